@@ -1,0 +1,1 @@
+"""Records in, facts out. Nothing here knows SQL, Blobs or index ids."""

@@ -1,0 +1,66 @@
+"""What a Runtime's adapter provides."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import ClassVar
+
+import pluggy
+from msgspec import Struct
+
+from .projection import Projection
+from .values import Json, epoch_ms
+
+hookimpl = pluggy.HookimplMarker("trace_index")
+
+
+class Adapter(Struct):
+    """One instance reads one Source, Record by Record; its class methods describe the Runtime.
+
+    An instance's fields are all that it remembers. They are saved between builds so that a Source
+    can be resumed, so they need defaults and types that msgspec can restore. There is no last call:
+    the facts must be right after every Record, and a later one amends them if need be.
+    """
+
+    runtime: ClassVar[str]
+    title: ClassVar[str]
+    # Raise it when the same Records give other facts, or the fields change: Sources are projected again.
+    rules: ClassVar[int] = 1
+    # Endings of files, beside the usual ones, that `skip_reason` should be asked about.
+    other_suffixes: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def identify(cls, record: Json, path: str) -> str | None:
+        """The native id of the file's main Session; "" if the Record is this Runtime's but does not
+        tell the id (later ones are asked); None if it is not this Runtime's."""
+        raise NotImplementedError
+
+    def push(self, record: Json, out: Projection) -> None:
+        raise NotImplementedError
+
+    def occurred_at(self, record: Json) -> int | None:
+        return epoch_ms(record.get("timestamp"))
+
+    @classmethod
+    def roots(cls) -> Iterable[Path]:
+        """The Runtime's usual folders on this system, whether or not they exist."""
+        return ()
+
+    @classmethod
+    def skip_reason(cls, path: str) -> str | None:
+        """Why this file of the Runtime's is not read although it could pass for a trace."""
+        return None
+
+    @classmethod
+    def metadata_files(cls, path: str) -> Iterable[str]:
+        """Small side files that may exist. They are archived, and `out.metadata` has their bytes."""
+        return ()
+
+    @classmethod
+    def attached_files(cls, path: str) -> Iterable[str]:
+        """Side files that exist and are only archived, such as spilled tool output."""
+        return ()
+
+    @classmethod
+    def resume_command(cls, native_id: str) -> list[str] | None:
+        """The words of the command that continues a Session."""
+        return None

@@ -1,0 +1,86 @@
+"""Telling a file's Runtime and Session from its content."""
+
+import codecs
+from collections.abc import Iterable
+from itertools import islice
+
+from msgspec import Struct
+
+from .framing import DocumentFramer, Frame, LineFramer, frames, is_complete, open_source
+from .registry import adapters
+from .values import decode
+
+# A file whose first thousand Records say nothing is taken for no trace.
+_RECORDS_TO_ASK = 1000
+_HEAD_BYTES = 16 * 1024
+
+
+class NotATrace(Exception):
+    """The message says what the file is instead."""
+
+
+class Empty(NotATrace):
+    pass
+
+
+class Unreadable(NotATrace):
+    """It may well hold a trace, in a form that no Runtime writes."""
+
+
+class Recognition(Struct):
+    runtime: str
+    identity: str  # the main Session's native id, or "" if the file does not tell
+    is_document: bool = False
+
+    def framer(self, offset: int = 0) -> LineFramer:
+        return DocumentFramer() if self.is_document else LineFramer(offset)
+
+
+def recognise(path: str) -> Recognition:
+    """Raises NotATrace, or OSError."""
+    with open_source(path) as stream:
+        if found := _ask(frames(stream, LineFramer(), _HEAD_BYTES), path):
+            return found
+    with open_source(path) as stream:
+        head = stream.read(_HEAD_BYTES)
+    start = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    if not start:
+        raise Empty("empty file")
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, b"{\0", b"\0{")):
+        raise Unreadable("encoded as UTF-16 or UTF-32, but Runtimes write UTF-8; save it again as UTF-8")
+    if start.startswith(b"{") and not is_complete(start.split(b"\n", 1)[0]):
+        return _recognise_document(path, start)
+    raise NotATrace("not a trace of any known Runtime")
+
+
+def _recognise_document(path: str, start: bytes) -> Recognition:
+    with open_source(path) as stream:
+        document = list(frames(stream, DocumentFramer()))
+    if found := _ask(document, path):
+        found.is_document = True
+        return found
+    if document:
+        raise NotATrace("not a trace of any known Runtime")
+    if b"}\r{" in start:
+        raise Unreadable("its lines end in CR alone; save it again with LF or CRLF")
+    raise NotATrace("unfinished JSON, or several values spread over lines; a trace has one value a line")
+
+
+def _ask(records: Iterable[Frame], path: str) -> Recognition | None:
+    candidates = list(adapters().values())
+    found = None
+    for _, _, _, raw in islice(records, _RECORDS_TO_ASK):
+        try:
+            record = decode(raw or b"")
+        except (ValueError, RecursionError):
+            continue
+        for adapter in candidates if type(record) is dict else ():
+            try:
+                identity = adapter.identify(record, path)
+            except Exception:
+                continue  # an odd Record of one Runtime must not hide the file from the others
+            if identity:
+                return Recognition(adapter.runtime, identity)
+            if identity is not None:
+                found = found or Recognition(adapter.runtime, "")
+    return found

@@ -1,0 +1,42 @@
+"""The `trace_index` plugin group: its hooks, and the adapters that they register."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import pluggy
+
+from .adapter import Adapter
+
+BUILT_IN = ("claude", "codex", "pi", "antigravity", "gemini", "copilot")
+hookspec = pluggy.HookspecMarker("trace_index")
+
+
+class Hooks:
+    @hookspec
+    def register_adapters(self, register: Callable[[type[Adapter]], None]) -> None:
+        """Call `register` with each Adapter subclass."""
+
+    @hookspec
+    def register_query_packs(self, register: Callable[[Path], None]) -> None:
+        """Call `register` with the path of each query pack."""
+
+
+@cache
+def plugins() -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("trace_index")
+    manager.add_hookspecs(Hooks)
+    # pluggy calls the last registered first, so installed plugins come after these and can replace one.
+    manager.load_setuptools_entrypoints("trace_index")
+    for name in reversed(BUILT_IN):
+        manager.register(import_module(f"{__package__}.runtimes.{name}"))
+    return manager
+
+
+@cache
+def adapters() -> dict[str, type[Adapter]]:
+    """Every adapter, by Runtime."""
+    registered: list[type[Adapter]] = []
+    plugins().hook.register_adapters(register=registered.append)
+    return {adapter.runtime: adapter for adapter in registered}

@@ -1,0 +1,1 @@
+"""The built-in Runtimes, each registered through the same hook as a third party's."""

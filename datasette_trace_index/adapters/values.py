@@ -1,0 +1,77 @@
+"""Reading JSON that no schema vouches for: a member of the wrong type counts as absent."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from ..model.semantic import MAX_INTEGER
+
+Json = dict[str, Any]
+
+_decode_fast = msgspec.json.Decoder().decode
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_YEAR_10000_MS = 253_402_300_800_000
+
+
+def decode(raw: bytes | memoryview | str) -> Any:
+    """Parse JSON as Runtimes write it. Raises ValueError, or RecursionError when nested too deep."""
+    try:
+        return _decode_fast(raw)
+    except ValueError:
+        # The fast decoder refuses lone surrogates, NaN and bad UTF-8, which Runtimes do write.
+        lenient = json.loads(raw if isinstance(raw, str) else str(raw, "utf-8", "replace"))
+        return json.loads(without_surrogates(json.dumps(lenient, ensure_ascii=False)))
+
+
+def without_surrogates(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def embedded(value: object) -> Any:
+    """What a string holds as JSON, or else the value as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return decode(value)
+    except (ValueError, RecursionError):
+        return value
+
+
+def string(value: object) -> str | None:
+    """A string that is not empty."""
+    return value if value and type(value) is str else None
+
+
+def integer(value: object) -> int | None:
+    if type(value) is int:
+        return value if -MAX_INTEGER <= value <= MAX_INTEGER else None
+    return round(value) if type(value) is float and abs(value) <= MAX_INTEGER else None
+
+
+def count(value: object) -> int | None:
+    number = integer(value)
+    return number if number is not None and number >= 0 else None
+
+
+def mapping(value: object) -> Json:
+    return value if type(value) is dict else {}
+
+
+def mappings(value: object) -> list[Json]:
+    return [member for member in value if type(member) is dict] if type(value) is list else []
+
+
+def epoch_ms(value: object) -> int | None:
+    """From ISO 8601 text (UTC unless it says otherwise) or a number of milliseconds."""
+    if type(value) is str:
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            return None
+        milliseconds = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
+    else:
+        milliseconds = integer(value) or 0
+    return milliseconds if 0 < milliseconds < _YEAR_10000_MS else None
