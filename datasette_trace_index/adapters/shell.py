@@ -1,0 +1,260 @@
+"""Shell scripts to fragments: statements, their programs and their redirects."""
+
+import re
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from ..model.shell import ByteRange, Invocation, PipelinePlace, Redirect, ShellFragment, Statement
+from ..model.text import bound_text, utf8_prefix
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+# A word holds the text of all that is nested in it, so depth multiplies the size of the result.
+MAX_DEPTH = 16
+# The grammar's scanner takes quadratic time on a long heredoc line.
+MAX_PARSED_BYTES = 64 * 1024
+
+_MAX_PARSES = 4
+
+_SHELLS = frozenset(("bash", "sh", "zsh", "dash", "ksh"))
+_OPTIONS_WITH_A_VALUE = re.compile(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
+
+_BUILT_INS = frozenset(("declaration_command", "unset_command"))
+_ASSIGNMENTS = frozenset(("variable_assignment", "variable_assignments"))
+_COMPOUNDS = frozenset(
+    (
+        "subshell",
+        "compound_statement",
+        "if_statement",
+        "for_statement",
+        "c_style_for_statement",
+        "while_statement",
+        "case_statement",
+        "function_definition",
+    )
+)
+_REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect"))
+_SUBSTITUTIONS = frozenset(("command_substitution", "process_substitution"))
+_BODIES = frozenset(("do_group", "elif_clause", "else_clause", "case_item"))
+# The grammar hangs a redirect on the whole list before it, and puts what follows a heredoc's
+# delimiter inside the redirect. So these are read flat, and operators join statements as bash does.
+_FLATTENED = frozenset(("list", "pipeline", "redirected_statement", "negated_command", "ERROR"))
+_OPERATORS = frozenset(("&&", "||", ";", "&", "|", "|&"))
+
+# The scanner hands characters to the C library's isdigit, which crashes on large code points.
+_MASK_NON_ASCII = bytes(range(128)) + b"_" * 128
+_SUBSTITUTES = re.compile(rb"[$<>]\(|`")
+_QUOTING = re.compile(r"""['"\\]""")
+_LITERAL = re.compile(
+    r"""(?:[^'"\\$`(]++|\\.|'[^']*+'|"(?:[^"\\$`]++|\\.|\$(?![\w{(\[@*#?$!-]))*+")*+""", re.S
+)
+_QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\\n|\\(.)""", re.S)
+_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r"""\\(?:\n|([$`"\\]))""")
+
+
+def parse_fragments(language: str, script: str, max_text_bytes: int) -> list[ShellFragment]:
+    """The script, then each literal script that it hands to a shell's `-c`. Only "bash" is parsed."""
+    if language != "bash":
+        return [ShellFragment(bound_text(script, max_text_bytes), language, "partial", [])]
+    fragments = []
+    scripts = [(script, 0)]
+    for script, depth in scripts:
+        text = bound_text(script, max_text_bytes)
+        source = utf8_prefix(text.value.encode(), MAX_PARSED_BYTES)
+        walk = _walk(source, depth)
+        is_whole = walk.is_whole and len(source) == text.full_bytes
+        fragments.append(
+            ShellFragment(text, language, "complete" if is_whole else "partial", walk.statements)
+        )
+        scripts += walk.inner_scripts
+    return fragments
+
+
+@cache
+def _bash() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def _walk(source: bytes, depth: int) -> "_Walk":
+    """The grammar reads a copy in which what it gets wrong is replaced, byte for byte."""
+    from tree_sitter import Parser
+
+    # It drops a lone dash before a heredoc.
+    copy = bytearray(source.translate(_MASK_NON_ASCII).replace(b" - <<", b" _ <<"))
+    for _ in range(_MAX_PARSES):
+        root = Parser(_bash()).parse(bytes(copy)).root_node
+        walk = _Walk(source, depth)
+        walk.sequence(root.children, None)
+        if not walk.missed_ends:
+            break
+        for offset in walk.missed_ends:
+            copy[offset] = ord(";")
+    walk.is_whole &= not (root.has_error or walk.missed_ends)
+    return walk
+
+
+class _Walk:
+    """One fragment's statements, each before those nested in it."""
+
+    def __init__(self, source: bytes, depth: int) -> None:
+        self.source = source
+        self.depth = depth
+        self.statements: list[Statement] = []
+        self.inner_scripts: list[tuple[str, int]] = []
+        self.missed_ends: list[int] = []
+        self.pipelines = 0
+        self.is_whole = True
+        self.has_substitutions = _SUBSTITUTES.search(source) is not None
+
+    def sequence(self, nodes: "list[Node]", parent: int | None) -> None:
+        if self.depth > MAX_DEPTH:
+            self.is_whole = False
+            return
+        self.depth += 1
+        pending = nodes[::-1]
+        last: int | None = None
+        operator = "first"
+        while pending:
+            node = pending.pop()
+            kind = node.type
+            if kind in _FLATTENED:
+                pending += node.children[::-1]
+            elif kind in _OPERATORS:
+                if last is not None and self.source.startswith(kind.encode(), node.start_byte):
+                    operator = kind
+            elif kind in _REDIRECTS:
+                if (
+                    last is None
+                    or operator != "newline"
+                    or self.ends_a_line(self.statements[last].range.end, node)
+                ):
+                    last, operator = self.open(node, parent, last, operator), "newline"
+                pending += self.redirect(node, last)[::-1]
+            elif kind == "command" or kind in _BUILT_INS:
+                last, operator = self.open(node, parent, last, operator), "newline"
+                self.command(node, last)
+            elif kind in _COMPOUNDS:
+                last, operator = self.open(node, parent, last, operator), "newline"
+                self.sequence(node.children, last)
+            elif kind in _ASSIGNMENTS or kind == "test_command":
+                last, operator = self.open(node, parent, last, operator), "newline"
+                self.substitutions(node, last)
+            elif kind in _BODIES:
+                self.sequence(node.children, parent)
+            elif kind == "then":
+                last, operator = None, "first"
+            else:
+                self.substitutions(node, parent)
+        self.depth -= 1
+
+    def ends_a_line(self, offset: int, following: "Node") -> bool:
+        return b"\n" in self.source[offset : following.start_byte].replace(b"\\\n", b"")
+
+    def words_of(self, node: "Node") -> "list[Node]":
+        """After a pipeline of three, the grammar can take the next lines for more words: note where."""
+        children = node.children
+        if node.type != "heredoc_redirect" and self.source.find(b"\n", node.start_byte, node.end_byte) >= 0:
+            words = pairwise(child for child in children if child.type != "comment")
+            self.missed_ends += [a.end_byte for a, b in words if self.ends_a_line(a.end_byte, b)]
+        return children
+
+    def open(self, node: "Node", parent: int | None, last: int | None, operator: str) -> int:
+        statement = Statement(ByteRange(node.start_byte, node.end_byte), [], [], parent, operator)
+        if last is not None and operator in ("|", "|&"):
+            upstream = self.statements[last]
+            if upstream.pipeline is None:
+                upstream.pipeline = PipelinePlace(self.pipelines, 0)
+                self.pipelines += 1
+            statement.pipeline = PipelinePlace(upstream.pipeline.id, upstream.pipeline.position + 1)
+            statement.connector = upstream.connector
+        self.statements.append(statement)
+        return len(self.statements) - 1
+
+    def command(self, node: "Node", position: int) -> None:
+        words: list[str] = []
+        for child in self.words_of(node):
+            kind = child.type
+            if kind in _REDIRECTS:
+                self.redirect(child, position)
+                continue
+            if words or kind != "variable_assignment":
+                words.append(self.source[child.start_byte : child.end_byte].decode())
+            if self.has_substitutions:
+                self.substitutions(child, position)
+        if not words or not words[0]:
+            return
+        name = words[0]
+        program = _unquoted(name).rpartition("/")[2] or name if _LITERAL.fullmatch(name) else name
+        self.statements[position].invocations.append(Invocation(program, list(map(_unquoted, words[1:]))))
+        if program in _SHELLS and (script := _script_argument(words[1:])):
+            self.inner_scripts.append((script, self.depth))
+
+    def redirect(self, node: "Node", position: int) -> "list[Node]":
+        """Add a redirect, and return the statements and operators that the grammar put inside it."""
+        statement = self.statements[position]
+        redirect = Redirect("", "", ByteRange(node.start_byte, node.end_byte))
+        statement.redirects.append(redirect)
+        statement.range.end = max(statement.range.end, node.end_byte)
+        rest: list[Node] = []
+        for child in self.words_of(node):
+            kind = child.type
+            if kind in ("heredoc_body", "heredoc_end"):
+                self.substitutions(child, position)
+            elif redirect.operator and (
+                rest or kind in _REDIRECTS or kind in _FLATTENED or kind in _OPERATORS
+            ):
+                rest.append(child)
+            else:
+                word = _unquoted(self.source[child.start_byte : child.end_byte].decode())
+                if kind == "file_descriptor":
+                    redirect.source_fd = int(word) if word.isdecimal() and len(word) < 10 else None
+                elif not redirect.operator:
+                    redirect.operator = word
+                elif not redirect.target and not redirect.operator.endswith("&-"):
+                    redirect.target = word
+                    if node.type == "file_redirect":
+                        redirect.range.end = child.end_byte
+                elif statement.invocations:
+                    # To the grammar, arguments after a redirect are further targets.
+                    statement.invocations[0].argv.append(word)
+                self.substitutions(child, position)
+        return rest
+
+    def substitutions(self, word: "Node", parent: int | None) -> None:
+        pending = [word] if self.has_substitutions else []
+        while pending:
+            node = pending.pop()
+            if node.type in _SUBSTITUTIONS:
+                self.sequence(node.children, parent)
+            else:
+                pending += node.named_children[::-1]
+
+
+def _unquoted(word: str) -> str:
+    """A word after quote removal; as written if the shell would substitute anything in it."""
+    if _QUOTING.search(word) and _LITERAL.fullmatch(word):
+        return _QUOTED.sub(_quoted_text, word)
+    return word
+
+
+def _quoted_text(match: re.Match[str]) -> str:
+    single, double, escaped = match.groups("")
+    return _ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", double) if "\\" in double else single or double or escaped
+
+
+def _script_argument(words: list[str]) -> str | None:
+    """A shell's first operand, if it is literal and a `-c` makes it a script."""
+    is_script = False
+    remaining = iter(words)
+    for word in remaining:
+        if not word.startswith(("-", "+")):
+            return _unquoted(word) if is_script and _LITERAL.fullmatch(word) else None
+        is_script |= "c" in word and not word.startswith("--")
+        if _OPTIONS_WITH_A_VALUE.fullmatch(word):
+            next(remaining, None)
+    return None
