@@ -56,6 +56,12 @@ class Adapter(Struct):
         return ()
 
     @classmethod
+    def metadata_excerpts(cls, path: str) -> dict[str, bytes]:
+        """What files shared by many Sessions say of this Source alone, under file names of the adapter's
+        choosing. They are treated as metadata files; the shared files themselves are never archived."""
+        return {}
+
+    @classmethod
     def attached_files(cls, path: str) -> Iterable[str]:
         """Side files that exist and are only archived, such as spilled tool output."""
         return ()

@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Protocol
 
 import zstandard
@@ -124,6 +125,10 @@ class DocumentFramer(LineFramer):
         return super().finish()
 
 
+def framer_for(is_document: bool, offset: int = 0) -> LineFramer:
+    return DocumentFramer() if is_document else LineFramer(offset)
+
+
 def is_complete(line: bytes | memoryview) -> bool:
     try:
         decode(line)
@@ -132,7 +137,10 @@ def is_complete(line: bytes | memoryview) -> bool:
     return True
 
 
+def runs_of_frames(stream: Stream, framer: LineFramer, size: int = BLOCK_BYTES) -> Iterator[list[Frame]]:
+    yield from map(framer.feed, blocks(stream, size=size))
+    yield framer.finish()
+
+
 def frames(stream: Stream, framer: LineFramer, size: int = BLOCK_BYTES) -> Iterator[Frame]:
-    for block in blocks(stream, size=size):
-        yield from framer.feed(block)
-    yield from framer.finish()
+    return chain.from_iterable(runs_of_frames(stream, framer, size))

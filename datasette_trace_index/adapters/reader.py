@@ -7,7 +7,7 @@ import msgspec
 
 from .adapter import Adapter
 from .facts import Facts
-from .framing import MAX_RECORD_BYTES, Frame, frames, open_source
+from .framing import MAX_RECORD_BYTES, Frame, framer_for, frames, open_source
 from .projection import Progress, Projection
 from .recognition import recognise
 from .registry import adapters
@@ -79,7 +79,7 @@ class Reader:
 
 def read_metadata(adapter: type[Adapter], path: str) -> dict[str, bytes]:
     """The small side files that exist, by their path from the Source's folder."""
-    found = {}
+    found = dict(adapter.metadata_excerpts(path))
     for side in adapter.metadata_files(path):
         try:
             with open_source(side) as stream:
@@ -99,4 +99,4 @@ def project_file(path: str) -> Facts:
     adapter = adapters()[found.runtime]
     reader = Reader(adapter, path, found.identity, read_metadata(adapter, path))
     with open_source(path) as stream:
-        return reader.read(frames(stream, found.framer()))[1]
+        return reader.read(frames(stream, framer_for(found.is_document)))[1]

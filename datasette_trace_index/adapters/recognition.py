@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterable
 from itertools import islice
 
+from blake3 import blake3
 from msgspec import Struct
 
 from .framing import DocumentFramer, Frame, LineFramer, frames, is_complete, open_source
@@ -30,10 +31,8 @@ class Unreadable(NotATrace):
 class Recognition(Struct):
     runtime: str
     identity: str  # the main Session's native id, or "" if the file does not tell
+    head: bytes  # equal for any two files of which one is a prefix of the other
     is_document: bool = False
-
-    def framer(self, offset: int = 0) -> LineFramer:
-        return DocumentFramer() if self.is_document else LineFramer(offset)
 
 
 def recognise(path: str) -> Recognition:
@@ -48,12 +47,14 @@ def recognise(path: str) -> Recognition:
         raise Empty("empty file")
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, b"{\0", b"\0{")):
         raise Unreadable("encoded as UTF-16 or UTF-32, but Runtimes write UTF-8; save it again as UTF-8")
-    if start.startswith(b"{") and not is_complete(start.split(b"\n", 1)[0]):
-        return _recognise_document(path, start)
+    if b"}\r{" in start:
+        raise Unreadable("its lines end in CR alone; save it again with LF or CRLF")
+    if start.startswith(b"{") and b"\n" in start and not is_complete(start.split(b"\n", 1)[0]):
+        return _recognise_document(path)
     raise NotATrace("not a trace of any known Runtime")
 
 
-def _recognise_document(path: str, start: bytes) -> Recognition:
+def _recognise_document(path: str) -> Recognition:
     with open_source(path) as stream:
         document = list(frames(stream, DocumentFramer()))
     if found := _ask(document, path):
@@ -61,15 +62,15 @@ def _recognise_document(path: str, start: bytes) -> Recognition:
         return found
     if document:
         raise NotATrace("not a trace of any known Runtime")
-    if b"}\r{" in start:
-        raise Unreadable("its lines end in CR alone; save it again with LF or CRLF")
     raise NotATrace("unfinished JSON, or several values spread over lines; a trace has one value a line")
 
 
 def _ask(records: Iterable[Frame], path: str) -> Recognition | None:
     candidates = list(adapters().values())
-    found = None
-    for _, _, _, raw in islice(records, _RECORDS_TO_ASK):
+    found = head = None
+    for _, _, fingerprint, raw in islice(records, _RECORDS_TO_ASK):
+        # Without its CR, which an unfinished file may not have reached.
+        head = head or (blake3(raw[:-1]).digest() if raw and raw[-1] == ord("\r") else fingerprint)[:16]
         try:
             record = decode(raw or b"")
         except (ValueError, RecursionError):
@@ -80,7 +81,7 @@ def _ask(records: Iterable[Frame], path: str) -> Recognition | None:
             except Exception:
                 continue  # an odd Record of one Runtime must not hide the file from the others
             if identity:
-                return Recognition(adapter.runtime, identity)
+                return Recognition(adapter.runtime, identity, head)
             if identity is not None:
-                found = found or Recognition(adapter.runtime, "")
+                found = found or Recognition(adapter.runtime, "", head)
     return found

@@ -1,0 +1,131 @@
+"""`trace-index build`."""
+
+import gc
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from ..index import build as building
+from ..index.discovery import usual_roots
+from ..index.report import BuildReport, Note
+from .options import db_option, json_option
+from .output import counted, echo_json, say
+
+_EXAMPLES = 3
+_CHANGES = {"same": "already indexed", "shorter": "a prefix of what is indexed"}
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@db_option
+@click.option("--rebuild", is_flag=True, help="Project every Source again, deleted ones from the archive.")
+@click.option(
+    "--max-text-bytes",
+    type=click.IntRange(1, 256 << 20),
+    help="How much of each text the index holds. Remembered; at first 65536.",
+)
+@click.option("--archive/--no-archive", default=None, help="Keep the traces' bytes. Remembered; at first on.")
+@json_option
+def build(
+    paths: tuple[Path, ...],
+    index: Path,
+    rebuild: bool,
+    max_text_bytes: int | None,
+    archive: bool | None,
+    as_json: bool,
+) -> None:
+    """Index trace files or folders; with no PATHS, every Runtime's usual folders.
+
+    Only what has changed is read. Exits 1 if a trace could not be read.
+
+    \b
+        trace-index build
+        trace-index build ~/backups/laptop/.claude
+    """
+    # Facts hold no cycles, and the collector would walk them again and again.
+    gc.disable()
+    try:
+        options = building.BuildOptions(rebuild=rebuild, max_text_bytes=max_text_bytes, archive=archive)
+        report = build_with_progress(index, paths, options)
+    finally:
+        gc.enable()
+    if as_json:
+        echo_json(report)
+    else:
+        print_report(report, index)
+    if report.failed:
+        sys.exit(1)
+
+
+def build_with_progress(index: Path, paths: Sequence[Path], options: building.BuildOptions) -> BuildReport:
+    """With no paths, the Runtimes' usual folders, of which most do not exist."""
+    with _progress_bar() as on_progress:
+        options.on_wait, options.on_progress, options.missing_ok = say, on_progress, not paths
+        return building.build(index, paths or usual_roots(), options)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+
+    columns = "Indexing", BarColumn(), DownloadColumn(), TimeRemainingColumn()
+    # Without its refresh thread, so that workers can be forked.
+    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as progress:
+        task, drawn = progress.add_task("", total=None), 0.0
+
+        def update(done: int, total: int) -> None:
+            nonlocal drawn
+            is_due = progress.get_time() - drawn > 0.1
+            progress.update(task, completed=done, total=total, refresh=is_due)
+            drawn = progress.get_time() if is_due else drawn
+
+        yield update
+
+
+def print_report(report: BuildReport, index: Path) -> None:
+    for path in report.searched[:20]:
+        say(f"Searched {path}{'' if Path(path).exists() else ' (not there)'}")
+    _print_skipped(report.skipped)
+    for notice in report.notices[:10]:
+        say(notice)
+    for note in report.damaged:
+        say(f"Damaged: {note.path}{f', line {note.line}' if note.line else ''}: {note.message}")
+    for problem in report.not_understood:
+        say(
+            f"Not understood: {problem['runtime']} {problem['type']}, {counted(problem['records'], 'Record')}"
+            f" (see `trace-index record inspect {problem['example_record_id']}`)"
+        )
+    for note in report.failed:
+        say(f"Could not read {note.path}: {note.message}")
+    parts = [f"{number:,} {_CHANGES.get(change, change)}" for change, number in report.files.items()]
+    parts += [
+        f"{number:,} {what}"
+        for number, what in (
+            (len(report.skipped), "skipped"),
+            (report.forgotten, "forgotten"),
+            (len(report.failed), "unreadable"),
+            (report.other_files, "of other kinds"),
+        )
+        if number
+    ]
+    again = f", {counted(report.projected_again, 'Source')} projected again" if report.projected_again else ""
+    say(f"Files: {', '.join(parts) or 'none found'}. {counted(report.records, 'Record')} read{again}.")
+    say(f"{index} holds {counted(report.sessions, 'Session')} from {counted(report.sources, 'Source')}.")
+
+
+def _print_skipped(skipped: list[Note]) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for note in skipped:
+        by_reason.setdefault(note.message, []).append(note.path)
+    for reason, paths in by_reason.items():
+        for path in paths[:_EXAMPLES]:
+            say(f"Skipped {path}: {reason}")
+        if len(paths) > _EXAMPLES:
+            say(f"Skipped {len(paths) - _EXAMPLES:,} more like it (--json lists them)")

@@ -1,0 +1,1 @@
+"""The SQLite index and its archive: writing them, and proving what they say."""

@@ -1,0 +1,258 @@
+-- Private tables. Each row of a fact table comes from one Source alone; the columns marked
+-- "settled" depend on other Sources too, and are worked out again before each commit.
+
+CREATE TABLE _meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- Every file that a build has looked at. Paths are in the file system's encoding.
+CREATE TABLE _files (
+    path BLOB PRIMARY KEY,
+    stamp TEXT NOT NULL,
+    status TEXT NOT NULL,
+    message TEXT,
+    runtime TEXT,
+    source_id INTEGER,
+    length INTEGER NOT NULL  -- how much of that Source the file holds
+) WITHOUT ROWID;
+CREATE INDEX _files_by_source ON _files (source_id);
+
+CREATE TABLE _sources (
+    source_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    locator TEXT NOT NULL,
+    runtime TEXT NOT NULL,
+    identity TEXT NOT NULL,  -- the main Session's native id, or ''
+    origin TEXT,             -- the path that the adapter is told, which can carry identity
+    is_document INTEGER,
+    head BLOB,               -- digest of the first Record, to find files that may be this Source
+    length INTEGER,
+    digest BLOB,
+    consumed INTEGER,        -- where the next Record starts
+    metadata BLOB,           -- small side files
+    lineage INTEGER,         -- the Source's name in the archive
+    revision INTEGER,
+    archived INTEGER,
+    rules TEXT               -- the adapter's rules and text bound that made its facts
+);
+CREATE INDEX _sources_by_head ON _sources (head, identity);
+CREATE INDEX _sources_by_lineage ON _sources (lineage);
+
+CREATE TABLE _resume (source_id INTEGER PRIMARY KEY, state BLOB NOT NULL);
+
+CREATE TABLE _records (
+    record_id INTEGER PRIMARY KEY,
+    source_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    fingerprint BLOB,  -- NULL only where a snapshot withholds it
+    occurred_at INTEGER
+);
+CREATE INDEX _records_by_source ON _records (source_id, position);
+
+CREATE TABLE _problems (
+    source_id INTEGER NOT NULL,
+    kind TEXT NOT NULL,  -- 'unknown' or 'damaged'
+    what TEXT NOT NULL,
+    records INTEGER NOT NULL,
+    record_id INTEGER NOT NULL,
+    PRIMARY KEY (source_id, kind, what)
+) WITHOUT ROWID;
+
+-- What one Source says of one Session.
+CREATE TABLE _parts (
+    source_id INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    session_id INTEGER NOT NULL,
+    identity_record_id INTEGER NOT NULL,
+    forked_record_id INTEGER,
+    parent_record_id INTEGER,
+    forked_native_id TEXT,
+    parent_native_id TEXT,
+    created_at INTEGER,
+    last_active_at INTEGER,
+    items INTEGER NOT NULL,
+    reordered INTEGER NOT NULL,
+    name TEXT,
+    working_directory TEXT,
+    project_root TEXT,
+    git_branch TEXT,
+    repository TEXT,
+    housekeeping INTEGER,
+    second_hand INTEGER,
+    PRIMARY KEY (source_id, number)
+) WITHOUT ROWID;
+CREATE INDEX _parts_by_session ON _parts (session_id);
+
+CREATE TABLE _spawns (
+    source_id INTEGER NOT NULL,
+    session_id INTEGER NOT NULL,
+    child_native_id TEXT NOT NULL,
+    record_id INTEGER NOT NULL
+);
+CREATE INDEX _spawns_by_source ON _spawns (source_id);
+CREATE INDEX _spawns_by_child ON _spawns (child_native_id);
+
+-- All settled, but for the first three.
+CREATE TABLE _sessions (
+    session_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    runtime TEXT NOT NULL,
+    native_id TEXT NOT NULL,
+    identity_record_id INTEGER,
+    created_at INTEGER,
+    last_active_at INTEGER,
+    name TEXT,
+    working_directory TEXT,
+    project_root TEXT,
+    project TEXT,
+    git_branch TEXT,
+    repository TEXT,
+    housekeeping INTEGER NOT NULL DEFAULT 0,
+    forked_id INTEGER,
+    forked_native_id TEXT,
+    forked_record_id INTEGER,
+    parent_id INTEGER,
+    parent_native_id TEXT,
+    parent_record_id INTEGER,
+    adopted INTEGER NOT NULL DEFAULT 0,  -- only its parent says that it is a subagent
+    merged INTEGER NOT NULL DEFAULT 0,   -- several Sources support it
+    family INTEGER,                      -- shared by Sessions that hold copies of one history
+    -- Its own figures: no inherited history and no subagents, but `items` and `loops` count all that it shows.
+    items INTEGER,
+    loops INTEGER,
+    requests INTEGER,
+    failures INTEGER,
+    outcome TEXT,  -- of the last Loop
+    model TEXT,    -- of the last Loop that names one
+    input INTEGER,
+    cached INTEGER,
+    output INTEGER,
+    cost_usd REAL,
+    unpriced_calls INTEGER,
+    UNIQUE (native_id, runtime)
+);
+CREATE INDEX _sessions_by_activity ON _sessions (last_active_at);
+CREATE INDEX _sessions_by_parent ON _sessions (parent_id) WHERE parent_id IS NOT NULL;
+CREATE INDEX _sessions_by_fork ON _sessions (forked_id) WHERE forked_id IS NOT NULL;
+CREATE INDEX _sessions_by_parent_name ON _sessions (parent_native_id) WHERE parent_native_id IS NOT NULL;
+CREATE INDEX _sessions_by_fork_name ON _sessions (forked_native_id) WHERE forked_native_id IS NOT NULL;
+CREATE INDEX _sessions_by_family ON _sessions (family) WHERE family IS NOT NULL;
+
+-- In the next three, `key` is a hash of the fact's native id, and `twin_of` (settled) hides a row
+-- in favour of the one that another Source of the same Session gave for the same key.
+CREATE TABLE _loops (
+    loop_id INTEGER PRIMARY KEY,
+    source_id INTEGER NOT NULL,
+    session_id INTEGER NOT NULL,
+    start_record_id INTEGER NOT NULL,
+    end_record_id INTEGER,
+    number INTEGER NOT NULL,
+    position INTEGER NOT NULL,  -- settled
+    native_id TEXT,
+    started_at INTEGER,
+    outcome TEXT,
+    model TEXT,
+    effort TEXT,
+    context_window INTEGER,
+    key INTEGER NOT NULL,
+    origin INTEGER NOT NULL,
+    inherited INTEGER NOT NULL DEFAULT 0,  -- settled
+    twin_of INTEGER
+);
+CREATE UNIQUE INDEX _loops_by_source ON _loops (source_id, number);
+CREATE INDEX _loops_by_session ON _loops (session_id, position);
+CREATE INDEX _loops_by_key ON _loops (key, session_id);
+
+CREATE TABLE _calls (
+    call_id INTEGER PRIMARY KEY,
+    source_id INTEGER NOT NULL,
+    session_id INTEGER NOT NULL,
+    loop_id INTEGER,  -- settled
+    record_id INTEGER NOT NULL,
+    cost_usd REAL,
+    loop_number INTEGER,
+    key INTEGER NOT NULL,
+    origin INTEGER NOT NULL,
+    is_lower_bound INTEGER NOT NULL,
+    reasoning INTEGER,
+    model TEXT,
+    occurred_at INTEGER,
+    input INTEGER,
+    cached INTEGER,
+    cache_write INTEGER,
+    cache_write_1h INTEGER,
+    output INTEGER NOT NULL,
+    is_rollup INTEGER NOT NULL,
+    inherited INTEGER NOT NULL DEFAULT 0,  -- settled
+    twin_of INTEGER
+);
+CREATE UNIQUE INDEX _calls_by_key ON _calls (key, source_id);
+CREATE INDEX _calls_by_session ON _calls (session_id);
+CREATE INDEX _calls_by_loop ON _calls (loop_id);
+CREATE INDEX _calls_by_record ON _calls (record_id);
+
+CREATE TABLE _blobs (
+    blob_id INTEGER PRIMARY KEY,
+    digest BLOB,  -- of the whole text, then the published length
+    is_cut INTEGER NOT NULL,
+    full_bytes INTEGER NOT NULL,
+    estimated_tokens INTEGER NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE UNIQUE INDEX _blobs_by_digest ON _blobs (digest);
+
+-- The wide column comes last, so that scans of the others do not follow overflow pages.
+CREATE TABLE _items (
+    item_id INTEGER PRIMARY KEY,
+    session_id INTEGER NOT NULL,
+    role TEXT NOT NULL,
+    occurred_at INTEGER,
+    inherited INTEGER NOT NULL DEFAULT 0,  -- settled
+    twin_of INTEGER,
+    abandoned INTEGER NOT NULL DEFAULT 0,
+    position INTEGER NOT NULL,  -- settled, as are the next three
+    loop_id INTEGER,
+    loop_position INTEGER,
+    call_item_id INTEGER,
+    heuristic INTEGER NOT NULL,
+    blob_id INTEGER,
+    tool_name TEXT,  -- these four repeat members of `value`
+    exit_code INTEGER,
+    failed INTEGER,
+    duration_ms INTEGER,
+    peer TEXT,  -- native id of the Session that the value names
+    source_id INTEGER NOT NULL,
+    ref INTEGER NOT NULL,  -- position of the first witness << 24 | place in it
+    seq INTEGER NOT NULL,  -- order in the Source
+    loop_number INTEGER,
+    call_ref INTEGER,
+    key INTEGER NOT NULL,
+    origin INTEGER NOT NULL,
+    record_id INTEGER NOT NULL,
+    record_ids TEXT,         -- when it has several witnesses in its Source
+    merged_record_ids TEXT,  -- settled: with those of its twins
+    value TEXT NOT NULL      -- without text or ids
+);
+CREATE INDEX _items_by_source ON _items (source_id, ref);
+CREATE INDEX _items_by_session ON _items (session_id, position);
+CREATE INDEX _items_by_loop ON _items (loop_id) WHERE loop_id IS NOT NULL;
+CREATE INDEX _items_by_blob ON _items (blob_id) WHERE blob_id IS NOT NULL;
+CREATE INDEX _items_by_call ON _items (call_item_id, position, exit_code, failed, duration_ms, twin_of)
+    WHERE call_item_id IS NOT NULL;
+
+-- These two and `item_search` list only Items that are neither hidden nor inherited.
+CREATE TABLE _commands (
+    item_id INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    program TEXT,
+    command TEXT NOT NULL,
+    PRIMARY KEY (item_id, number)
+) WITHOUT ROWID;
+
+CREATE TABLE _touches (
+    item_id INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    action TEXT NOT NULL,
+    PRIMARY KEY (item_id, number)
+) WITHOUT ROWID;
+
+CREATE TABLE _tombstones (digest BLOB PRIMARY KEY) WITHOUT ROWID;

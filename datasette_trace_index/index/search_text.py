@@ -1,0 +1,53 @@
+"""What the search index holds of an Item.
+
+The FTS table keeps no text, so a row is deleted by repeating exactly what was inserted: a change
+here needs a migration that fills the table again.
+"""
+
+import re
+from typing import Any
+
+# Each of these is a word: Hangul, kana, Han and their half-width forms.
+_CJK = (
+    "\u1100-\u11ff\u3005-\u3007\u3040-\u30ff\u3130-\u318f\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\uff66-\uffdc\U00020000-\U000323af"
+)
+CJK_RUN = re.compile(f"[{_CJK}]+")
+TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
+# Every byte but ESC and those that can open a CJK character in UTF-8.
+_ORDINARY = bytes(set(range(256)) - {0x1B, 0xE1, *range(0xE3, 0xEE), 0xEF, 0xF0})
+
+TOOL_ROLES = frozenset({"agent.tool_call", "agent.tool_call.shell", "tool.output"})
+UNSEARCHED_ROLES = frozenset(
+    {"runtime.instructions", "runtime.context", "runtime.state", "runtime.notice", "runtime.unknown"}
+)
+
+
+def as_words(text: str) -> str:
+    """Text as the tokenizer must see it, whether it is being indexed or searched for."""
+    return CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", TERMINAL_ESCAPE.sub("", text))
+
+
+def indexed(encoded: bytes) -> bytes:
+    """`as_words` on UTF-8, at the speed of a byte scan for the many texts that it leaves alone."""
+    return as_words(encoded.decode()).encode() if encoded.translate(None, _ORDINARY) else encoded
+
+
+def call_text(value: dict[str, Any]) -> str:
+    """The words of a tool call's value: its name, its arguments' values, and what they leave out."""
+    words = [value.get("tool_name", "")]
+    pending = [value.get("arguments")]
+    while pending:
+        member = pending.pop()
+        if type(member) is str:
+            words.append(member)
+        elif type(member) is dict:
+            pending.extend(reversed(member.values()))
+        elif type(member) is list:
+            pending.extend(reversed(member))
+    text = "\n".join(words)
+    # The arguments can be left out for their size, or hold the script in another spelling.
+    others = [fragment["text"]["value"] for fragment in value.get("shell_fragments", ())[:1]]
+    if "arguments" not in value:
+        others += [file["path"] for file in value.get("files", ())]
+    return "\n".join([text, *(other for other in others if other not in text)])

@@ -1,0 +1,126 @@
+"""Who owns history that several Sessions hold. For all the others it is inherited."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from ..listings import Listings
+from ..sql import IDS, column, id_list
+
+_RANKS = 1 << 20
+# In SQL, the Sessions of a family in order: `rank.key` is the rank, and `rank.value` the session_id.
+_RANKED = "json_each(?) rank CROSS JOIN {} fact ON fact.session_id = rank.value"
+
+# The native id of the Session that owns the end of the replay, and the Record that shows it.
+ReplayedFrom = tuple[str, int] | None
+
+
+def settle_ownership(
+    db: sqlite3.Connection, touched: set[int], listings: Listings
+) -> dict[int, ReplayedFrom]:
+    """Settle each family that a touched Session is or was in, and return the members."""
+    groups = _sharing_keys(db, touched)
+    members = {session_id for group in groups for session_id in group}
+    members.update(
+        column(
+            db,
+            f"SELECT session_id FROM _sessions WHERE family IN (SELECT family FROM _sessions WHERE session_id IN {IDS})",
+            id_list(members | touched),
+        )
+    )
+    if not members:
+        return {}
+    db.execute("CREATE TEMP TABLE IF NOT EXISTS owners (key INTEGER PRIMARY KEY, rank INTEGER)")
+    settled: dict[int, ReplayedFrom] = {}
+    for family in _families(members, groups if members <= touched else _sharing_keys(db, members)):
+        settled |= _settle_family(db, family, listings)
+    return settled
+
+
+def _sharing_keys(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
+    """Sets of Sessions that share a model call or a Loop. Any one Item would not do: unrelated
+    Sessions can open with the same stock line, id and all."""
+    groups: list[set[int]] = []
+    for table in ("_calls", "_loops"):
+        sql = f"""SELECT DISTINCT group_concat(session_id) FROM {table}
+                  WHERE key IN (SELECT key FROM {table} WHERE session_id IN {IDS})
+                  GROUP BY key HAVING count(*) > 1"""
+        groups += [set(map(int, ids.split(","))) for ids in column(db, sql, id_list(sessions))]
+    return [group for group in groups if len(group) > 1]
+
+
+def _families(members: set[int], groups: list[set[int]]) -> Iterable[frozenset[int]]:
+    family_of = {session_id: frozenset([session_id]) for session_id in members}
+    for group in groups:
+        joined = {family_of[session_id] for session_id in group}
+        if len(joined) > 1:
+            family = frozenset().union(*joined)
+            family_of.update(dict.fromkeys(family, family))
+    return set(family_of.values())
+
+
+def _settle_family(
+    db: sqlite3.Connection, family: frozenset[int], listings: Listings
+) -> dict[int, ReplayedFrom]:
+    order = _by_seniority(db, family)
+    ranked = id_list(order)
+    db.execute(
+        f"UPDATE _sessions SET family = ? WHERE session_id IN {IDS}",
+        (min(family) if len(family) > 1 else None, ranked),
+    )
+    for table, id_column in (("_items", "item_id"), ("_loops", "loop_id"), ("_calls", "call_id")):
+        facts = _RANKED.format(table)
+        db.execute("DELETE FROM temp.owners")
+        # A Session that says it only replays a fact yields to one that does not, whatever their ages.
+        db.execute(
+            f"INSERT INTO temp.owners SELECT fact.key, min(origin * {_RANKS} + rank.key) % {_RANKS}"
+            f" FROM {facts} GROUP BY fact.key",
+            (ranked,),
+        )
+        flipped = column(
+            db,
+            f"SELECT {id_column} FROM {facts} CROSS JOIN temp.owners owner ON owner.key = fact.key"
+            " WHERE inherited != (origin > 0 AND owner.rank != rank.key)",
+            ranked,
+        )
+        if table == "_items":
+            listings.withdraw(flipped)
+        db.execute(
+            f"UPDATE {table} SET inherited = NOT inherited WHERE {id_column} IN {IDS}", (id_list(flipped),)
+        )
+    return {session_id: _replayed_from(db, session_id, order) for session_id in order}
+
+
+def _by_seniority(db: sqlite3.Connection, family: frozenset[int]) -> list[int]:
+    """The Session that began first comes first.
+
+    An undeclared fork copies its parent's times, so a tie goes to the Session whose first Item that
+    nobody else has is the earlier. One that has no such Item is what the others continue.
+    """
+    ids = id_list(family)
+    began = {
+        session_id: (created_at is None, created_at or 0, 0, native_id)
+        for session_id, created_at, native_id in db.execute(
+            f"SELECT session_id, created_at, native_id FROM _sessions WHERE session_id IN {IDS}", (ids,)
+        )
+    }
+    if len({age[:2] for age in began.values()}) < len(began):
+        unshared = f"""SELECT session_id, coalesce(min(at), 0) FROM (
+                           SELECT min(session_id) AS session_id, min(occurred_at) AS at FROM _items
+                           WHERE session_id IN {IDS} GROUP BY key HAVING min(session_id) = max(session_id))
+                       GROUP BY session_id"""
+        for session_id, at in db.execute(unshared, (ids,)):
+            undated, created_at, _, native_id = began[session_id]
+            began[session_id] = undated, created_at, at, native_id
+    return sorted(began, key=began.__getitem__)
+
+
+def _replayed_from(db: sqlite3.Connection, session_id: int, order: list[int]) -> ReplayedFrom:
+    """Call while `temp.owners` holds the family's model calls."""
+    last = db.execute(
+        """SELECT owner.rank, record_id FROM _calls c CROSS JOIN temp.owners owner USING (key)
+           WHERE session_id = ? AND inherited AND twin_of IS NULL ORDER BY occurred_at DESC, key LIMIT 1""",
+        (session_id,),
+    ).fetchone()
+    if last is None:
+        return None
+    return column(db, "SELECT native_id FROM _sessions WHERE session_id = ?", order[last[0]])[0], last[1]

@@ -1,0 +1,147 @@
+"""A Session's row: its description, its links to other Sessions, and its own figures."""
+
+import re
+import sqlite3
+
+from ..search_text import TERMINAL_ESCAPE
+from ..sql import IDS, column, id_list
+
+# A Session's Sources, the one that tells it best first.
+PARTS_IN_ORDER = """
+    FROM _parts p JOIN _sources USING (source_id) WHERE session_id = ?
+    ORDER BY coalesce(second_hand, 0), created_at IS NULL, created_at, items DESC, length DESC, digest
+"""
+_DESCRIBED = (
+    "identity_record_id, name, working_directory, project_root, git_branch, repository,"
+    " forked_native_id, forked_record_id, parent_native_id, parent_record_id"
+)
+_NAME_LENGTH = 100
+_NOISE = re.compile(r"^[#>*\s]+|[\x00-\x1f\x7f]", re.MULTILINE)
+
+
+def describe(db: sqlite3.Connection, session_id: int, replayed_from: tuple[str, int] | None = None) -> None:
+    """Take each member from the first Source that has it."""
+    parts = db.execute(
+        f"SELECT created_at, last_active_at, housekeeping, {_DESCRIBED} {PARTS_IN_ORDER}", (session_id,)
+    ).fetchall()
+    if not parts:
+        return
+    said = [[value for value in values if value is not None] for values in zip(*parts, strict=True)]
+    first = [values[0] if values else None for values in said[3:]]
+    if first[6] is None and replayed_from:
+        first[6:8] = replayed_from
+    db.execute(
+        f"UPDATE _sessions SET (created_at, last_active_at, housekeeping, {_DESCRIBED})"
+        f" = ({', '.join('?' * len(said))}) WHERE session_id = ?",
+        (min(said[0], default=None), max(said[1], default=None), any(said[2]), *first, session_id),
+    )
+
+
+def link(db: sqlite3.Connection, changed: set[int]) -> None:
+    """Resolve parents and forks in both directions, and drop Sessions that no Source supports."""
+    ids = id_list(changed)
+    _adopt(db, ids)
+    affected = changed.union(
+        *(
+            column(
+                db,
+                f"SELECT r.session_id FROM _sessions s JOIN _sessions r ON r.{name} = s.native_id"
+                f" WHERE s.session_id IN {IDS}",
+                ids,
+            )
+            for name in ("parent_native_id", "forked_native_id")
+        )
+    )
+    db.execute(
+        f"DELETE FROM _sessions WHERE session_id IN {IDS}"
+        " AND NOT EXISTS (SELECT 1 FROM _parts WHERE session_id = _sessions.session_id)",
+        (ids,),
+    )
+    resolved = "(SELECT session_id FROM _sessions o WHERE o.runtime = s.runtime AND o.native_id = s.{})"
+    db.execute(
+        f"UPDATE _sessions AS s SET parent_id = {resolved.format('parent_native_id')},"
+        f" forked_id = {resolved.format('forked_native_id')} WHERE session_id IN {IDS}",
+        (id_list(affected),),
+    )
+
+
+def _adopt(db: sqlite3.Connection, ids: str) -> None:
+    """Where only the parent says that a Session is its subagent, the first request was the parent's task."""
+    for session_id, native_id in db.execute(
+        f"SELECT session_id, native_id FROM _sessions WHERE adopted AND session_id IN {IDS}", (ids,)
+    ).fetchall():
+        db.execute("UPDATE _sessions SET adopted = 0 WHERE session_id = ?", (session_id,))
+        db.execute(
+            "UPDATE _items SET role = 'human.request', peer = NULL"
+            " WHERE session_id = ? AND role = 'agent.delegation' AND peer = ?",
+            (session_id, native_id),
+        )
+    adoptions = db.execute(
+        f"""SELECT child.session_id, child.native_id, min(parent.native_id), spawn.record_id
+            FROM _sessions child
+            JOIN _spawns spawn ON spawn.child_native_id = child.native_id
+            JOIN _sessions parent ON parent.session_id = spawn.session_id
+            WHERE child.session_id IN {IDS} AND child.parent_native_id IS NULL
+              AND parent.runtime = child.runtime AND parent.session_id != child.session_id
+            GROUP BY child.session_id""",
+        (ids,),
+    )
+    for session_id, native_id, parent, record_id in adoptions.fetchall():
+        db.execute(
+            "UPDATE _sessions SET adopted = 1, parent_native_id = ?, parent_record_id = ? WHERE session_id = ?",
+            (parent, record_id, session_id),
+        )
+        db.execute(
+            "UPDATE _items SET role = 'agent.delegation', peer = ? WHERE item_id = (SELECT item_id FROM _items"
+            " WHERE session_id = ? AND role = 'human.request' AND twin_of IS NULL ORDER BY position LIMIT 1)",
+            (native_id, session_id),
+        )
+
+
+def summarise(db: sqlite3.Connection, changed: set[int]) -> None:
+    ids = id_list(changed)
+    shown = "session_id = s.session_id AND twin_of IS NULL"
+    db.execute(
+        f"""UPDATE _sessions AS s SET
+            (items, requests, failures) = (
+                SELECT count(*), total(role = 'human.request' AND NOT inherited), total(failed AND NOT inherited)
+                FROM _items WHERE {shown}),
+            loops = (SELECT count(*) FROM _loops WHERE {shown}),
+            outcome = (SELECT outcome FROM _loops WHERE {shown} ORDER BY position DESC LIMIT 1),
+            model = (SELECT model FROM _loops WHERE {shown} AND model IS NOT NULL ORDER BY position DESC LIMIT 1),
+            (input, cached, output, cost_usd, unpriced_calls) = (
+                SELECT CASE WHEN count(input) THEN total(input) END, CASE WHEN count(cached) THEN total(cached) END,
+                       CASE WHEN count(*) THEN total(output) END, sum(cost_usd), count(*) - count(cost_usd)
+                FROM _calls WHERE {shown} AND NOT inherited)
+            WHERE session_id IN {IDS}""",
+        (ids,),
+    )
+    opening = f"""(
+        SELECT substr(CAST(text AS BLOB), 1, 2000) FROM _items JOIN _blobs USING (blob_id)
+        WHERE {shown} AND {{}} AND full_bytes > 0 ORDER BY position LIMIT 1)"""
+    asked = (
+        "(role IN ('human.request', 'human.steering') OR (role = 'agent.delegation' AND peer = s.native_id))"
+    )
+    unnamed = db.execute(
+        f"""SELECT session_id, coalesce({opening.format(f"{asked} AND NOT inherited")}, {opening.format(asked)}), requests
+            FROM _sessions s WHERE name IS NULL AND session_id IN {IDS}""",
+        (ids,),
+    )
+    db.executemany(
+        "UPDATE _sessions SET name = ? WHERE session_id = ?",
+        [
+            (name_from((text or b"").decode(errors="ignore")) or "(a request with no text)", session_id)
+            for session_id, text, requests in unnamed.fetchall()
+            if text or requests
+        ],
+    )
+
+
+def name_from(request: str) -> str:
+    """The opening words of a request, on one line and cut between words."""
+    words = " ".join(_NOISE.sub(" ", TERMINAL_ESCAPE.sub("", request)).split())
+    if len(words) <= _NAME_LENGTH:
+        return words
+    cut = words[:_NAME_LENGTH]
+    space = cut.rfind(" ", _NAME_LENGTH // 2)
+    return (cut[:space] if space > 0 else cut) + "…"

@@ -1,0 +1,53 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from datasette_trace_index.index.build import build
+
+_MOVES_A_FOLDER = (
+    "XDG_",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "COPILOT_HOME",
+    "GEMINI_CLI_HOME",
+    "PI_CODING_AGENT",
+)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """No test, and nothing that a test starts, sees the real home folder."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(_MOVES_A_FOLDER) or name in ("TRACE_INDEX_DB", "TRACE_INDEX_PRICES"):
+                patch.delenv(name)
+        for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+            patch.setenv(name, str(home))
+        yield home
+
+
+@pytest.fixture(scope="session")
+def real_traces():
+    if not os.environ.get("TRACE_INDEX_TEST_TRACES"):
+        pytest.skip("TRACE_INDEX_TEST_TRACES names no folder of real traces")
+    return Path(os.environ["TRACE_INDEX_TEST_TRACES"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def real_index(real_traces, tmp_path_factory):
+    """Shared by all tests: do not write to it."""
+    path = tmp_path_factory.mktemp("real") / "traces.db"
+    build(path, [real_traces])
+    return path
+
+
+@pytest.fixture(scope="session")
+def demo_index(tmp_path_factory):
+    """Shared by all tests: do not write to it."""
+    from datasette_trace_index.demo import DEMO_TRACES
+
+    path = tmp_path_factory.mktemp("demo") / "traces.db"
+    build(path, [DEMO_TRACES])
+    return path
