@@ -1,0 +1,183 @@
+"""Tool results as the interface showed them. Within Code Mode they are the only trace of a call."""
+
+from urllib.parse import unquote, urlsplit
+
+from ....model.semantic import FileAction
+from ...content import text_of
+from ...facts import PLACE_BITS
+from ...projection import Projection
+from ...values import Json, mapping, string
+from . import outcomes, subagents
+from .outcomes import Outcome
+from .state import Call, Rollout
+from .tools import add_call, add_output
+from .turns import follow, note_work
+from .twins import EVENT, MODEL
+
+_CHANGES: dict[object, FileAction] = {"add": "write", "delete": "delete"}
+_COLLAB_TOOLS = {
+    "collab_agent_spawn_end": "spawn_agent",
+    "collab_agent_interaction_end": "send_input",
+    "collab_waiting_end": "wait_agent",
+    "collab_close_end": "close_agent",
+    "collab_resume_end": "resume_agent",
+    "wait": "wait_agent",
+}
+COLLAB_EVENTS = tuple(kind for kind in _COLLAB_TOOLS if kind.endswith("_end"))
+
+
+def command_end(rollout: Rollout, event: Json, out: Projection) -> None:
+    call_id = _call_id(event, out)
+    if call_id not in rollout.calls:
+        # The person's own command comes again as a message, and a poll is no new command.
+        if event.get("source") in ("user_shell", "unified_exec_interaction"):
+            return
+        call_id = rollout.running_script or call_id
+    call = rollout.calls.get(call_id)
+    if call is None:
+        follow(rollout, event, out)
+        arguments = {"command": event.get("command"), "workdir": _path(event.get("cwd"))}
+        call = add_call(rollout, call_id, "exec_command", arguments, out)
+    text = string(event.get("aggregated_output")) or _streams(event) or string(event.get("formatted_output"))
+    if call.name == "write_stdin":
+        add_output(call_id, call, {"text": text}, out)
+    else:
+        _end(rollout, event, call_id, call, outcomes.of_event(event, text), out)
+
+
+def patch_end(rollout: Rollout, event: Json, out: Projection) -> None:
+    call_id = _call_id(event, out)
+    call = rollout.calls.get(call_id)
+    if call is None:
+        changes = mapping(event.get("changes"))
+        call = add_call(rollout, call_id, "apply_patch", {"changes": changes}, out, _changed_files(changes))
+    outcome = outcomes.of_event(event, _streams(event))
+    # The output that follows may add an exit code and a duration, so this does not count as the end.
+    add_output(call_id, call, outcome, out)
+
+
+def mcp_end(rollout: Rollout, event: Json, out: Projection) -> None:
+    call_id, invocation = _call_id(event, out), mapping(event.get("invocation")) or event
+    name = f"mcp__{invocation.get('server')}__{invocation.get('tool')}"
+    call = rollout.calls.get(call_id) or add_call(rollout, call_id, name, invocation.get("arguments"), out)
+    result = mapping(event.get("result"))
+    error = string(result.get("Err")) or string(mapping(event.get("error")).get("message"))
+    result = mapping(result.get("Ok")) or result
+    outcome = outcomes.of_event(event, error or text_of(result.get("content")))
+    if error or result:
+        outcome["failed"] = bool(error or result.get("isError") or outcome.get("failed"))
+    _end(rollout, event, call_id, call, outcome, out)
+
+
+def dynamic_request(rollout: Rollout, event: Json, out: Projection) -> None:
+    add_call(rollout, _call_id(event, out), string(event.get("tool")), event.get("arguments"), out)
+
+
+def dynamic_end(rollout: Rollout, event: Json, out: Projection) -> None:
+    call_id, name = _call_id(event, out), string(event.get("tool"))
+    call = rollout.calls.get(call_id) or add_call(rollout, call_id, name, event.get("arguments"), out)
+    text = text_of(event.get("content_items")) or string(event.get("error"))
+    _end(rollout, event, call_id, call, outcomes.of_event(event, text), out)
+
+
+def image_viewed(rollout: Rollout, event: Json, out: Projection) -> None:
+    call_id = _call_id(event, out)
+    if call := rollout.calls.get(call_id):
+        out.witness(call.item)
+    else:
+        add_call(rollout, call_id, "view_image", {"path": _path(event.get("path"))}, out)
+
+
+def collab_end(rollout: Rollout, event: Json, out: Projection) -> None:
+    call_id, kind = _call_id(event, out), string(event.get("tool")) or event["type"]
+    receivers = event.get("receiver_thread_ids")
+    child = string(event.get("new_thread_id") or event.get("receiver_thread_id"))
+    if type(receivers) is list and len(receivers) == 1:
+        child = string(receivers[0])
+    call = rollout.calls.get(call_id)
+    name = _COLLAB_TOOLS.get(kind, kind)
+    if call is None:
+        arguments = {"message": event.get("prompt"), "target": child}
+        call = add_call(rollout, call_id, name, {k: v for k, v in arguments.items() if v}, out)
+    has_failed = event.get("status") == "failed" or (name == "spawn_agent" and child is None)
+    add_output(call_id, call, {"failed": True} if has_failed else {}, out)
+    if name in subagents.DELEGATING_TOOLS:
+        out.amend(call.item, peer=child)  # its status is from before this task
+    elif statuses := mapping(event.get("statuses") or event.get("agents_states")):
+        subagents.read_statuses(rollout, statuses, out)
+    elif child:
+        subagents.read_statuses(rollout, {child: event.get("status")}, out)
+
+
+def hosted_call(rollout: Rollout, call: Json, out: Projection) -> None:
+    _hosted(rollout, call, MODEL, out)
+
+
+def hosted_end(rollout: Rollout, event: Json, out: Projection) -> None:
+    if call := rollout.calls.get(_call_id(event, out)):
+        out.witness(call.item)
+    else:
+        _hosted(rollout, event, EVENT, out)
+
+
+def extension_item(rollout: Rollout, item: Json, out: Projection) -> None:
+    arguments = {
+        name: member for name, member in item.items() if name not in ("type", "id", "kind", "result")
+    }
+    call_id = _call_id(item, out)
+    if call := rollout.calls.get(call_id):
+        out.witness(call.item)
+    else:
+        add_call(rollout, call_id, string(item.get("kind")), arguments, out)
+
+
+def _hosted(rollout: Rollout, record: Json, track: int, out: Projection) -> None:
+    """A tool that the provider runs has no output, and often no id: its two Records are neighbours."""
+    is_search = record["type"].lower().startswith("web")
+    arguments = record.get("action") if is_search else None
+    if arguments is None:
+        arguments = {name: record[name] for name in ("query", "revised_prompt") if record.get(name)} or None
+    if rollout.hosted:
+        item, first_track = rollout.hosted
+        rollout.hosted = None
+        if first_track != track and (first_track == EVENT or item >> PLACE_BITS == out.position - 1):
+            out.witness(item)
+            out.amend(item, arguments=arguments)
+            return
+    note_work(rollout, out)
+    rollout.hosted = (out.tool_call("web_search" if is_search else "image_generation", arguments), track)
+
+
+def _end(rollout: Rollout, event: Json, call_id: str, call: Call, outcome: Outcome, out: Projection) -> None:
+    follow(rollout, event, out)
+    call.has_ended = "failed" in outcome
+    add_output(call_id, call, outcome, out)
+
+
+def _call_id(event: Json, out: Projection) -> str:
+    return string(event.get("call_id") or event.get("callId") or event.get("id")) or out.fingerprint.hex()
+
+
+def _streams(event: Json) -> str | None:
+    return text_of([event.get("stdout"), event.get("stderr")])
+
+
+def _path(value: object) -> str | None:
+    path = string(value)
+    if path is None or not path.startswith("file:"):
+        return path
+    uri = urlsplit(path)
+    path = unquote(uri.path)
+    if path[2:3] == ":":
+        return path[1:].replace("/", "\\")
+    return f"//{uri.netloc}{path}" if uri.netloc else path
+
+
+def _changed_files(changes: Json) -> list[tuple[str, FileAction]]:
+    files: list[tuple[str, FileAction]] = []
+    for path, change in changes.items():
+        if destination := string(mapping(change).get("move_path")):
+            files += [(path, "delete"), (destination, "write")]
+        else:
+            files.append((path, _CHANGES.get(string(mapping(change).get("type")), "edit")))
+    return files

@@ -1,0 +1,35 @@
+"""Pairing the Records in which Codex wrote one fact more than once."""
+
+from msgspec import Struct
+from xxhash import xxh3_64_intdigest
+
+from ...facts import ItemRef
+
+# The tracks of a rollout, as bits: what the model saw, and what the interface showed, in two generations.
+MODEL, EVENT, ITEM = 1, 2, 4
+# Twins are neighbours, so only the latest few with the same words can still be paired.
+_WAITING = 8
+
+
+def digest(text: str) -> int:
+    return xxh3_64_intdigest(text.strip().encode())
+
+
+class Twins(Struct):
+    """Each track tells a fact once, so the same words twice on one track are two facts."""
+
+    waiting: dict[int, list[tuple[ItemRef, int]]] = {}
+
+    def take(self, words: int, track: int) -> ItemRef | None:
+        """The earliest Item with these words that this track has not told yet."""
+        entries = self.waiting.get(words, [])
+        for place, (item, tracks) in enumerate(entries):
+            if not tracks & track:
+                entries[place] = (item, tracks | track)
+                return item
+        return None
+
+    def offer(self, words: int, track: int, item: ItemRef) -> None:
+        entries = self.waiting.setdefault(words, [])
+        entries.append((item, track))
+        del entries[:-_WAITING]

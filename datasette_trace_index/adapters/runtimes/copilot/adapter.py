@@ -1,0 +1,139 @@
+"""Recognising an event log, and which function reads each type of event."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import ClassVar
+
+from msgspec import field
+
+from ...adapter import Adapter
+from ...content import text_of
+from ...folders import home_folder
+from ...projection import Projection
+from ...values import Json, mapping, string
+from . import agents, conversation, session, tools, usage
+from .state import Agent, Log, unique
+
+_HANDLERS: dict[str, Callable[[Log, Agent, Json, Projection], None]] = {
+    "user.message": conversation.user_message,
+    "assistant.turn_start": conversation.turn_start,
+    "assistant.message": conversation.assistant_message,
+    "assistant.reasoning": conversation.reasoning,
+    "assistant.turn_end": conversation.turn_end,
+    "system.notification": conversation.notification,
+    "session.task_complete": conversation.task_complete,
+    "session.error": conversation.error,
+    "abort": conversation.abort,
+    "tool.execution_start": tools.request,
+    "tool.execution_complete": tools.complete,
+    "tool.user_requested": tools.user_requested,
+    "session.start": session.start,
+    "session.resume": session.start,
+    "session.context_changed": session.context_changed,
+    "session.model_change": session.model_change,
+    "session.auto_mode_resolved": session.auto_mode_resolved,
+    "session.title_changed": session.title_changed,
+    "session.mode_changed": session.mode_changed,
+    "session.info": session.notice,
+    "session.warning": session.notice,
+    "session.compaction_complete": session.compaction,
+    "system.message": session.system_message,
+    "skill.invoked": session.skill_invoked,
+    "session.shutdown": usage.shutdown,
+}
+_LIFECYCLE = frozenset({"subagent.started", "subagent.completed", "subagent.failed"})
+_BOOKKEEPING = frozenset(
+    {
+        "assistant.intent",
+        "assistant.usage",
+        "external_tool.completed",
+        "external_tool.requested",
+        "hook.end",
+        "hook.start",
+        "permission.completed",
+        "permission.requested",
+        "session.binary_asset",
+        "session.compaction_start",
+        "session.idle",
+        "session.permissions_changed",
+        "session.plan_changed",
+        "session.remote_steerable_changed",
+        "session.truncation",
+        "session.usage_checkpoint",
+        "session.workspace_file_changed",
+        "subagent.deselected",
+        "subagent.selected",
+    }
+)
+
+
+class Copilot(Adapter):
+    runtime: ClassVar[str] = "copilot"
+    title: ClassVar[str] = "Copilot CLI"
+
+    log: Log = field(default_factory=Log)
+
+    @classmethod
+    def identify(cls, record: Json, path: str) -> str | None:
+        kind, data = string(record.get("type")), record.get("data")
+        if type(data) is not dict:
+            return None
+        if kind == "session.start" and (native_id := string(data.get("sessionId"))):
+            return native_id
+        if "parentId" in record and (kind in _HANDLERS or kind in _BOOKKEEPING):
+            return _id_in_path(path)
+        return None
+
+    def push(self, record: Json, out: Projection) -> None:
+        log, kind = self.log, string(record.get("type"))
+        if not log.agents:
+            log.agents[""] = Agent("", out.identity)
+            out.enter(out.identity)
+            session.read_workspace(log, out)
+        agent_id = string(record.get("agentId")) or ""
+        if kind in _BOOKKEEPING:
+            out.enter((log.agents.get(agent_id) or log.agents[""]).native_id)
+            return
+        if event_id := string(record.get("id")):
+            out.key = unique(event_id, out)
+        if kind in _LIFECYCLE:
+            agents.lifecycle(log, record, out)
+            return
+        data = mapping(record.get("data"))
+        call_id = string(data.get("parentToolCallId"))
+        if call_id and not agent_id:
+            agent_id = log.children.get(call_id, call_id)
+        agent = agents.enter(log, agent_id, out, call_id)
+        if kind == "user.message":
+            session.note_request(log, record, out)
+        elif kind == "session.info" and data.get("infoType") == "rewind":
+            session.rewind(log, record.get("parentId"), out)
+        if handler := _HANDLERS.get(kind or ""):
+            handler(log, agent, data, out)
+        elif kind == "session.snapshot_rewind":
+            session.rewind(log, data.get("upToEventId"), out)
+        else:
+            out.unknown(kind)
+            if text := text_of([data.get("content"), data.get("message"), data.get("text")]):
+                out.add("runtime.unknown", text, heuristic=True)
+
+    @classmethod
+    def roots(cls) -> Iterable[Path]:
+        return (home_folder("COPILOT_HOME", ".copilot") / "session-state",)
+
+    @classmethod
+    def metadata_files(cls, path: str) -> Iterable[str]:
+        folder, name = os.path.split(path)
+        return (os.path.join(folder, session.WORKSPACE),) if name.startswith("events.jsonl") else ()
+
+    @classmethod
+    def resume_command(cls, native_id: str) -> list[str] | None:
+        return ["copilot", f"--resume={native_id.partition('/')[0]}"]
+
+
+def _id_in_path(path: str) -> str:
+    """`<id>/events.jsonl`, or the older `<id>.jsonl`."""
+    folder, name = os.path.split(path)
+    stem = name.partition(".")[0]
+    return (os.path.basename(folder) if stem == "events" else stem) or name

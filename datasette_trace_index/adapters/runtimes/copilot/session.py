@@ -1,0 +1,108 @@
+"""Events about the Session itself: where it runs, its model, and what was done to its history."""
+
+from ...content import text_of
+from ...projection import Projection
+from ...values import Json, mapping, string
+from . import usage
+from .state import Agent, Log
+
+WORKSPACE = "workspace.yaml"
+
+
+def read_workspace(log: Log, out: Projection) -> None:
+    if WORKSPACE not in out.metadata:
+        return
+    import yaml  # slow to import, and most builds never need it
+
+    try:
+        # The base loader reads every scalar as text, so a Session named "no" keeps its name.
+        workspace = mapping(yaml.load(out.metadata[WORKSPACE], yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError):
+        out.unknown(f"{WORKSPACE} (not valid YAML)")
+        return
+    out.describe(name=string(workspace.get("name")) or string(workspace.get("summary")))
+    _locate(log, workspace | {"gitRoot": workspace.get("git_root")}, out)
+
+
+def start(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    """`session.start` or `session.resume`: a new process."""
+    _locate(log, mapping(data.get("context")), out)
+    _select(agent, data.get("selectedModel"), data)
+    agent.is_running = False
+    log.spending.in_run = 0
+    log.shells.clear()
+
+
+def context_changed(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    log.directory = string(data.get("cwd")) or log.directory
+    if out.session.description.working_directory in (None, log.directory):
+        _locate(log, data, out)
+
+
+def _locate(log: Log, context: Json, out: Projection) -> None:
+    log.directory = string(context.get("cwd")) or log.directory
+    repository = string(context.get("repository"))
+    out.describe(
+        working_directory=log.directory,
+        project_root=string(context.get("gitRoot")),
+        git_branch=string(context.get("branch")),
+        repository=repository
+        and f"https://{string(context.get('repositoryHost')) or 'github.com'}/{repository}",
+    )
+
+
+def model_change(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    _select(agent, data.get("newModel"), data)
+
+
+def auto_mode_resolved(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    _select(agent, data.get("chosenModel"), data)
+
+
+def _select(agent: Agent, model: object, data: Json) -> None:
+    if name := string(model):
+        agent.model = None if name == "auto" else name
+    if "reasoningEffort" in data:
+        agent.effort = string(data["reasoningEffort"])
+
+
+def title_changed(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    if WORKSPACE not in out.metadata:
+        out.describe(name=string(data.get("title")))
+
+
+def mode_changed(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    out.add("runtime.state", string(data.get("newMode")))
+
+
+def system_message(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    out.add("runtime.instructions", text_of(data.get("content")))
+
+
+def skill_invoked(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    out.add("runtime.instructions", text_of(data.get("content")), category="skill")
+
+
+def notice(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    out.add("runtime.notice", string(data.get("message")))
+
+
+def compaction(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    if data.get("success") is False:
+        out.add("runtime.notice", string(data.get("error")))
+    else:
+        out.add("runtime.compaction_summary", string(data.get("summaryContent")))
+    usage.compaction(agent, mapping(data.get("compactionTokensUsed")), out)
+
+
+def note_request(log: Log, record: Json, out: Projection) -> None:
+    for member in ("id", "parentId"):
+        if event_id := string(record.get(member)):
+            log.marks[event_id] = out.mark
+
+
+def rewind(log: Log, event_id: object, out: Projection) -> None:
+    """Undo from the request that is this event or follows it. Copilot usually cuts that from the file."""
+    mark = log.marks.get(string(event_id) or "")
+    if mark is not None:
+        out.abandon(mark)

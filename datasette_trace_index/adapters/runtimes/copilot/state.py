@@ -1,0 +1,58 @@
+"""What is remembered of an event log between Records."""
+
+from msgspec import Struct, field
+
+from ....model.semantic import Role
+from ...facts import ItemRef
+from ...projection import Projection
+
+_UUID_LENGTH = 36
+
+
+class Agent(Struct):
+    """The main agent or a subagent: each is a Session, with its own open Loop."""
+
+    id: str
+    native_id: str
+    parent: str | None = None  # a key of `Log.agents`
+    model: str | None = None
+    effort: str | None = None
+    is_running: bool = False  # False too when the process left with a Loop open
+    waker: tuple[ItemRef, Role] | None = None  # a notification that came while it was idle
+    response: str | None = None
+    output_tokens: int | None = None  # counted for that response so far
+    has_stopped: bool = False  # the latest response asked for no tool
+    answer: ItemRef | None = None
+    thought: tuple[int, ItemRef] | None = None  # with its digest
+
+
+class Call(Struct, array_like=True, gc=False):
+    item: ItemRef
+    name: str | None
+    agent: str
+    target: str | None = None  # the shell that it polls, or the subagent that it names
+    is_background: bool = False
+    title: str | None = None
+
+
+class Spending(Struct):
+    """Output tokens by model, to set against the next shutdown's figures."""
+
+    since_shutdown: dict[str, int] = {}
+    in_run: int = 0
+    last_shutdown: dict[str, dict[str, int]] = {}
+
+
+class Log(Struct):
+    agents: dict[str, Agent] = {}  # by agent id; "" is the main agent
+    children: dict[str, str] = {}  # agent ids, by the id or the name in their `task` call
+    calls: dict[str, Call] = {}  # until they complete
+    shells: dict[str, ItemRef] = {}  # the first output of each command that is still running
+    marks: dict[str, int] = {}  # where each request begins, by its event id and its parent's
+    directory: str | None = None
+    spending: Spending = field(default_factory=Spending)
+
+
+def unique(identifier: str, out: Projection) -> str:
+    """A key that no unrelated Session has. A UUID stays as it is, so that a copy of its event is known."""
+    return identifier if len(identifier) >= _UUID_LENGTH else f"{out.identity}/{identifier}"
