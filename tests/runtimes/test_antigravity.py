@@ -5,7 +5,6 @@ import json
 import pytest
 
 from datasette_trace_index.adapters.runtimes.antigravity import Antigravity
-from tests.runtimes.folder import Folder
 
 APP = "antigravity-cli"
 TIMES = "Created At: 2026-06-01T10:00:01Z\nCompleted At: 2026-06-01T10:00:03Z\n\n\t\t"
@@ -49,11 +48,6 @@ def exited(index, code, **members):
 def message(index, sender, words):
     line = f"[Message] timestamp=now sender={sender} priority=HIGH content={words}"
     return step(index, "SYSTEM", "SYSTEM_MESSAGE", f"Note\n<SYSTEM_MESSAGE>\n{line}\n</SYSTEM_MESSAGE>")
-
-
-@pytest.fixture
-def traces(tmp_path):
-    return Folder(tmp_path)
 
 
 @pytest.fixture

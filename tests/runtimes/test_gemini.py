@@ -6,7 +6,6 @@ import json
 import pytest
 
 from datasette_trace_index.adapters.runtimes.gemini import Gemini
-from tests.runtimes.folder import Folder
 
 ROOT = "/home/dev/my-app"
 CHATS = "tmp/my-app/chats"
@@ -46,11 +45,6 @@ def call(id="c1", name="glob", args=None, output="found", status="success", **me
 def context(folder=ROOT):
     text = f"<session_context>\n- **Workspace Directories:**\n  - {folder}\n  - /other\n</session_context>"
     return {"$set": {"messages": [user("context", text)]}}
-
-
-@pytest.fixture
-def traces(tmp_path):
-    return Folder(tmp_path)
 
 
 @pytest.fixture

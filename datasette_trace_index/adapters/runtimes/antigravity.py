@@ -77,7 +77,7 @@ class Antigravity(Adapter):
     @classmethod
     def skip_reason(cls, path: str) -> str | None:
         return (
-            "an excerpt that `restore` wrote"
+            "a title and workspace, read with their Session"
             if os.path.basename(path) == _EXCERPT
             else files.skip_reason(path)
         )
