@@ -1,0 +1,61 @@
+"""Fitting rows to a terminal: aligned columns, or a block for each row when they are too many."""
+
+import shutil
+from collections.abc import Sequence
+from datetime import datetime
+
+from rich.cells import cell_len, set_cell_size
+
+from .output import echo, inert
+
+_GAP = "  "
+_NEVER_CUT_BELOW = 20  # a date and time, or any number
+_LONGEST_READ = 2000
+_TIMES = range(10**11, 10**13)  # epoch milliseconds from 1973 to 2286
+
+
+def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> int:
+    """Returns how many values were cut."""
+    screen = shutil.get_terminal_size().columns
+    header = [_shown("", name) for name in columns]
+    cells = [[_shown(name, value) for name, value in zip(columns, row, strict=True)] for row in rows]
+    widths = _widths([max(map(cell_len, column)) for column in zip(header, *cells, strict=True)], screen)
+    if widths is None:
+        return _print_blocks(header, cells, screen)
+    numeric = [all(isinstance(row[n], int | float | None) for row in rows) for n in range(len(columns))]
+    for line in (header, ["─" * width for width in widths], *cells):
+        echo(_GAP.join(map(_fitted, line, widths, numeric)).rstrip())
+    return sum(cell_len(cell) > width for row in cells for cell, width in zip(row, widths, strict=True))
+
+
+def _shown(column: str, value: object) -> str:
+    if column.endswith("_at") and isinstance(value, int) and value in _TIMES:
+        return f"{datetime.fromtimestamp(value / 1000):%Y-%m-%d %H:%M:%S}"
+    return "" if value is None else inert(" ".join(str(value)[:_LONGEST_READ].split()))
+
+
+def _widths(wanted: list[int], screen: int) -> list[int] | None:
+    """The widest columns give way first. None if they cannot give enough."""
+    room = screen - len(_GAP) * (len(wanted) - 1)
+    for cap in range(max(screen, _NEVER_CUT_BELOW), _NEVER_CUT_BELOW - 1, -1):
+        widths = [min(width, cap) for width in wanted]
+        if sum(widths) <= room:
+            return widths
+    return None
+
+
+def _fitted(text: str, width: int, right: bool = False) -> str:
+    spare = width - cell_len(text)
+    if spare < 0:
+        return set_cell_size(text, width - 1) + "…"
+    return " " * spare + text if right else text + " " * spare
+
+
+def _print_blocks(header: list[str], cells: list[list[str]], screen: int) -> int:
+    label = min(max(map(cell_len, header)), screen // 2)
+    width = max(screen - label - len(_GAP), _NEVER_CUT_BELOW)
+    for row in cells:
+        for name, cell in zip(header, row, strict=True):
+            echo((_fitted(name, label, right=True) + _GAP + _fitted(cell, width)).rstrip())
+        echo("")
+    return sum(cell_len(cell) > width for row in cells for cell in row)

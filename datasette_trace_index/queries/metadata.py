@@ -1,0 +1,61 @@
+"""Datasette metadata for a trace index. `python -m datasette_trace_index.queries.metadata` prints metadata.yml."""
+
+import sqlite3
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from typing import Any
+
+from ..index.database import create_schema
+from ..index.relations import RELATIONS
+from ..index.sql import column
+from .catalog import builtin_queries
+from .query import Query
+
+_GENERATED = "# Generated: python -m datasette_trace_index.queries.metadata > metadata.yml\n"
+
+
+def canned_query(query: Query) -> dict[str, Any]:
+    """Plain text only, and never a write."""
+    notes = [f"{name}: {note}" for name, note in query.own_parameters.items() if note]
+    return {
+        "title": query.title,
+        "description": " ".join([query.description, *notes]).strip(),
+        "params": list(query.parameters),
+        "sql": query.sql,
+    }
+
+
+def database_metadata(queries: Iterable[Query]) -> dict[str, Any]:
+    """What goes under `databases: NAME:`."""
+    tables: dict[str, Any] = {
+        relation.name: {
+            "description": relation.description,
+            "columns": {column.name: column.description for column in relation.columns},
+        }
+        for relation in RELATIONS
+    }
+    return {
+        "tables": tables | {name: {"hidden": True} for name in _private_tables()},
+        "queries": {query.name: canned_query(query) for query in queries},
+    }
+
+
+def _private_tables() -> list[str]:
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        create_schema(db, journal_mode="MEMORY")
+        return column(
+            db,
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND (name GLOB '_*' OR name GLOB 'sqlite_*')",
+        )
+
+
+def metadata_file() -> str:
+    from .yaml_files import to_yaml
+
+    document = {"title": "Trace index", "databases": {"traces": database_metadata(builtin_queries())}}
+    return _GENERATED + to_yaml(document)
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(metadata_file().encode())
