@@ -1,0 +1,1 @@
+"""Finding and reading what an index holds, for commands and pages alike."""
