@@ -1,0 +1,60 @@
+"""Turning what a page returns into a response, with headers that keep trace text inert."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+from datasette.utils.asgi import Response
+
+from .assets import templates
+from .page import Context, Download, Redirect, Result
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self';"
+    " form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "content-security-policy": _POLICY,
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+    "cache-control": "private, no-store",
+}
+_JSON, _HTML = "application/json; charset=utf-8", "text/html; charset=utf-8"
+_encode = msgspec.json.Encoder(enc_hook=str).encode
+
+
+def respond(context: Context, template: str | None, result: Result) -> Any:
+    if isinstance(result, Redirect):
+        return _response(b"", _HTML, 302, {"location": result.url})
+    if isinstance(result, Download):
+        headers = {"content-security-policy": "default-src 'none'; sandbox"}
+        if result.filename is not None:
+            headers["content-disposition"] = _attachment(result.filename)
+        return _response(result.body, result.content_type, 200, headers)
+    if context.wants_json or template is None:
+        return _response(_encode({name: value for name, value in result.items() if name[0] != "_"}), _JSON)
+    return _response(_render(context, template, result), _HTML)
+
+
+def respond_with_error(context: Context, status: int, message: str) -> Any:
+    if context.wants_json:
+        return _response(_encode({"ok": False, "status": status, "error": message}), _JSON, status)
+    values = {"status": status, "title": HTTPStatus(status).phrase, "message": message}
+    return _response(_render(context, "error.html", values), _HTML, status)
+
+
+def _render(context: Context, template: str, values: Mapping[str, Any]) -> bytes:
+    html = templates().get_template(template).render(values, context=context, urls=context.urls)
+    return html.encode("utf-8", "replace")
+
+
+def _response(body: bytes, content_type: str, status: int = 200, headers: Mapping[str, str] = {}) -> Any:
+    return Response(body, status, {**_HEADERS, "content-length": str(len(body)), **headers}, content_type)
+
+
+def _attachment(filename: str) -> str:
+    encoded = quote(filename, safe="", errors="replace")
+    return f"attachment; filename=\"{encoded.replace('%', '_')}\"; filename*=UTF-8''{encoded}"
