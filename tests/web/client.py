@@ -1,0 +1,39 @@
+"""Datasette in this process, asked synchronously."""
+
+import asyncio
+from pathlib import Path
+
+from datasette.app import Datasette
+
+IS_DATASETTE_1 = hasattr(Datasette, "allowed")
+
+
+class Site:
+    """`Site(index).get("/-/traces")`: paths follow the first database's own.
+
+    `rules` are `allow` blocks and `plugins`, wherever this Datasette wants them.
+    """
+
+    def __init__(self, *files, rules=None, **options):
+        if rules:
+            options["config" if IS_DATASETTE_1 else "metadata"] = rules
+        self.datasette = Datasette([str(file) for file in files], **options)
+        self.name = Path([*files, *options.get("immutables", ())][0]).stem
+        asyncio.run(self.datasette.invoke_startup())
+
+    def get(self, path, **options):
+        return self.follow(self.datasette.urls.database(self.name) + path, **options)
+
+    def follow(self, url, *, actor=None, follow_redirects=True, **options):
+        """A link as a page gives it."""
+        if actor:
+            options["cookies"] = {"ds_actor": self.datasette.sign({"a": actor}, "actor")}
+        request = self.datasette.client.request(
+            "GET", url, avoid_path_rewrites=True, follow_redirects=follow_redirects, **options
+        )
+        return asyncio.run(request)
+
+    def json(self, path, **options):
+        response = self.get(path, **options)
+        assert response.status_code == 200, response.text
+        return response.json()
