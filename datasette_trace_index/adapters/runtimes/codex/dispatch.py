@@ -29,6 +29,8 @@ def _keep_words(rollout: Rollout, payload: Json, out: Projection) -> None:
 
 
 def _message(rollout: Rollout, message: Json, out: Projection) -> None:
+    if out.replayed:
+        turns.recover(rollout, mapping(message.get("internal_chat_message_metadata_passthrough")), out)
     dispatch(_ROLES, "response_item/message/", message.get("role"), rollout, message, out)
 
 

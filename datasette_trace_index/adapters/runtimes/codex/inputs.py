@@ -121,8 +121,7 @@ def _prove(rollout: Rollout, text: str, images: bool, track: int, out: Projectio
     else:
         if item >> PLACE_BITS < (out.loop.start_record if out.loop else 0):
             out.move(item, role)
-        own_words = injected.split_editor_context(text)[1]
-        out.amend(item, role, own_words or None, heuristic=False, peer=peer, has_images=images or None)
+        out.amend(item, role, heuristic=False, peer=peer, has_images=images or None)
     rollout.turn.proven = item
 
 

@@ -80,7 +80,8 @@ def mark_replay(thread: Thread, record: Json, payload: Json, out: Projection) ->
     ordinal = count(record.get("ordinal"))
     if thread.own_from_ordinal is not None and ordinal is not None:
         is_own = ordinal >= thread.own_from_ordinal
-    elif started_at and thread.born_at:
+    elif started_at and thread.born_at and started_at != thread.born_at // 1000 * 1000:
+        # A start known only to the second decides nothing in the second of the fork.
         is_own = started_at >= thread.born_at
     elif thread.replay_happened_at and not starts_turn:
         # Within a turn that is known to be older, a pause is only the disk's, until that turn is over.

@@ -48,9 +48,18 @@ def context(rollout: Rollout, settings: Json, out: Projection) -> None:
     rollout.model = string(settings.get("model")) or rollout.model
     rollout.effort = string(settings.get("effort")) or string(mode.get("reasoning_effort"))
     set_directory(rollout.thread, string(settings.get("cwd")), out)
+    if rollout.turn.is_bracketed and not out.in_loop:
+        recover(rollout, settings, out)
     follow(rollout, settings, out)
     if out.in_loop:
         out.model(rollout.model, rollout.effort)
+
+
+def recover(rollout: Rollout, mention: Json, out: Projection) -> None:
+    """Start a turn whose `task_started` is damaged, or was left out of a fork's copy."""
+    turn_id = string(mention.get("turn_id"))
+    if turn_id and turn_id not in rollout.loops:
+        started(rollout, mention, out)
 
 
 def follow(rollout: Rollout, event: Json, out: Projection) -> None:

@@ -53,17 +53,23 @@ _BOOKKEEPING = frozenset(
         "hook.start",
         "permission.completed",
         "permission.requested",
+        "session.autopilot_objective_changed",
         "session.binary_asset",
         "session.compaction_start",
         "session.idle",
         "session.permissions_changed",
         "session.plan_changed",
         "session.remote_steerable_changed",
+        "session.schedule_cancelled",
+        "session.schedule_created",
+        "session.schedule_rearmed",
+        "session.session_limits_changed",
         "session.truncation",
         "session.usage_checkpoint",
         "session.workspace_file_changed",
         "subagent.deselected",
         "subagent.selected",
+        "tool_search.activated",
     }
 )
 
@@ -105,7 +111,7 @@ class Copilot(Adapter):
         if call_id and not agent_id:
             agent_id = log.children.get(call_id, call_id)
         agent = agents.enter(log, agent_id, out, call_id)
-        if kind == "user.message":
+        if kind in ("user.message", "system.message") and not agent_id:
             session.note_request(log, record, out)
         elif kind == "session.info" and data.get("infoType") == "rewind":
             session.rewind(log, record.get("parentId"), out)

@@ -58,6 +58,7 @@ def _is_image(attachment: Json) -> bool:
 
 def _open(agent: Agent, data: Json, out: Projection, start: int | None = None) -> None:
     out.open_loop(string(data.get("interactionId")), start=start)
+    out.model(agent.model, agent.effort)
     agent.is_running, agent.has_stopped = True, False
     agent.waker = agent.answer = agent.thought = None
 

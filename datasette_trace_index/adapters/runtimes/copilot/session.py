@@ -96,9 +96,10 @@ def compaction(log: Log, agent: Agent, data: Json, out: Projection) -> None:
 
 
 def note_request(log: Log, record: Json, out: Projection) -> None:
+    """A request begins at its system prompt, if it has one."""
     for member in ("id", "parentId"):
         if event_id := string(record.get(member)):
-            log.marks[event_id] = out.mark
+            log.marks.setdefault(event_id, out.mark)
 
 
 def rewind(log: Log, event_id: object, out: Projection) -> None:
