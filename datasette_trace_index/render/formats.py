@@ -1,0 +1,89 @@
+"""Figures and times, as people read them."""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from markupsafe import Markup
+
+from .html import NOTHING, tag
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_RUNTIMES = {"claude": "Claude Code", "gemini": "Gemini CLI", "copilot": "Copilot CLI"}
+
+
+def runtime_title(runtime: str) -> str:
+    return _RUNTIMES.get(runtime) or runtime.capitalize()
+
+
+def cost(usd: float | None) -> str:
+    if usd is None:
+        return "–"
+    return "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
+
+
+def count(number: float | None) -> str:
+    """1234567 is 1.2M."""
+    if number is None:
+        return "–"
+    for unit, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if number >= unit * 0.9995:
+            return f"{number / unit:.{0 if number >= unit * 9.95 else 1}f}{suffix}"
+    return f"{number:.0f}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size(length: int) -> str:
+    return plural(length, "byte") if length < 1000 else f"{count(length)[:-1]} {_size_unit(length)}"
+
+
+def _size_unit(length: int) -> str:
+    return {"k": "kB", "M": "MB", "B": "GB"}[count(length)[-1]]
+
+
+def duration(ms: int | None) -> str:
+    if ms is None or ms < 0:
+        return ""
+    if ms < 1000:
+        return f"{ms} ms"
+    if ms < 9950:
+        return f"{ms / 1000:.1f} s"
+    seconds = round(ms / 1000)
+    for unit, name, part, part_name in ((86400, "d", 3600, "h"), (3600, "h", 60, "min"), (60, "min", 1, "s")):
+        if seconds >= unit:
+            whole, rest = seconds // unit, seconds % unit // part
+            return f"{whole} {name} {rest} {part_name}" if rest and whole < 10 else f"{whole} {name}"
+    return f"{seconds} s"
+
+
+def moment(ms: int | None, zone: tzinfo | None, style: str = "full") -> Markup:
+    """A <time> in `zone` (None is the machine's). `style` is full, day or clock."""
+    if ms is None:
+        return NOTHING
+    try:
+        at = (_EPOCH + timedelta(milliseconds=ms)).astimezone(zone)
+    except (OverflowError, OSError, ValueError):
+        return NOTHING
+    day, clock = f"{at.day} {at:%b %Y}", f"{at:%H:%M}"
+    words = {"full": f"{day}, {clock}", "day": day, "clock": clock}[style]
+    return tag(
+        "time", None, words, datetime=at.isoformat(timespec="seconds"), title=f"{day}, {at:%H:%M:%S %Z}"
+    )
+
+
+def folder_name(path: str | None) -> str:
+    """The last part of a POSIX or Windows path."""
+    path = path or ""
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
+
+
+def relative_path(path: str, root: str | None) -> str:
+    root = (root or "").rstrip("/\\")
+    is_under = root and path.startswith(root) and path[len(root) : len(root) + 1] in ("/", "\\")
+    return (path[len(root) + 1 :] or path) if is_under else path
+
+
+def one_line(text: str, length: int) -> str:
+    words = " ".join(text[: length * 4].split())
+    return words if len(words) <= length else words[: length - 1].rstrip() + "…"

@@ -1,0 +1,64 @@
+"""Whole pages, from the templates."""
+
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from jinja2 import Environment, FileSystemLoader, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from . import charts, formats
+from .links import Links
+
+STYLESHEETS = ("traces.css", "pages.css", "transcript.css")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What every page has around its content."""
+
+    links: Links = field(default_factory=Links)
+    zone: tzinfo | None = None  # None is the machine's
+    label: Literal["demo", "snapshot"] | None = None
+
+
+def render_page(template: str, frame: Frame, /, **context: Any) -> str:
+    return _environment().get_template(template).render(context, frame=frame, urls=frame.links)
+
+
+def asset_folder(name: Literal["static", "templates"]) -> Path:
+    """A wheel has the folder inside the package; a checkout has it beside."""
+    package = Path(__file__).parents[1]
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+@cache
+def inline_styles() -> Markup:
+    """The content of the one <style> of a page that stands alone."""
+    return Markup(
+        "\n".join((asset_folder("static") / name).read_text(encoding="utf-8") for name in STYLESHEETS)
+    )
+
+
+@pass_context
+def _moment(context: Context, ms: int | None, style: str = "full") -> Markup:
+    return formats.moment(ms, context["frame"].zone, style)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(asset_folder("templates") / "trace_index"),
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for name in ("cost", "count", "plural", "size", "duration", "folder_name", "runtime_title", "one_line"):
+        environment.filters[name] = getattr(formats, name)
+    environment.filters |= {"moment": _moment, "number": "{:,}".format}
+    environment.globals |= {"charts": charts, "stylesheets": STYLESHEETS, "inline_styles": inline_styles}
+    return environment
