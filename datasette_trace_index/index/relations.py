@@ -282,7 +282,7 @@ RELATIONS = (
     ),
     _relation(
         "shell_commands",
-        "A row for each program that a shell call ran. The last three columns are the whole call's.",
+        "A row for each program that a shell call ran. Outcome and duration are the whole call's.",
         "_commands c JOIN _items i USING (item_id)",
         ("item_id", "c.item_id", "The shell call."),
         _SESSION_ID,
@@ -292,6 +292,7 @@ RELATIONS = (
         ("exit_code", _of_last_output("exit_code"), "The exit code, if one was stated."),
         ("failed", _of_last_output("failed"), "1 or 0; NULL if the outcome was not stated."),
         ("duration_ms", _of_last_output("duration_ms"), "How long it took, if that was stated."),
+        ("position", "c.number", "Its order in the call, from 0."),
     ),
     _relation(
         "file_touches",

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from ..errors import TraceIndexError
 from ..index.locations import USER
-from .query import BadQuery, Query
+from .errors import BadQuery
+from .query import Query
 from .readonly import check
 from .sql_files import parse_sql_file
 
@@ -73,7 +73,7 @@ def _read_pack(pack: Path, problems: list[str]) -> Iterator[Query]:
             try:
                 query = parse(str(file))
                 check(query)
-            except TraceIndexError as error:
+            except BadQuery as error:
                 problems.append(f"{file}: query {name!r} was left out: {str(error).rstrip('.')}.")
             else:
                 yield query

@@ -4,18 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..errors import TraceIndexError
 from ..index.relations import RELATIONS
-from .macros import FILTERS, expand
+from .errors import BadQuery
+from .macros import QUOTED, SHARED, expand
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 DEFAULT_TOPIC = "More"
-# A comment, a string or a quoted name, each of which may be left open; or a parameter.
-_TOKEN = re.compile(r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?|:(\w+)""", re.DOTALL)
-
-
-class BadQuery(TraceIndexError):
-    """A query that cannot be loaded or run."""
+_TOKEN = re.compile(QUOTED + r"|:(\w+)")
 
 
 class Query(NamedTuple):
@@ -29,12 +24,12 @@ class Query(NamedTuple):
 
     @property
     def own_parameters(self) -> dict[str, str]:
-        return {name: note for name, note in self.parameters.items() if name not in FILTERS}
+        return {name: note for name, note in self.parameters.items() if name not in SHARED}
 
 
 def parameter_names(sql: str) -> list[str]:
     names = dict.fromkeys(name for name in _TOKEN.findall(sql) if name)
-    return [name for name in names if name not in FILTERS] + [name for name in FILTERS if name in names]
+    return [name for name in names if name not in SHARED] + [name for name in SHARED if name in names]
 
 
 def make_query(
@@ -56,6 +51,6 @@ def make_query(
         about.get("description", ""),
         about.get("topic") or DEFAULT_TOPIC,
         sql,
-        {name: notes.get(name) or FILTERS.get(name, "") for name in names},
+        {name: notes.get(name) or SHARED.get(name, "") for name in names},
         origin,
     )

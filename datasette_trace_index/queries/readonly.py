@@ -7,7 +7,8 @@ from contextlib import closing
 from typing import Any
 
 from ..index.database import create_schema
-from .query import BadQuery, Query
+from .errors import BadQuery
+from .query import Query
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_RECURSIVE}
 # FTS5 asks for the first by itself; the others list a relation's columns.

@@ -5,7 +5,8 @@ from typing import Any
 
 import yaml
 
-from .query import BadQuery, Query, make_query
+from .errors import BadQuery
+from .query import Query, make_query
 
 _TEXTS = ("sql", "title", "description", "topic")
 # Datasette's own, and harmless. A query's parameters are read from its SQL.

@@ -1,0 +1,22 @@
+-- title: What was each subagent asked, what did it report, and what did it cost?
+-- description: Subagents, newest first, each with its first task, its last answer and its own cost.
+-- topic: Context
+-- param session: The parent's native id, or its prefix.
+WITH found AS (
+    SELECT s.session_id, s.created_at, json_extract(s.delegated_from, '$.session_id') AS parent_session_id
+    FROM sessions s
+    WHERE s.delegated_from IS NOT NULL AND NOT s.housekeeping AND {{session_filters(s)}}
+        AND (NOT {{given(session)}} OR parent_session_id IN {{named(session)}})
+    ORDER BY s.created_at DESC {{limit}}
+), ends AS (
+    SELECT *,
+        (SELECT item_id FROM timeline WHERE session_id = found.session_id AND NOT inherited
+         AND role IN ('agent.delegation', 'human.request') ORDER BY position LIMIT 1) AS item_id,
+        (SELECT item_id FROM timeline WHERE session_id = found.session_id AND NOT inherited
+         AND role = 'agent.final_answer' ORDER BY position DESC LIMIT 1) AS report_item_id
+    FROM found
+)
+SELECT {{time(f.created_at)}} AS time, {{text(f.item_id)}} AS task, {{text(f.report_item_id)}} AS report,
+    {{spend(c)}}, f.item_id, f.session_id, f.parent_session_id
+FROM ends f LEFT JOIN model_calls c USING (session_id)
+GROUP BY f.session_id ORDER BY f.created_at DESC
