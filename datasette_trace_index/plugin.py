@@ -19,3 +19,10 @@ def register_routes() -> list[tuple[str, Any]]:
     from .web.routes import routes
 
     return routes()
+
+
+@hookimpl
+def asgi_wrapper(datasette: Any) -> Any:
+    from .web.guard import guard
+
+    return lambda app: guard(datasette, app)

@@ -9,6 +9,8 @@ from weakref import WeakKeyDictionary
 from ..index.database import is_index
 from ..index.sql import scalar
 
+PLUGIN = "datasette-trace-index"
+
 
 @dataclass(frozen=True)
 class ServedIndex:
@@ -20,11 +22,9 @@ class ServedIndex:
 
 @dataclass(frozen=True)
 class Serving:
-    """What `trace-index serve` tells the plugin. It is not plugin configuration, which Datasette shows."""
+    """Marks an instance that `trace-index serve` made."""
 
-    token: str
-    port: int
-    is_demo: bool = False
+    demo: Path | None
 
 
 SERVING: WeakKeyDictionary[Any, Serving] = WeakKeyDictionary()
@@ -39,7 +39,7 @@ async def served_index(datasette: Any, database: Any) -> ServedIndex | None:
             return None
         serving = SERVING.get(datasette)
         path = Path(database.path) if database.path else None
-        index = ServedIndex(database.name, path, database.is_mutable, bool(serving and serving.is_demo))
+        index = ServedIndex(database.name, path, database.is_mutable, bool(serving and serving.demo == path))
         _KNOWN[database] = index if verdict else None
     return _KNOWN[database]
 

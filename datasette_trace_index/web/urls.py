@@ -17,7 +17,7 @@ class Urls:
     ) -> None:
         """`path` and `args` are the current page's."""
         self._base: str = datasette.setting("base_url")
-        self._database = self._base + _segment(datasette.databases[database].route)
+        self._database: str = self._base + _segment(datasette.databases[database].route)
         self._root = self._database + PAGES_PATH
         self._sql = self._database + ("/-/query" if hasattr(datasette, "allowed") else "")
         self._path, self._args = path, args or {}
@@ -86,7 +86,7 @@ class Urls:
 
 
 def _segment(value: object) -> str:
-    return str(value) if type(value) is int else tilde_encode(str(value))
+    return str(value if type(value) is int else tilde_encode(str(value)))
 
 
 def _query(arguments: Mapping[str, object]) -> str:

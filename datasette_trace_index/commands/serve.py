@@ -1,0 +1,201 @@
+"""`trace-index serve`."""
+
+import errno
+import gc
+import signal
+import socket
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from .. import __version__
+from ..errors import DamagedIndex, TraceIndexError
+from ..index.locations import USER, default_index
+from .options import db_option
+from .output import say
+
+if TYPE_CHECKING:
+    from ..index.report import BuildReport
+
+_HOST = "127.0.0.1"
+_USUAL_PORTS = range(8001, 8021)
+_CLEAN_UP = {
+    "claude": "Claude Code (cleanupPeriodDays in its settings.json)",
+    "gemini": "Gemini CLI (sessionRetention in its settings.json)",
+}
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@db_option
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: the first free one from 8001.")
+@click.option("--no-open", is_flag=True, help="Do not open a browser.")
+@click.option("--no-build", is_flag=True, help="Serve the index as it is, and do not follow the traces.")
+@click.option("--demo", is_flag=True, help="Serve made-up traces, from a database of their own.")
+@click.option(
+    "--queries",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="A file or folder of more canned queries.",
+)
+@click.option(
+    "--allow-host", multiple=True, metavar="NAME", help="Also answer this host name, as a tunnel needs."
+)
+def serve(
+    paths: tuple[Path, ...],
+    index: Path,
+    port: int | None,
+    no_open: bool,
+    no_build: bool,
+    demo: bool,
+    queries: tuple[Path, ...],
+    allow_host: tuple[str, ...],
+) -> None:
+    """Index the traces, serve them on this machine, and keep following them.
+
+    With no PATHS, every Runtime's usual folders. The address that it prints holds the token.
+
+    \b
+        trace-index serve
+        trace-index serve --db shared/traces.db
+    """
+    if demo and paths:
+        raise click.UsageError("--demo shows made-up traces, so it takes no PATHS.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        listener = stack.enter_context(_listen(port))
+        report = None if demo or no_build or _was_sent(index, paths) else _build(index, paths)
+        is_snapshot = not demo and _inspect(index)
+        if report and not paths and not report.sessions:
+            say("No traces were found, so this is a demo of made-up ones. Yours appear as they are written.")
+            demo_index: Path | None = _build_demo()
+        else:
+            demo_index = _build_demo() if demo else None
+
+        # Imported only now: the build forks its workers, from as small a process as can be.
+        from ..web import server
+
+        port = int(listener.getsockname()[1])
+        app, gate = server.application(
+            index=None if demo else index,
+            demo=demo_index,
+            is_snapshot=is_snapshot,
+            port=port,
+            allowed_hosts=allow_host,
+            queries=queries,
+        )
+        if report:
+            _follow(stack, index, paths, report)
+        say("Serving at this address, until Ctrl-C:")
+        click.echo(f"http://{_HOST}:{port}/?token={gate.token}")
+        if no_open:
+            gate.one_use_token = None
+        else:
+            _open_browser(f"http://{_HOST}:{port}/?token={gate.one_use_token}")
+        gc.freeze()
+        server.run(app, listener)
+
+
+def _listen(wanted: int | None) -> socket.socket:
+    """Before the build, so that a port that is taken is known at once."""
+    for port in [*_USUAL_PORTS, 0] if wanted is None else [wanted]:
+        try:
+            listener = socket.create_server((_HOST, port))
+        except OSError as error:
+            reason = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
+            continue
+        # Connections inherit it. Without it each response waits 40 ms between its headers and its body.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
+    raise TraceIndexError(f"Cannot listen on port {port}: {reason}. Name another with --port.")
+
+
+def _was_sent(index: Path, paths: Sequence[Path]) -> bool:
+    """Whether this is somebody else's index, which must not be filled with this user's traces unasked."""
+    from ..index.database import connect, format_of, is_snapshot
+    from ..index.trust import is_own_index
+
+    if paths or not index.is_file() or index.resolve() == default_index().resolve():
+        return False
+    # One that is damaged is for the build to mend or explain.
+    with suppress(DamagedIndex), closing(connect(index, write=False)) as db:
+        if format_of(index) and not is_own_index(db, index):
+            if is_snapshot(db):
+                say(f"{index} is a snapshot. It is served as it is.")
+            else:
+                say(
+                    f"{index} was not built here, so it is served as it is. `trace-index build --db` adopts it."
+                )
+            return True
+    return False
+
+
+def _inspect(index: Path) -> bool:
+    """Whether it is a snapshot. Refuses a file that is no index."""
+    from ..index.database import is_snapshot, open_index
+
+    with closing(open_index(index)) as db:
+        return is_snapshot(db)
+
+
+def _build(index: Path, paths: Sequence[Path]) -> "BuildReport":
+    from ..index.build import BuildOptions
+    from .build import build_with_progress, print_report
+
+    gc.disable()
+    try:
+        report = build_with_progress(index, paths, BuildOptions())
+    finally:
+        gc.enable()
+    print_report(report, index)
+    _tell_of_clean_up(index)
+    return report
+
+
+def _build_demo() -> Path:
+    from ..demo import DEMO_TRACES
+    from ..index.build import build
+
+    index = USER.user_cache_path / __version__ / "demo.db"
+    build(index, [DEMO_TRACES])
+    return index
+
+
+def _tell_of_clean_up(index: Path) -> None:
+    """Once for each user."""
+    from ..index.database import create_private, open_index
+    from ..index.sql import column, get_meta
+
+    told = USER.user_state_path / "told-of-clean-up"
+    if told.exists():
+        return
+    with closing(open_index(index)) as db:
+        runtimes, has_archive = column(db, "SELECT DISTINCT runtime FROM _sources"), get_meta(db, "archive")
+    if deleters := [name for runtime, name in _CLEAN_UP.items() if runtime in runtimes]:
+        say(f"By default, traces are deleted after 30 days by {' and by '.join(deleters)}.")
+        say(
+            "The archive beside the index keeps each trace that a build has seen, so run one at least that often."
+            if has_archive
+            else "The index keeps their facts. To keep the traces too, run `trace-index build --archive`."
+        )
+        with suppress(OSError):
+            create_private(told)
+
+
+def _follow(stack: ExitStack, index: Path, paths: Sequence[Path], report: "BuildReport") -> None:
+    from ..index.discovery import usual_roots
+    from ..index.follow import following, unreadable
+
+    said = [unreadable(note.path, note.message) for note in report.failed]
+    stack.enter_context(following(index, paths or usual_roots(), say, said))
+
+
+def _open_browser(url: str) -> None:
+    import threading
+    import webbrowser
+
+    # Some browsers do not return until they are closed.
+    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
