@@ -45,6 +45,23 @@ def load_queries(extra_paths: Iterable[Path] = (), *, personal: bool = True) -> 
     return list(queries.values()), list(dict.fromkeys(problems))
 
 
+def save_query(name: str, sql: str, title: str, existing: Iterable[Query]) -> Path:
+    """Add a query to the user's folder. It replaces nothing."""
+    text = (f"-- title: {' '.join(title.split())}\n" if title else "") + sql.strip() + "\n"
+    path = user_folder() / f"{name}.sql"
+    try:
+        check(parse_sql_file(name, text))
+        if taken := next((query for query in existing if query.name.lower() == name.lower()), None):
+            raise BadQuery(f"{taken.origin or 'a built-in query'} has that name already")
+        if path.exists():
+            raise BadQuery(f"{path} exists")
+    except BadQuery as error:
+        raise BadQuery(f"Cannot save {name!r}: {str(error).rstrip('.')}.") from error
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
 def _personal_packs(problems: list[str]) -> list[Path]:
     from ..adapters.registry import plugins
 

@@ -21,6 +21,8 @@ SHARED = {
 QUOTED = r"""--[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?"""
 _USE = re.compile(QUOTED + r"|\{\{ *(\w+)(?:\(([^{}\n]*)\))? *\}\}")
 _ARGUMENT = re.compile(r"\$(\d)")
+# What `fail` was given, within SQLite's message.
+RAISED = re.compile(r"(?<=')The parameter [^']*")
 
 MACROS = {
     # A SELECT cannot RAISE, but SQLite quotes a bad JSON path in its error.

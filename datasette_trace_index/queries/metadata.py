@@ -17,10 +17,10 @@ _GENERATED = "# Generated: python -m datasette_trace_index.queries.metadata > me
 
 def canned_query(query: Query) -> dict[str, Any]:
     """Plain text only, and never a write."""
-    notes = [f"{name}: {note}" for name, note in query.own_parameters.items() if note]
     return {
         "title": query.title,
-        "description": " ".join([query.description, *notes]).strip(),
+        "description": query.description,
+        "hide_sql": True,
         "params": list(query.parameters),
         "sql": query.sql,
     }

@@ -17,10 +17,10 @@ class Query(NamedTuple):
     name: str
     title: str
     description: str
-    topic: str
-    sql: str  # with its macros expanded
-    parameters: Mapping[str, str]  # what each is for, or ''; its own come before the shared filters
-    origin: str  # the file of a pack, or '' for a built-in query
+    topic: str = DEFAULT_TOPIC
+    sql: str = ""  # with its macros expanded
+    parameters: Mapping[str, str] = {}  # what each is for, or ''; its own come before the shared filters
+    origin: str = ""  # the file of a pack, or '' for a built-in query
 
     @property
     def own_parameters(self) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..index.database import create_schema
 from .errors import BadQuery
+from .macros import RAISED
 from .query import Query
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_RECURSIVE}
@@ -46,6 +47,8 @@ class Reader:
         return self._db.execute(sql, parameters)
 
     def explain(self, error: sqlite3.Error) -> str:
+        if raised := RAISED.search(str(error)):
+            return raised[0]
         return _ONLY_READS if self._refused or "may not be modified" in str(error) else str(error)
 
     def _authorize(self, action: int, first: str | None, second: str | None, *_: str | None) -> int:

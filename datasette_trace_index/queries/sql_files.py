@@ -1,7 +1,6 @@
 """A query as a `.sql` file: `-- key: value` lines, then the SQL. The file's name is the query's."""
 
 import re
-from collections.abc import Mapping
 
 from .query import Query, make_query
 
@@ -23,8 +22,3 @@ def parse_sql_file(name: str, text: str, origin: str = "") -> Query:
         else:
             notes[line[2]] = " ".join(parts)
     return make_query(name, text[position:], about, notes, origin)
-
-
-def format_sql_file(sql: str, about: Mapping[str, str]) -> str:
-    header = "".join(f"-- {key}: {' '.join(value.split())}\n" for key, value in about.items() if value)
-    return f"{header}{sql.strip()}\n"

@@ -1,0 +1,51 @@
+"""What Datasette's own query pages gain on a trace index: a chart, help, and the query as a pack entry."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from datasette.utils import to_css_class
+from jinja2 import ChoiceLoader, DictLoader, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from ..queries import Query
+from ..render.page import Frame, render_page
+from .result_chart import result_chart
+from .urls import Urls
+
+# Datasette looks for query-DATABASE.html before query.html, so other databases never meet this.
+_TEMPLATE = """{% extends "query.html" %}
+{% block content %}{{ trace_index_query_page(super()) }}{% endblock %}"""
+_FORM_END = "</form>"
+
+
+def extend_query_pages(datasette: Any, queries: Mapping[str, Mapping[str, Query]]) -> None:
+    @pass_context
+    def extended(context: Context, content: Markup) -> Markup:
+        database = context["database"]
+        if database not in queries:
+            return content
+        name = context.get("canned_query") or context.get("stored_query")
+        added = _additions(context, Urls(datasette, database), queries[database].get(name))
+        form, end, results = str(content).rpartition(_FORM_END)
+        return Markup(form + end + added + results)
+
+    is_one = hasattr(datasette, "get_jinja_environment")
+    environment = datasette.get_jinja_environment() if is_one else datasette.jinja_env
+    ours = DictLoader({f"query-{to_css_class(database)}.html": _TEMPLATE for database in queries})
+    environment.loader = ChoiceLoader([environment.loader, ours])
+    environment.globals["trace_index_query_page"] = extended
+
+
+def _additions(context: Context, urls: Urls, query: Query | None) -> str:
+    from ..queries.yaml_files import pack_entry
+
+    sql = (context.get("query") or {}).get("sql")
+    is_offered = context.get("editable") and sql and not context.get("error")
+    return render_page(
+        "query_additions.html",
+        Frame(urls),
+        query=query,
+        entry=pack_entry("my_query", sql) if is_offered else None,
+        chart=result_chart(context.get("columns") or [], context.get("display_rows") or []),
+    )

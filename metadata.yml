@@ -1,0 +1,1527 @@
+# Generated: python -m datasette_trace_index.queries.metadata > metadata.yml
+title: Trace index
+databases:
+  traces:
+    tables:
+      sources:
+        description: Files that a Runtime wrote, known by their Session and content rather than their path.
+        columns:
+          source_id: The Source.
+          locator: Where the whole of it was last seen.
+          runtime: The Runtime that wrote it.
+      records:
+        description: 'Each complete framed value of a Source: a line, or a whole JSON document.'
+        columns:
+          record_id: The Record.
+          source_id: Its Source.
+          source_position: Its order in the Source, from 0.
+          content_range: 'JSON {start, end}: its bytes.'
+          fingerprint: BLAKE3 of those bytes, in hex. NULL only where a snapshot withholds it.
+          occurred_at: The time that it states, in epoch milliseconds.
+      sessions:
+        description: Conversations. A fork or a subagent is a Session of its own.
+        columns:
+          session_id: The Session.
+          runtime: The Runtime that ran it.
+          native_id: The Runtime's id for it.
+          identity_record_id: The Record that establishes it.
+          created_at: When it began, in epoch milliseconds.
+          name: Its title, or else the opening words of its first request.
+          working_directory: The folder that it began in.
+          source_ids: JSON array of the Sources that support it.
+          forked_from: 'JSON {session_id?, native_id, record_id}: the Session whose history it continues.'
+          delegated_from: 'JSON {session_id?, native_id, record_id}: the Session that it is a subagent of.'
+          last_active_at: Its latest time, in epoch milliseconds.
+          git_branch: The branch that it began on.
+          repository: The repository that its trace names.
+          project: Its repository's main folder (worktrees together), or else its own folder.
+          housekeeping: 1 if the Runtime ran it for itself, as a warm-up or a summary.
+      loops:
+        description: One request and the agent's work on it, until it stops.
+        columns:
+          loop_id: The Loop.
+          session_id: Its Session.
+          session_position: Its order in the Session, from 0.
+          native_id: The Runtime's id for it, if there is one.
+          start_record_id: The Record that opens it.
+          end: 'JSON {record_id, outcome?}: completed, interrupted or failed. NULL while no end is known.'
+          model: JSON {id, effort?, context_window?}.
+          usage: 'JSON {input?, cached?, cache_write?, output, reasoning?}: the sum of its model_calls.'
+          inherited: 1 for history replayed from another Session, which owns it.
+      items:
+        description: 'Facts: a typed Semantic, and the Records that witness it.'
+        columns:
+          item_id: The Item.
+          session_id: The Session that holds it.
+          loop_id: Its Loop, if it is in one.
+          loop_position: Its order in the Loop, from 0.
+          occurred_at: When it happened, in epoch milliseconds.
+          record_ids: JSON array of the Records that witness it; never empty.
+          semantic: JSON {role, value, evidence_strength}; text is a BlobRef {blob_id}.
+          inherited: 1 for history replayed from another Session, which owns it.
+          abandoned: 1 if a rewind undid it.
+      blobs:
+        description: The bounded texts that Items refer to.
+        columns:
+          blob_id: The Blob. Unlike other ids, it can change at any build.
+          text: A prefix of the text, ending on a character boundary.
+          full_bytes: UTF-8 bytes of the whole text.
+          estimated_tokens: A rough token count of the whole text.
+      item_search:
+        description: FTS5 word index; rowid is item_id. Use MATCH, rowid and rank, and read the text from timeline.
+        columns:
+          text: What people and agents said and thought.
+          tool_text: Commands, arguments and tool output.
+      items_resolved:
+        description: As items, with the text in place of each BlobRef.
+        columns:
+          item_id: The Item.
+          session_id: The Session that holds it.
+          loop_id: Its Loop, if it is in one.
+          loop_position: Its order in the Loop, from 0.
+          occurred_at: When it happened, in epoch milliseconds.
+          record_ids: JSON array of the Records that witness it; never empty.
+          semantic: JSON {role, value, evidence_strength}; text is TextContent {value, full_bytes, estimated_tokens}.
+          inherited: 1 for history replayed from another Session, which owns it.
+          abandoned: 1 if a rewind undid it.
+      timeline:
+        description: Items as plain columns, in the order of their Session.
+        columns:
+          item_id: The Item.
+          session_id: The Session that holds it.
+          runtime: The Session's Runtime.
+          position: Its order in the Session, from 0.
+          loop_id: Its Loop, if it is in one.
+          occurred_at: When it happened, in epoch milliseconds.
+          role: One of the 17 roles.
+          evidence_strength: structural, or heuristic if a text marker or position gave the role.
+          tool_name: The tool that was called, or that gave this output.
+          text: Its bounded text; for a tool call, the command or else the arguments.
+          inherited: 1 for history replayed from another Session, which owns it.
+          abandoned: 1 if a rewind undid it.
+          call_item_id: For an output, the call that it answers.
+          exit_code: For an output, the exit code if one was stated.
+          failed: For an output, 1 or 0 if the outcome was stated.
+          duration_ms: For an output, how long the call took.
+          full_bytes: UTF-8 bytes of the whole text.
+          estimated_tokens: A rough token count of the whole text.
+      model_calls:
+        description: Each response of a model, counted once. Usage stated only per Session is a row with no Loop.
+        columns:
+          record_id: The Record that states these counts.
+          session_id: The Session that owns the call.
+          loop_id: Its Loop, if it is in one.
+          runtime: The Session's Runtime.
+          model: The model, as the Runtime names it.
+          occurred_at: When it happened, in epoch milliseconds.
+          input: Prompt tokens, cached and cache_write included.
+          cached: Tokens read from the cache.
+          cache_write: Tokens written to the cache.
+          output: Output tokens, reasoning included.
+          reasoning: Reasoning tokens.
+          is_lower_bound: 1 if the Runtime never wrote the final count.
+          cost_usd: An estimate at that day's list price; NULL for a model with no known price.
+      shell_commands:
+        description: A row for each program that a shell call ran. Outcome and duration are the whole call's.
+        columns:
+          item_id: The shell call.
+          session_id: The Session that holds it.
+          occurred_at: When it happened, in epoch milliseconds.
+          program: The program; NULL where the script is not parsed, as with PowerShell.
+          command: The statement that ran it, or the script that is not parsed.
+          exit_code: The exit code, if one was stated.
+          failed: 1 or 0; NULL if the outcome was not stated.
+          duration_ms: How long it took, if that was stated.
+          position: Its order in the call, from 0.
+      file_touches:
+        description: Files named by file and patch tools.
+        columns:
+          item_id: The tool call.
+          session_id: The Session that holds it.
+          occurred_at: When it happened, in epoch milliseconds.
+          path: The path, as the call gave it.
+          action: read, write, edit or delete.
+          failed: 1 if the call failed; NULL if the outcome was not stated.
+      _meta:
+        hidden: true
+      _files:
+        hidden: true
+      _sources:
+        hidden: true
+      sqlite_sequence:
+        hidden: true
+      _resume:
+        hidden: true
+      _records:
+        hidden: true
+      _problems:
+        hidden: true
+      _parts:
+        hidden: true
+      _spawns:
+        hidden: true
+      _sessions:
+        hidden: true
+      _loops:
+        hidden: true
+      _calls:
+        hidden: true
+      _blobs:
+        hidden: true
+      _items:
+        hidden: true
+      _commands:
+        hidden: true
+      _touches:
+        hidden: true
+      _tombstones:
+        hidden: true
+    queries:
+      commits:
+        title: Which Session made this commit or pull request?
+        description: Each `git commit` and `gh pr create`, newest first, with what it printed.
+        hide_sql: true
+        params:
+        - text
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH made AS (
+              SELECT c.item_id, c.session_id, c.occurred_at, c.failed,
+                  (SELECT max(item_id) FROM timeline WHERE call_item_id = c.item_id) AS output_item_id
+              FROM shell_commands c
+              WHERE CASE
+                  WHEN c.program = 'git' THEN c.command || ' ' GLOB '*git commit *' OR c.command GLOB 'git -[Cc] * commit *'
+                  WHEN c.program = 'gh' THEN c.command GLOB '*gh pr create*'
+                  WHEN c.program IS NULL THEN c.command GLOB '*git commit *' OR c.command GLOB '*gh pr create*' END
+                  AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              GROUP BY c.item_id
+          ), found AS (
+              SELECT * FROM made WHERE NOT ifnull(:text, '') <> '' OR EXISTS (
+                  SELECT 1 FROM timeline WHERE item_id IN (made.item_id, made.output_item_id) AND (
+                      (NOT ifnull(:text, '') <> '' OR instr(lower(text), lower(:text)))
+                      -- Git prints only the start of a hash.
+                      OR (length(:text) > 7 AND :text NOT GLOB '*[^0-9a-f]*' AND instr(text, substr(:text, 1, 7)))))
+              ORDER BY occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, s.name, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS command,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.output_item_id) AS output, f.failed, f.item_id, f.session_id, s.native_id
+          FROM found f JOIN sessions s USING (session_id) ORDER BY f.occurred_at DESC
+      daily_log:
+        title: What did I work on each day?
+        description: Your requests and their final answers, newest first, with nothing that came between.
+        hide_sql: true
+        params:
+        - day
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH found AS (
+              SELECT t.item_id, t.session_id, t.loop_id, t.occurred_at FROM timeline t
+              WHERE t.role = 'human.request' AND NOT t.inherited AND NOT t.abandoned AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  AND (NOT ifnull(:day, '') <> '' OR t.occurred_at BETWEEN CASE WHEN date(:day, '+0 days') = :day THEN strftime('%s', :day, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter day must be a day such as 2026-03-01') END AND CASE WHEN date(:day, '+0 days') = :day THEN strftime('%s', :day, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter day must be a day such as 2026-03-01') END - 1)
+                  AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
+              ORDER BY t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, s.project, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.answer_item_id) AS answer, f.item_id, f.session_id
+          FROM (SELECT *, (SELECT a_.item_id FROM timeline a_ WHERE a_.loop_id = found.loop_id
+                  AND a_.role = 'agent.final_answer' ORDER BY a_.position DESC LIMIT 1) AS answer_item_id FROM found) f JOIN sessions s USING (session_id)
+          ORDER BY f.occurred_at DESC
+      discussed:
+        title: Where did we discuss this, and what was concluded?
+        description: Sessions whose conversation holds these words, each with its last mention and the answer that
+          followed.
+        hide_sql: true
+        params:
+        - text
+        - exclude_session
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH hits AS (
+              SELECT rowid AS item_id FROM item_search
+              WHERE ifnull(:text, '') <> '' AND item_search.text MATCH (WITH RECURSIVE letters_(n, letter) AS (
+                      SELECT 1, '' UNION ALL SELECT n + 1, substr(:text, n, 1) FROM letters_ WHERE n <= length(:text))
+                  SELECT '"' || group_concat(CASE WHEN letter = '"' THEN '""' WHEN letter = ' ' THEN '" "'
+                      WHEN letter GLOB '[ᄀ-ᇿ々-〇぀-ヿ㄰-㆏ㇰ-ㇿ㐀-䶿一-鿿가-힯豈-﫿ｦ-ￜ𠀀-𲎯]' THEN ' ' || letter || ' '
+                      ELSE letter END, '') || '"' FROM letters_)
+              UNION ALL
+              SELECT item_id FROM timeline WHERE NOT ifnull(:text, '') <> '' AND role = 'agent.final_answer' AND NOT inherited
+          ), found AS (
+              SELECT t.session_id, t.item_id, t.loop_id, t.occurred_at, max(t.position), count(*) AS mentions
+              FROM hits CROSS JOIN timeline t USING (item_id)
+              WHERE t.session_id NOT IN (SELECT session_id FROM sessions WHERE native_id = :exclude_session OR (instr(native_id, :exclude_session) = 1
+                  AND ifnull(:exclude_session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :exclude_session))) AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              GROUP BY t.session_id ORDER BY t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, s.name, f.mentions, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_mention,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.answer_item_id) AS conclusion, f.item_id, f.session_id, s.native_id
+          FROM (SELECT *, (SELECT a_.item_id FROM timeline a_ WHERE a_.loop_id = found.loop_id
+                  AND a_.role = 'agent.final_answer' ORDER BY a_.position DESC LIMIT 1) AS answer_item_id FROM found) f JOIN sessions s USING (session_id)
+          ORDER BY f.occurred_at DESC
+      find_command:
+        title: What exactly was that command, and did it work?
+        description: Shell calls, newest first, each with its whole script and its outcome where one was stated.
+        hide_sql: true
+        params:
+        - program
+        - contains
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH found AS (
+              SELECT c.item_id, c.session_id, c.occurred_at FROM shell_commands c
+              WHERE (NOT ifnull(:program, '') <> '' OR c.program = :program) AND (NOT ifnull(:contains, '') <> '' OR instr(lower(c.command), lower(:contains)))
+                  AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              GROUP BY c.item_id ORDER BY c.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, t.text AS command, c.exit_code, c.failed, c.duration_ms,
+              f.item_id, f.session_id
+          FROM found f CROSS JOIN timeline t ON t.item_id = f.item_id
+              CROSS JOIN shell_commands c ON c.item_id = f.item_id AND c.position = 0
+          ORDER BY f.occurred_at DESC
+      seen_error:
+        title: Have I met this error before, and what ran next?
+        description: Tool outputs that hold these words, newest first, with the call that gave each and the call
+          after it.
+        hide_sql: true
+        params:
+        - text
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH hits AS (
+              SELECT rowid AS item_id FROM item_search
+              WHERE ifnull(:text, '') <> '' AND item_search.tool_text MATCH (WITH RECURSIVE letters_(n, letter) AS (
+                      SELECT 1, '' UNION ALL SELECT n + 1, substr(:text, n, 1) FROM letters_ WHERE n <= length(:text))
+                  SELECT '"' || group_concat(CASE WHEN letter = '"' THEN '""' WHEN letter = ' ' THEN '" "'
+                      WHEN letter GLOB '[ᄀ-ᇿ々-〇぀-ヿ㄰-㆏ㇰ-ㇿ㐀-䶿一-鿿가-힯豈-﫿ｦ-ￜ𠀀-𲎯]' THEN ' ' || letter || ' '
+                      ELSE letter END, '') || '"' FROM letters_)
+              UNION ALL
+              SELECT item_id FROM timeline
+              WHERE NOT ifnull(:text, '') <> '' AND role = 'tool.output' AND failed AND NOT inherited
+                  AND NOT CASE WHEN timeline.exit_code = 1 THEN ifnull((
+                  SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
+                      OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
+                  FROM shell_commands c_ WHERE c_.item_id = timeline.call_item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END
+          ), found AS (
+              SELECT t.item_id, t.session_id, t.position, t.occurred_at, t.call_item_id, t.failed
+              FROM hits CROSS JOIN timeline t USING (item_id)
+              WHERE t.role = 'tool.output' AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              ORDER BY t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.call_item_id) AS call, f.failed,
+              (SELECT iif(start > 1, '…', '') || substr(text, start, 300) || iif(length(text) >= start + 300, '…', '')
+               FROM (SELECT text, max(1, instr(lower(text), lower(ifnull(:text, ''))) - 80) AS start
+                     FROM timeline WHERE item_id = f.item_id)) AS output,
+              (SELECT substr(n.text, 1, 300) || iif(length(n.text) > 300, '…', '') FROM timeline n
+               WHERE n.session_id = f.session_id AND n.position > f.position AND n.role GLOB 'agent.tool_call*'
+               ORDER BY n.position LIMIT 1) AS next_call,
+              f.item_id, f.session_id
+          FROM found f ORDER BY f.occurred_at DESC
+      unfinished:
+        title: Which Sessions stopped on a failure or an unanswered request?
+        description: Sessions whose last Loop did not complete, newest first, with that Loop's request.
+        hide_sql: true
+        params:
+        - outcome
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH last AS (
+              SELECT s.session_id, s.native_id, s.name, s.last_active_at, l.loop_id,
+                  iif(l."end" IS NULL, 'open', json_extract(l."end", '$.outcome')) AS outcome
+              FROM sessions s CROSS JOIN loops l ON l.loop_id = (
+                  SELECT loop_id FROM loops WHERE session_id = s.session_id ORDER BY session_position DESC LIMIT 1)
+              WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR s.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              AND (NOT (ifnull(:since, '') <> '' OR ifnull(:until, '') <> '') OR EXISTS (
+                  SELECT 1 FROM timeline t_ WHERE t_.session_id = s.session_id AND NOT t_.inherited
+                  AND (NOT ifnull(:since, '') <> '' OR t_.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t_.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))))
+          ), found AS (
+              SELECT *, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = last.loop_id
+                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id FROM last
+              WHERE outcome <> 'completed' AND (NOT ifnull(:outcome, '') <> '' OR outcome = lower(:outcome))
+              ORDER BY last_active_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT datetime(f.last_active_at / 1000, 'unixepoch', 'localtime') AS time, f.outcome, f.name, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
+              f.item_id, f.session_id, f.native_id
+          FROM found f ORDER BY f.last_active_at DESC
+      changed_files:
+        title: Which files changed most often, or most recently?
+        description: Files that were written, edited or deleted, leaving out attempts that failed. Each row opens
+          the last change.
+        hide_sql: true
+        params:
+        - path_prefix
+        - sort
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH changes AS (
+              SELECT replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
+                  OR instr(f.path, s.working_directory) = 1, f.path,
+                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/') AS path, f.item_id, f.session_id, f.occurred_at
+              FROM file_touches f CROSS JOIN sessions s USING (session_id)
+              WHERE f.action <> 'read' AND f.failed IS NOT 1 AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          )
+          SELECT path, count(*) AS changes, count(DISTINCT session_id) AS sessions,
+              datetime(max(occurred_at) / 1000, 'unixepoch', 'localtime') AS last_changed, item_id, session_id
+          FROM changes WHERE NOT ifnull(:path_prefix, '') <> '' OR instr(path, replace(:path_prefix, '\', '/')) = 1
+          GROUP BY path ORDER BY iif(:sort = 'recent', 0, count(*)) DESC, last_changed DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+      file_history:
+        title: Which Sessions read or changed this file, and on what request?
+        description: Each touch by a file or patch tool, newest first. What a shell command did to a file is not
+          seen.
+        hide_sql: true
+        params:
+        - path
+        - action
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH found AS (
+              SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed
+              FROM file_touches f CROSS JOIN sessions s USING (session_id)
+              WHERE (NOT ifnull(:path, '') <> ''
+                  OR substr('/' || replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
+                  OR instr(f.path, s.working_directory) = 1, f.path,
+                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/'), -length(:path) - 1) = '/' || replace(:path, '\', '/'))
+                  AND (NOT ifnull(:action, '') <> '' OR f.action = :action OR (:action = 'change' AND f.action <> 'read')) AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              ORDER BY f.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.action, f.path, f.failed, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.request_item_id) AS request,
+              f.item_id, f.session_id, s.native_id
+          FROM (SELECT found.*, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = t.loop_id
+                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS request_item_id FROM found CROSS JOIN timeline t USING (item_id)) f
+              JOIN sessions s USING (session_id)
+          ORDER BY f.occurred_at DESC
+      reworked_files:
+        title: Which files were read or edited again and again in one Session?
+        description: Files that one Session kept returning to. Each row opens the last touch.
+        hide_sql: true
+        params:
+        - action
+        - min_count
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          SELECT f.path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
+              datetime(max(f.occurred_at) / 1000, 'unixepoch', 'localtime') AS last_touched, f.item_id, f.session_id
+          FROM file_touches f WHERE (NOT ifnull(:action, '') <> '' OR f.action = :action OR (:action = 'change' AND f.action <> 'read')) AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          GROUP BY f.session_id, f.path HAVING count(*) >= CASE WHEN NOT ifnull(:min_count, '') <> '' THEN 3 WHEN :min_count NOT GLOB '*[^0-9]*' THEN CAST(:min_count AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter min_count must be a whole number') END
+          ORDER BY touches DESC, last_touched DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+      cost_by_branch:
+        title: What did each branch cost?
+        description: Estimated cost by the Git branch that each Session began on.
+        hide_sql: true
+        params:
+        - branch
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          SELECT s.git_branch AS branch, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+              count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, s.project
+          FROM model_calls c CROSS JOIN sessions s USING (session_id)
+          WHERE (NOT ifnull(:branch, '') <> '' OR instr(lower(s.git_branch), lower(:branch))) AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          GROUP BY s.project, s.git_branch ORDER BY cost_usd DESC, calls DESC
+      cost_by_model:
+        title: What did each model cost, and which have no price?
+        description: Estimated cost and tokens by model. One with no known price has an empty cost.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          SELECT c.model, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+              count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output
+          FROM model_calls c WHERE (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          GROUP BY c.model ORDER BY cost_usd DESC, calls DESC
+      cost_by_period:
+        title: What did I spend each day, week or month?
+        description: Estimated cost at list prices, by local period. Calls with no known price add tokens but no
+          cost.
+        hide_sql: true
+        params:
+        - period
+        - model
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          SELECT CASE lower(ifnull(nullif(:period, ''), 'day'))
+                  WHEN 'day' THEN date(c.occurred_at / 1000, 'unixepoch', 'localtime')
+                  WHEN 'week' THEN date(c.occurred_at / 1000, 'unixepoch', 'localtime', 'weekday 0', '-6 days')
+                  WHEN 'month' THEN substr(date(c.occurred_at / 1000, 'unixepoch', 'localtime'), 1, 7)
+                  ELSE json_extract('{}', 'The parameter period must be day or week or month') END AS period,
+              round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+              count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output
+          FROM model_calls c WHERE (NOT ifnull(:model, '') <> '' OR instr(lower(c.model), lower(:model))) AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          GROUP BY 1 ORDER BY 1 DESC
+      cost_by_project:
+        title: What did each project cost?
+        description: Estimated cost and tokens by project, with a repository's worktrees together.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          SELECT s.project, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+              count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions
+          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          GROUP BY s.project ORDER BY cost_usd DESC, calls DESC
+      cost_windows:
+        title: How much went in each five-hour window, and on what?
+        description: A window opens at the whole UTC hour of the first call after the last one closed. Give a runtime
+          to follow one plan's limits. Each row names the Session of its largest call.
+        hide_sql: true
+        params:
+        - hours
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH RECURSIVE span(hours) AS (
+              SELECT max(1, CASE WHEN NOT ifnull(:hours, '') <> '' THEN 5 WHEN :hours NOT GLOB '*[^0-9]*' THEN CAST(:hours AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter hours must be a whole number') END)
+          ), windows(hour) AS (
+              SELECT -hours FROM span
+              UNION ALL
+              SELECT (SELECT n.occurred_at / 3600000 FROM model_calls n
+                      WHERE n.occurred_at >= (hour + hours) * 3600000 AND (NOT ifnull(:since, '') <> '' OR n.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR n.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR n.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) ORDER BY n.occurred_at LIMIT 1)
+              FROM windows, span WHERE hour IS NOT NULL
+          )
+          SELECT datetime(hour * 3600000 / 1000, 'unixepoch', 'localtime') AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+              count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions,
+              max(ifnull(c.input, 0) + c.output) AS largest_call, c.session_id
+          FROM windows CROSS JOIN span CROSS JOIN model_calls c
+          WHERE c.occurred_at >= hour * 3600000 AND c.occurred_at < (hour + hours) * 3600000 AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          GROUP BY hour ORDER BY hour DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+      costliest_requests:
+        title: Which single requests cost most?
+        description: Loops by their own cost. A subagent's task is a row of its own.
+        hide_sql: true
+        params:
+        - session
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH totals AS (
+              SELECT round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+              count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, datetime(min(c.occurred_at) / 1000, 'unixepoch', 'localtime') AS time, c.loop_id, c.session_id
+              FROM model_calls c
+              WHERE c.loop_id IS NOT NULL AND (NOT ifnull(:session, '') <> '' OR c.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
+                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session)))) AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              GROUP BY c.loop_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request, f.*
+          FROM (SELECT *, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = totals.loop_id
+                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id FROM totals) f ORDER BY cost_usd DESC, input DESC
+      costliest_sessions:
+        title: Which Sessions cost most, subagents included?
+        description: Each top-level Session with the cost of all its subagents, and theirs, added in.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH RECURSIVE child AS (
+              SELECT session_id, json_extract(delegated_from, '$.session_id') AS parent_id FROM sessions
+          ), chain(session_id, ancestor_id, parent_id) AS (
+              SELECT session_id, session_id, parent_id FROM child
+              UNION
+              SELECT chain.session_id, s.session_id, json_extract(s.delegated_from, '$.session_id')
+              FROM chain CROSS JOIN sessions s ON s.session_id = chain.parent_id
+          ), totals AS (
+              SELECT round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+              count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output,
+                  round(total(iif(c.session_id = chain.ancestor_id, NULL, c.cost_usd)), 4) AS subagents_usd,
+                  chain.ancestor_id AS session_id
+              FROM chain CROSS JOIN model_calls c USING (session_id)
+              WHERE chain.parent_id IS NULL AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT ifnull(s.name, s.native_id) AS name, totals.*, s.native_id
+          FROM totals JOIN sessions s USING (session_id) ORDER BY cost_usd DESC, input DESC
+      cache_use:
+        title: What share of input came from the cache?
+        description: 'By model: the percentage of input that was read from the cache, and input tokens for each
+          output token.'
+        hide_sql: true
+        params:
+        - min_calls
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          SELECT c.model, round(100.0 * sum(c.cached) / sum(iif(c.cached IS NULL, NULL, c.input)), 1) AS cached_percent,
+              round(1.0 * sum(c.input) / sum(c.output), 1) AS input_per_output, count(*) AS calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.cache_write) AS cache_write, sum(c.output) AS output
+          FROM model_calls c WHERE (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          GROUP BY c.model HAVING count(*) >= CASE WHEN NOT ifnull(:min_calls, '') <> '' THEN 1 WHEN :min_calls NOT GLOB '*[^0-9]*' THEN CAST(:min_calls AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter min_calls must be a whole number') END AND sum(c.input) > 0 ORDER BY input DESC
+      cold_cache:
+        title: Where did the cache go cold, and at what price?
+        description: Calls after a pause that read less than half of their input from the cache, largest first.
+        hide_sql: true
+        params:
+        - min_tokens
+        - gap_minutes
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH cold AS (
+              SELECT c.*, c.occurred_at - (
+                  SELECT p.occurred_at FROM model_calls p
+                  WHERE p.session_id = c.session_id AND p.occurred_at <= c.occurred_at AND p.record_id <> c.record_id
+                  ORDER BY p.occurred_at DESC LIMIT 1) AS pause
+              FROM model_calls c
+              WHERE c.loop_id IS NOT NULL AND c.cached * 2 < c.input
+                  AND c.input - c.cached >= CASE WHEN NOT ifnull(:min_tokens, '') <> '' THEN 10000 WHEN :min_tokens NOT GLOB '*[^0-9]*' THEN CAST(:min_tokens AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter min_tokens must be a whole number') END AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          )
+          SELECT datetime(occurred_at / 1000, 'unixepoch', 'localtime') AS time, model, pause / 60000 AS pause_minutes, input - cached AS uncached_tokens,
+              round(cost_usd, 4) AS cost_usd, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = cold.loop_id
+                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id, session_id
+          FROM cold WHERE pause >= CASE WHEN NOT ifnull(:gap_minutes, '') <> '' THEN 5 WHEN :gap_minutes NOT GLOB '*[^0-9]*' THEN CAST(:gap_minutes AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter gap_minutes must be a whole number') END * 60000
+          ORDER BY uncached_tokens DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+      compactions:
+        title: Which Sessions were compacted, and what did the summary keep?
+        description: Sessions by how often their context was replaced by a summary. Each row opens the last one.
+        hide_sql: true
+        params:
+        - min_count
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH found AS (
+              SELECT t.session_id, count(*) AS compactions, max(t.position), t.item_id, t.occurred_at FROM timeline t
+              WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              GROUP BY t.session_id HAVING count(*) >= CASE WHEN NOT ifnull(:min_count, '') <> '' THEN 1 WHEN :min_count NOT GLOB '*[^0-9]*' THEN CAST(:min_count AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter min_count must be a whole number') END
+              ORDER BY compactions DESC, t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT ifnull(s.name, s.native_id) AS name, f.compactions, datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_summary, f.item_id, f.session_id
+          FROM found f JOIN sessions s USING (session_id) ORDER BY f.compactions DESC, f.occurred_at DESC
+      context_growth:
+        title: How did context grow in this Session, call by call?
+        description: The input of each model call in turn. A fall is a compaction or a rewind.
+        hide_sql: true
+        params:
+        - session
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          SELECT row_number() OVER turn AS call, c.input, c.input - lag(c.input) OVER turn AS growth, c.cached, c.output,
+              round(c.cost_usd, 4) AS cost_usd, datetime(c.occurred_at / 1000, 'unixepoch', 'localtime') AS time, c.model,
+              (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = c.loop_id
+                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id, c.session_id
+          FROM model_calls c
+          WHERE c.loop_id IS NOT NULL AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END)) AND c.session_id = (
+              SELECT n.session_id FROM model_calls n
+              WHERE n.loop_id IS NOT NULL AND n.input IS NOT NULL
+                  AND (NOT ifnull(:session, '') <> '' OR n.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
+                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session)))) AND (NOT ifnull(:since, '') <> '' OR n.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR n.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR n.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              ORDER BY n.input DESC LIMIT 1)
+          WINDOW turn AS (ORDER BY c.occurred_at, c.record_id) ORDER BY call
+      largest_texts:
+        title: Which tool outputs and injected texts take the most context?
+        description: The largest texts that tools and the Runtime put before the model, by estimated tokens.
+        hide_sql: true
+        params:
+        - min_tokens
+        - tool
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH found AS (
+              SELECT t.item_id, t.estimated_tokens FROM timeline t
+              WHERE t.role IN ('tool.output', 'subagent.report', 'runtime.instructions', 'runtime.context')
+                  AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) AND t.estimated_tokens >= CASE WHEN NOT ifnull(:min_tokens, '') <> '' THEN 1000 WHEN :min_tokens NOT GLOB '*[^0-9]*' THEN CAST(:min_tokens AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter min_tokens must be a whole number') END
+                  AND ((NOT ifnull(:tool, '') <> '' OR instr(lower(t.tool_name), lower(:tool))) OR (NOT ifnull(:tool, '') <> '' OR instr(lower(t.role), lower(:tool))))
+              ORDER BY t.estimated_tokens DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT ifnull(t.tool_name, t.role) AS source, f.estimated_tokens, datetime(t.occurred_at / 1000, 'unixepoch', 'localtime') AS time,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = t.call_item_id) AS call, substr(t.text, 1, 300) || iif(length(t.text) > 300, '…', '') AS text, t.item_id, t.session_id
+          FROM found f CROSS JOIN timeline t USING (item_id) ORDER BY f.estimated_tokens DESC
+      subagents:
+        title: What was each subagent asked, what did it report, and what did it cost?
+        description: Subagents, newest first, each with its first task, its last answer and its own cost.
+        hide_sql: true
+        params:
+        - session
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH found AS (
+              SELECT s.session_id, s.created_at, json_extract(s.delegated_from, '$.session_id') AS parent_session_id
+              FROM sessions s
+              WHERE s.delegated_from IS NOT NULL AND NOT s.housekeeping AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR s.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              AND (NOT (ifnull(:since, '') <> '' OR ifnull(:until, '') <> '') OR EXISTS (
+                  SELECT 1 FROM timeline t_ WHERE t_.session_id = s.session_id AND NOT t_.inherited
+                  AND (NOT ifnull(:since, '') <> '' OR t_.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t_.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))))
+                  AND (NOT ifnull(:session, '') <> '' OR parent_session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
+                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session))))
+              ORDER BY s.created_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          ), ends AS (
+              SELECT *,
+                  (SELECT item_id FROM timeline WHERE session_id = found.session_id AND NOT inherited
+                   AND role IN ('agent.delegation', 'human.request') ORDER BY position LIMIT 1) AS item_id,
+                  (SELECT item_id FROM timeline WHERE session_id = found.session_id AND NOT inherited
+                   AND role = 'agent.final_answer' ORDER BY position DESC LIMIT 1) AS report_item_id
+              FROM found
+          )
+          SELECT datetime(f.created_at / 1000, 'unixepoch', 'localtime') AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS task, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.report_item_id) AS report,
+              round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+              count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, f.item_id, f.session_id, f.parent_session_id
+          FROM ends f LEFT JOIN model_calls c USING (session_id)
+          GROUP BY f.session_id ORDER BY f.created_at DESC
+      failing_programs:
+        title: Which commands fail most, out of how many known outcomes?
+        description: Shell calls by the programs that they ran; a call that failed counts against each of them,
+          but for cd, echo and filters such as head. Exit code 1 from grep, diff, test and the like is benign, and
+          counted apart.
+        hide_sql: true
+        params:
+        - min_calls
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH calls AS (
+              SELECT c.program, c.item_id, c.session_id, c.occurred_at, c.failed,
+                  iif(c.failed, CASE WHEN c.exit_code = 1 THEN ifnull((
+                  SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
+                      OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
+                  FROM shell_commands c_ WHERE c_.item_id = c.item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END, 0) AS benign
+              FROM shell_commands c
+              WHERE ifnull(c.program, '') NOT IN ('cd', 'echo', 'printf', 'true', 'head', 'tail', 'sort', 'uniq', 'wc', 'tee')
+                  AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              GROUP BY c.item_id, c.program
+          )
+          SELECT ifnull(program, '(not parsed)') AS program, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
+              sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
+              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', 'localtime') AS last_failure,
+              iif(sum(failed AND NOT benign), item_id, NULL) AS item_id
+          FROM calls GROUP BY 1 HAVING count(*) >= CASE WHEN NOT ifnull(:min_calls, '') <> '' THEN 1 WHEN :min_calls NOT GLOB '*[^0-9]*' THEN CAST(:min_calls AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter min_calls must be a whole number') END ORDER BY failures DESC, calls DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+      failing_tools:
+        title: Which tools fail most, out of how many known outcomes?
+        description: Failures by tool. Exit code 1 from grep, diff, test and the like is benign, and counted apart.
+          Some Runtimes state only failures, so the percentage is of all calls and is a lower bound.
+        hide_sql: true
+        params:
+        - min_calls
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          WITH calls AS (
+              SELECT t.tool_name, t.item_id, t.session_id, t.occurred_at, o.failed, CASE WHEN o.exit_code = 1 THEN ifnull((
+                  SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
+                      OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
+                  FROM shell_commands c_ WHERE c_.item_id = t.item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END AS benign
+              FROM timeline t LEFT JOIN timeline o ON o.item_id = (
+                  SELECT item_id FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
+                  ORDER BY position DESC LIMIT 1)
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          )
+          SELECT tool_name AS tool, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
+              sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
+              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', 'localtime') AS last_failure,
+              iif(sum(failed AND NOT benign), item_id, NULL) AS item_id
+          FROM calls GROUP BY tool_name HAVING count(*) >= CASE WHEN NOT ifnull(:min_calls, '') <> '' THEN 1 WHEN :min_calls NOT GLOB '*[^0-9]*' THEN CAST(:min_calls AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter min_calls must be a whole number') END ORDER BY failures DESC, calls DESC
+      mcp_and_skills:
+        title: Which MCP servers and skills are used, and when last?
+        description: Calls of tools named mcp__SERVER__TOOL by server, and of a skill tool by skill. Each row opens
+          the last.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          WITH used AS (
+              SELECT t.item_id, t.session_id, t.occurred_at, iif(t.tool_name GLOB 'mcp__*', 'MCP server', 'skill') AS kind,
+                  CASE WHEN t.tool_name GLOB 'mcp__*'
+                      THEN substr(t.tool_name, 6, instr(substr(t.tool_name, 6) || '__', '__') - 1)
+                  WHEN json_valid(t.text)
+                      THEN coalesce(json_extract(t.text, '$.skill'), json_extract(t.text, '$.command'), json_extract(t.text, '$.name'))
+                  END AS name
+              FROM timeline t
+              WHERE t.role = 'agent.tool_call' AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  AND (t.tool_name GLOB 'mcp__*' OR t.tool_name IN ('Skill', 'skill', 'activate_skill'))
+          )
+          SELECT name, count(*) AS calls, kind, count(DISTINCT session_id) AS sessions,
+              datetime(max(occurred_at) / 1000, 'unixepoch', 'localtime') AS last_used, item_id, session_id
+          FROM used GROUP BY kind, name ORDER BY calls DESC, name
+      repeated_calls:
+        title: Where did the agent repeat one failing call, or poll in a loop?
+        description: The same tool with the same command or arguments, several times in one Loop. Each row opens
+          the first.
+        hide_sql: true
+        params:
+        - min_repeats
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH found AS (
+              SELECT t.tool_name, count(*) AS repeats, json_group_array(t.item_id) AS ids, min(t.item_id) AS item_id,
+                  t.session_id, t.occurred_at
+              FROM timeline t
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              GROUP BY t.session_id, t.loop_id, t.tool_name, ifnull(t.text, t.item_id)
+              HAVING count(*) >= CASE WHEN NOT ifnull(:min_repeats, '') <> '' THEN 3 WHEN :min_repeats NOT GLOB '*[^0-9]*' THEN CAST(:min_repeats AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter min_repeats must be a whole number') END ORDER BY repeats DESC, t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS call, f.repeats,
+              (SELECT count(DISTINCT o.call_item_id) FROM json_each(f.ids) CROSS JOIN timeline o ON o.call_item_id = value
+               WHERE o.failed AND NOT CASE WHEN o.exit_code = 1 THEN ifnull((
+                  SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
+                      OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
+                  FROM shell_commands c_ WHERE c_.item_id = o.call_item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END) AS failures,
+              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.item_id, f.session_id
+          FROM found f ORDER BY f.repeats DESC, f.occurred_at DESC
+      slowest_calls:
+        title: Which commands and tool calls were slowest?
+        description: By the duration that the Runtime stated, or else the time from call to output, which includes
+          any wait for your approval.
+        hide_sql: true
+        params:
+        - tool
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH found AS (
+              SELECT c.item_id, c.session_id, c.occurred_at, o.failed, o.duration_ms IS NOT NULL AS is_stated,
+                  ifnull(o.duration_ms, o.occurred_at - c.occurred_at) AS milliseconds, c.tool_name
+              FROM timeline o CROSS JOIN timeline c ON c.item_id = o.call_item_id
+              WHERE o.role = 'tool.output' AND NOT o.inherited AND milliseconds > 0
+                  AND (NOT ifnull(:tool, '') <> '' OR instr(lower(c.tool_name), lower(:tool))) AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              ORDER BY milliseconds DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS call, round(f.milliseconds / 1000.0, 1) AS seconds, f.is_stated, f.failed,
+              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.item_id, f.session_id
+          FROM found f ORDER BY f.milliseconds DESC
+      tool_use:
+        title: Which tools are used, and when last?
+        description: Calls by tool, MCP tools among them. Each row opens the last call.
+        hide_sql: true
+        params:
+        - name_prefix
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          SELECT t.tool_name AS tool, count(*) AS calls, count(DISTINCT t.session_id) AS sessions,
+              datetime(max(t.occurred_at) / 1000, 'unixepoch', 'localtime') AS last_used, t.item_id, t.session_id
+          FROM timeline t
+          WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              AND (NOT ifnull(:name_prefix, '') <> '' OR instr(lower(t.tool_name), lower(:name_prefix)) = 1)
+          GROUP BY t.tool_name ORDER BY calls DESC, tool
+      active_time:
+        title: How much active time went into each project?
+        description: Clock time between one Item and the next, pauses left out. Sessions that ran side by side count
+          once.
+        hide_sql: true
+        params:
+        - idle_minutes
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          WITH minutes AS (
+              SELECT s.project, min(t.occurred_at) AS first, max(t.occurred_at) AS last
+              FROM timeline t CROSS JOIN sessions s USING (session_id)
+              WHERE NOT t.inherited AND t.occurred_at IS NOT NULL AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              GROUP BY t.occurred_at / 60000, s.project
+          ), gaps AS (
+              SELECT *, first - lag(last) OVER (PARTITION BY project ORDER BY first) AS gap FROM minutes
+          )
+          SELECT project,
+              round(sum(last - first + iif(gap <= max(1, CASE WHEN NOT ifnull(:idle_minutes, '') <> '' THEN 5 WHEN :idle_minutes NOT GLOB '*[^0-9]*' THEN CAST(:idle_minutes AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter idle_minutes must be a whole number') END) * 60000, gap, 0)) / 60000.0, 1) AS minutes,
+              date(min(first) / 1000, 'unixepoch', 'localtime') AS first_day, date(max(last) / 1000, 'unixepoch', 'localtime') AS last_day
+          FROM gaps GROUP BY project ORDER BY 2 DESC
+      editing_habits:
+        title: Did the agent's editing change after a date?
+        description: Reads per edit, edits of a file that the Session had not read or written, and whole-file rewrites
+          of one that it had. Reads by shell commands are not seen, so compare within one Runtime.
+        hide_sql: true
+        params:
+        - pivot_date
+        - model
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          WITH touches AS (
+              SELECT f.session_id, f.item_id, f.occurred_at, f.action,
+                  sum(f.action IN ('read', 'write')) OVER (
+                      PARTITION BY f.session_id, f.path ORDER BY f.occurred_at, f.item_id ROWS UNBOUNDED PRECEDING
+                  ) > (f.action IN ('read', 'write')) AS is_known
+              FROM file_touches f
+          )
+          SELECT CASE WHEN NOT ifnull(:pivot_date, '') <> '' THEN substr(date(f.occurred_at / 1000, 'unixepoch', 'localtime'), 1, 7)
+                  WHEN f.occurred_at < (SELECT CASE WHEN date(:pivot_date, '+0 days') = :pivot_date THEN strftime('%s', :pivot_date, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter pivot_date must be a day such as 2026-03-01') END) THEN 'before' ELSE 'after' END AS period,
+              round(1.0 * sum(action = 'read') / sum(action = 'edit'), 2) AS reads_per_edit,
+              sum(action = 'read') AS reads, sum(action = 'edit') AS edits,
+              sum(action = 'edit' AND NOT is_known) AS edits_without_read, sum(action = 'write' AND is_known) AS rewrites
+          FROM touches f
+          WHERE f.occurred_at IS NOT NULL AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
+              SELECT 1 FROM timeline t CROSS JOIN loops l USING (loop_id)
+              WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))))
+          GROUP BY period ORDER BY min(f.occurred_at)
+      interruptions:
+        title: Where did I interrupt or steer, and with what words?
+        description: What you typed while the agent worked, and the request that followed each Loop that you stopped.
+        hide_sql: true
+        params:
+        - model
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH events AS (
+              SELECT 'steered' AS kind, item_id, item_id AS said_item_id, session_id, loop_id, occurred_at FROM timeline
+              WHERE role = 'human.steering' AND NOT inherited
+              UNION ALL
+              SELECT 'interrupted', (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = l.loop_id
+                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1), (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = n.loop_id
+                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1), l.session_id, l.loop_id, r.occurred_at
+              FROM loops l CROSS JOIN records r ON r.record_id = json_extract(l."end", '$.record_id')
+                  LEFT JOIN loops n ON n.session_id = l.session_id AND n.session_position = l.session_position + 1
+              WHERE json_extract(l."end", '$.outcome') = 'interrupted' AND NOT l.inherited
+                  AND l.session_id IN (SELECT session_id FROM sessions WHERE delegated_from IS NULL)
+          ), found AS (
+              SELECT e.*, json_extract(l.model, '$.id') AS model_id FROM events e LEFT JOIN loops l USING (loop_id)
+              WHERE (NOT ifnull(:model, '') <> '' OR instr(lower(model_id), lower(:model))) AND (NOT ifnull(:since, '') <> '' OR e.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR e.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR e.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) ORDER BY e.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.kind, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
+              ifnull(f.said_item_id, f.item_id) AS item_id, f.session_id
+          FROM found f ORDER BY f.occurred_at DESC
+      interruptions_by_week:
+        title: How often do I interrupt or steer, week by week?
+        description: Of the Loops begun each week outside subagents, the percentage that you stopped or steered.
+        hide_sql: true
+        params:
+        - model
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          WITH begun AS (
+              SELECT l.session_id, r.occurred_at, json_extract(l.model, '$.id') AS model_id,
+                  json_extract(l."end", '$.outcome') IS 'interrupted' AS interrupted,
+                  l.loop_id IN (SELECT ifnull(loop_id, 0) FROM timeline WHERE role = 'human.steering') AS steered
+              FROM loops l CROSS JOIN records r ON r.record_id = l.start_record_id
+              WHERE NOT l.inherited
+                  AND l.session_id IN (SELECT session_id FROM sessions WHERE delegated_from IS NULL AND NOT housekeeping)
+          )
+          SELECT date(b.occurred_at / 1000, 'unixepoch', 'localtime', 'weekday 0', '-6 days') AS week, round(100.0 * avg(interrupted OR steered), 1) AS percent,
+              count(*) AS loops, sum(interrupted) AS interrupted, sum(steered) AS steered,
+              group_concat(DISTINCT model_id) AS models
+          FROM begun b WHERE (NOT ifnull(:model, '') <> '' OR instr(lower(b.model_id), lower(:model))) AND (NOT ifnull(:since, '') <> '' OR b.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR b.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR b.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+          GROUP BY week ORDER BY week DESC
+      requests_by_day:
+        title: How many requests did I make each day?
+        description: Your requests by local day, and the Sessions that they were made in.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          SELECT date(t.occurred_at / 1000, 'unixepoch', 'localtime') AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
+          FROM timeline t
+          WHERE t.role = 'human.request' AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
+          GROUP BY day ORDER BY day DESC
+      slowest_loops:
+        title: Which requests took longest?
+        description: Loops by the clock time from their request to the agent's last step, waits for your approval
+          included.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH timed AS (
+              SELECT l.loop_id, l.session_id, json_extract(l."end", '$.outcome') AS outcome, r.occurred_at,
+                  (SELECT occurred_at FROM timeline WHERE loop_id = l.loop_id AND role GLOB 'agent.*'
+                   ORDER BY item_id DESC LIMIT 1) - r.occurred_at AS milliseconds
+              FROM loops l CROSS JOIN records r ON r.record_id = l.start_record_id WHERE NOT l.inherited
+          ), found AS (
+              SELECT * FROM timed t WHERE milliseconds > 0 AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) ORDER BY milliseconds DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request, round(f.milliseconds / 60000.0, 1) AS minutes, f.outcome,
+              datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.item_id, f.session_id
+          FROM (SELECT *, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = found.loop_id
+                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id FROM found) f ORDER BY f.milliseconds DESC
+      forks:
+        title: Which Sessions replay another's history?
+        description: Forks and resumes, newest first, with how many Items each inherited. Those count only for their
+          owner.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        - limit
+        sql: |-
+          WITH found AS (
+              SELECT s.session_id, s.name, s.native_id, s.last_active_at, s.forked_from FROM sessions s
+              WHERE (s.forked_from IS NOT NULL OR s.session_id IN (SELECT session_id FROM loops WHERE inherited))
+                  AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR s.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+              AND (NOT (ifnull(:since, '') <> '' OR ifnull(:until, '') <> '') OR EXISTS (
+                  SELECT 1 FROM timeline t_ WHERE t_.session_id = s.session_id AND NOT t_.inherited
+                  AND (NOT ifnull(:since, '') <> '' OR t_.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t_.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))))
+              ORDER BY s.last_active_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          )
+          SELECT datetime(f.last_active_at / 1000, 'unixepoch', 'localtime') AS time, f.name, sum(t.inherited) AS inherited_items,
+              sum(NOT t.inherited) AS own_items, f.session_id, f.native_id,
+              json_extract(f.forked_from, '$.session_id') AS ancestor_session_id
+          FROM found f LEFT JOIN timeline t USING (session_id) GROUP BY f.session_id ORDER BY f.last_active_at DESC
+      heuristic_roles:
+        title: Which classifications are only heuristic?
+        description: Items whose role rests on a text marker or a position, where a Runtime's update is likeliest
+          to mislead. Each row opens the latest.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        sql: |-
+          WITH counted AS (
+              SELECT t.session_id, t.role, count(*) AS items, sum(t.evidence_strength = 'heuristic') AS heuristic,
+                  max(iif(t.evidence_strength = 'heuristic', t.occurred_at, NULL)) AS occurred_at, t.item_id
+              FROM timeline t WHERE NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
+              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
+                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
+              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
+                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
+                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
+                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
+                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
+                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
+                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) GROUP BY t.session_id, t.role
+          )
+          SELECT s.runtime || ' ' || c.role AS classification, sum(c.heuristic) AS heuristic, sum(c.items) AS items,
+              datetime(max(c.occurred_at) / 1000, 'unixepoch', 'localtime') AS latest, c.item_id, c.session_id
+          FROM counted c CROSS JOIN sessions s USING (session_id)
+          GROUP BY s.runtime, c.role HAVING sum(c.heuristic) > 0 ORDER BY heuristic DESC, classification
