@@ -71,6 +71,15 @@ def find_session(db: sqlite3.Connection, typed: str, runtime: str | None = None)
     return found[0]
 
 
+def short_id(db: sqlite3.Connection, session: SessionSummary) -> str:
+    """A start of its id, or of a subagent's own part, that `find_session` takes for it today."""
+    own_part = session.native_id.rpartition("/")[2]
+    for typed in own_part[:8], own_part[:13], own_part, session.native_id:
+        if [found.session_id for found in _candidates(db, typed, None)] == [session.session_id]:
+            return typed
+    return f"{session.runtime}/{session.native_id}"
+
+
 def starting_with(db: sqlite3.Connection, prefix: str) -> list[SessionSummary]:
     rows = db.execute(
         f"{_SELECT} WHERE native_id >= ?1 AND native_id < ?1 || char(0x10ffff) ORDER BY native_id", (prefix,)
@@ -92,7 +101,9 @@ def _candidates(db: sqlite3.Connection, typed: str, runtime: str | None) -> list
     # Claude Code names a subagent's file `agent-ID`.
     own_part = "/" + typed.removeprefix("agent-")
     rows = db.execute(
-        f"{_SELECT} WHERE instr(native_id, ?) AND runtime = coalesce(?, runtime)", (own_part, runtime)
+        f"""{_SELECT} WHERE session_id IN (
+                SELECT session_id FROM _sessions WHERE instr(native_id, ?) AND runtime = coalesce(?, runtime))""",
+        (own_part, runtime),
     )
     found = [SessionSummary(*row) for row in rows]
     return [session for session in found if session.native_id.endswith(own_part)] or found

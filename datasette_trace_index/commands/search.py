@@ -1,0 +1,180 @@
+"""`trace-index search`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import tzinfo
+from pathlib import Path
+
+import click
+
+from ..index.database import open_index
+from ..reading import search as searching
+from ..reading.filters import Filters
+from ..reading.search import Hit, Results, Scope
+from ..reading.sessions import find_session
+from ..reading.times import format_time
+from .options import db_option, json_option
+from .output import echo, echo_json, inert, say
+from .selecting import (
+    complete_session,
+    explain_empty,
+    project_option,
+    runtime_option,
+    since_option,
+    tz_option,
+    until_option,
+)
+
+
+class _TakesDashes(click.Command):
+    """What starts with a dash but is none of the options, nor a slip for one, is text to search for."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:
+            return super().parse_args(ctx, args)
+        is_flag = {
+            name: param.is_flag
+            for param in self.get_params(ctx)
+            if isinstance(param, click.Option)
+            for name in param.opts
+        }
+        options: list[str] = []
+        words: list[str] = []
+        rest = iter(args)
+        for arg in rest:
+            name = arg.partition("=")[0]
+            if arg == "--":
+                words += rest
+            elif name not in is_flag:
+                _refuse_slip(ctx, name, list(is_flag))
+                words.append(arg)
+            elif is_flag[name] or "=" in arg:
+                options.append(arg)
+            elif (value := next(rest, None)) is not None:
+                options += arg, value
+            else:
+                raise click.BadOptionUsage(arg, f"Option '{arg}' requires an argument.", ctx)
+        return super().parse_args(ctx, [*options, "--", *words])
+
+
+def _refuse_slip(ctx: click.Context, name: str, options: list[str]) -> None:
+    if not name.startswith("--") or " " in name:
+        return
+    from difflib import get_close_matches
+
+    if meant := get_close_matches(name, options, n=1, cutoff=0.82):
+        raise click.UsageError(
+            inert(f"No such option: {name}. Write {meant[0]}, or -- {name} to find it."), ctx
+        )
+    say(f"{name} is no option of this command, so it is searched for.")
+
+
+@click.command(cls=_TakesDashes)
+@click.argument("text", nargs=-1, required=True)
+@db_option
+@runtime_option
+@project_option
+@click.option(
+    "--role",
+    "roles",
+    multiple=True,
+    metavar="ROLE",
+    type=click.Choice(searching.ROLE_CHOICES),
+    help="A role (human.request), its first part (human), conversation or tools. May be repeated.",
+)
+@since_option
+@until_option
+@tz_option
+@click.option(
+    "--session", metavar="SESSION", shell_complete=complete_session, help="Only it and its subagents."
+)
+@click.option("--exclude-session", metavar="SESSION", shell_complete=complete_session, help="All but those.")
+@click.option("--substring", is_flag=True, help="Scan inside words. Slower.")
+@click.option(
+    "--limit", type=click.IntRange(0), default=20, show_default=True, help="How many hits; 0 for all."
+)
+@click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many hits.")
+@json_option
+def search(
+    text: tuple[str, ...],
+    index: Path,
+    roles: tuple[str, ...],
+    session: str | None,
+    exclude_session: str | None,
+    substring: bool,
+    limit: int,
+    offset: int,
+    as_json: bool,
+    **selection: str | None,
+) -> None:
+    """Find what was said and done: conversation first, then commands and their output.
+
+    Words match in any order. Paths, flags and identifiers match with their punctuation.
+
+    \b
+        trace-index search timeout retry -test
+        trace-index search '"connection refused"' migrat* --project . --since 7d
+        trace-index search -- --no-verify
+    """
+    typed = " ".join(text)
+    if not typed.strip():
+        raise click.UsageError("Give some text to search for.")
+    filters = Filters(**selection, follow_links=True)
+    with closing(open_index(index)) as db:
+        only, excluded = (
+            find_session(db, id).session_id if id else None for id in (session, exclude_session)
+        )
+        scope = Scope(filters, ",".join(roles), only, excluded)
+        results = searching.search(db, typed, scope, substring=substring, limit=limit or None, offset=offset)
+        if not results.total:
+            explain_empty(db, filters)
+    if as_json:
+        echo_json(results.hits)
+    elif sys.stdout.isatty():
+        click.echo("\n".join(_by_session(results.hits, filters.zone)))
+    else:
+        for hit in results.hits:
+            fields = (
+                hit.item_id,
+                hit.runtime,
+                hit.native_id,
+                format_time(hit.occurred_at, filters.zone),
+                hit.role,
+            )
+            echo("\t".join([*(_one_line(str(field)) for field in fields), hit.snippet]))
+    sys.stdout.flush()
+    for note in [*_extent(results, offset), *results.notes]:
+        say(note)
+
+
+def _extent(results: Results, offset: int) -> Iterator[str]:
+    total, end = f"{'at least ' * results.is_floor}{results.total:,}", offset + len(results.hits)
+    if end < results.total:
+        yield f"Hits {offset + 1:,} to {end:,} of {total}. --offset {end} goes on; --limit 0 gives all."
+    elif results.total and not results.hits:
+        yield f"--offset {offset} is past the last hit, number {total}."
+
+
+def _by_session(hits: list[Hit], zone: tzinfo | None) -> Iterator[str]:
+    for group in searching.by_session(hits):
+        first = group[0]
+        yield click.style(_one_line(first.session_name or first.native_id), bold=True)
+        yield click.style(_one_line(f"{first.runtime} {first.native_id} {first.project or ''}"), fg="cyan")
+        for hit in group:
+            facts = f"Item {hit.item_id}", format_time(hit.occurred_at, zone), hit.role, hit.tool_name
+            label = _one_line(" · ".join(filter(None, [*facts, "undone by a rewind" * hit.abandoned])))
+            yield f"  {click.style(label, dim=True)}\n    {''.join(_coloured(hit))}"
+        yield ""
+
+
+def _coloured(hit: Hit) -> Iterator[str]:
+    at = 0
+    for start, end in hit.matches:
+        yield hit.snippet[at:start] + click.style(hit.snippet[start:end], fg="red", bold=True)
+        at = end
+    yield hit.snippet[at:]
+
+
+def _one_line(text: str) -> str:
+    return inert(" ".join(text.split()))

@@ -1,0 +1,97 @@
+"""Options that select Sessions, and what a shell completes them with."""
+
+import re
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+
+import click
+
+from ..errors import TraceIndexError
+from ..index.database import open_index
+from ..index.sql import column
+from ..reading.filters import Filters
+from ..reading.sessions import starting_with
+from ..reading.times import BadTime, parse_day, zone_named
+from .output import inert, say
+
+_Completer = Callable[[click.Context, click.Parameter, str], list[str]]
+_MOST_COMPLETIONS = 200
+_PLAIN_WORD = re.compile(r"[\w./:-]+")
+
+
+def _from_index(read: Callable[[sqlite3.Connection, str], list[str]]) -> _Completer:
+    def complete(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+        try:
+            with closing(open_index(ctx.params["index"])) as db:
+                found = read(db, incomplete)
+        except (TraceIndexError, sqlite3.Error, OSError):
+            return []
+        # A shell puts these on the command line unquoted.
+        safe = (word for word in found if _PLAIN_WORD.fullmatch(word) and word.startswith(incomplete))
+        return list(safe)[:_MOST_COMPLETIONS]
+
+    return complete
+
+
+def _readable_by(
+    read: Callable[[str], object],
+) -> Callable[[click.Context, click.Parameter, str | None], str | None]:
+    def check(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+        try:
+            if value is not None:
+                read(value)
+        except BadTime as error:
+            raise click.BadParameter(inert(str(error))) from None
+        return value
+
+    return check
+
+
+def runtimes_in(db: sqlite3.Connection) -> list[str]:
+    return column(db, "SELECT DISTINCT runtime FROM _sessions ORDER BY 1")
+
+
+def explain_empty(db: sqlite3.Connection, filters: Filters) -> None:
+    """Say which filter can never match, so that a slip does not read as an answer."""
+    if filters.runtime and not Filters(runtime=filters.runtime).session_ids(db):
+        say(
+            f"No Session has the Runtime {filters.runtime!r}. There are: {', '.join(runtimes_in(db)) or 'none'}."
+        )
+    if filters.project and not Filters(project=filters.project, follow_links=True).session_ids(db):
+        say(f"No Session is in the project {filters.project!r}. `trace-index sessions` shows the projects.")
+
+
+complete_session = _from_index(
+    lambda db, prefix: [session.native_id for session in starting_with(db, prefix)]
+)
+
+runtime_option = click.option(
+    "--runtime",
+    metavar="NAME",
+    shell_complete=_from_index(lambda db, _: runtimes_in(db)),
+    help="Only this Runtime, such as claude or codex.",
+)
+project_option = click.option(
+    "--project",
+    metavar="PATH|NAME",
+    shell_complete=lambda ctx, param, incomplete: click.Path(file_okay=False).shell_complete(
+        ctx, param, incomplete
+    ),
+    help="A repository with its worktrees, or a folder with all beneath it.",
+)
+since_option = click.option(
+    "--since",
+    metavar="DAY",
+    callback=_readable_by(parse_day),
+    help="From this day: 2026-03-02, yesterday, 7d.",
+)
+until_option = click.option(
+    "--until", metavar="DAY", callback=_readable_by(parse_day), help="Up to and including this day."
+)
+tz_option = click.option(
+    "--tz",
+    metavar="ZONE",
+    callback=_readable_by(zone_named),
+    help="The zone of days and times: Asia/Tokyo, +09:00. Default: local.",
+)

@@ -1,0 +1,118 @@
+"""`trace-index sessions`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import tzinfo
+from pathlib import Path, PureWindowsPath
+
+import click
+from msgspec.structs import astuple
+
+from ..index.database import open_index
+from ..reading.filters import Filters
+from ..reading.session_list import SORTS, ListedSession, SessionList, list_sessions
+from ..reading.sessions import short_id
+from ..reading.times import format_time, zone_label
+from .options import db_option, json_option
+from .output import counted, say
+from .selecting import explain_empty, project_option, runtime_option, since_option, tz_option, until_option
+from .tables import csv_option, print_rows
+
+_BRIEF = ("session", "runtime", "active", "project", "loops", "usd", "name")
+
+
+@click.command()
+@db_option
+@runtime_option
+@project_option
+@since_option
+@until_option
+@tz_option
+@click.option("--sort", type=click.Choice(SORTS), default=SORTS[0], show_default=True, help="Greatest first.")
+@click.option("--reverse", is_flag=True, help="Least first.")
+@click.option("--housekeeping", is_flag=True, help="Also those that a Runtime ran for itself.")
+@click.option(
+    "--limit",
+    type=click.IntRange(0),
+    default=50,
+    show_default=True,
+    help="How many, subagents and forks aside; 0 for all.",
+)
+@click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many.")
+@json_option
+@csv_option
+def sessions(
+    index: Path,
+    sort: str,
+    reverse: bool,
+    housekeeping: bool,
+    limit: int,
+    offset: int,
+    as_json: bool,
+    as_csv: bool,
+    **selection: str | None,
+) -> None:
+    """List Sessions, each followed by its subagents and forks.
+
+    The cost shown takes those in; a + after it means that some calls have no known price.
+
+    \b
+        trace-index sessions --project . --since 7d
+        trace-index sessions --sort cost --limit 10 --csv
+    """
+    filters = Filters(**selection, follow_links=True)
+    with closing(open_index(index)) as db:
+        listing = list_sessions(
+            db,
+            filters,
+            sort=sort,
+            reverse=reverse,
+            limit=limit or None,
+            offset=offset,
+            housekeeping=housekeeping,
+        )
+        listed = [session for tree in listing.trees for session in (tree.session, *tree.descendants)]
+        if as_json or as_csv:
+            print_rows(ListedSession.__struct_fields__, map(astuple, listed), as_json=as_json, as_csv=as_csv)
+        elif listed:
+            # A terminal is short of width; a script wants an id that stays good.
+            ids = [short_id(db, s) if sys.stdout.isatty() else s.native_id for s in listed]
+            print_rows(_BRIEF, (_brief(*pair, filters.zone) for pair in zip(ids, listed, strict=True)))
+        sys.stdout.flush()
+        if not listing.total:
+            explain_empty(db, filters)
+    say(" ".join(_summary(listing, filters.zone)))
+    if (end := offset + len(listing.trees)) < listing.total:
+        say(f"Cut after {end:,}. --offset {end} goes on; --limit 0 gives all.")
+
+
+def _brief(id: str, session: ListedSession, zone: tzinfo | None) -> tuple[object, ...]:
+    cost = "" if session.total_cost_usd is None else f"{session.total_cost_usd:.2f}"
+    kind = (
+        f"{'·' * (min(session.depth, 5) - 1)}↳ {'' if session.parent_id else 'fork: '}"
+        if session.depth
+        else ""
+    )
+    return (
+        id,
+        session.runtime,
+        format_time(session.last_active_at, zone),
+        PureWindowsPath(session.project or "").name or session.project,  # it reads either separator
+        session.loops,
+        f"{cost}+" if cost and session.total_unpriced_calls else cost,
+        kind + (session.name or ""),
+    )
+
+
+def _summary(listing: SessionList, zone: tzinfo | None) -> Iterator[str]:
+    under = listing.sessions - listing.total
+    yield counted(listing.total, "Session") + (f", and {under:,} more under them." if under else ".")
+    if listing.cost_usd is not None:
+        yield f"About ${listing.cost_usd:,.2f} in all."
+    if listing.unpriced_calls:
+        yield f"No price is known for {counted(listing.unpriced_calls, 'call')}."
+    if listing.total:
+        yield f"Days and times: {zone_label(zone)}."
+    if listing.hidden_housekeeping:
+        yield f"--housekeeping adds {listing.hidden_housekeeping:,} that a Runtime ran for itself."

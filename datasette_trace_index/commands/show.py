@@ -1,0 +1,102 @@
+"""`trace-index show`."""
+
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from ..errors import NotFound
+from ..index.database import open_index
+from ..index.sql import scalar
+from ..model.semantic import MAX_INTEGER
+from ..reading.items import get_item, session_items
+from ..reading.markdown import Detail, is_shown, session_markdown
+from ..reading.sessions import SessionSummary, find_session
+from ..reading.times import zone_named
+from .options import db_option, json_option
+from .output import echo, echo_json, say
+from .selecting import complete_session, tz_option
+
+_LIMIT = 5000
+_LIMIT_AROUND = 7
+_COUNT = click.IntRange(0, MAX_INTEGER)
+
+
+@click.command()
+@click.argument("session", shell_complete=complete_session)
+@db_option
+@click.option("--answers", is_flag=True, help="Only requests and final answers.")
+@click.option("--no-tool-output", is_flag=True, help="Tool calls without their output.")
+@click.option("--injected", is_flag=True, help="Also the text of injected instructions and context.")
+@click.option("--around", type=int, metavar="ITEM", help="Only this Item and its neighbours.")
+@click.option(
+    "--limit",
+    type=_COUNT,
+    metavar="N",
+    help=f"How many Items; 0 for all. Default: {_LIMIT}; {_LIMIT_AROUND} with --around.",
+)
+@click.option("--offset", type=_COUNT, metavar="N", default=0, help="Start at this position.")
+@tz_option
+@click.option(
+    "--html", "as_html", is_flag=True, help="One redacted page of the whole Session, to send to somebody."
+)
+@json_option
+def show(
+    session: str,
+    index: Path,
+    answers: bool,
+    no_tool_output: bool,
+    injected: bool,
+    around: int | None,
+    limit: int | None,
+    offset: int,
+    tz: str | None,
+    as_html: bool,
+    as_json: bool,
+) -> None:
+    """Print a Session as Markdown, which is not redacted. SESSION is a native id or a unique prefix.
+
+    \b
+        trace-index show 6513270e --answers
+        trace-index show 6513270e --html > session.html
+    """
+    if as_html and (
+        answers or no_tool_output or injected or offset or tz or as_json or (around, limit) != (None, None)
+    ):
+        raise click.UsageError("--html gives the whole Session, and takes no option but --db.")
+    if around is not None and offset:
+        raise click.UsageError("Choose one of --around and --offset.")
+    detail: Detail = "answers" if answers else "calls" if no_tool_output else "all"
+    if limit is None:
+        limit = _LIMIT_AROUND if around is not None else 0 if answers else _LIMIT
+    with closing(open_index(index)) as db:
+        found = find_session(db, session)
+        if as_html:
+            from ..snapshot.single_file import session_html
+
+            echo(session_html(db, index, found.session_id))
+            return
+        start = offset if around is None else max(_position(db, found, around) - limit // 2, 0)
+        start, stop = (start, start + limit) if limit else (offset, MAX_INTEGER)
+        if as_json:
+            items = [
+                item for item in session_items(db, found.session_id, start, stop) if is_shown(item, detail)
+            ]
+            echo_json({"session": found, "items": items})
+        else:
+            for piece in session_markdown(
+                db, found, detail, zone_named(tz), start=start, stop=stop, injected=injected
+            ):
+                echo(piece)
+    sys.stdout.flush()
+    if stop < found.items:
+        say(f"Cut at position {stop:,} of {found.items:,}. --offset {stop} goes on; --limit 0 gives all.")
+
+
+def _position(db: sqlite3.Connection, session: SessionSummary, item_id: int) -> int:
+    if (holder := get_item(db, item_id).session_id) != session.session_id:
+        native_id = scalar(db, "SELECT native_id FROM _sessions WHERE session_id = ?", holder)
+        raise NotFound(f"Item {item_id} is in another Session. Show that one: {native_id}")
+    return int(scalar(db, "SELECT position FROM _items WHERE item_id = ?", item_id))

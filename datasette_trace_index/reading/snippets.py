@@ -1,0 +1,34 @@
+"""The part of a text that shows why it matched: one plain line, and where its matches are."""
+
+import re
+from bisect import bisect_left
+
+from .terms import Range, Terms
+
+WIDTH = 200
+_LEAD = 60
+_MATCHES_WEIGHED = 20
+# Controls, and the marks that reorder text, count as blank.
+_BLANK = re.compile("[\\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+
+
+def snippet(text: str, terms: Terms) -> tuple[str, list[Range]]:
+    first, last = _richest(text, terms.ranges(text, _MATCHES_WEIGHED))
+    start = max(0, min(first - _LEAD, len(text) - WIDTH))
+    end = max(start + WIDTH, min(last, first + WIDTH))
+    if start and (blank := _BLANK.search(text, start, min(first, start + _LEAD // 2))):
+        start = blank.end()
+    if end < len(text) and (space := text.rfind(" ", max(last, end - _LEAD // 2), end)) > 0:
+        end = space
+    line = "…" * (start > 0) + _BLANK.sub(" ", text[start:end]).strip() + "…" * (end < len(text))
+    return line, terms.ranges(line)
+
+
+def _richest(text: str, ranges: list[Range]) -> Range:
+    """The first match with the most different ones close behind it."""
+
+    def variety(at: int) -> int:
+        near = ranges[at : bisect_left(ranges, (ranges[at][0] + WIDTH - _LEAD, 0))]
+        return len({text[start:end].lower() for start, end in near})
+
+    return ranges[max(range(len(ranges)), key=variety)] if ranges else (0, 0)
