@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from datasette_trace_index.index.build import build
+from tests.support import Index
 
 _MOVES_A_FOLDER = (
     "XDG_",
@@ -26,6 +27,19 @@ def home(tmp_path_factory):
         for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
             patch.setenv(name, str(home))
         yield home
+
+
+@pytest.fixture
+def index(tmp_path):
+    """An index that does not exist yet."""
+    return Index(tmp_path / "index" / "traces.db")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """An empty folder for traces."""
+    (tmp_path / "traces").mkdir(exist_ok=True)
+    return (tmp_path / "traces").resolve()
 
 
 @pytest.fixture(scope="session")

@@ -2,12 +2,14 @@
 
 import json
 import sqlite3
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from click.testing import CliRunner
 
 from datasette_trace_index.cli import cli
+from datasette_trace_index.index.audit import audit
 from datasette_trace_index.index.build import BuildOptions, build
 from datasette_trace_index.index.relations import RELATIONS
 
@@ -58,6 +60,23 @@ class Index:
 
     def run(self, *arguments, **keywords):
         return run(*arguments, "--db", self.path, **keywords)
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def broken_invariants(self):
+        return audit(self.path).problems
+
+    def ids(self):
+        """Each lasting id, by the place of what it names."""
+        record = "(SELECT fingerprint || source_position FROM records WHERE record_id = {})"
+        queries = {
+            "record": "SELECT source_id || fingerprint || source_position AS place, record_id AS id FROM records",
+            "session": "SELECT native_id AS place, session_id AS id FROM sessions",
+            "loop": f"SELECT session_id || {record.format('start_record_id')} AS place, loop_id AS id FROM loops",
+            "item": "SELECT record_id || ':' || ref AS place, item_id AS id FROM _items WHERE twin_of IS NULL",
+        }
+        return {(kind, row["place"]): row["id"] for kind, sql in queries.items() for row in self.rows(sql)}
 
     def rows(self, sql, *parameters):
         """Rows as dicts, with the JSON columns of the public relations decoded."""
@@ -149,6 +168,15 @@ class Index:
         with closing(sqlite3.connect(self.path)) as db:
             db.execute("CREATE VIRTUAL TABLE temp.words USING fts5vocab(main, item_search, instance)")
             return db.execute("SELECT doc, group_concat(term, ' ') FROM words GROUP BY doc").fetchall()
+
+
+def cold_facts(tmp_path, *paths, **options):
+    """The facts of a first build."""
+    return (
+        Index(Path(tempfile.mkdtemp(dir=tmp_path)) / "cold.db")
+        .build(*paths, archive=False, **options)
+        .facts()
+    )
 
 
 _OF_SESSION = "(?1 IS NULL OR session_id IN (SELECT session_id FROM sessions WHERE native_id = ?1))"

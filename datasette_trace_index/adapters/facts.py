@@ -96,6 +96,7 @@ class Amendment(Struct, gc=False):
     peer: str | None = None
     witness: int | None = None
     placement: Placement | None = None
+    identity: tuple[int, int] | None = None  # key and origin
 
 
 class ItemFact(Struct, gc=False):
@@ -138,6 +139,8 @@ class ItemFact(Struct, gc=False):
             self.peer = change.peer
         if change.placement is not None:
             self.placement = change.placement
+        if change.identity is not None:
+            self.key, self.origin = change.identity
         if change.witness is not None:
             witnesses = self.witnesses or [self.ref >> PLACE_BITS]
             if change.witness not in witnesses:

@@ -295,6 +295,12 @@ class Projection:
         text, peer = msgspec.convert((text, peer), tuple[str | None, str | None])
         self._amend(item, Amendment(role, heuristic, text, said, call, peer))
 
+    def rekey(self, item: ItemRef, key: str) -> None:
+        """Give an earlier Item the native id that only this Record tells, as `add(key=key)` would."""
+        self._amend(
+            item, Amendment(identity=(hash64(key.encode()) >> 1, _REPLAYED if self.replayed else _UNSTATED))
+        )
+
     def move(self, item: ItemRef, role: Role) -> None:
         """Put an earlier Item of this Session where a new one of `role` would go."""
         session = self.session

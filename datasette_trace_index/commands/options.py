@@ -15,3 +15,9 @@ db_option = click.option(
     help="The index. Default: $TRACE_INDEX_DB, or traces.db in your user data folder.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+output_option = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A new file to write to. Default: stdout.",
+)

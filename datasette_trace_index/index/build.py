@@ -155,7 +155,7 @@ class _Build:
     def _reconcile(self, store: Store) -> list[Task]:
         """Settle what is not about files. Returns the Sources for which the archive is ahead."""
         db, transaction = store.db, store.transaction
-        for each in (db, store.archive.db) if store.archive else (db,):
+        for each in store.connections:
             set_meta(each, "max_text_bytes", self.settings.max_text_bytes)
             set_meta(each, "archive", self.settings.archive)
         if not is_own_index(db, self.index):

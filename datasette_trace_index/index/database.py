@@ -16,6 +16,10 @@ from .sql import get_meta, scalar, set_meta
 APPLICATION_ID = 0x54524958  # "TRIX"
 _BUSY_SECONDS = 30
 
+# Unless these two types have an adapter, sqlite3 searches for one at each value: a third of an insert's time.
+sqlite3.register_adapter(type(None), {None: None}.get)
+sqlite3.register_adapter(bytes, bytes)
+
 
 def is_index(db: sqlite3.Connection) -> bool:
     return bool(scalar(db, "PRAGMA application_id") == APPLICATION_ID)

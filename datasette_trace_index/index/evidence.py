@@ -13,10 +13,10 @@ from msgspec import Struct
 
 from ..adapters.facts import PLACE_BITS, ItemFact
 from ..adapters.framing import MAX_RECORD_BYTES, Stream, blocks, framer_for, open_source, runs_of_frames
-from ..errors import NotFound
 from .archive import Archive
 from .catalog import known_sources, paths_of
 from .database import is_snapshot
+from .records import load_record
 from .sql import IDS, column, id_list, scalar
 
 Status = Literal["verified", "hash_mismatch", "source_short", "source_missing", "withheld"]
@@ -54,9 +54,10 @@ class Evidence:
         self._resources.close()
 
     def verify(self, record_id: int) -> Verification:
-        source_id, place = self._place(record_id)
-        (verification,) = self._verify(source_id, [place])
-        verification.archived = bool(self._archived(source_id, [place]))
+        source_id = load_record(self.db, record_id)[0].source_id
+        places = self._places(source_id, [record_id])
+        (verification,) = self._verify(source_id, places)
+        verification.archived = bool(self._archived(source_id, places))
         return verification
 
     def verify_source(self, source_id: int, record_ids: Iterable[int] | None = None) -> list[Verification]:
@@ -72,7 +73,7 @@ class Evidence:
 
     def read(self, record_id: int) -> bytes | None:
         """A Record's exact bytes, or None if they are nowhere to be had."""
-        source_id, _ = self._place(record_id)
+        source_id = load_record(self.db, record_id)[0].source_id
         return next((raw for _, raw in self.read_source(source_id, [record_id])), None)
 
     def read_source(
@@ -135,13 +136,6 @@ class Evidence:
             except OSError:
                 continue
         return {}
-
-    def _place(self, record_id: int) -> tuple[int, _Place]:
-        sql = "SELECT source_id, record_id, start, stop, fingerprint FROM _records WHERE record_id = ?"
-        row = self.db.execute(sql, (record_id,)).fetchone() if 0 <= record_id < 1 << 63 else None
-        if row is None:
-            raise NotFound(f"There is no Record {record_id}. An Item's `record_ids` lists its Records.")
-        return row[0], (row[1], row[2], row[3], row[4])
 
     def _places(self, source_id: int, record_ids: Iterable[int] | None) -> list[_Place]:
         cursor = self.db.cursor()

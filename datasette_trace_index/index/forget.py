@@ -2,7 +2,7 @@
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from glob import escape
 from pathlib import Path
 
@@ -12,31 +12,10 @@ from .database import is_snapshot, write_lock
 from .ingest import Settings
 from .listings import list_everything
 from .pricing import PriceList
+from .relatives import lineages_of, sharing_files, with_subagents
 from .sql import IDS, column, get_meta, id_list, set_meta
 from .store import Store, explain_write_failure
 from .workers import spool_folder
-
-
-def with_subagents(db: sqlite3.Connection, session_ids: Iterable[int]) -> list[int]:
-    sql = """WITH RECURSIVE family (session_id) AS (
-                 SELECT value FROM json_each(?)
-                 UNION SELECT s.session_id FROM _sessions s JOIN family ON s.parent_id = family.session_id)
-             SELECT session_id FROM family ORDER BY 1"""
-    return column(db, sql, id_list(session_ids))
-
-
-def holders_of_copies(db: sqlite3.Connection, session_ids: list[int]) -> list[int]:
-    """Other Sessions that hold copies of some of these Sessions' history."""
-    sql = f"""SELECT session_id FROM _sessions WHERE session_id NOT IN {IDS}
-              AND family IN (SELECT family FROM _sessions WHERE session_id IN {IDS}) ORDER BY 1"""
-    return column(db, sql, id_list(session_ids), id_list(session_ids))
-
-
-def sharing_files(db: sqlite3.Connection, session_ids: list[int]) -> list[int]:
-    """Other Sessions that these Sessions' Sources hold, and that would go with them."""
-    sql = f"""SELECT DISTINCT session_id FROM _parts WHERE session_id NOT IN {IDS}
-              AND source_id IN (SELECT source_id FROM _parts WHERE session_id IN {IDS}) ORDER BY 1"""
-    return column(db, sql, id_list(session_ids), id_list(session_ids))
 
 
 def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] | None = None) -> None:
@@ -55,7 +34,7 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
                     f"A selected Session is written inside the file of {names[0]}, which is not selected."
                     " Forget that Session too. Nothing was removed."
                 )
-            _remove(store, id_list(session_ids))
+            _remove(store, session_ids)
             shutil.rmtree(spool_folder(index), ignore_errors=True)
             for damaged in index.resolve().parent.glob(f"{escape(index.resolve().name)}.damaged-*"):
                 damaged.unlink()
@@ -68,29 +47,25 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
         raise TraceIndexError(explain_write_failure(index, error)) from error
 
 
-def _remove(store: Store, ids: str) -> None:
-    db, archive, transaction = store.db, store.archive, store.transaction
+def _remove(store: Store, session_ids: list[int]) -> None:
+    db, archive, transaction, ids = store.db, store.archive, store.transaction, id_list(session_ids)
     sessions = db.execute(
         f"SELECT runtime, native_id FROM _sessions WHERE session_id IN {IDS}", (ids,)
     ).fetchall()
-    for each in (db, archive.db) if archive else (db,):
+    for each in store.connections:
         each.executemany(
             "INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*row),) for row in sessions]
         )
-    sources = db.execute(
-        f"SELECT DISTINCT source_id, lineage FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}",
-        (ids,),
-    ).fetchall()
-    for source_id, _ in sources:
-        transaction.remove_source(source_id)
     if archive:
         # By identity too, for versions whose Source has since been overwritten by another.
         named = set(sessions)
         lineages = {
             v.content.lineage for v in archive.versions() if (v.content.runtime, v.content.identity) in named
         }
-        for lineage in lineages | {lineage for _, lineage in sources}:
+        for lineage in lineages | lineages_of(db, session_ids):
             archive.drop_lineage(lineage)
+    for source_id in column(db, f"SELECT DISTINCT source_id FROM _parts WHERE session_id IN {IDS}", ids):
+        transaction.remove_source(source_id)
     # Paths of side files carry Session ids. The next build lists those that remain.
     db.execute("DELETE FROM _files WHERE source_id IS NULL")
     set_meta(db, "scrubbing", True)
@@ -104,7 +79,7 @@ def finish_scrubbing(store: Store) -> bool:
         return True
     list_everything(store.transaction.db)
     store.commit()
-    for db in (store.db, store.archive.db) if store.archive else (store.db,):
+    for db in store.connections:
         db.execute("PRAGMA temp_store = FILE")  # VACUUM makes a copy of the whole file
         db.execute("VACUUM")
         if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:

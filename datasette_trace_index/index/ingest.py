@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from typing import Literal
 
@@ -16,7 +16,7 @@ from ..adapters.reader import Reader, read_metadata, side_name
 from ..adapters.recognition import Empty, NotATrace, Recognition, Unreadable, recognise
 from ..adapters.registry import adapters
 from .archive import Archive, compress
-from .catalog import Content, KnownSource, known_sources, new_token, paths_of, tombstone
+from .catalog import Content, KnownSource, is_forgotten, known_sources, new_token, paths_of
 from .discovery import file_stamp, metadata_stamp, reason
 from .matching import Change, Match, Neighbours, locator, match, neighbours
 from .rows import encode_batch
@@ -105,6 +105,8 @@ class Ingest:
         except OSError as error:
             return Reading(task, "failed", reason(error))
         except NotATrace as error:
+            if isinstance(task, FileTask) and self._names_forgotten(task.path):
+                return Reading(task, "forgotten")
             status: Status = (
                 "empty" if type(error) is Empty else "failed" if type(error) is Unreadable else "skipped"
             )
@@ -118,7 +120,8 @@ class Ingest:
             if why := adapter.skip_reason(path):
                 raise NotATrace(why)
         found = reading.found = recognise(path)
-        self.refuse_forgotten(found.runtime, [found.identity])
+        if is_forgotten(self.db, found.runtime, [found.identity]):
+            raise _Forgotten
         reading.stamp += metadata_stamp(found.runtime, path)
         reading.near = neighbours(self.db, path, found)
         matched = match(self.db, path, found, reading.near)
@@ -219,10 +222,12 @@ class Ingest:
                     for block in blocks(file):
                         self.spool.put(Bytes(file.tell() - len(block), compress(block)))
 
-    def refuse_forgotten(self, runtime: str, native_ids: Iterable[str]) -> None:
-        for native_id in native_ids:
-            if scalar(self.db, "SELECT 1 FROM _tombstones WHERE digest = ?", tombstone(runtime, native_id)):
-                raise _Forgotten
+    def _names_forgotten(self, path: str) -> bool:
+        """Noting a forgotten Session's side file would put its id and its project's name back in the index."""
+        if not scalar(self.db, "SELECT 1 FROM _tombstones"):
+            return False
+        names = [part.partition(".")[0] for part in locator(path).split(os.sep)]
+        return any(is_forgotten(self.db, runtime, names) for runtime in adapters())
 
 
 def _content_now(path: str, found: Recognition, matched: Match) -> Content:
@@ -296,7 +301,8 @@ class _Run:
         main = facts.sessions.get(0)
         if main is not None:
             parent = [main.delegated_from[0]] if main.delegated_from else []
-            self.ingest.refuse_forgotten(self.content.runtime, [main.native_id, *parent])
+            if is_forgotten(self.ingest.db, self.content.runtime, [main.native_id, *parent]):
+                raise _Forgotten
         self.projected.records += len(records)
         self.projected.damaged += [
             (records[position - records[0][0]][1], what) for what, position in facts.damaged

@@ -186,6 +186,7 @@ CREATE TABLE _calls (
 );
 CREATE UNIQUE INDEX _calls_by_key ON _calls (key, source_id);
 CREATE INDEX _calls_by_session ON _calls (session_id);
+CREATE INDEX _calls_by_time ON _calls (occurred_at);
 CREATE INDEX _calls_by_loop ON _calls (loop_id);
 CREATE INDEX _calls_by_record ON _calls (record_id);
 
@@ -232,6 +233,7 @@ CREATE TABLE _items (
     value TEXT NOT NULL      -- without text or ids
 );
 CREATE INDEX _items_by_source ON _items (source_id, ref);
+CREATE INDEX _items_with_witnesses ON _items (source_id, record_ids) WHERE record_ids IS NOT NULL;
 CREATE INDEX _items_by_session ON _items (session_id, position);
 CREATE INDEX _items_by_loop ON _items (loop_id) WHERE loop_id IS NOT NULL;
 CREATE INDEX _items_by_blob ON _items (blob_id) WHERE blob_id IS NOT NULL;

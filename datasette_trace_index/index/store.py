@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections import Counter
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
 
@@ -38,9 +39,15 @@ class Store:
 
     def __exit__(self, *error: object) -> None:
         """Whatever was not committed is rolled back."""
-        self.db.close()
-        if self.archive:
-            self.archive.close()
+        for db in self.connections:
+            with closing(db), suppress(sqlite3.Error):
+                if db.total_changes and not db.in_transaction:
+                    # A server's open connections would keep the log at its largest. One that is reading is not waited for.
+                    db.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @property
+    def connections(self) -> list[sqlite3.Connection]:
+        return [self.db, self.archive.db] if self.archive else [self.db]
 
     @property
     def transaction(self) -> Transaction:

@@ -1,11 +1,6 @@
 """Running a build's tasks: in worker processes when there is enough to share, with one writer behind them."""
 
-import gc
-import os
 import shutil
-import signal
-import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +13,7 @@ from .archive import Archive
 from .database import connect
 from .ingest import Ingest, Reading, Settings, Task
 from .locations import beside
+from .pool import processors, worker_pool
 from .pricing import PriceList
 from .spool import Spool
 from .store import Store
@@ -53,10 +49,10 @@ def run_tasks(
     jobs = list(_jobs(tasks))
     total = sum(task.size + _FILE_COST for task in tasks)
     if workers is None:
-        workers = min(_processors(), _MAX_WORKERS, len(jobs)) if total >= _MIN_PARALLEL_BYTES else 1
+        workers = min(processors(), _MAX_WORKERS, len(jobs)) if total >= _MIN_PARALLEL_BYTES else 1
     with ExitStack() as stack:
         folder = stack.enter_context(_private_folder(spool_folder(index)))
-        pool = stack.enter_context(_pool(workers)) if workers > 1 else None
+        pool = stack.enter_context(worker_pool(workers)) if workers > 1 else None
         results = _results(pool, jobs, index, settings, folder)
         next(results)
         writer = _Writer(stack.enter_context(Store(index, settings, prices)), folder, total, on_reading)
@@ -160,35 +156,3 @@ def _private_folder(folder: Path) -> Iterator[Path]:
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextmanager
-def _pool(workers: int) -> Iterator["Executor"]:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    # A fork starts at once, but is only safe on Linux and with no other thread.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    pool = ProcessPoolExecutor(workers, get_context("fork" if can_fork else "spawn"), _start_worker)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
-    from multiprocessing import parent_process
-
-    def leave_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    # Facts hold no cycles, and the collector would walk them again and again.
-    gc.disable()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

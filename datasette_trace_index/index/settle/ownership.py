@@ -1,6 +1,7 @@
 """Who owns history that several Sessions hold. For all the others it is inherited."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 
 from ..listings import Listings
@@ -93,25 +94,20 @@ def _settle_family(
 def _by_seniority(db: sqlite3.Connection, family: frozenset[int]) -> list[int]:
     """The Session that began first comes first.
 
-    An undeclared fork copies its parent's times, so a tie goes to the Session whose first Item that
-    nobody else has is the earlier. One that has no such Item is what the others continue.
+    An undeclared fork copies its parent's times, so a tie is decided where the two histories part:
+    the one that stops there, or else goes on first, is the elder.
     """
-    ids = id_list(family)
-    began = {
-        session_id: (created_at is None, created_at or 0, 0, native_id)
-        for session_id, created_at, native_id in db.execute(
-            f"SELECT session_id, created_at, native_id FROM _sessions WHERE session_id IN {IDS}", (ids,)
-        )
-    }
-    if len({age[:2] for age in began.values()}) < len(began):
-        unshared = f"""SELECT session_id, coalesce(min(at), 0) FROM (
-                           SELECT min(session_id) AS session_id, min(occurred_at) AS at FROM _items
-                           WHERE session_id IN {IDS} GROUP BY key HAVING min(session_id) = max(session_id))
-                       GROUP BY session_id"""
-        for session_id, at in db.execute(unshared, (ids,)):
-            undated, created_at, _, native_id = began[session_id]
-            began[session_id] = undated, created_at, at, native_id
-    return sorted(began, key=began.__getitem__)
+    sql = f"SELECT session_id, coalesce(created_at, 1 << 62), native_id FROM _sessions WHERE session_id IN {IDS}"
+    members = db.execute(sql, (id_list(family),)).fetchall()
+    began_then = Counter(created_at for _, created_at, _ in members)
+    times = """SELECT started_at FROM _loops WHERE session_id = ?1 AND started_at
+               UNION SELECT occurred_at FROM _calls WHERE session_id = ?1 AND occurred_at ORDER BY 1"""
+
+    def age(member: tuple[int, int, str]) -> tuple[int, list[int], str]:
+        session_id, created_at, native_id = member
+        return created_at, column(db, times, session_id) if began_then[created_at] > 1 else [], native_id
+
+    return [member[0] for member in sorted(members, key=age)]
 
 
 def _replayed_from(db: sqlite3.Connection, session_id: int, order: list[int]) -> ReplayedFrom:

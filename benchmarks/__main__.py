@@ -1,0 +1,61 @@
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from .building import measure_building, measure_snapshot
+from .measure import Corpus
+from .reading import measure_json, measure_long_session, measure_pages
+from .shapes import measure_append, measure_shapes
+
+PARTS = ("json", "pages", "snapshot", "growth", "shapes")
+_HOME = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("traces", type=_HOME)
+@click.argument("large", type=_HOME, required=False)
+@click.option("--skip", multiple=True, type=click.Choice(PARTS), help="Leave a part out. Can be repeated.")
+def main(traces: Path, large: Path | None, skip: tuple[str, ...]) -> None:
+    """Time trace-index beside agentsview on TRACES, and on LARGE: folders laid out as a home folder is.
+
+    Linux only. It runs on copies, in a network namespace that has nothing but loopback.
+    """
+    if not os.environ.get("BENCHMARK_IS_ISOLATED"):
+        isolated = ["unshare", "--map-root-user", "--net", sys.executable, "-m", "benchmarks", *sys.argv[1:]]
+        sys.exit(subprocess.run(isolated, env=os.environ | {"BENCHMARK_IS_ISOLATED": "1"}).returncode)
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        # As after an ordinary install, which compiles the package once.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        for variable in [variable for variable in os.environ if variable.startswith("XDG_")]:
+            del os.environ[variable]
+        os.environ["HOME"] = name
+        corpora = [_copy("the traces", traces, scratch / "small", runs=7)]
+        corpora += [_copy("the large set", large, scratch / "large", runs=3)] if large else []
+        for corpus in corpora:
+            cold = measure_building(corpus)
+            if "json" not in skip:
+                measure_json(corpus)
+            if "snapshot" not in skip:
+                measure_snapshot(corpus, cold)
+        if "pages" not in skip:
+            measure_pages(corpora[0], corpora[-1])
+            measure_long_session(scratch / "made")
+        if "growth" not in skip:
+            measure_append(scratch / "made")
+        if "shapes" not in skip:
+            measure_shapes(scratch / "made")
+
+
+def _copy(name: str, home: Path, scratch: Path, runs: int) -> Corpus:
+    """agentsview may write into the home folder that it reads."""
+    return Corpus(name, shutil.copytree(home, scratch / "home"), scratch, runs)
+
+
+main()

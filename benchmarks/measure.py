@@ -1,0 +1,96 @@
+"""Timing commands and printing figures."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import psutil
+
+Command = Sequence[str | Path]
+TRACE_INDEX = Path(sys.executable).with_name("trace-index")
+
+
+@dataclass
+class Corpus:
+    """A home folder of traces, and the scratch folder where both tools keep what they make of it."""
+
+    name: str
+    home: Path
+    scratch: Path
+    runs: int
+
+    def __post_init__(self) -> None:
+        self.bytes = sum(path.stat().st_size for path in self.home.rglob("*") if path.is_file())
+        self.index = self.scratch / "ours" / "traces.db"
+        self.peer_data = self.scratch / "peer"
+
+    def ours(self, *arguments: str | Path) -> Command:
+        return [TRACE_INDEX, *arguments, "--db", self.index]
+
+    def peer(self, *arguments: str) -> Command:
+        """agentsview's own binary, so that the Python script that launches it is not counted."""
+        settings = {"HOME": self.home, "AGENTSVIEW_DATA_DIR": self.peer_data, "AGENTSVIEW_NO_DAEMON": 1}
+        settings |= {
+            "AGENTSVIEW_TELEMETRY_ENABLED": 0,
+            "AGENTSVIEW_DISABLE_UPDATE_CHECK": 1,
+            "PATH": os.defpath,
+        }
+        binary = str(files("agentsview") / "bin" / "agentsview")
+        return ["env", "-i", *(f"{name}={value}" for name, value in settings.items()), binary, *arguments]
+
+
+def seconds(command: Command) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - started
+
+
+def empty(folder: Path) -> None:
+    """Remove a tool's output, and let the disk catch up so that the next run does not pay for the last."""
+    shutil.rmtree(folder, ignore_errors=True)
+    os.sync()
+
+
+def medians(runs: int, *measures: Callable[[], float]) -> list[float]:
+    """The measures take turns, so that a slow spell of the machine falls on all of them."""
+    results = [[measure() for measure in measures] for _ in range(runs)]
+    return [statistics.median(column) for column in zip(*results, strict=True)]
+
+
+def peak_megabytes(command: Command) -> float:
+    """The summed PSS of a command's processes, sampled every 50 ms."""
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(
+                peak,
+                sum(each.memory_full_info().pss for each in (process, *process.children(recursive=True))),
+            )
+        time.sleep(0.05)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return peak / 1e6
+
+
+def duration(value: float) -> str:
+    return f"{value:.2f} s" if value >= 1 else f"{value * 1000:.{0 if value >= 0.01 else 1}f} ms"
+
+
+def heading(title: str) -> None:
+    print(f"\n### {title}\n\n| Figure | Ours | Beside | Ratio |\n|---|---:|---:|---|", flush=True)
+
+
+def row(figure: str, ours: str, beside: str = "", ratio: str = "") -> None:
+    print(f"| {figure} | {ours} | {beside} | {ratio} |", flush=True)
+
+
+def race(figure: str, ours: float, other: float, name: str = "agentsview") -> None:
+    row(figure, duration(ours), f"{name} {duration(other)}", f"{other / ours:.1f}× as fast")

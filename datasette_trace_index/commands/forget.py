@@ -1,0 +1,107 @@
+"""`trace-index forget`."""
+
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from ..index import forget as forgetting
+from ..index.database import open_index
+from ..index.relatives import holders_of_copies, with_subagents
+from ..reading.filters import Filters
+from ..reading.sessions import SessionSummary, find_session, sessions_by_id
+from ..reading.times import BadTime, day_span, format_time, parse_day
+from .options import db_option, json_option
+from .output import counted, echo_json, say
+from .selecting import complete_session, project_option
+
+_LISTED = 20
+
+
+@click.command()
+@db_option
+@click.option(
+    "--session", "names", multiple=True, shell_complete=complete_session, help="A Session. Can be repeated."
+)
+@project_option
+@click.option("--before", metavar="DAY", help="Sessions last active before this local day.")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@json_option
+def forget(
+    index: Path, names: tuple[str, ...], project: str | None, before: str | None, yes: bool, as_json: bool
+) -> None:
+    """Remove Sessions, with their subagents, from the index and the archive for good.
+
+    A Session must match every option given. The traces themselves are not touched, and later builds pass them by.
+
+    \b
+        trace-index forget --session 6513270e
+        trace-index forget --project ~/clients/acme --before 2026-01-01 --yes
+    """
+    if not (names or project or before):
+        raise click.UsageError("Say what to forget, with --session, --project or --before.")
+    with closing(open_index(index)) as db:
+        ids = with_subagents(db, _selected(db, names, project, before))
+        sessions = list(sessions_by_id(db, ids).values())
+        holders = list(sessions_by_id(db, holders_of_copies(db, ids)).values())
+    if sessions and not yes:
+        _list("These would be forgotten:", sessions)
+        if not sys.stdin.isatty():
+            raise click.UsageError("This cannot be undone. Add --yes to go ahead.")
+        click.confirm(
+            f"Forget {counted(len(sessions), 'Session')}? This cannot be undone.", abort=True, err=True
+        )
+    if sessions:
+        forgetting.forget(index, ids, on_wait=say)
+    if as_json:
+        echo_json(
+            {
+                "forgotten": [_named(each) for each in sessions],
+                "copies_in": [_named(each) for each in holders],
+            }
+        )
+        return
+    say(
+        f"Forgot {counted(len(sessions), 'Session')}."
+        if sessions
+        else "No Session matches. Nothing was removed."
+    )
+    if holders:
+        _list("These forks or ancestors still hold copies of some of that history:", holders)
+
+
+def _selected(
+    db: sqlite3.Connection, names: tuple[str, ...], project: str | None, before: str | None
+) -> list[int]:
+    selected = sessions_by_id(db, Filters(project=project, follow_links=True).session_ids(db))
+    if names:
+        named = {find_session(db, name).session_id for name in names}
+        selected = {session_id: session for session_id, session in selected.items() if session_id in named}
+    if before:
+        try:
+            limit = day_span(parse_day(before))[0]
+        except BadTime as error:
+            raise click.BadParameter(str(error), param_hint="--before") from None
+        # An old subagent of a Session that went on is part of that Session.
+        return [
+            session_id
+            for session_id, session in selected.items()
+            if (session.last_active_at or limit) < limit and (names or session.parent_id is None)
+        ]
+    return list(selected)
+
+
+def _named(session: SessionSummary) -> dict[str, str]:
+    return {"runtime": session.runtime, "native_id": session.native_id}
+
+
+def _list(title: str, sessions: list[SessionSummary]) -> None:
+    say(title)
+    for session in sessions[:_LISTED]:
+        say(
+            f"  {format_time(session.last_active_at):16}  {session.runtime}  {session.native_id}  {session.name or ''}"
+        )
+    if len(sessions) > _LISTED:
+        say(f"  and {len(sessions) - _LISTED:,} more")

@@ -1,0 +1,144 @@
+"""`trace-index record`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from ..adapters.values import decode
+from ..errors import NotFound
+from ..index.database import open_index
+from ..index.evidence import Evidence
+from ..index.records import asset_pointers, citing_facts, load_record, readable_value
+from .options import db_option, json_option, output_option
+from .output import echo, echo_json, write_new
+
+_MEANING = {
+    "verified": "the bytes in the Source match the fingerprint",
+    "hash_mismatch": "the Source has other bytes in this range",
+    "source_short": "the Source ends before this range does",
+    "source_missing": "the Source is no longer where it was",
+    "withheld": "this snapshot does not publish the fingerprint",
+}
+
+record_argument = click.argument("record_id", metavar="ID", type=int)
+
+
+@contextmanager
+def open_evidence(index: Path) -> Iterator[Evidence]:
+    with closing(open_index(index)) as db, Evidence(db, index) as evidence:
+        db.execute("BEGIN")
+        yield evidence
+
+
+def exact_bytes(evidence: Evidence, record_id: int) -> bytes:
+    raw = evidence.read(record_id)
+    if raw is None:
+        status = evidence.verify(record_id).status
+        raise NotFound(f"Record {record_id} is {status}: {_MEANING[status]}, and no archive holds it.")
+    return raw
+
+
+@click.group()
+def record() -> None:
+    """Inspect, verify or export one Record."""
+
+
+@record.command()
+@record_argument
+@db_option
+@json_option
+def inspect(record_id: int, index: Path, as_json: bool) -> None:
+    """Show a Record's place, fingerprint, the facts that cite it, and its value (bounded).
+
+    \b
+        trace-index record inspect 42
+    """
+    with open_evidence(index) as evidence:
+        report = _verification(evidence, record_id)
+        facts = citing_facts(evidence.db, load_record(evidence.db, record_id)[0])
+        raw = evidence.read(record_id)
+    report["facts"] = facts
+    if raw is not None:
+        report["value"], report["value_is_cut"] = readable_value(raw)
+        with suppress(ValueError, RecursionError):
+            report["assets"] = [f"{record_id}#{pointer}" for pointer in asset_pointers(decode(raw))]
+    if as_json:
+        echo_json(report)
+        return
+    _print_verification(report)
+    cited_by = [
+        f"Item {item['item_id']} ({item['role']}, {item['evidence_strength']})" for item in facts.items
+    ]
+    cited_by += [f"Loop {loop['loop_id']} ({loop['cited_as']})" for loop in facts.loops]
+    cited_by += [f"Session {session['native_id']} ({session['cited_as']})" for session in facts.sessions]
+    cited_by += [f"a call to {call['model'] or 'a model'}" for call in facts.model_calls]
+    echo(f"Cited by     {', '.join(cited_by) or 'no fact'}")
+    for pointer in report.get("assets", ()):
+        echo(f"Asset        {pointer}")
+    if raw is not None:
+        echo(f"Value{'        cut; `record export` gives all of it' if report['value_is_cut'] else ''}")
+        echo_json(report["value"])
+
+
+@record.command()
+@record_argument
+@db_option
+@json_option
+def verify(record_id: int, index: Path, as_json: bool) -> None:
+    """Read a Record's range again and hash it. Exits 0 only if it is verified.
+
+    \b
+        trace-index record verify 42
+    """
+    with open_evidence(index) as evidence:
+        report = _verification(evidence, record_id)
+    if as_json:
+        echo_json(report)
+    else:
+        _print_verification(report)
+    if report["status"] != "verified":
+        sys.exit(1)
+
+
+@record.command()
+@record_argument
+@db_option
+@output_option
+def export(record_id: int, index: Path, output: Path | None) -> None:
+    """Write a Record's exact bytes: from its Source, or else the archive.
+
+    \b
+        trace-index record export 42 | b3sum
+    """
+    with open_evidence(index) as evidence:
+        raw = exact_bytes(evidence, record_id)
+    write_new(raw, output)
+
+
+def _verification(evidence: Evidence, record_id: int) -> dict[str, Any]:
+    found, source = load_record(evidence.db, record_id)
+    result = evidence.verify(record_id)
+    return {
+        **msgspec.to_builtins(found),
+        "locator": source.locator,
+        "runtime": source.runtime,
+        "status": result.status,
+        "actual_fingerprint": result.actual.hex() if result.actual else None,
+        "archived": result.archived,
+    }
+
+
+def _print_verification(report: dict[str, Any]) -> None:
+    start, end = report["content_range"].values()
+    echo(f"Record {report['record_id']}: {report['status']} ({_MEANING[report['status']]})")
+    echo(f"Source       {report['locator']} ({report['runtime']})")
+    echo(f"Place        position {report['source_position']}, bytes {start} to {end}")
+    echo(f"Fingerprint  {report['fingerprint'] or 'withheld'}")
+    if report["status"] == "hash_mismatch":
+        echo(f"Found        {report['actual_fingerprint']}")
+    echo(f"Archive      {'holds' if report['archived'] else 'does not hold'} the matching bytes")

@@ -1,0 +1,53 @@
+"""`trace-index restore`."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from ..index import restore as restoring
+from ..index.database import open_index
+from ..index.relatives import lineages_of, with_subagents
+from ..reading.sessions import find_session
+from .options import db_option, json_option
+from .output import counted, echo_json, say
+from .selecting import complete_session
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@db_option
+@click.option(
+    "--session",
+    "names",
+    multiple=True,
+    shell_complete=complete_session,
+    help="Only this Session and its subagents.",
+)
+@click.option(
+    "--superseded", is_flag=True, help="Earlier versions of rewritten Sources too, under DIR/superseded."
+)
+@json_option
+def restore(folder: Path, index: Path, names: tuple[str, ...], superseded: bool, as_json: bool) -> None:
+    """Write archived Sources under DIR, byte for byte, each at its old path. Overwrites nothing.
+
+    \b
+        trace-index restore ~/recovered --session 6513270e
+    """
+    lineages = None
+    if names:
+        with closing(open_index(index)) as db:
+            lineages = lineages_of(
+                db, with_subagents(db, [find_session(db, name).session_id for name in names])
+            )
+    report = restoring.restore(index, folder, lineages, superseded)
+    if as_json:
+        echo_json(report)
+    else:
+        for note in report.failed:
+            say(f"Could not write {note.path}: {note.message}")
+        already = f"; {report.already_there:,} already there" if report.already_there else ""
+        say(f"Wrote {counted(len(report.written), 'file')} under {folder}{already}.")
+    if report.failed:
+        sys.exit(1)

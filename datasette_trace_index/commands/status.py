@@ -1,0 +1,81 @@
+"""`trace-index status`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from ..index.database import open_index
+from ..index.status import Status, read_status
+from .options import db_option, json_option
+from .output import counted, echo, echo_json
+
+_LISTED = 10
+
+
+@click.command()
+@db_option
+@json_option
+def status(index: Path, as_json: bool) -> None:
+    """Say what is indexed, missing, skipped and not understood, and how large the index is."""
+    with closing(open_index(index)) as db:
+        db.execute("BEGIN")
+        found = read_status(db, index)
+    if as_json:
+        echo_json(found)
+    else:
+        _print(found)
+
+
+def _print(found: Status) -> None:
+    echo(f"{'Snapshot' if found.is_snapshot else 'Index':9}{found.index}, {_size(found.index_bytes)}")
+    if not found.is_snapshot:
+        echo(f"Archive  {'on' if found.archive else 'off'}, {_size(found.archive_bytes)}")
+    echo(f"Holds    {', '.join(counted(number, name[:-1].title()) for name, number in found.counts.items())}")
+    if found.prices:
+        echo(f"Prices   {found.prices}")
+    if found.forgotten_sessions:
+        echo(f"Forgot   {counted(found.forgotten_sessions, 'Session')}")
+    _section(
+        "Runtimes",
+        [
+            f"{row['runtime']:12} {counted(row['sessions'], 'Session')} in {counted(row['sources'], 'Source')}"
+            + (f", {_size(row['bytes'])}" if row["bytes"] else "")
+            for row in found.runtimes
+        ],
+    )
+    _section(
+        "Missing from disk, with their facts kept",
+        [
+            f"{row['locator']} ({row['state']}, {'' if row['archived'] else 'not '}archived)"
+            for row in found.missing
+        ],
+    )
+    _section(
+        "Rewritten; `restore --superseded` gives back the earlier bytes",
+        [f"{row['path']} ({_size(row['bytes'])})" for row in found.superseded],
+    )
+    _section("Could not be read", [f"{note.path}: {note.message}" for note in found.failed])
+    reasons = Counter(note.message for note in found.skipped)
+    _section("Skipped", [f"{counted(number, 'file')}: {reason}" for reason, number in reasons.most_common()])
+    for title, problems in (("Not understood", found.not_understood), ("Damaged", found.damaged)):
+        _section(
+            title,
+            [
+                f"{row['runtime']}: {row['type']}, {counted(row['records'], 'Record')}, such as {row['example_record_id']}"
+                for row in problems
+            ],
+        )
+
+
+def _section(title: str, lines: Sequence[str]) -> None:
+    if lines:
+        echo("\n  ".join([f"\n{title}", *lines[:_LISTED]]))
+    if len(lines) > _LISTED:
+        echo(f"  and {len(lines) - _LISTED:,} more; --json lists them all")
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size / 1e3:,.1f} kB"
