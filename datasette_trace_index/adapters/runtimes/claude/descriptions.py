@@ -1,0 +1,55 @@
+"""A Session's name, folder, branch and repository."""
+
+import re
+
+from ...projection import Projection
+from ...values import Json, embedded, mapping, string
+
+# By rank: a person's title beats a generated one, whichever is written last.
+_TITLES = {"agent-name": (1, "agentName"), "ai-title": (2, "aiTitle"), "custom-title": (3, "customTitle")}
+KINDS = frozenset({*_TITLES, "pr-link", "worktree-state"})
+
+_HOUSEKEEPERS = ("acompact-", "aprompt_suggestion-")
+_WORKTREES = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\]")
+
+
+def note(record: Json, title_rank: int, out: Projection) -> int:
+    """Read a line of one of the `KINDS`, and return the rank of the Session's title."""
+    kind = record["type"]
+    if kind == "worktree-state":
+        out.describe(project_root=string(mapping(record.get("worktreeSession")).get("originalCwd")))
+    elif kind == "pr-link":
+        repository, is_pull, _ = (string(record.get("prUrl")) or "").partition("/pull/")
+        if is_pull and out.session.description.repository is None:
+            out.describe(repository=repository)
+    else:
+        rank, member = _TITLES[kind]
+        if rank >= title_rank and (name := string(record.get(member))):
+            if name != out.session.description.name:
+                out.describe(name=name)
+            return rank
+    return title_rank
+
+
+def locate(record: Json, out: Projection) -> bool:
+    """Take the folder and branch that the Session starts in; False if this line does not tell."""
+    folder, branch = string(record.get("cwd")), string(record.get("gitBranch"))
+    if folder is None:
+        return False
+    worktree = _WORKTREES.search(folder)
+    out.describe(
+        working_directory=folder,
+        project_root=folder[: worktree.start()] or None if worktree else None,
+        git_branch=None if branch == "HEAD" else branch,  # written where there is no branch
+    )
+    return True
+
+
+def introduce_subagent(parent: str, agent: str, out: Projection) -> None:
+    out.delegated_from(parent)
+    if agent.startswith(_HOUSEKEEPERS):
+        out.describe(housekeeping=True)
+    if out.session.native_id == out.identity:
+        for metadata in out.metadata.values():
+            described = mapping(embedded(metadata.decode("utf-8-sig", "replace")))
+            out.describe(name=string(described.get("description")))

@@ -1,0 +1,57 @@
+"""Where Claude Code keeps its traces, and what lies beside them."""
+
+import os
+import re
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from ...folders import home_folder
+
+_SPILLED = "tool-results"
+_METADATA = ".meta.json"
+_ENDING = re.compile(r"\.jsonl(\.zst)?$")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def roots() -> list[Path]:
+    desktop_app = user_config_path("Claude", appauthor=False, roaming=True)
+    return [
+        home_folder("CLAUDE_CONFIG_DIR", ".claude") / "projects",
+        desktop_app / "local-agent-mode-sessions",
+    ]
+
+
+def stem(path: str) -> str:
+    return _ENDING.sub("", os.path.basename(path))
+
+
+def skip_reason(path: str) -> str | None:
+    *folders, name = path.replace(os.sep, "/").split("/")
+    if _SPILLED in folders[-2:] and _is_spilled(path):
+        return "spilled tool output, archived with its Session"
+    if name.startswith("agent-") and name.endswith(_METADATA):
+        return "subagent metadata, read with its Session"
+    if name == "journal.jsonl" and folders[-3:-1] == ["subagents", "workflows"]:
+        return "a workflow's journal, not a trace"
+    if name == "sessions-index.json":
+        return "Claude Code's list of Sessions, not a trace"
+    if name == "history.jsonl" and os.path.isdir(os.path.join(os.path.dirname(path), "projects")):
+        return "prompt history, not a trace"
+    return None
+
+
+def metadata_files(path: str) -> list[str]:
+    name = stem(path)
+    return [os.path.join(os.path.dirname(path), name + _METADATA)] if name.startswith("agent-") else []
+
+
+def attached_files(path: str) -> list[str]:
+    spilled = os.path.join(os.path.dirname(path), stem(path), _SPILLED)
+    return sorted(os.path.join(folder, name) for folder, _, names in os.walk(spilled) for name in names)
+
+
+def _is_spilled(path: str) -> bool:
+    """Only a Session's own folder spills: somebody's traces may sit in any folder of that name."""
+    session = path.rpartition(os.sep + _SPILLED + os.sep)[0]
+    return bool(_UUID.fullmatch(os.path.basename(session))) or os.path.exists(session + ".jsonl")

@@ -1,0 +1,145 @@
+"""What the Runtime itself adds to the conversation: `system` lines and attachments."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ....model.semantic import Role
+from ...content import text_of
+from ...facts import ItemRef
+from ...projection import Projection
+from ...values import Json, mapping, string
+from .prompts import queued_command
+from .thread import Thread
+
+_TURN_ENDS = ("turn_duration", "stop_hook_summary")
+_SYSTEM_NOTICES = (
+    None,
+    "api_error",
+    "away_summary",
+    "bridge_status",
+    "compact_boundary",
+    "informational",
+    "local_command",
+    "microcompact_boundary",
+    "model_refusal_fallback",
+    "scheduled_task_fire",
+)
+_ERROR_TEXT = ("error.error.error.message", "error.error.message", "error.message", "error.cause.code")
+
+# A role, its category, and where the text is: the first of these paths that leads to some.
+Shape = tuple[Role, str | None, tuple[str, ...]]
+_CATALOG: Shape = (
+    "runtime.instructions",
+    "tool_catalog",
+    ("content", "addedLines", "addedBlocks", "removedNames", "removedTypes"),
+)
+_FILE: Shape = (
+    "runtime.context",
+    "file",
+    ("content.file.content", "snippet", "content", "planContent", "files.diagnostics.message", "filename"),
+)
+_MODE: Shape = ("runtime.state", None, ("type",))
+_TODO: Shape = ("runtime.notice", None, ("content.subject", "content.content", "content"))
+_HOOK: Shape = (
+    "runtime.notice",
+    None,
+    ("content", "blockingError.blockingError", "message", "response.systemMessage", "stderr"),
+)
+_UNKNOWN: Shape = ("runtime.unknown", None, ("content", "text", "message", "prompt", "content.content"))
+_ATTACHMENTS: dict[str, Shape] = {
+    "skill_listing": _CATALOG,
+    "deferred_tools_delta": _CATALOG,
+    "agent_listing_delta": _CATALOG,
+    "mcp_instructions_delta": _CATALOG,
+    "nested_memory": ("runtime.instructions", "project", ("content.content",)),
+    "command_permissions": ("runtime.instructions", "permission", ("allowedTools",)),
+    "invoked_skills": ("runtime.instructions", "skill", ("skills.content",)),
+    "file": _FILE,
+    "directory": _FILE,
+    "edited_text_file": _FILE,
+    "compact_file_reference": _FILE,
+    "plan_file_reference": _FILE,
+    "opened_file_in_ide": _FILE,
+    "selected_lines_in_ide": _FILE,
+    "diagnostics": _FILE,
+    "plan_mode": _MODE,
+    "plan_mode_exit": _MODE,
+    "plan_mode_reentry": _MODE,
+    "auto_mode": _MODE,
+    "auto_mode_exit": _MODE,
+    "task_reminder": _TODO,
+    "todo_reminder": _TODO,
+    "async_hook_response": _HOOK,
+    "date_change": ("runtime.notice", None, ("newDate",)),
+    "goal_status": ("runtime.notice", None, ("reason", "condition")),
+    "total_tokens_reminder": ("runtime.notice", None, ("text",)),
+    "companion_intro": ("runtime.notice", None, ()),
+}
+
+
+def system_line(thread: Thread, record: Json, out: Projection) -> list[ItemRef]:
+    subtype = record.get("subtype")
+    if subtype in _TURN_ENDS:
+        thread.stopped(out)
+        return []
+    role: Role = "runtime.notice"
+    if subtype not in _SYSTEM_NOTICES:
+        role = "runtime.unknown"
+        out.unknown(f"system/{subtype}")
+    text = _first_text(record, ("content", *_ERROR_TEXT))
+    if text is None and subtype != "api_error":
+        return []
+    if subtype not in ("local_command", "away_summary"):
+        thread.keep_in_loop(out)
+    elif thread.command is not None:
+        thread.command.ran_locally = True
+    return [out.add(role, text)]
+
+
+def attachment_line(thread: Thread, record: Json, out: Projection) -> list[ItemRef]:
+    attachment = mapping(record.get("attachment"))
+    kind = string(attachment.get("type")) or ""
+    if kind == "queued_command":
+        return queued_command(thread, attachment, out)
+    if kind == "goal_status" and attachment.get("met") is False and not attachment.get("sentinel"):
+        thread.refuse_end(out)
+    if attachment.get("hookName") == "SessionStart:resume":
+        thread.restarted = True
+    shape = _ATTACHMENTS.get(kind) or (_HOOK if kind.startswith("hook_") else _UNKNOWN)
+    if shape is _UNKNOWN:
+        out.unknown(f"attachment/{kind}")
+    role, category, paths = shape
+    text = _first_text(attachment, paths)
+    if text is None:
+        return []
+    thread.keep_in_loop(out)
+    members: dict[str, Any] = {"category": category} if category else {}
+    if shape is _FILE:
+        members["has_images"] = mapping(attachment.get("content")).get("type") == "image"
+    return [out.add(role, text, **members)]
+
+
+def unknown_line(record: Json, out: Projection) -> list[ItemRef]:
+    out.unknown(record.get("type"))
+    text = _first_text(record, (*_UNKNOWN[2], "message.content", "message.content.text", "content.text"))
+    return [out.add("runtime.unknown", text)] if text else []
+
+
+def _first_text(value: Json, paths: tuple[str, ...]) -> str | None:
+    for path in paths:
+        name, _, rest = path.partition(".")
+        if (member := value.get(name)) and (text := text_of(list(_strings(member, rest)))):
+            return text
+    return None
+
+
+def _strings(value: object, path: str) -> Iterator[str]:
+    """The strings at a dotted path, which goes through every member of a list."""
+    if type(value) is list:
+        for member in value:
+            yield from _strings(member, path)
+    elif type(value) is dict:
+        name, _, rest = (path or "text").partition(".")
+        yield from _strings(value.get(name), rest)
+    elif type(value) is str and not path:
+        yield value
