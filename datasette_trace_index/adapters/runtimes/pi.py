@@ -56,7 +56,7 @@ class Pi(Adapter):
     @classmethod
     def identify(cls, record: Json, path: str) -> str | None:
         kind = record.get("type")
-        if kind == "session" and "cwd" in record:
+        if kind == "session" and ("cwd" in record or "timestamp" in record):
             return string(record.get("id"))
         if kind == "message" and "role" in mapping(record.get("message")) and "timestamp" in record:
             # The header is damaged or lost, but the file's name repeats its id.

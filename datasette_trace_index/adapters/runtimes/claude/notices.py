@@ -104,7 +104,7 @@ def attachment_line(thread: Thread, record: Json, out: Projection) -> list[ItemR
     if kind == "goal_status" and attachment.get("met") is False and not attachment.get("sentinel"):
         thread.refuse_end(out)
     if attachment.get("hookName") == "SessionStart:resume":
-        thread.restarted = True
+        thread.left_off = True
     shape = _ATTACHMENTS.get(kind) or (_HOOK if kind.startswith("hook_") else _UNKNOWN)
     if shape is _UNKNOWN:
         out.unknown(f"attachment/{kind}")

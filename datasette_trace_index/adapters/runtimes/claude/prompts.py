@@ -72,6 +72,7 @@ def queue_operation(thread: Thread, record: Json, out: Projection) -> None:
     operation, content = record.get("operation"), record.get("content")
     part = next(iter(split(content)), None)
     if operation != "enqueue":
+        thread.left_off |= operation == "dequeue"
         if operation in ("dequeue", "remove"):
             thread.queue.take(
                 "dequeued" if operation == "dequeue" else "removed", part.text if part else None
@@ -155,7 +156,7 @@ def _is_steering(thread: Thread, said: Input, out: Projection) -> bool:
     if said.mid_turn or (said.prompt_id is not None and said.prompt_id == thread.prompt_id):
         return True
     silence = (out.at or 0) - (thread.worked_at or out.at or 0)
-    return thread.answer is None and not thread.restarted and silence < _STALE_MS
+    return thread.answer is None and not thread.left_off and silence < _STALE_MS
 
 
 def _speaker(thread: Thread, *, steering: bool) -> tuple[Role, dict[str, Any]]:

@@ -25,7 +25,7 @@ def assistant_line(thread: Thread, record: Json, out: Projection) -> list[ItemRe
         _begin_response(thread, response, out)
     if not thread.is_linked and record.get("parentUuid"):
         thread.is_linked = True
-    thread.worked_at, thread.restarted = out.at, False
+    thread.worked_at, thread.left_off = out.at, False
     items = []
     for block in content if type(content) is list else [content]:
         block = block if type(block) is dict else {"type": "text", "text": block}

@@ -57,7 +57,7 @@ class Thread(Struct):
     # The latest Loop.
     prompt_id: str | None = None
     worked_at: int | None = None
-    restarted: bool = False  # the Runtime has started again since the agent last worked
+    left_off: bool = False  # the Runtime has restarted, or gone to its queue, since the agent worked
     guessed_end: bool = False  # only a closing text says that it has ended
     refused_end: bool = False  # a hook has sent the agent back to work
     settled: bool = False  # the Runtime has gone back to its prompt
@@ -80,7 +80,7 @@ class Thread(Struct):
             out.move(trigger.item, trigger.role)
         self.prompt_id = prompt_id
         self.response = self.answer = self.command = self.waker = None
-        self.calls_tools = self.guessed_end = self.refused_end = self.settled = self.restarted = False
+        self.calls_tools = self.guessed_end = self.refused_end = self.settled = self.left_off = False
         self.worked_at = out.at
 
     def wake(self, out: Projection, prompt_id: str | None = None) -> None:
