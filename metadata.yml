@@ -202,13 +202,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               GROUP BY c.item_id
           ), found AS (
               SELECT * FROM made WHERE NOT ifnull(:text, '') <> '' OR EXISTS (
@@ -241,13 +246,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
                   AND (NOT ifnull(:day, '') <> '' OR t.occurred_at BETWEEN CASE WHEN date(:day, '+0 days') = :day THEN strftime('%s', :day, '+0 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter day must be a day such as 2026-03-01') END AND CASE WHEN date(:day, '+0 days') = :day THEN strftime('%s', :day, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter day must be a day such as 2026-03-01') END - 1)
@@ -292,13 +302,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               GROUP BY t.session_id ORDER BY t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
@@ -328,13 +343,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               GROUP BY c.item_id ORDER BY c.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
@@ -378,13 +398,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               ORDER BY t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
@@ -415,13 +440,18 @@ databases:
               FROM sessions s CROSS JOIN loops l ON l.loop_id = (
                   SELECT loop_id FROM loops WHERE session_id = s.session_id ORDER BY session_position DESC LIMIT 1)
               WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR s.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               AND (NOT (ifnull(:since, '') <> '' OR ifnull(:until, '') <> '') OR EXISTS (
                   SELECT 1 FROM timeline t_ WHERE t_.session_id = s.session_id AND NOT t_.inherited
                   AND (NOT ifnull(:since, '') <> '' OR t_.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
@@ -462,13 +492,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           )
           SELECT path, count(*) AS changes, count(DISTINCT session_id) AS sessions,
               datetime(max(occurred_at) / 1000, 'unixepoch', 'localtime') AS last_changed, item_id, session_id
@@ -489,25 +524,32 @@ databases:
         - runtime
         - limit
         sql: |-
-          WITH found AS (
+          WITH typed(ending) AS (
+              SELECT '/' || replace(substr(:path, iif(:path GLOB '.[/\]*', 3, 1)), '\', '/')
+          ), found AS (
               SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed
-              FROM file_touches f CROSS JOIN sessions s USING (session_id)
+              FROM typed CROSS JOIN file_touches f CROSS JOIN sessions s USING (session_id)
               WHERE (NOT ifnull(:path, '') <> ''
                   OR substr('/' || replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
                   OR instr(f.path, s.working_directory) = 1, f.path,
-                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/'), -length(:path) - 1) = '/' || replace(:path, '\', '/'))
+                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/'), -length(typed.ending)) = typed.ending)
                   AND (NOT ifnull(:action, '') <> '' OR f.action = :action OR (:action = 'change' AND f.action <> 'read')) AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
               AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               ORDER BY f.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
@@ -537,13 +579,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           GROUP BY f.session_id, f.path HAVING count(*) >= CASE WHEN NOT ifnull(:min_count, '') <> '' THEN 3 WHEN :min_count NOT GLOB '*[^0-9]*' THEN CAST(:min_count AS INTEGER)
                   ELSE json_extract('{}', 'The parameter min_count must be a whole number') END
           ORDER BY touches DESC, last_touched DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
@@ -568,13 +615,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           GROUP BY s.project, s.git_branch ORDER BY cost_usd DESC, calls DESC
       cost_by_model:
         title: What did each model cost, and which have no price?
@@ -594,13 +646,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           GROUP BY c.model ORDER BY cost_usd DESC, calls DESC
       cost_by_period:
         title: What did I spend each day, week or month?
@@ -628,13 +685,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           GROUP BY 1 ORDER BY 1 DESC
       cost_by_project:
         title: What did each project cost?
@@ -654,13 +716,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           GROUP BY s.project ORDER BY cost_usd DESC, calls DESC
       cost_windows:
         title: How much went in each five-hour window, and on what?
@@ -687,13 +754,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR n.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR n.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) ORDER BY n.occurred_at LIMIT 1)
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) ORDER BY n.occurred_at LIMIT 1)
               FROM windows, span WHERE hour IS NOT NULL
           )
           SELECT datetime(hour * 3600000 / 1000, 'unixepoch', 'localtime') AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -706,13 +778,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           GROUP BY hour ORDER BY hour DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
       costliest_requests:
@@ -738,13 +815,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               GROUP BY c.loop_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
@@ -781,13 +863,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
@@ -813,13 +900,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           GROUP BY c.model HAVING count(*) >= CASE WHEN NOT ifnull(:min_calls, '') <> '' THEN 1 WHEN :min_calls NOT GLOB '*[^0-9]*' THEN CAST(:min_calls AS INTEGER)
                   ELSE json_extract('{}', 'The parameter min_calls must be a whole number') END AND sum(c.input) > 0 ORDER BY input DESC
       cold_cache:
@@ -848,13 +940,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           )
           SELECT datetime(occurred_at / 1000, 'unixepoch', 'localtime') AS time, model, pause / 60000 AS pause_minutes, input - cached AS uncached_tokens,
               round(cost_usd, 4) AS cost_usd, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = cold.loop_id
@@ -882,13 +979,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               GROUP BY t.session_id HAVING count(*) >= CASE WHEN NOT ifnull(:min_count, '') <> '' THEN 1 WHEN :min_count NOT GLOB '*[^0-9]*' THEN CAST(:min_count AS INTEGER)
                   ELSE json_extract('{}', 'The parameter min_count must be a whole number') END
               ORDER BY compactions DESC, t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
@@ -925,13 +1027,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR n.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR n.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               ORDER BY n.input DESC LIMIT 1)
           WINDOW turn AS (ORDER BY c.occurred_at, c.record_id) ORDER BY call
       largest_texts:
@@ -955,13 +1062,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) AND t.estimated_tokens >= CASE WHEN NOT ifnull(:min_tokens, '') <> '' THEN 1000 WHEN :min_tokens NOT GLOB '*[^0-9]*' THEN CAST(:min_tokens AS INTEGER)
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) AND t.estimated_tokens >= CASE WHEN NOT ifnull(:min_tokens, '') <> '' THEN 1000 WHEN :min_tokens NOT GLOB '*[^0-9]*' THEN CAST(:min_tokens AS INTEGER)
                   ELSE json_extract('{}', 'The parameter min_tokens must be a whole number') END
                   AND ((NOT ifnull(:tool, '') <> '' OR instr(lower(t.tool_name), lower(:tool))) OR (NOT ifnull(:tool, '') <> '' OR instr(lower(t.role), lower(:tool))))
               ORDER BY t.estimated_tokens DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
@@ -986,13 +1098,18 @@ databases:
               SELECT s.session_id, s.created_at, json_extract(s.delegated_from, '$.session_id') AS parent_session_id
               FROM sessions s
               WHERE s.delegated_from IS NOT NULL AND NOT s.housekeeping AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR s.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               AND (NOT (ifnull(:since, '') <> '' OR ifnull(:until, '') <> '') OR EXISTS (
                   SELECT 1 FROM timeline t_ WHERE t_.session_id = s.session_id AND NOT t_.inherited
                   AND (NOT ifnull(:since, '') <> '' OR t_.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
@@ -1044,13 +1161,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               GROUP BY c.item_id, c.program
           )
           SELECT ifnull(program, '(not parsed)') AS program, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
@@ -1085,13 +1207,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           )
           SELECT tool_name AS tool, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
               sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
@@ -1123,13 +1250,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
                   AND (t.tool_name GLOB 'mcp__*' OR t.tool_name IN ('Skill', 'skill', 'activate_skill'))
           )
           SELECT name, count(*) AS calls, kind, count(DISTINCT session_id) AS sessions,
@@ -1157,13 +1289,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               GROUP BY t.session_id, t.loop_id, t.tool_name, ifnull(t.text, t.item_id)
               HAVING count(*) >= CASE WHEN NOT ifnull(:min_repeats, '') <> '' THEN 3 WHEN :min_repeats NOT GLOB '*[^0-9]*' THEN CAST(:min_repeats AS INTEGER)
                   ELSE json_extract('{}', 'The parameter min_repeats must be a whole number') END ORDER BY repeats DESC, t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
@@ -1200,13 +1337,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               ORDER BY milliseconds DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
@@ -1232,13 +1374,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               AND (NOT ifnull(:name_prefix, '') <> '' OR instr(lower(t.tool_name), lower(:name_prefix)) = 1)
           GROUP BY t.tool_name ORDER BY calls DESC, tool
       active_time:
@@ -1261,13 +1408,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               GROUP BY t.occurred_at / 60000, s.project
           ), gaps AS (
               SELECT *, first - lag(last) OVER (PARTITION BY project ORDER BY first) AS gap FROM minutes
@@ -1309,13 +1461,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
               SELECT 1 FROM timeline t CROSS JOIN loops l USING (loop_id)
               WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))))
           GROUP BY period ORDER BY min(f.occurred_at)
@@ -1349,13 +1506,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR e.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR e.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) ORDER BY e.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) ORDER BY e.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
           SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.kind, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
@@ -1388,13 +1550,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR b.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR b.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
           GROUP BY week ORDER BY week DESC
       requests_by_day:
         title: How many requests did I make each day?
@@ -1413,13 +1580,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
           GROUP BY day ORDER BY day DESC
       slowest_loops:
@@ -1445,13 +1617,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) ORDER BY milliseconds DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) ORDER BY milliseconds DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request, round(f.milliseconds / 60000.0, 1) AS minutes, f.outcome,
@@ -1474,13 +1651,18 @@ databases:
               SELECT s.session_id, s.name, s.native_id, s.last_active_at, s.forked_from FROM sessions s
               WHERE (s.forked_from IS NOT NULL OR s.session_id IN (SELECT session_id FROM loops WHERE inherited))
                   AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR s.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
               AND (NOT (ifnull(:since, '') <> '' OR ifnull(:until, '') <> '') OR EXISTS (
                   SELECT 1 FROM timeline t_ WHERE t_.session_id = s.session_id AND NOT t_.inherited
                   AND (NOT ifnull(:since, '') <> '' OR t_.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
@@ -1513,13 +1695,18 @@ databases:
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
               AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  SELECT session_id FROM sessions, (SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/' AS typed_)
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime)) AND (NOT ifnull(:project, '') <> ''
-                      OR instr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', typed_) = 1
-                      OR instr(rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/', typed_) = 1
-                      OR lower(substr(rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/', -length(typed_) - 1)) = lower('/' || typed_)
-                      OR project IN (SELECT project FROM sessions WHERE rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' = typed_
-                          AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*'))))) GROUP BY t.session_id, t.role
+                  WITH places_ AS (
+                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
+                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
+                  ), typed_(typed) AS (
+                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
+                  ), roots_(root) AS (
+                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+                  SELECT session_id FROM roots_ CROSS JOIN places_
+                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) GROUP BY t.session_id, t.role
           )
           SELECT s.runtime || ' ' || c.role AS classification, sum(c.heuristic) AS heuristic, sum(c.items) AS items,
               datetime(max(c.occurred_at) / 1000, 'unixepoch', 'localtime') AS latest, c.item_id, c.session_id

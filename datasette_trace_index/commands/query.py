@@ -126,15 +126,15 @@ def _parameters(names: list[str], given: Sequence[tuple[str, str]]) -> dict[str,
 
 
 def _with_shorthands(sql: str, parameters: dict[str, str]) -> dict[str, str]:
-    """The shared filters take what other commands do: `--since 7d`, `--project .`."""
+    """The shared filters take what other commands do, such as `7d` and `.`; other SQL gets what was typed."""
     spelled = dict(parameters)
     for name in ("since", "until"):
-        if parameters.get(name) and expand(f"{{{{midnight({name}, {int(name == 'until')})}}}}") in sql:
+        if parameters.get(name) and expand("{{midnight(since, 0)}}") in sql:
             from ..reading.times import parse_day
 
             spelled[name] = parse_day(parameters[name]).isoformat()
     folder = parameters.get("project", "")
-    if folder.replace("\\", "/").split("/")[0] in (".", "..", "~"):
+    if folder.replace("\\", "/").split("/")[0] in (".", "..", "~") and expand("{{folder(:project)}}") in sql:
         spelled["project"] = os.path.abspath(os.path.expanduser(folder))
     return spelled
 

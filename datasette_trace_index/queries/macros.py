@@ -36,14 +36,20 @@ MACROS = {
     "during": """(NOT {{given(since)}} OR $1 >= (SELECT {{midnight(since, 0)}}))
     AND (NOT {{given(until)}} OR $1 < (SELECT {{midnight(until, 1)}}))""",
     "folder": r"rtrim(replace(iif($1 GLOB '?:*', lower($1), $1), '\', '/'), '/') || '/'",
-    "selected": r"""(NOT ({{given(project)}} OR {{given(runtime)}}) OR $1 IN (
-        SELECT session_id FROM sessions, (SELECT {{folder(:project)}} AS typed_)
-        WHERE (NOT {{given(runtime)}} OR runtime = lower(:runtime)) AND (NOT {{given(project)}}
-            OR instr({{folder(project)}}, typed_) = 1
-            OR instr({{folder(working_directory)}}, typed_) = 1
-            OR lower(substr({{folder(project)}}, -length(typed_) - 1)) = lower('/' || typed_)
-            OR project IN (SELECT project FROM sessions WHERE {{folder(working_directory)}} = typed_
-                AND (instr(working_directory, project) <> 1 OR typed_ GLOB '*worktrees/*')))))""",
+    # A project's name, or one of its worktrees, stands for its main folder.
+    "selected": """(NOT ({{given(project)}} OR {{given(runtime)}}) OR $1 IN (
+        WITH places_ AS (
+            SELECT session_id, runtime, {{folder(project)}} AS main,
+                {{folder(working_directory)}} AS folder FROM sessions
+        ), typed_(typed) AS (
+            SELECT {{folder(:project)}}
+        ), roots_(root) AS (
+            SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
+            WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
+                OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
+        SELECT session_id FROM roots_ CROSS JOIN places_
+        WHERE (NOT {{given(runtime)}} OR runtime = lower(:runtime))
+            AND (NOT {{given(project)}} OR 1 IN (instr(main, root), instr(folder, root)))))""",
     "filters": "{{during($1.occurred_at)}}\n    AND {{selected($1.session_id)}}",
     "session_filters": """{{selected($1.session_id)}}
     AND (NOT ({{given(since)}} OR {{given(until)}}) OR EXISTS (

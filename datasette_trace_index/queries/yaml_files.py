@@ -1,5 +1,6 @@
 """Queries as YAML, in the shape that Datasette gives `queries`."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import yaml
 from .errors import BadQuery
 from .query import Query, make_query
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _TEXTS = ("sql", "title", "description", "topic")
 # Datasette's own, and harmless. A query's parameters are read from its SQL.
 _UNUSED = ("params", "hide_sql", "fragment")
@@ -68,13 +70,15 @@ def parse_yaml_entry(name: str, entry: object, origin: str) -> Query:
             raise BadQuery(f"a pack cannot set {key!r}; it may give {', '.join(_TEXTS)}")
         if key in _TEXTS and not isinstance(value, str):
             raise BadQuery(f"its {key} must be text")
+        if key in _TEXTS and _SURROGATE.search(str(value)):
+            raise BadQuery(f"its {key} is not valid Unicode")
     if not members.get("sql"):
         raise BadQuery("it has no sql")
-    about = {key: members[key].strip() for key in _TEXTS if key in members}
+    about = {key: str(members[key]).strip() for key in _TEXTS if key in members}
     return make_query(name, about["sql"], about, {}, origin)
 
 
 def pack_entry(name: str, sql: str) -> str:
     """A whole pack that holds this query."""
-    lines = "".join(f"{line.rstrip()}\n" for line in sql.strip().split("\n"))
+    lines = sql.replace("\r\n", "\n").strip() + "\n"
     return to_yaml({"queries": {name: {"title": "What it answers", "sql": lines}}})

@@ -40,7 +40,7 @@ def extend_query_pages(datasette: Any, queries: Mapping[str, Mapping[str, Query]
 def _additions(context: Context, urls: Urls, query: Query | None) -> str:
     from ..queries.yaml_files import pack_entry
 
-    sql = (context.get("query") or {}).get("sql")
+    sql = (context.get("query") or {}).get("sql", "")
     is_offered = context.get("editable") and sql and not context.get("error")
     return render_page(
         "query_additions.html",

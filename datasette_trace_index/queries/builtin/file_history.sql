@@ -3,11 +3,13 @@
 -- topic: Files
 -- param path: The path, or its ending, such as src/app.py.
 -- param action: read, write, edit or delete; or change, for all but read.
-WITH found AS (
+WITH typed(ending) AS (
+    SELECT '/' || replace(substr(:path, iif(:path GLOB '.[/\]*', 3, 1)), '\', '/')
+), found AS (
     SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed
-    FROM file_touches f CROSS JOIN sessions s USING (session_id)
+    FROM typed CROSS JOIN file_touches f CROSS JOIN sessions s USING (session_id)
     WHERE (NOT {{given(path)}}
-        OR substr('/' || {{full_path(f, s)}}, -length(:path) - 1) = '/' || replace(:path, '\', '/'))
+        OR substr('/' || {{full_path(f, s)}}, -length(typed.ending)) = typed.ending)
         AND {{action(f)}} AND {{filters(f)}}
     ORDER BY f.occurred_at DESC {{limit}}
 )
