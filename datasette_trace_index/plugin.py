@@ -26,3 +26,31 @@ def asgi_wrapper(datasette: Any) -> Any:
     from .web.guard import guard
 
     return lambda app: guard(datasette, app)
+
+
+@hookimpl
+def startup(datasette: Any) -> Any:
+    from .web.canned import start_queries
+
+    return start_queries(datasette)
+
+
+@hookimpl(optionalhook=True)
+def canned_queries(datasette: Any, database: str) -> Any:
+    from .web import canned
+
+    return canned.canned_queries(datasette, database)
+
+
+@hookimpl(optionalhook=True)
+def permission_allowed(datasette: Any, actor: Any, action: str, resource: Any) -> Any:
+    from .web.canned import query_permission
+
+    return query_permission(datasette, actor, resource) if action == "view-query" else None
+
+
+@hookimpl(optionalhook=True)
+def permission_resources_sql(datasette: Any, actor: Any, action: str) -> Any:
+    from .web.canned import query_rules
+
+    return query_rules(datasette, actor) if action == "view-query" else None

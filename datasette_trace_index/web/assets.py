@@ -1,32 +1,15 @@
-"""Templates and static files. A wheel has them inside the package, a checkout beside it."""
+"""Static files, which Datasette does not find by itself in a checkout."""
 
 from functools import cache
-from pathlib import Path
 
-import jinja2
 from blake3 import blake3
 
-STATIC_PATH = "-/static-plugins/datasette_trace_index"
+from ..render.page import asset_folder
 
-_PACKAGE = Path(__file__).parents[1]
-_ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
-STATIC = _ROOT / "static"
-# In a folder of their own, or Datasette would take ours for its base.html and error.html.
-TEMPLATES = _ROOT / "templates" / "trace_index"
+STATIC_PATH = "-/static-plugins/datasette_trace_index"
+STATIC = asset_folder("static")
 
 
 @cache
 def static_version(name: str) -> str:
     return blake3((STATIC / name).read_bytes()).hexdigest(5)
-
-
-@cache
-def templates() -> jinja2.Environment:
-    """Not Datasette's environment: that one is asynchronous, and its base template has inline scripts."""
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        auto_reload=False,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )

@@ -15,6 +15,10 @@ async def ensure_may_view(datasette: Any, actor: Any, database: str, relations: 
             raise Forbidden(f"This page shows {relation}, which you do not have permission to view")
 
 
+async def may_view_table(datasette: Any, actor: Any, database: str, name: str) -> bool:
+    return await _allowed(datasette, actor, "view-table", database, name)
+
+
 async def may_view_query(datasette: Any, actor: Any, database: str, name: str) -> bool:
     return await _allowed(datasette, actor, "view-query", database, name)
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 import msgspec
 from datasette.utils.asgi import Response
 
-from .assets import templates
+from ..render.page import Frame, render_page
 from .page import Context, Download, Redirect, Result
 
 _POLICY = (
@@ -47,7 +47,9 @@ def respond_with_error(context: Context, status: int, message: str) -> Any:
 
 
 def _render(context: Context, template: str, values: Mapping[str, Any]) -> bytes:
-    html = templates().get_template(template).render(values, context=context, urls=context.urls)
+    label: Literal["demo", "snapshot"] | None
+    label = "demo" if context.index.is_demo else "snapshot" if context.is_snapshot else None
+    html = render_page(template, Frame(context.urls, context.zone, label), context=context, **values)
     return html.encode("utf-8", "replace")
 
 

@@ -5,19 +5,17 @@ import re
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from datetime import tzinfo
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any
-from urllib.parse import parse_qs, unquote, unquote_plus
-from zoneinfo import ZoneInfo
+from urllib.parse import parse_qs, unquote_plus
 
 from datasette.utils.asgi import NotFound as NotServed
 from datasette.utils.asgi import asgi_static
-from tzlocal import get_localzone
 
 from ..errors import NotFound, TraceIndexError
+from ..reading.times import zone_named
 from . import pages
 from .assets import STATIC, STATIC_PATH
 from .page import Context, Page, Result
@@ -25,8 +23,8 @@ from .permissions import ensure_may_view
 from .responses import respond, respond_with_error
 from .served import served_index
 from .urls import PAGES_PATH, Urls
+from .zones import reader_zone
 
-ZONE_COOKIE = "trace_index_tz"
 _PARAMETER = re.compile(r"<(?:(int|path):)?(\w+)>")
 _MATCHES = {None: "[^/]+", "int": "[0-9]{1,18}", "path": ".+"}
 _STEPS_BETWEEN_CLOCK_CHECKS = 50_000
@@ -53,7 +51,7 @@ async def _serve_page(datasette: Any, request: Any) -> Any:
     arg_lists = parse_qs(request.query_string)
     args = {name: values[0] for name, values in arg_lists.items()}
     urls = Urls(datasette, database.name, path, arg_lists)
-    zone = _zone(args.get("tz"), unquote(request.cookies.get(ZONE_COOKIE, "")))
+    zone = reader_zone(request)
     wants_json = bool(request.url_vars["json"])
 
     def run(db: sqlite3.Connection) -> Any:
@@ -66,6 +64,7 @@ async def _serve_page(datasette: Any, request: Any) -> Any:
 
 def _run(page: Page, context: Context, seconds: float) -> Any:
     try:
+        context.zone = zone_named(context.args.get("tz")) or context.zone
         with _time_limit(context.db, seconds):
             return respond(context, page.template, page.function(context))
     except TraceIndexError as error:
@@ -77,6 +76,13 @@ def _run(page: Page, context: Context, seconds: float) -> Any:
             f"This page took over {seconds:g} s. Narrow it down, or raise the setting sql_time_limit_ms."
         )
         return respond_with_error(context, 400, message)
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
+        # An index from elsewhere can hold any value in any column. In our own, this is a fault of ours.
+        if context.evidence:
+            raise
+        return respond_with_error(
+            context, 500, f"This index holds a value that no build writes: {error!r:.200}"
+        )
 
 
 @contextmanager
@@ -100,14 +106,6 @@ def _time_limit(db: sqlite3.Connection, seconds: float) -> Iterator[None]:
         yield
     finally:
         db.set_progress_handler(None, 0)
-
-
-def _zone(*names: str | None) -> tzinfo:
-    """The first that names a zone, or else the server's."""
-    for name in filter(None, names):
-        with suppress(KeyError, ValueError, OSError):
-            return ZoneInfo(name)
-    return get_localzone()
 
 
 def _no_such_page(context: Context) -> Result:

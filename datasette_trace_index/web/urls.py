@@ -6,12 +6,13 @@ from urllib.parse import urlencode
 
 from datasette.utils import tilde_encode
 
+from ..render.links import Links
 from .assets import STATIC_PATH, static_version
 
 PAGES_PATH = "/-/traces"
 
 
-class Urls:
+class Urls(Links):
     def __init__(
         self, datasette: Any, database: str, path: str = "", args: Mapping[str, Sequence[str]] | None = None
     ) -> None:
@@ -45,6 +46,10 @@ class Urls:
 
     def item(self, item_id: int, /, **query: object) -> str:
         return self.page(f"/item/{_segment(item_id)}", **query)
+
+    def go(self, kind: str, id: int) -> str:
+        """A session, loop or blob of which only the id is known."""
+        return self.page(f"/go/{kind}/{_segment(id)}")
 
     def record(self, record_id: int) -> str:
         return self.page(f"/record/{_segment(record_id)}")
