@@ -264,6 +264,16 @@ def test_files_not_found_codex_home_and_the_archive(tmp_path, monkeypatch):
     assert set(index.sessions()) == {THREAD, NEXT}
 
 
+def test_a_name_kept_outside_the_rollout_is_the_last_one_given(tmp_path):
+    given = [(THREAD, "Old"), (THREAD, "New"), (NEXT, "Another")]
+    (tmp_path / "session_index.jsonl").write_bytes(
+        jsonl({"id": id, "thread_name": name} for id, name in given)
+    )
+    rollout(tmp_path / "sessions/2026/05/28", [header(), *turn(TURN, *ask("Go"))])
+    sessions = Index(tmp_path / "traces.db").build(tmp_path).sessions()
+    assert {id: session["name"] for id, session in sessions.items()} == {THREAD: "New"}
+
+
 def test_real_rollouts_conform(real_traces):
     samples = sorted(real_traces.glob(".codex/**/*.jsonl"), key=lambda path: path.stat().st_size)
     assert check_adapter(Codex, samples[:60:3], mutations=5) == []

@@ -11,7 +11,7 @@ from ...adapter import Adapter
 from ...folders import home_folder
 from ...projection import Projection
 from ...values import Json, epoch_ms, mapping, string
-from . import thread
+from . import names, thread
 from .dispatch import EVENTS, LINES, RESPONSE_ITEMS, dispatch
 from .state import Rollout
 
@@ -62,6 +62,7 @@ class Codex(Adapter):
         thread.enter(self.rollout.thread, out)
         self.rollout.thread.is_paginated = "ordinal" in record
         out.at = written_at
+        out.describe(name=out.metadata.get(names.EXCERPT, b"").decode(errors="replace") or None)
 
     def _push_bare(self, record: Json, out: Projection) -> None:
         if _is_bare_header(record):
@@ -73,6 +74,11 @@ class Codex(Adapter):
     def roots(cls) -> Iterable[Path]:
         home = home_folder("CODEX_HOME", ".codex")
         return home / "sessions", home / "archived_sessions"
+
+    @classmethod
+    def metadata_excerpts(cls, path: str) -> dict[str, bytes]:
+        name = names.name_of(path)
+        return {names.EXCERPT: name.encode()} if name else {}
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:
