@@ -41,13 +41,14 @@ class _TakesDashes(click.Command):
         }
         options: list[str] = []
         words: list[str] = []
+        like_options: list[str] = []
         rest = iter(args)
         for arg in rest:
             name = arg.partition("=")[0]
             if arg == "--":
                 words += rest
             elif name not in is_flag:
-                _refuse_slip(ctx, name, list(is_flag))
+                like_options += [name] * (name.startswith("--") and " " not in name)
                 words.append(arg)
             elif is_flag[name] or "=" in arg:
                 options.append(arg)
@@ -55,19 +56,20 @@ class _TakesDashes(click.Command):
                 options += arg, value
             else:
                 raise click.BadOptionUsage(arg, f"Option '{arg}' requires an argument.", ctx)
+        for name in like_options:
+            _refuse_slip(ctx, name, list(is_flag))
+            if len(words) > 1:
+                say(f"{name} is no option of this command, so it is searched for.")
         return super().parse_args(ctx, [*options, "--", *words])
 
 
 def _refuse_slip(ctx: click.Context, name: str, options: list[str]) -> None:
-    if not name.startswith("--") or " " in name:
-        return
     from difflib import get_close_matches
 
     if meant := get_close_matches(name, options, n=1, cutoff=0.82):
         raise click.UsageError(
             inert(f"No such option: {name}. Write {meant[0]}, or -- {name} to find it."), ctx
         )
-    say(f"{name} is no option of this command, so it is searched for.")
 
 
 @click.command(cls=_TakesDashes)
@@ -122,6 +124,7 @@ def search(
         raise click.UsageError("Give some text to search for.")
     filters = Filters(**selection, follow_links=True)
     with closing(open_index(index)) as db:
+        db.execute("BEGIN")  # one state of an index that a build may be changing
         only, excluded = (
             find_session(db, id).session_id if id else None for id in (session, exclude_session)
         )
@@ -132,7 +135,8 @@ def search(
     if as_json:
         echo_json(results.hits)
     elif sys.stdout.isatty():
-        click.echo("\n".join(_by_session(results.hits, filters.zone)))
+        for line in _by_session(results.hits, filters.zone):
+            click.echo(line)
     else:
         for hit in results.hits:
             fields = (

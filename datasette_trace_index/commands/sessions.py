@@ -63,6 +63,7 @@ def sessions(
     """
     filters = Filters(**selection, follow_links=True)
     with closing(open_index(index)) as db:
+        db.execute("BEGIN")  # one state of an index that a build may be changing
         listing = list_sessions(
             db,
             filters,

@@ -72,6 +72,7 @@ def show(
     if limit is None:
         limit = _LIMIT_AROUND if around is not None else 0 if answers else _LIMIT
     with closing(open_index(index)) as db:
+        db.execute("BEGIN")  # one state of an index that a build may be changing
         found = find_session(db, session)
         if as_html:
             from ..snapshot.single_file import session_html

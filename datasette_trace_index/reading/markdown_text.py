@@ -5,11 +5,12 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ..index.search_text import TERMINAL_ESCAPE
+from .snippets import CONTROLS
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(f"[{CONTROLS}]")
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>&#|~$]|(?<![^\W_])_|_(?![^\W_])")
 _BACKTICKS = re.compile("`+")
 # What HTML, an image, a link and a link's definition cannot do without.

@@ -33,7 +33,8 @@ def project_folders(db: sqlite3.Connection, typed: str, follow_links: bool) -> t
     ]
     name = _name(typed)
     readings: list[Callable[[], set[str]]] = [lambda: _as_paths(typed, follow_links)]
-    if "://" in typed or not (typed.startswith(("/", "\\")) or _WINDOWS.match(_folder(typed))):
+    is_absolute = typed.startswith(("/", "\\")) or _WINDOWS.match(_folder(typed))
+    if name.strip("/") and not is_absolute:
         readings += [
             lambda: {p.project for p in places if p.repository.endswith(name) or _is_named(p.project, name)},
             lambda: {p.project for p in places if _tail(p.repository) == _tail(name) and ":" in typed},

@@ -18,9 +18,10 @@ from .terms import Range, Terms
 __all__ = ["ROLE_CHOICES", "Hit", "Results", "Scope", "by_session", "search"]
 
 # Ranking costs time for each hit, so hits are ranked this many at a time, the last indexed first.
-RANKED_TOGETHER = 1000
-# Where each hit has to be read, counting goes on past the page only so far.
-COUNTED = 200
+RANKED_TOGETHER = 3000
+# How far counting goes on past the page where each hit's row, or its text, has to be read.
+COUNTED_BY_ROW = 1000
+COUNTED_BY_TEXT = 200
 
 
 class Hit(Struct):
@@ -73,6 +74,10 @@ def search(
         if results.total and not substring:
             reason = "No whole word matched, so" if can_look_up else "The word index does not hold this, so"
             results.notes.append(f"{reason} the text was scanned inside words.")
+    elif run.is_ranked_in_batches:
+        results.notes.append(
+            f"Hits are ranked {RANKED_TOGETHER:,} at a time, the last indexed first. Add a word."
+        )
     if words.unwanted:
         left_out = ", ".join(term.text for term in words.unwanted)
         results.notes.append(f'Hits with {left_out} are left out. To find a dash, use quotes: "rm -rf".')
@@ -100,14 +105,15 @@ class _Search:
         self.db, self.deadline, self.roles = db, deadline, scope.roles
         self.page = slice(offset, None if limit is None else offset + limit)
         self.conditions, self.few_items = scope.conditions(db)
+        self.is_ranked_in_batches = False
 
     def look_up(self, terms: Terms) -> Results:
         ranked = self._ranked(terms)
         if not terms.is_exact:
             checked = (item_id for item_id in ranked if terms.confirm(text_of(self.db, item_id)))
-            return self._results(terms, checked, COUNTED)
+            return self._results(terms, checked, COUNTED_BY_TEXT)
         if self.conditions or self.roles != SEARCHED_ROLES:
-            return self._results(terms, ranked, RANKED_TOGETHER - 1)
+            return self._results(terms, ranked, COUNTED_BY_ROW)
         results = self._results(terms, ranked, 0)
         if results.is_floor and not results.timed_out:
             sql = "SELECT count(*) FROM item_search WHERE item_search MATCH ?"
@@ -115,7 +121,7 @@ class _Search:
         return results
 
     def scan(self, terms: Terms) -> Results:
-        return self._results(terms, self._scanned(terms), COUNTED)
+        return self._results(terms, self._scanned(terms), COUNTED_BY_TEXT)
 
     def _tiers(self) -> Iterator[tuple[str, Condition]]:
         """Each column of the word index, and the roles wanted from it."""
@@ -124,6 +130,7 @@ class _Search:
                 yield column, (f"i.role IN ({', '.join('?' * len(roles))})", list(roles))
 
     def _ranked(self, terms: Terms) -> Iterator[int]:
+        past_page = False
         for column, has_role in self._tiers():
             conditions: list[Condition] = [("item_search MATCH ?", [f"{column}: ({terms.expression})"])]
             if self.few_items:
@@ -137,6 +144,9 @@ class _Search:
                 parameters,
             )
             while batch := cursor.fetchmany(RANKED_TOGETHER):
+                # Counting can run on into a batch that the page does not reach.
+                self.is_ranked_in_batches |= len(batch) == RANKED_TOGETHER and not past_page
+                past_page = self.page.stop is not None and len(batch) >= self.page.stop
                 for item_id, _ in sorted(batch, key=itemgetter(1)):
                     if self.deadline.is_over():
                         return

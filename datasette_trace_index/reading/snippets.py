@@ -8,8 +8,9 @@ from .terms import Range, Terms
 WIDTH = 200
 _LEAD = 60
 _MATCHES_WEIGHED = 20
-# Controls, and the marks that reorder text, count as blank.
-_BLANK = re.compile("[\\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+# All but tab and LF, and the marks that reorder text.
+CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
+_BLANK = re.compile(rf"[\s{CONTROLS}]+")
 
 
 def snippet(text: str, terms: Terms) -> tuple[str, list[Range]]:

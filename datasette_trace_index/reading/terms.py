@@ -43,13 +43,18 @@ class Term:
     def phrase(self) -> str | None:
         """In FTS5's syntax; None if the index holds no part of it."""
         words = as_words(self.text).replace('"', " ")
-        return f'"{words}"{"*" * self._is_prefix}' if any(map(str.isalnum, words)) else None
+        if not any(map(str.isalnum, words)):
+            return None
+        # The index reads the `n` of a spelled-out line feed, as in JSON output, as part of the next word.
+        leads = ("", "n", "t") if self._opens_word and not self.is_plain else ("",)
+        phrases = (f'"{lead}{words}"{"*" * self._is_prefix}' for lead in leads)
+        return f"({' OR '.join(phrases)})"
 
     def ranges(self, folded: str) -> Iterator[Range]:
         at = 0
         while found := self._pattern.search(folded, at):
             start, end = found.span()
-            if (self._opens_word and _is_word_character(folded[start - 1 : start])) or (
+            if (self._opens_word and _is_inside_word(folded, start)) or (
                 self._closes_word and _is_word_character(folded[end : end + 1])
             ):
                 at = start + 1
@@ -127,6 +132,10 @@ def fold(text: str, keep_accents: bool) -> str:
     if not keep_accents:
         text = _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)
     return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def _is_inside_word(text: str, at: int) -> bool:
+    return _is_word_character(text[at - 1 : at]) and not text.endswith(("\\n", "\\t"), 0, at)
 
 
 def _is_word_character(character: str) -> bool:
