@@ -51,7 +51,8 @@ def session_markdown(
     }
     loop_id = None
     for item in session_items(db, session.session_id, start, stop):
-        if not is_shown(item, detail):
+        is_withheld = item.semantic.role == "agent.reasoning" and not item.semantic.text
+        if is_withheld or not is_shown(item, detail):
             continue
         if item.loop_id != loop_id and item.loop_id is not None:
             loop_id = item.loop_id
