@@ -1,0 +1,85 @@
+"""Searching what is about to be published for everything that was to be replaced."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from ..errors import TraceIndexError
+from ..index.sql import column
+from . import jobs
+from .batches import Runner
+from .redaction.findings import PLACEHOLDER, Finding, goes_everywhere
+from .redaction.matcher import Matcher
+from .redaction.redactor import Redactor
+from .report import hint_at
+
+# A shorter value occurs by chance among the bytes of a database.
+_SHORTEST_IN_BYTES = 8
+_BLOCK_BYTES, _OVERLAP = 4 << 20, 16 << 10
+_JSON_COLUMNS = ("_items.value", "_evidence.bytes")
+# These hold only our own words, or hashes.
+_NOT_TRACE_TEXT = frozenset(
+    {"role", "runtime", "outcome", "action", "key", "fingerprint", "record_ids", "merged_record_ids"}
+)
+
+
+def check_folder(folder: Path, redactor: Redactor, runner: Runner) -> None:
+    """Every byte of every file, and every value of the database, as SQLite splits long ones across pages."""
+    with closing(sqlite3.connect(f"{(folder / 'traces.db').resolve().as_uri()}?immutable=1", uri=True)) as db:
+        check_database(db, redactor, runner)
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    check_bytes(
+        ((path.relative_to(folder).as_posix(), block) for path in files for block in _blocks(path)), redactor
+    )
+
+
+def check_database(db: sqlite3.Connection, redactor: Redactor, runner: Runner) -> None:
+    _refuse(chain.from_iterable(runner.map(partial(jobs.leftovers, redactor), _values(db))))
+
+
+def check_bytes(blocks: Iterable[tuple[str, bytes]], redactor: Redactor) -> None:
+    long_ones = [
+        (finding, placeholder)
+        for finding, placeholder in redactor.numbered
+        if len(finding.value) >= _SHORTEST_IN_BYTES and goes_everywhere(finding)
+    ]
+    matcher = Matcher(long_ones, parts=False)
+    for place, block in blocks:
+        if next(matcher.hits(block), None):
+            _refuse((place, hit.finding) for hit in matcher.hits(PLACEHOLDER.sub(b"q", block)))
+
+
+def _values(db: sqlite3.Connection) -> Iterator[tuple[str, bytes, bool]]:
+    """Whichever tables and columns there are, so that a new one is searched too."""
+    for table in column(db, "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB '_*'"):
+        for name in column(
+            db, "SELECT name FROM pragma_table_info(?) WHERE type NOT IN ('INTEGER', 'REAL')", table
+        ):
+            if name not in _NOT_TRACE_TEXT:
+                place = f"{table}.{name}"
+                cursor = db.execute(f"SELECT CAST({name} AS BLOB) FROM {table} WHERE {name} IS NOT NULL")
+                while rows := cursor.fetchmany(50):
+                    yield (
+                        f"traces.db ({place})",
+                        b"\n\x01\n".join(row[0] for row in rows),
+                        place in _JSON_COLUMNS,
+                    )
+
+
+def _blocks(path: Path) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        tail = b""
+        while block := file.read(_BLOCK_BYTES):
+            yield tail + block
+            tail = block[-_OVERLAP:]
+
+
+def _refuse(leftovers: Iterable[tuple[str, Finding]]) -> None:
+    for place, finding in leftovers:
+        raise TraceIndexError(
+            f"The last check found {hint_at(finding)} ({finding.rule}) in {place}, so nothing was written."
+            " If it is an ordinary word, take it out of --redact, or name it with --keep."
+        )

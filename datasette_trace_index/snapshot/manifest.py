@@ -1,0 +1,51 @@
+"""manifest.json: each file's BLAKE3, and the versions that wrote them."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+from blake3 import blake3
+from msgspec import Struct
+
+NAME = "manifest.json"
+
+
+class Manifest(Struct):
+    versions: dict[str, str]
+    files: dict[str, str]  # BLAKE3 in hex, by path
+
+
+def write_manifest(folder: Path, versions: dict[str, str]) -> None:
+    manifest = Manifest(versions, {name: _digest(folder / name) for name in _files(folder)})
+    (folder / NAME).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+
+def check_manifest(folder: Path) -> list[str]:
+    """What differs from the manifest. An added file counts: `datasette DIR` would run one in plugins/."""
+    try:
+        listed = msgspec.json.decode((folder / NAME).read_bytes(), type=Manifest).files
+    except FileNotFoundError:
+        return [f"{NAME} is missing"]
+    except (OSError, msgspec.DecodeError) as error:
+        return [f"{NAME} cannot be read ({error})"]
+    # Only files found in the folder are opened, whatever paths the manifest gives.
+    present = set(_files(folder))
+    problems = [f"{name} is missing" for name in listed if name not in present]
+    for name in sorted(present):
+        if name not in listed:
+            problems.append(f"{name} is not in {NAME}")
+        elif _digest(folder / name) != listed[name]:
+            problems.append(f"{name} does not match its BLAKE3 in {NAME}")
+    return problems
+
+
+def _files(folder: Path) -> list[str]:
+    """Without such as .git and .venv, which serving the folder ignores."""
+    tops = [top for top in folder.iterdir() if not top.name.startswith(".")]
+    paths = (path for top in tops for path in (top, *top.rglob("*")) if path.is_file())
+    return sorted({path.relative_to(folder).as_posix() for path in paths} - {NAME})
+
+
+def _digest(path: Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[arg-type]

@@ -1,0 +1,101 @@
+"""The values that a first pass found, each with the one placeholder that stands for it."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote_to_bytes
+
+from msgspec import Struct
+
+from .detection import detect
+from .people import DASHED
+from .rules import Kind, Span
+from .views import views_of
+from .words import is_distinctive_name, is_distinctive_secret
+
+PLACEHOLDER = re.compile(rb"REDACTED_(?:SECRET|TEXT|EMAIL|DATA)(?:_\d+)?|USER_\d+")
+STEMS: dict[Kind, bytes] = {
+    "secret": b"REDACTED_SECRET",
+    "literal": b"REDACTED_TEXT",
+    "email": b"REDACTED_EMAIL",
+    "user": b"USER",
+    "binary": b"REDACTED_DATA",
+}
+
+
+class Finding(Struct, frozen=True, gc=False, array_like=True):
+    kind: Kind
+    rule: str
+    value: bytes
+
+
+class Policy(Struct, frozen=True):
+    """What the owner asked for."""
+
+    literals: tuple[str, ...] = ()  # replaced wherever they are
+    allowed: frozenset[str] = frozenset()  # never replaced
+    keep_paths: bool = False
+
+
+def find(text: bytes, *, homes: bool) -> list[Finding]:
+    return [
+        finding_at(view, span)
+        for view in views_of(text)
+        for span in detect(view, homes=homes)
+        if span.kind != "binary"
+    ]
+
+
+def finding_at(text: bytes, span: Span) -> Finding:
+    value = text[span.start : span.end]
+    return Finding(span.kind, span.rule, value if span.kind == "secret" else unquote_to_bytes(value))
+
+
+def dashed(name: bytes) -> bytes:
+    """As Runtimes spell a path in a folder's name."""
+    return re.sub("[^A-Za-z0-9]", "-", name.decode(errors="replace")).encode()
+
+
+class Findings(Struct):
+    """Values are numbered in the order found. A short or common secret is not kept: it gets no number."""
+
+    policy: Policy
+    found: dict[bytes, Finding] = {}  # by the value in lower case
+    homes: list[bytes] = []  # home folders in places that no rule knows
+
+    def add(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            key = finding.value.lower()
+            known = self.found.get(key)
+            is_news = known is None or (
+                known.kind == "user" and (known.rule == DASHED or finding.kind != "user")
+            )
+            if (
+                is_news
+                and not self.is_allowed(finding)
+                and (finding.kind != "secret" or is_distinctive_secret(finding.value))
+            ):
+                self.found[key] = finding
+
+    def is_allowed(self, finding: Finding) -> bool:
+        return bool(self.policy.allowed) and finding.value.decode(errors="replace") in self.policy.allowed
+
+    def numbered(self) -> list[tuple[Finding, bytes]]:
+        literals = [Finding("literal", "--redact", literal.encode()) for literal in self.policy.literals]
+        homes = [Finding("user", "home folder", home) for home in self.homes]
+        # `-home-jo-doe-app` looks like the user `jo`, unless `jo.doe` is known.
+        halves = {
+            dashed(key).split(b"-")[0]
+            for key, each in self.found.items()
+            if each.kind == "user" and each.rule != DASHED
+        }
+        found = [each for key, each in self.found.items() if not (each.rule == DASHED and key in halves)]
+        counts = dict.fromkeys(STEMS, 0)
+        numbered = []
+        for finding in (*literals, *found, *homes):
+            counts[finding.kind] += 1
+            numbered.append((finding, b"%s_%d" % (STEMS[finding.kind], counts[finding.kind])))
+        return numbered
+
+
+def goes_everywhere(finding: Finding) -> bool:
+    return finding.kind != "user" or finding.value[:1] in b"/\\" or is_distinctive_name(finding.value)

@@ -1,0 +1,102 @@
+"""Replacing: what a text gives away by itself, and whatever was found in any other."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+
+import msgspec
+
+from .detection import detect
+from .findings import PLACEHOLDER, STEMS, Finding, Findings, finding_at
+from .json_text import Edit, JsonText, apply_edits, map_strings
+from .matcher import Hit, Matcher
+from .views import views_of, without_controls
+
+# How often each finding was replaced, and by what.
+Tally = Counter[tuple[Finding, bytes]]
+
+_PRECEDENCE = {"binary": 0, "secret": 1, "literal": 2, "email": 3, "user": 4}
+_EMBEDDED = Finding("binary", "embedded data", b"")
+
+
+class Redactor:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._encoded = msgspec.msgpack.encode(findings)
+        self.numbered = numbered = findings.numbered()
+        self._by_value = {finding.value.lower(): (finding, placeholder) for finding, placeholder in numbered}
+        self.known = Matcher(numbered)
+        self.known_secrets = Matcher([each for each in numbered if each[0].kind != "user"])
+        self._tally: Tally = Counter()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _revived, (self._encoded,)
+
+    def take_tally(self) -> Tally:
+        """What was replaced since the last call."""
+        tally, self._tally = self._tally, Counter()
+        return tally
+
+    def text(self, text: bytes) -> bytes:
+        """A text keeps its colour codes unless they may be in the way."""
+        plain = without_controls(text)
+        if plain != text and self.hits(plain):
+            text = plain
+        edits = self._edits(text)
+        return apply_edits(text, edits) if edits else text
+
+    def label(self, text: str) -> str:
+        return self.text(text.encode()).decode(errors="replace")
+
+    def json(self, document: bytes) -> bytes:
+        if b"\\u001b" in document or b"\\u0000" in document:
+            plain = map_strings(document, without_controls)
+            if self.hits(JsonText(plain).text):
+                document = plain
+        decoded = JsonText(document)
+        edits = self._edits(decoded.text)
+        return decoded.edited(edits) if edits else document
+
+    def leftovers(self, text: bytes) -> Iterator[Hit]:
+        """Known values in a text that has been redacted."""
+        for view in views_of(text):
+            if next(self.known.hits(view), None):
+                yield from self.known.hits(PLACEHOLDER.sub(b"q", view))
+
+    def hits(self, text: bytes) -> list[Hit]:
+        hits = list(self.known.hits(text))
+        for span in detect(text, homes=not self._findings.policy.keep_paths):
+            finding = _EMBEDDED if span.kind == "binary" else finding_at(text, span)
+            if not self._findings.is_allowed(finding):
+                numbered = self._by_value.get(finding.value.lower())
+                hits.append(Hit(span.start, span.end, *(numbered or (finding, STEMS[span.kind]))))
+        return hits
+
+    def _edits(self, text: bytes) -> list[Edit]:
+        """Hits that overlap become one, under the placeholder of the longest."""
+        groups: list[tuple[int, int, Hit]] = []
+        for hit in sorted(
+            self.hits(text), key=lambda hit: (hit.start, -hit.end, _PRECEDENCE[hit.finding.kind])
+        ):
+            if groups and hit.start < groups[-1][1]:
+                start, end, longest = groups[-1]
+                is_longer = hit.end - hit.start > longest.end - longest.start
+                groups[-1] = start, max(end, hit.end), hit if is_longer else longest
+            else:
+                groups.append((hit.start, hit.end, hit))
+        self._tally.update((hit.finding, hit.placeholder) for _, _, hit in groups)
+        return [(start, end, _spelled(hit, text)) for start, end, hit in groups]
+
+
+@lru_cache(maxsize=1)
+def _revived(encoded: bytes) -> Redactor:
+    """A worker is sent the same findings with every batch, and builds its matchers once."""
+    return Redactor(msgspec.msgpack.decode(encoded, type=Findings))
+
+
+def _spelled(hit: Hit, text: bytes) -> bytes:
+    """A whole home folder is replaced by a path, in the spelling that it had."""
+    if hit.finding.kind != "user" or hit.finding.value[:1] != b"/":
+        return hit.placeholder
+    separator = b"-" if text[hit.start] == ord("-") else b"/"
+    return separator + b"home" + separator + hit.placeholder

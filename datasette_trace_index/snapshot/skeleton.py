@@ -1,0 +1,206 @@
+"""Copying a selection's rows into a draft, without their texts, tool calls or fingerprints.
+
+Each column is named, so one that the index gains stays out until it is added here. A `key` can be
+a hash of text, so each row has its own id there.
+"""
+
+import sqlite3
+
+import msgspec
+
+from ..index.sql import IDS, column, id_list, scalar
+from .selection import Selection, unowned
+
+# For each table, its columns and the SQL for each where that is not the column itself.
+_COPIED = {
+    "_sources": "source_id locator runtime identity is_document",
+    "_sessions": "session_id runtime native_id identity_record_id created_at last_active_at working_directory"
+    " project_root git_branch repository housekeeping forked_id forked_native_id forked_record_id parent_id"
+    " parent_native_id parent_record_id adopted merged family name",
+    "_parts": "source_id number session_id identity_record_id created_at last_active_at items=0 reordered",
+    "_records": "record_id source_id position start stop occurred_at",
+    "_loops": "loop_id source_id session_id start_record_id end_record_id number position native_id started_at"
+    " outcome model effort context_window key=loop_id origin inherited",
+    "_calls": "call_id source_id session_id loop_id record_id cost_usd key=call_id origin is_lower_bound reasoning"
+    " model occurred_at input cached cache_write cache_write_1h output is_rollup",
+    "_items": "item_id session_id role occurred_at inherited abandoned position loop_id loop_position call_item_id"
+    " heuristic blob_id tool_name exit_code failed duration_ms peer source_id ref seq key=item_id origin record_id"
+    " record_ids merged_record_ids value=iif(substr(role,1,15)='agent.tool_call','{}',value)",
+}
+_DRAFT_TABLES = """
+    CREATE TABLE _redacted (item_id INTEGER PRIMARY KEY);
+    CREATE VIEW redacted_items AS SELECT item_id FROM _redacted;
+    CREATE TABLE _evidence (record_id INTEGER PRIMARY KEY, bytes BLOB);
+    -- Records whose fingerprint goes out if they prove to hold no secret.
+    CREATE TEMP TABLE candidates (record_id INTEGER PRIMARY KEY, may_ship INTEGER);
+"""
+
+
+def copy_skeleton(index: sqlite3.Connection, draft: sqlite3.Connection, selection: Selection) -> int:
+    """Returns how many inherited Items were left out."""
+    draft.executescript(_DRAFT_TABLES + "BEGIN")
+    copier = _Copier(index, draft, selection)
+    ids = id_list(selection.session_ids)
+    copier.copy("_sessions", f"session_id IN {IDS}", ids)
+    copier.copy("_parts", f"session_id IN {IDS}", ids)
+    for source_id in column(draft, "SELECT DISTINCT source_id FROM _parts ORDER BY 1"):
+        copier.copy_source(source_id)
+    copier.tidy()
+    return len(copier.unowned_items)
+
+
+class _Copier:
+    def __init__(self, index: sqlite3.Connection, draft: sqlite3.Connection, selection: Selection) -> None:
+        self.index, self.draft, self.selection = index, draft, selection
+        self.sessions = set(selection.session_ids)
+        self.unowned_items = unowned(index, "_items", "item_id", selection.session_ids)
+        self.unowned_loops = unowned(index, "_loops", "loop_id", selection.session_ids)
+        self.with_gaps: set[int] = set()  # Sessions
+
+    def copy(self, table: str, where: str, *parameters: object) -> None:
+        names, _, values = zip(*(each.partition("=") for each in _COPIED[table].split()), strict=True)
+        selected = ", ".join(value or name for name, value in zip(names, values, strict=True))
+        self.draft.executemany(
+            f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})",
+            self.index.execute(f"SELECT {selected} FROM {table} WHERE {where}", parameters),
+        )
+
+    def copy_source(self, source_id: int) -> None:
+        self.copy("_sources", "source_id = ?", source_id)
+        shown, private, summaries = self._copy_items(source_id)
+        sessions = column(self.draft, "SELECT session_id FROM _parts WHERE source_id = ?", source_id)
+        own = f"session_id IN {IDS} AND +source_id = ? AND twin_of IS NULL"
+        self.copy("_calls", f"{own} AND NOT inherited", id_list(sessions), source_id)
+        self._copy_loops(source_id)
+        is_whole = not private and len(sessions) == scalar(
+            self.index, "SELECT count(*) FROM _parts WHERE source_id = ?", source_id
+        )
+        if is_whole:
+            self.copy("_records", "source_id = ?", source_id)
+        else:
+            cited = shown | self._boundaries(source_id, sessions)
+            self.copy("_records", f"record_id IN {IDS} AND +source_id = ?", id_list(cited), source_id)
+        # Where a Source is not whole, a Record with no Item, or a compaction, may repeat what was left out.
+        self.draft.executemany(
+            "INSERT INTO candidates VALUES (?, ?)",
+            [
+                (record_id, is_whole or (record_id in shown and record_id not in summaries))
+                for record_id in column(
+                    self.draft, "SELECT record_id FROM _records WHERE source_id = ?", source_id
+                )
+                if record_id not in private
+            ],
+        )
+
+    def _copy_items(self, source_id: int) -> tuple[set[int], set[int], set[int]]:
+        """The witnesses of the Items that go out, of those that do not, and of compaction summaries."""
+        kept, omitted = [], self.selection.omitted_roles
+        shown, private, summaries = set[int](), set[int](), set[int]()
+        for item_id, session_id, role, twin_of, record_id, record_ids in self.index.execute(
+            "SELECT item_id, session_id, role, twin_of, record_id, record_ids FROM _items WHERE source_id = ?",
+            (source_id,),
+        ):
+            witnesses = msgspec.json.decode(record_ids) if record_ids else (record_id,)
+            is_selected = session_id in self.sessions and (twin_of or item_id) not in self.unowned_items
+            # An output stays without its text, for the outcome of its call.
+            is_kept = is_selected and (role not in omitted or role == "tool.output")
+            if is_kept:
+                shown.update(witnesses)
+            else:
+                self.with_gaps.add(session_id)
+            if not is_selected or role in omitted:
+                private.update(witnesses)
+            if role == "runtime.compaction_summary":
+                summaries.update(witnesses)
+            if is_kept and twin_of is None:
+                kept.append(item_id)
+        self.copy("_items", f"item_id IN {IDS}", id_list(kept))
+        return shown, private, summaries
+
+    def _copy_loops(self, source_id: int) -> None:
+        """A fork can go on inside an inherited Loop, which then stays."""
+        in_use = """SELECT 1 FROM _items WHERE loop_id = ?1 AND twin_of IS NULL AND NOT inherited
+                    UNION ALL SELECT 1 FROM _calls WHERE loop_id = ?1 AND twin_of IS NULL AND NOT inherited"""
+        holds = "SELECT item_id FROM _items WHERE loop_id = ? AND twin_of IS NULL"
+        kept = [
+            loop_id
+            for loop_id, session_id in self.index.execute(
+                "SELECT loop_id, session_id FROM _loops WHERE source_id = ? AND twin_of IS NULL", (source_id,)
+            ).fetchall()
+            if session_id in self.sessions
+            and (
+                loop_id not in self.unowned_loops
+                or scalar(self.index, in_use, loop_id)
+                or not self.unowned_items.issuperset(column(self.index, holds, loop_id))
+            )
+        ]
+        self.copy("_loops", f"loop_id IN {IDS}", id_list(kept))
+
+    def _boundaries(self, source_id: int, sessions: list[int]) -> set[int]:
+        """The Records that Sessions, Loops and model calls cite."""
+        of_sessions = f"session_id IN {IDS}", id_list(sessions)
+        rows = (
+            self.draft.execute(f"SELECT {columns} WHERE {where}", (parameter,))
+            for columns, (where, parameter) in (
+                ("identity_record_id, forked_record_id, parent_record_id FROM _sessions", of_sessions),
+                ("identity_record_id FROM _parts", of_sessions),
+                ("record_id FROM _calls", of_sessions),
+                ("start_record_id, end_record_id FROM _loops", ("source_id = ?", source_id)),
+            )
+        )
+        return {record_id for cursor in rows for row in cursor for record_id in row if record_id}
+
+    def tidy(self) -> None:
+        draft = self.draft
+        for link in ("parent_id", "forked_id"):
+            draft.execute(
+                f"UPDATE _sessions SET {link} = NULL WHERE {link} NOT IN (SELECT session_id FROM _sessions)"
+            )
+        if "tool.output" in self.selection.omitted_roles:
+            draft.execute(
+                "INSERT INTO _redacted SELECT item_id FROM _items WHERE role = 'tool.output' AND blob_id"
+            )
+            draft.execute("UPDATE _items SET blob_id = NULL WHERE role = 'tool.output'")
+        self._forget_names()
+        self._settle_adoptions()
+        gaps = id_list(self.with_gaps & self.sessions)
+        draft.execute(
+            f"""UPDATE _items SET call_item_id = NULL WHERE session_id IN {IDS} AND call_item_id IS NOT NULL
+                AND call_item_id NOT IN (SELECT item_id FROM _items)""",
+            (gaps,),
+        )
+        for table, key, position, within in (
+            ("_items", "item_id", "position", "session_id"),
+            ("_items", "item_id", "loop_position", "loop_id"),
+            ("_loops", "loop_id", "position", "session_id"),
+        ):
+            draft.execute(
+                f"""UPDATE {table} SET {position} = ranked.place FROM (
+                        SELECT {key} AS id, row_number() OVER (PARTITION BY {within} ORDER BY {position}) - 1 AS place
+                        FROM {table} WHERE session_id IN {IDS} AND {within} IS NOT NULL) ranked
+                    WHERE {key} = ranked.id""",
+                (gaps,),
+            )
+
+    def _forget_names(self) -> None:
+        """Only a title stays. A name cut from a request is cut again once that is redacted, and a fork's
+        title may tell of the history that it inherited."""
+        titled = set(column(self.index, "SELECT session_id FROM _parts WHERE name IS NOT NULL"))
+        heirs = column(
+            self.index,
+            f"SELECT DISTINCT session_id FROM _items WHERE item_id IN {IDS}",
+            id_list(self.unowned_items),
+        )
+        self.draft.execute(
+            f"UPDATE _sessions SET name = NULL WHERE session_id NOT IN {IDS}",
+            (id_list(titled.difference(heirs)),),
+        )
+
+    def _settle_adoptions(self) -> None:
+        """Where only a parent says whose subagent a Session is, the Record that says so is the parent's."""
+        absent = "parent_record_id NOT IN (SELECT record_id FROM _records)"
+        self.draft.execute(
+            f"UPDATE _sessions SET parent_native_id = NULL, parent_record_id = NULL WHERE parent_id IS NULL AND {absent}"
+        )
+        cited = column(self.draft, f"SELECT parent_record_id FROM _sessions WHERE {absent}")
+        self.copy("_records", f"record_id IN {IDS}", id_list(cited))

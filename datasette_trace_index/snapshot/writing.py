@@ -1,0 +1,71 @@
+"""Writing a snapshot: its folder appears whole, once the last check has passed, or not at all."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..errors import TraceIndexError
+from ..index.evidence import Evidence
+from ..index.sql import IDS, id_list, scalar
+from .batches import runner_for
+from .bundle import About, versions, write_bundle
+from .draft import drafted
+from .last_pass import check_database, check_folder
+from .manifest import write_manifest
+from .redaction.detection import scanner
+from .redaction.findings import Policy
+from .report import Report
+from .selection import Selection
+
+
+def write_snapshot(
+    db: sqlite3.Connection,
+    index: Path,
+    folder: Path | None,
+    selection: Selection,
+    policy: Policy,
+    about: About,
+    *,
+    static: bool = False,
+) -> Report:
+    """With no folder, a dry run. The caller holds a transaction on `db`."""
+    scanner()  # before any worker starts, so that its rules are compiled once
+    sql = f"SELECT total(length) FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
+    with (
+        runner_for(scalar(db, sql, id_list(selection.session_ids))) as runner,
+        Evidence(db, index) as evidence,
+        drafted(db, evidence, selection, policy, runner, about.texts()) as draft,
+    ):
+        if folder is None:
+            check_database(draft.db, draft.redactor, runner)
+            return draft.report
+        with _appearing_whole(folder) as staged:
+            about = about.redacted(draft.redactor.label)
+            write_bundle(staged, draft.db, about)
+            if static:
+                from .site import write_site
+
+                write_site(staged / "site", draft.db, about)
+            check_folder(staged, draft.redactor, runner)
+            write_manifest(staged, versions())
+        return draft.report
+
+
+def refuse_to_overwrite(folder: Path) -> None:
+    if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
+        raise TraceIndexError(f"{folder} exists, and is not overwritten. Name a new folder.")
+
+
+@contextmanager
+def _appearing_whole(folder: Path) -> Iterator[Path]:
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".unfinished-snapshot-", dir=folder.parent) as private:
+        staged = Path(private, "snapshot")
+        staged.mkdir()
+        yield staged
+        if folder.exists():
+            folder.rmdir()  # fails unless it is still empty
+        staged.rename(folder)
