@@ -1,0 +1,201 @@
+"""A tool call: the one line that tells it, and what it was given."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+import msgspec
+from markupsafe import Markup
+
+from ..model.semantic import ShellCall, ToolCall
+from .code import highlight
+from .diffs import counts, diffs
+from .edits import Change, changes_of
+from .formats import one_line, relative_path
+from .html import NOTHING, join, tag
+from .prose import prose
+from .terminal import visible
+from .view import View
+
+_LINE_CHARACTERS = 200
+# The arguments that say most about a call, best first.
+_TELLING = (
+    *("pattern", "Pattern", "query", "Query", "SearchQuery", "url", "Url", "skill", "subject", "question"),
+    *("title", "description", "summary", "intent", "dir_path", "DirectoryPath", "path", "chars", "text"),
+)
+_TODO_WORDS = ("content", "step", "description", "title", "text")
+_TODO_MARKS = {"completed": "✓", "in_progress": "▸", "cancelled": "✕", "pending": "○"}
+_CHANGE_OF_FOLDER = re.compile(r"""(?:cd|Set-Location) +(?:"([^"]+)"|'([^']+)'|(\S+?)) *(?:&&|;|\n)\s*""")
+_MAX_DEPTH = 4
+
+
+class Todo(NamedTuple):
+    status: str
+    words: str
+
+
+class Call:
+    def __init__(self, value: ToolCall, view: View) -> None:
+        self.value, self.view = value, view
+        self.arguments: dict[str, Any] = value.arguments if type(value.arguments) is dict else {}
+        self.changes: list[Change] = changes_of(value)
+        self.todos = _todos(self.arguments)
+        self.fragments = value.shell_fragments if isinstance(value, ShellCall) else []
+
+    @property
+    def name(self) -> str:
+        """`mcp__server__tool` is `tool`."""
+        return one_line((self.value.tool_name or "").rpartition("__")[2], 40) or "Tool"
+
+    @property
+    def plan(self) -> str | None:
+        """Arguments that are a document in Markdown."""
+        return next(
+            (text for name in ("plan", "todos") if type(text := self.arguments.get(name)) is str), None
+        )
+
+    def subject(self) -> str:
+        if self.fragments and not self.changes:
+            words = self._shortened(self.fragments[0].text.value)
+        elif self.value.files:
+            words = ", ".join(
+                dict.fromkeys(relative_path(file.path, self.view.root) for file in self.value.files)
+            )
+        elif self.todos:
+            done = sum(todo.status == "completed" for todo in self.todos)
+            current = next((f" · {todo.words}" for todo in self.todos if todo.status == "in_progress"), "")
+            words = f"{done} of {len(self.todos)} done{current}"
+        else:
+            words = (
+                self.plan.lstrip("# ").partition("\n")[0]
+                if self.plan
+                else self._telling(self.value.arguments)
+            )
+        return one_line(visible(words[: _LINE_CHARACTERS * 4]), _LINE_CHARACTERS)
+
+    def length(self) -> int:
+        """About how many characters its body shows."""
+        if self.fragments:
+            return sum(len(fragment.text.value) for fragment in self.fragments)
+        return len(msgspec.json.encode(self.value.arguments))
+
+    def counts(self) -> Markup:
+        return counts(self.changes) if self.changes else NOTHING
+
+    def body(self) -> tuple[Markup, bool]:
+        """And whether the view's limit left anything out."""
+        if self.changes and not self.fragments:
+            return diffs(self.changes, self.view)
+        if self.fragments:
+            scripts, is_clipped = self._scripts()
+            changes, more = diffs(self.changes, self.view)
+            return changes + scripts, is_clipped or more
+        if self.plan:
+            shown = self.view.clip(self.plan)
+            return tag("div", "panel", prose(shown)), shown != self.plan
+        arguments = self.value.arguments
+        if not arguments:
+            return NOTHING, False
+        text = arguments if type(arguments) is str else json.dumps(arguments, ensure_ascii=False)
+        if type(arguments) is str or self.view.clip(text) != text:
+            language = "json" if type(arguments) is not str else "js" if self.name == "exec" else ""
+            return tag(
+                "div", "panel", tag("pre", None, highlight(self.view.clip(text), language))
+            ), self.view.clip(text) != text
+        server = self.value.tool_name if "__" in (self.value.tool_name or "") else None
+        caption = self.arguments.get("explanation") if self.todos else server
+        content = _todo_list(self.todos) if self.todos else _nested(arguments, 0)
+        return tag("div", "panel", tag("div", "caption", str(caption)) if caption else None, content), False
+
+    def _scripts(self) -> tuple[Markup, bool]:
+        folder = self.value.working_directory
+        said = [
+            self.arguments.get("description"),
+            folder and folder != self.view.root and f"in {relative_path(folder, self.view.root)}",
+        ]
+        caption = [
+            tag("span", None, one_line(visible(words), 300)) for words in said if words and type(words) is str
+        ]
+        texts = [(self.view.clip(fragment.text.value), fragment) for fragment in self.fragments]
+        scripts = (tag("pre", None, highlight(text, fragment.language)) for text, fragment in texts)
+        panel = tag("div", "panel", tag("div", "caption", *caption) if caption else None, *scripts)
+        return panel, any(text != fragment.text.value for text, fragment in texts)
+
+    def _shortened(self, command: str) -> str:
+        """Without the project's own folder, which would crowd out the rest."""
+        root = (self.view.root or "").rstrip("/\\")
+        if len(root) < 4:
+            return command
+        if (found := _CHANGE_OF_FOLDER.match(command, 0, 1000)) and root in found.groups():
+            command = command[found.end() :]
+        return re.sub(rf"(?<![\w./\\]){re.escape(root)}[/\\](?=[\w.])", "", command[: _LINE_CHARACTERS * 8])
+
+    def _telling(self, arguments: Any, depth: int = 0) -> str:
+        if type(arguments) is list and arguments and depth < _MAX_DEPTH:
+            return self._telling(arguments[0], depth + 1)
+        if type(arguments) is not dict or depth >= _MAX_DEPTH:
+            return arguments if type(arguments) is str else ""
+        name = next(
+            (name for name in _TELLING if type(arguments.get(name)) is str and arguments[name].strip()), None
+        )
+        if name:
+            where = arguments.get("path") if name == "pattern" else None
+            place = (
+                f"  in {relative_path(where, self.view.root)}"
+                if type(where) is str and where != self.view.root
+                else ""
+            )
+            return relative_path(arguments[name], self.view.root) + place
+        simple = [
+            f"{key}: {value}" for key, value in arguments.items() if type(value) in (str, int) and value != ""
+        ]
+        return ", ".join(simple[:4]) or self._telling(list(arguments.values()), depth + 1)
+
+
+def _todos(arguments: dict[str, Any]) -> list[Todo]:
+    listed = arguments.get("todos") or arguments.get("plan")
+    if type(listed) is not list or not all(type(todo) is dict for todo in listed):
+        return []
+    words = [
+        next((todo[name] for name in _TODO_WORDS if type(todo.get(name)) is str), None) for todo in listed
+    ]
+    return (
+        []
+        if None in words
+        else [
+            Todo(str(todo.get("status", "pending")), str(text))
+            for todo, text in zip(listed, words, strict=True)
+        ]
+    )
+
+
+def _todo_list(todos: list[Todo]) -> Markup:
+    lines = (
+        tag(
+            "li",
+            todo.status if todo.status in _TODO_MARKS else None,
+            tag(
+                "span",
+                "state",
+                _TODO_MARKS.get(todo.status, "○"),
+                role="img",
+                aria_label=todo.status.replace("_", " ") or "pending",
+            ),
+            tag("span", None, visible(todo.words)),
+        )
+        for todo in todos
+    )
+    return tag("ul", "todos", *lines)
+
+
+def _nested(value: Any, depth: int) -> Markup:
+    """JSON as names and values, so that text reads as text and not as an escaped string."""
+    if type(value) is list and depth < _MAX_DEPTH and any(type(member) is dict for member in value):
+        value = {str(number): member for number, member in enumerate(value, 1)}
+    if type(value) is dict and value and depth < _MAX_DEPTH:
+        pairs = (
+            tag("dt", None, visible(name)) + tag("dd", None, _nested(member, depth + 1))
+            for name, member in value.items()
+        )
+        return tag("dl", "arguments", join(pairs))
+    return tag("pre", None, visible(value if type(value) is str else json.dumps(value, ensure_ascii=False)))

@@ -1,0 +1,253 @@
+"""One entry of a transcript: a message in front, or a step folded to one line."""
+
+from dataclasses import dataclass, replace
+
+from markupsafe import Markup
+
+from ..model.objects import Item
+from ..model.semantic import ToolCall, ToolOutput
+from ..reading.sessions import SessionSummary
+from ..reading.transcript import Entry
+from .calls import Call
+from .formats import cost, count, duration, moment, one_line, plural
+from .html import NOTHING, badge, link, tag
+from .items import TITLES, content, outcome
+from .marks import mark_words
+from .terminal import visible
+from .view import View
+
+_MESSAGES = {
+    "human.request": "request",
+    "human.steering": "steering",
+    "agent.commentary": "commentary",
+    "agent.final_answer": "answer",
+}
+# On a served page: how much of a message shows at first, and the largest folded body that comes with the page.
+MESSAGE_CHARACTERS = 10_000
+_INLINE_CHARACTERS = 1500
+_STRENGTHS = {
+    "structural": "The trace's own structure gives this Item its role",
+    "heuristic": "A text marker or a position gives this Item its role",
+}
+_LINKED_RECORDS = 3
+
+
+@dataclass(frozen=True)
+class Focus:
+    """What the reader came for."""
+
+    item_id: int | None = None
+    words: str = ""
+    matches: frozenset[int] = frozenset()
+
+
+def render_entry(entry: Entry, view: View, focus: Focus) -> Markup:
+    item, ids = entry.item, {item.item_id for item in entry.items}
+    is_target, is_match = focus.item_id in ids, bool(ids & focus.matches)
+    is_served = view.links.item(item.item_id) is not None
+    kind = "request" if entry.is_request else _MESSAGES.get(item.semantic.role)
+    if kind:
+        shown = replace(view, limit=MESSAGE_CHARACTERS) if is_served and not (is_target or is_match) else view
+        html = _message(entry, kind, shown)
+    else:
+        step = _Step(entry, view)
+        kind = step.kind
+        is_deferred = is_served and not is_target and step.is_heavy()
+        more = view.links.item(item.item_id, q=focus.words if is_match else None) if is_deferred else None
+        html = step.render(is_target, is_match, more) + citation(item, entry, view)
+    if focus.words and (is_match or is_target):
+        html = mark_words(html, focus.words)
+    states = {"failed": _has_failed(entry), "target": is_target, "match": is_match}
+    classes = " ".join(["entry", kind, *(name for name, holds in states.items() if holds)])
+    # The page's script replaces an entry whose state has changed.
+    state = f"{item.semantic.role} {len(entry.outputs)} {sum(len(item.record_ids) for item in entry.items)}"
+    return tag(
+        "div",
+        classes,
+        html,
+        id=f"item-{item.item_id}",
+        data_position=entry.position,
+        data_state=is_served and state,
+    )
+
+
+def render_body(entry: Entry, view: View, call: Call | None = None, with_images: bool = True) -> Markup:
+    """All that an entry holds."""
+    item = entry.item
+    parts = [content(item.semantic, view, item.item_id, call=call), _images(item, view, with_images)]
+    for output in entry.outputs:
+        html = content(output.semantic, view, output.item_id, aside=citation(output, entry, view))
+        parts.append(
+            tag("div", "output", html, _images(output, view, with_images), id=f"item-{output.item_id}")
+        )
+    return tag("div", "body", *parts)
+
+
+def citation(item: Item, entry: Entry, view: View) -> Markup:
+    """Its permalink, its strength and its witnesses."""
+    strength, record_ids = item.semantic.evidence_strength, item.record_ids
+    records = [
+        link(view.links.record(record_id), f"Record {record_id}" if number == 0 else str(record_id))
+        for number, record_id in enumerate(record_ids[:_LINKED_RECORDS])
+    ]
+    return tag(
+        "span",
+        "cite",
+        badge("redacted", "warn", "Something in this Item was replaced")
+        if item.item_id in entry.redacted
+        else None,
+        tag(
+            "a",
+            "permalink",
+            moment(item.occurred_at, view.zone, "clock") or "Link",
+            href=view.place(item.item_id),
+        ),
+        link(view.links.item(item.item_id), strength, classes=strength, title=_STRENGTHS[strength]),
+        *records,
+        f"+{len(record_ids) - _LINKED_RECORDS}" if len(record_ids) > _LINKED_RECORDS else None,
+    )
+
+
+def _message(entry: Entry, kind: str, view: View) -> Markup:
+    is_task = entry.item.semantic.role == "agent.delegation"
+    who = {
+        "request": "Delegated task" if is_task else "Request",
+        "steering": "Steering",
+        "answer": view.agent,
+    }.get(kind)
+    cite = citation(entry.item, entry, view)
+    if who is None:
+        return render_body(entry, view) + cite
+    return tag("div", "who", tag("strong", None, who), cite) + render_body(entry, view)
+
+
+def _images(item: Item, view: View, in_outputs: bool) -> Markup:
+    is_stated = getattr(item.semantic.value, "has_images", False)
+    addresses = view.images(item) if is_stated or (in_outputs and item.semantic.role == "tool.output") else ()
+    if not addresses:
+        return tag("p", "cut", "It came with an image that cannot be shown here.") if is_stated else NOTHING
+    images = (
+        tag(
+            "a",
+            None,
+            tag("img", None, src=address, alt=f"Image {number} of this Item", loading="lazy"),
+            href=address,
+        )
+        for number, address in enumerate(addresses, 1)
+    )
+    return tag("div", "images", *images)
+
+
+def _has_failed(entry: Entry) -> bool:
+    return any(getattr(item.semantic.value, "failed", False) for item in entry.items)
+
+
+def _text(item: Item) -> str:
+    text = item.semantic.text
+    return text.value if text else ""
+
+
+class _Step:
+    def __init__(self, entry: Entry, view: View) -> None:
+        self.entry, self.view, self.semantic = entry, view, entry.item.semantic
+        self.call = Call(self.semantic.value, view) if isinstance(self.semantic.value, ToolCall) else None
+        self.outputs = [value for item in entry.items if isinstance(value := item.semantic.value, ToolOutput)]
+
+    @property
+    def kind(self) -> str:
+        role = self.semantic.role
+        if role == "runtime.compaction_summary":
+            return "compaction"
+        if role == "agent.reasoning" or role.startswith("runtime."):
+            return "step aside"
+        return "step tool" if self.call or role == "tool.output" else "step subagent"
+
+    def is_heavy(self) -> bool:
+        """Whether it is long, or may hold an image, which only its Record can tell."""
+        texts = [_text(item) for item in self.entry.items]
+        length = sum(map(len, texts))
+        if self.call and not (self.call.fragments or self.call.changes or self.call.todos):
+            is_wordless = bool(self.outputs) and not all(texts[1:])
+            if is_wordless or self.entry.record_bytes > 4096 + 4 * length:
+                return True
+        return length + (self.call.length() if self.call else 0) > _INLINE_CHARACTERS
+
+    def render(self, is_target: bool, is_match: bool, more: str | None) -> Markup:
+        """With `more`, the body is left at that address."""
+        name, subject = self._words()
+        line = [
+            tag("span", "name", name),
+            tag("span", "subject", subject),
+            badge("match", "warn") if is_match else None,
+            badge("redacted", "warn") if self.entry.redacted else None,
+            self._figures(),
+            self._reason(),
+        ]
+        if not (self.call or self.outputs or self.entry.peer or _text(self.entry.item)):
+            return tag("div", "line", *line) + _images(self.entry.item, self.view, False)
+        if more:
+            body = tag("div", "body", tag("a", None, "Show it", href=more, data_body=True))
+        else:
+            body = render_body(self.entry, self.view, self.call, with_images=is_target)
+        is_open = is_target or bool(self.call and self.call.plan and not more)
+        return tag("details", None, tag("summary", "line", *line), body, self._subagent(), open=is_open)
+
+    def _words(self) -> tuple[str, str]:
+        if self.call:
+            return self.call.name, self.call.subject()
+        role, peer = self.semantic.role, self.entry.peer
+        opening = one_line(visible(_text(self.entry.item)[:800]).replace("**", "").lstrip("# \n"), 160)
+        if role == "runtime.compaction_summary":
+            return "Context compacted", "" if opening else "the trace holds no summary"
+        if role == "agent.reasoning":
+            return TITLES[role], opening or "not in the trace"
+        if role == "agent.delegation":
+            return "Subagent", one_line(peer.name, 160) if peer and peer.name else opening
+        category = getattr(self.semantic.value, "category", None)
+        return TITLES[role], f"{category.replace('_', ' ')} · {opening}" if category else opening
+
+    def _figures(self) -> Markup:
+        figures = [self.call.counts() if self.call else ""]
+        if (peer := self.entry.peer) and self.semantic.role == "agent.delegation":
+            figures += [plural(peer.items, "Item"), cost(peer.cost_usd) if peer.cost_usd is not None else ""]
+        elif self.outputs and not figures[0] and not (self.call and self.call.todos):
+            lines = sum(
+                output.text.value.strip("\n").count("\n") + 1 for output in self.outputs if output.text
+            )
+            is_cut = any(output.text and output.text.is_cut for output in self.outputs)
+            figures.append(f"{lines:,}+ lines" if is_cut else plural(lines, "line") if lines else "")
+        elif self.call and not self.outputs:
+            figures.append("no result")
+        elif not self.call and (text := self.semantic.text) and text.estimated_tokens >= 200:
+            figures.append(f"{count(text.estimated_tokens)} tokens")
+        figures.append(duration(next((o.duration_ms for o in reversed(self.outputs) if o.duration_ms), None)))
+        parts = [tag("span", None, figure) for figure in figures if figure]
+        told = [o for o in self.outputs if o.failed] or [o for o in self.outputs if o.exit_code]
+        if told:
+            parts.append(badge(outcome(told[-1]), "bad" if told[-1].failed else ""))
+        return tag("span", "figures", *parts) if parts else NOTHING
+
+    def _reason(self) -> Markup:
+        """The line of a failure's output that is likeliest to say why."""
+        text = next((o.text.value for o in reversed(self.outputs) if o.failed and o.text), "")
+        lines = [line for line in visible(text[-4000:]).splitlines() if any(map(str.isalpha, line))]
+        lines = [line for line in lines if not line.startswith("Exit code ")]
+        alarming = [
+            line for line in lines if any(word in line.lower() for word in ("error", "fail", "fatal"))
+        ]
+        words = (
+            (alarming[:1] or lines[-1:] or [""])[0]
+            .replace("<tool_use_error>", "")
+            .replace("</tool_use_error>", "")
+        )
+        return tag("span", "reason", one_line(words, 200)) if words else NOTHING
+
+    def _subagent(self) -> Markup:
+        peer: SessionSummary | None = self.entry.peer
+        href = self.view.links.session(peer.runtime, peer.native_id) if peer else None
+        if not (peer and href):
+            return NOTHING
+        unfolds = self.semantic.role == "agent.delegation" and self.view.links.item(self.entry.item.item_id)
+        return tag(
+            "p", "peer", tag("a", None, "Open the subagent's Session", href=href, data_nested=bool(unfolds))
+        )

@@ -1,0 +1,66 @@
+"""What the template of a Session needs: its header, its outline and a run of its transcript."""
+
+import sqlite3
+from typing import Any
+
+from ..index.sql import scalar
+from ..model.semantic import MAX_INTEGER
+from ..reading.outline import outline
+from ..reading.relatives import relatives_of
+from ..reading.sessions import SessionSummary
+from .entries import Focus
+from .formats import runtime_title
+from .page import Frame, render_page
+from .transcript import Transcript, Window
+from .view import View
+
+OUTLINE_LOOPS = 100
+
+
+def session_view(session: SessionSummary, frame: Frame) -> View:
+    return View(
+        frame.links,
+        frame.zone,
+        (session.runtime, session.native_id),
+        session.working_directory,
+        runtime_title(session.runtime),
+    )
+
+
+def render_session(
+    db: sqlite3.Connection, session: SessionSummary, frame: Frame, start: int = 0, stop: int | None = None
+) -> str:
+    """A page that needs no server: the Items at `start <= position < stop`, with nothing left to fetch.
+
+    Its links to other parts are `links.session(runtime, native_id, item=ID)`.
+    """
+    transcript = Transcript(db, session.session_id, session_view(session, frame), Focus())
+    window = transcript.whole(start, MAX_INTEGER if stop is None else stop)
+    first_loop, loops = (0, session.loops) if stop is None else (outline_start(db, window), OUTLINE_LOOPS)
+    return render_page(
+        "session.html",
+        frame,
+        **session_values(session, transcript, window, unfold_history=False),
+        _outline=outline(db, session.session_id, first_loop, first_loop + loops, tallied=True),
+        _earlier=window.earlier and transcript.view.place(window.earlier.item.item_id),
+        _later=window.later and transcript.view.place(window.later.item.item_id),
+    )
+
+
+def session_values(
+    session: SessionSummary, transcript: Transcript, window: Window, unfold_history: bool
+) -> dict[str, Any]:
+    return {
+        "session": session,
+        "relatives": relatives_of(transcript.db, session),
+        "_view": transcript.view,
+        "_window": window,
+        "_entries": transcript.render(window, unfold_history),
+    }
+
+
+def outline_start(db: sqlite3.Connection, window: Window) -> int:
+    """The first Loop of the part of the outline in which a window begins."""
+    loop_id = next((shown.entry.item.loop_id for shown in window.shown if shown.entry.item.loop_id), None)
+    position: int = scalar(db, "SELECT position FROM _loops WHERE loop_id = ?", loop_id) or 0
+    return 0 if position < OUTLINE_LOOPS // 2 else position - OUTLINE_LOOPS // 4

@@ -1,0 +1,54 @@
+"""What the pages that browse Sessions and Items share."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from ...model.objects import Item
+from ...reading.activity import filter_choices
+from ...reading.filters import Filters
+from ...reading.sessions import SessionSummary
+from ...render.formats import folder_name
+from ...render.page import Frame
+from ...render.session_page import session_view
+from ...render.view import View
+from ..page import Context
+from ..record_bytes import images_in, record_bytes
+
+# The index holds at most 64 KiB of a text unless its owner asked for more.
+TEXT_CHARACTERS = 66_000
+_MOST_IMAGES = 20
+_SEARCHED_WITNESSES = 4
+
+
+def filters_of(context: Context) -> Filters:
+    typed = {name: context.args.get(name) for name in ("runtime", "project", "since", "until")}
+    return Filters(**typed, tz=str(context.zone))  # type: ignore[arg-type]
+
+
+def filter_form(context: Context) -> dict[str, Any]:
+    """For the template filters.html."""
+    runtimes, projects = filter_choices(context.db)
+    names = Counter(map(folder_name, projects))
+    labels = {path: folder_name(path) if names[folder_name(path)] == 1 else _tail(path) for path in projects}
+    return {"_runtimes": runtimes, "_projects": labels}
+
+
+def view_of(context: Context, session: SessionSummary) -> View:
+    view = session_view(session, Frame(context.urls, context.zone))
+    return replace(view, limit=TEXT_CHARACTERS, images=lambda item: _images(context, item))
+
+
+def _tail(path: str) -> str:
+    return "…/" + "/".join(re.split(r"[/\\]", path)[-3:])
+
+
+def _images(context: Context, item: Item) -> list[str]:
+    """From the first witness that has any: the others repeat them."""
+    for record_id in item.record_ids[:_SEARCHED_WITNESSES]:
+        images = enumerate(islice(images_in(record_bytes(context, record_id) or b""), _MOST_IMAGES))
+        if addresses := [context.urls.image(record_id, number) for number, _ in images]:
+            return addresses
+    return []

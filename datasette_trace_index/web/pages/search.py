@@ -1,0 +1,46 @@
+"""Search across Sessions."""
+
+from ...reading.search import Scope, by_session, search
+from ...render.items import TITLES
+from ...render.marks import mark_ranges
+from ..page import Context, Result, page
+from .browsing import filter_form, filters_of
+
+PER_PAGE = 40
+_SECONDS = 3
+
+
+@page("/search", template="search.html", shows=("sessions", "items", "blobs", "item_search"), patience=10)
+def search_page(context: Context) -> Result:
+    typed = context.args.get("q", "")
+    limit, offset = context.integer("limit", 1, 1000) or PER_PAGE, context.integer("offset") or 0
+    found = search(
+        context.db,
+        typed,
+        Scope(filters_of(context), context.args.get("role")),
+        substring="substring" in context.args,
+        limit=limit,
+        offset=offset,
+        time_limit=_SECONDS,
+    )
+    values = {
+        "q": typed,
+        "results": found.hits,
+        "total": found.total,
+        "is_floor": found.is_floor,
+        "scanned": found.scanned,
+        "timed_out": found.timed_out,
+        "notes": found.notes,
+        "next_offset": offset + limit if offset + limit < found.total else None,
+    }
+    if context.wants_json:
+        return values
+    return {
+        **values,
+        **filter_form(context),
+        "_groups": by_session(found.hits),
+        "_offset": offset,
+        "_limit": limit,
+        "_titles": TITLES,
+        "_marked": mark_ranges,
+    }

@@ -1,0 +1,62 @@
+"""The list of Sessions."""
+
+from ...reading.activity import Activity, activity
+from ...reading.session_list import list_sessions
+from ...render.charts import Bar
+from ..page import Context, Result, page
+from .browsing import filter_form, filters_of
+
+PER_PAGE = 50
+
+
+@page("", template="sessions.html", shows=("sessions", "loops", "model_calls"))
+def sessions(context: Context) -> Result:
+    filters = filters_of(context)
+    limit, offset = context.integer("limit", 1, 1000) or PER_PAGE, context.integer("offset") or 0
+    sort, reverse = context.args.get("sort", "recent"), "reverse" in context.args
+    found = list_sessions(
+        context.db,
+        filters,
+        sort=sort,
+        reverse=reverse,
+        limit=limit,
+        offset=offset,
+        housekeeping="housekeeping" in context.args,
+    )
+    values = {
+        "sessions": [listed for tree in found.trees for listed in (tree.session, *tree.descendants)],
+        "total": found.sessions,
+        "hidden_housekeeping": found.hidden_housekeeping,
+        "cost_usd": found.cost_usd,
+        "unpriced_calls": found.unpriced_calls,
+        "next_offset": offset + limit if offset + limit < found.total else None,
+    }
+    if context.wants_json:
+        return values
+    counted = activity(context.db, filters)
+    return {
+        **values,
+        **filter_form(context),
+        "_found": found,
+        "_sort": sort,
+        "_reverse": reverse,
+        "_offset": offset,
+        "_limit": limit,
+        "_unit": counted.unit,
+        "_bars": _bars(context, counted),
+    }
+
+
+def _bars(context: Context, counted: Activity) -> list[Bar]:
+    return [
+        Bar(
+            f"{period.since:%b %Y}"
+            if counted.unit == "month"
+            else f"{period.since.day} {period.since:%b %Y}",
+            period.sessions,
+            context.urls.here(since=period.since, until=period.until, offset=None)
+            if period.sessions
+            else None,
+        )
+        for period in counted.periods
+    ]

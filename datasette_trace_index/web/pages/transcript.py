@@ -1,0 +1,170 @@
+"""A Session's transcript, and its downloads."""
+
+import re
+import shlex
+from typing import Any
+
+from datasette.utils import tilde_encode
+
+from ...adapters.registry import adapters
+from ...errors import NotFound
+from ...index.sql import scalar
+from ...model.semantic import MAX_INTEGER
+from ...reading.find import find_in_session
+from ...reading.items import session_items
+from ...reading.markdown import session_markdown
+from ...reading.outline import outline
+from ...reading.sessions import SessionSummary, find_session
+from ...reading.transcript import nearest_failure, own_start, shown_at
+from ...render.entries import Focus
+from ...render.items import TITLES
+from ...render.session_page import OUTLINE_LOOPS, outline_start, session_values
+from ...render.transcript import PAGE_ENTRIES, Transcript, Window
+from ..page import BadRequest, Context, Download, Redirect, Result, page
+from .browsing import view_of
+
+_SHOWS = ("sessions", "loops", "items", "blobs", "model_calls")
+_JSON_ITEMS, _JSON_CHARACTERS = 100, 2_000_000
+# The outline of a longer Session comes without tallies, which the page then fetches.
+_TALLIED_ITEMS = 3000
+_FIND_SECONDS = 2
+# Words and folders that mean the same to every shell. With any other, there is no safe way to quote for all.
+_PLAIN_WORD = re.compile(r"[\w.=:/-]+", re.ASCII)
+_PLAIN_FOLDER = re.compile(r"/[\w ./@+-]*|[A-Za-z]:[\w .\\/-]*[\w.]")
+
+
+@page("/session/<runtime>/<path:native_id>", template="session.html", shows=_SHOWS)
+def transcript(context: Context) -> Result:
+    session = _session(context)
+    if context.wants_json:
+        return _twin(context, session)
+    if context.args.get("go") == "failure":
+        return _to_failure(context, session)
+    focus, find = _focus(context, session)
+    reader = Transcript(
+        context.db, session.session_id, view_of(context, session), focus, context.args.get("show")
+    )
+    window = _window(context, session, reader)
+    asked_loop = context.integer("outline", 0, MAX_INTEGER)
+    first_loop = outline_start(context.db, window) if asked_loop is None else asked_loop
+    is_tallied = asked_loop is not None or session.items <= _TALLIED_ITEMS
+    here = context.urls.here
+    elsewhere = dict.fromkeys(("item", "from", "before", "outline"))
+    return {
+        **session_values(session, reader, window, unfold_history="before" in context.args),
+        "_outline": outline(
+            context.db, session.session_id, first_loop, first_loop + OUTLINE_LOOPS, is_tallied
+        ),
+        "_outline_loops": OUTLINE_LOOPS,
+        "_tallies": None if is_tallied else here(outline=first_loop),
+        "_earlier": window.earlier and here(**elsewhere | {"before": window.earlier.position + 1}),
+        "_later": window.later and here(**elsewhere | {"from": window.later.position}),
+        "_find": find,
+        "_failures_from": 0 if focus.item_id is None else _position(context, session, focus.item_id) + 1,
+        "_titles": TITLES,
+        "_resume": None if context.is_snapshot or session.parent_id else _resume_command(session),
+        "_downloads": context.urls.page(
+            f"/download/{tilde_encode(session.runtime)}/{tilde_encode(session.native_id)}"
+        ),
+    }
+
+
+@page("/download/<runtime>/<path:native_id>", shows=_SHOWS, patience=120)
+def download(context: Context) -> Result:
+    session, form = _session(context), context.args.get("as", "markdown")
+    name = f"{session.runtime}-{session.native_id}"
+    if form in ("markdown", "answers"):
+        pieces = session_markdown(
+            context.db, session, "answers" if form == "answers" else "all", context.zone
+        )
+        return Download("\n".join(pieces).encode() + b"\n", "text/markdown; charset=utf-8", f"{name}.md")
+    if form == "html" and context.index.path:
+        from ...snapshot.single_file import session_html
+
+        html = session_html(context.db, context.index.path, session.session_id)
+        return Download(html.encode(), "text/html; charset=utf-8", f"{name}.html")
+    raise BadRequest("`as` must be markdown, answers or html.")
+
+
+def _session(context: Context) -> SessionSummary:
+    return find_session(context.db, context.params["native_id"], context.params["runtime"])
+
+
+def _twin(context: Context, session: SessionSummary) -> Result:
+    """Items in order from a position, each output an Item of its own."""
+    db, limit = context.db, context.integer("limit", 0, 1000)
+    item_id = context.integer("item")
+    start = (
+        context.integer("from", 0, MAX_INTEGER) or 0
+        if item_id is None
+        else _position(context, session, item_id)
+    )
+    items, room = [], _JSON_CHARACTERS
+    for item in session_items(
+        db, session.session_id, start, start + (_JSON_ITEMS if limit is None else limit)
+    ):
+        items.append(item)
+        room -= len(text.value) if (text := item.semantic.text) else 0
+        if room < 0:
+            break
+    end = start + len(items)
+    return {"session": session, "items": items, "next_from": end if end < session.items else None}
+
+
+def _position(context: Context, session: SessionSummary, item_id: int) -> int:
+    position = shown_at(context.db, session.session_id, item_id)
+    if position is None:
+        raise NotFound(f"This Session has no Item {item_id}.")
+    return position
+
+
+def _to_failure(context: Context, session: SessionSummary) -> Redirect:
+    before = context.integer("before")
+    position = context.integer("from") or 0 if before is None else before
+    item_id = nearest_failure(context.db, session.session_id, position, before is not None)
+    return Redirect(context.urls.session(session.runtime, session.native_id, item=item_id))
+
+
+def _focus(context: Context, session: SessionSummary) -> tuple[Focus, dict[str, Any] | None]:
+    """And, when there are words to find, where the reader is among the matches."""
+    item_id, words = context.integer("item"), context.args.get("q", "").strip()
+    if item_id is not None:
+        item_id = scalar(context.db, "SELECT twin_of FROM _items WHERE item_id = ?", item_id) or item_id
+    if not words:
+        return Focus(item_id), None
+    found = find_in_session(context.db, session.session_id, words, _FIND_SECONDS)
+    ids = [match_id for _, match_id in found.places]
+    if item_id is None and ids and not {"from", "before"} & context.args.keys():
+        item_id = ids[0]
+    at = ids.index(item_id) if item_id in ids else None
+    find = {
+        "total": len(ids),
+        "timed_out": found.timed_out,
+        "number": None if at is None else at + 1,
+        "previous": ids[(at or 0) - 1] if ids else None,
+        "next": ids[0 if at is None else (at + 1) % len(ids)] if ids else None,
+    }
+    return Focus(item_id, words, frozenset(ids)), find
+
+
+def _window(context: Context, session: SessionSummary, reader: Transcript) -> Window:
+    if reader.focus.item_id is not None:
+        return reader.around(_position(context, session, reader.focus.item_id))
+    if (before := context.integer("before")) is not None:
+        return reader.ending_before(before)
+    if (start := context.integer("from")) is not None:
+        return reader.starting_at(start)
+    # A fork opens at its own work, unless what it inherited leaves room for that on the page.
+    start = own_start(context.db, session.session_id)
+    return reader.starting_at(start if start > PAGE_ENTRIES // 2 else 0)
+
+
+def _resume_command(session: SessionSummary) -> str | None:
+    adapter = adapters().get(session.runtime)
+    words = adapter.resume_command(session.native_id) if adapter else None
+    if not words or session.native_id.startswith("-") or not all(map(_PLAIN_WORD.fullmatch, words)):
+        return None
+    command, folder = " ".join(words), session.working_directory or ""
+    if not _PLAIN_FOLDER.fullmatch(folder):
+        return command
+    return f"cd {shlex.quote(folder)} && {command}" if folder[0] == "/" else f'cd "{folder}"; {command}'
