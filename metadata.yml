@@ -1,4 +1,4 @@
-# Generated: python -m datasette_trace_index.queries.metadata > metadata.yml
+# Written by: python -m tests.queries.generated
 title: Trace index
 databases:
   traces:
@@ -179,7 +179,7 @@ databases:
     queries:
       commits:
         title: Which Session made this commit or pull request?
-        description: Each `git commit` and `gh pr create`, newest first, with what it printed.
+        description: Each commit made with git and pull request opened with gh, newest first, with what it printed.
         hide_sql: true
         params:
         - text
@@ -1149,7 +1149,7 @@ databases:
         - limit
         sql: |-
           WITH calls AS (
-              SELECT c.program, c.item_id, c.session_id, c.occurred_at, c.failed,
+              SELECT c.program, c.item_id, c.occurred_at, c.failed,
                   iif(c.failed, CASE WHEN c.exit_code = 1 THEN ifnull((
                   SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
                       OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
@@ -1195,13 +1195,15 @@ databases:
         - runtime
         sql: |-
           WITH calls AS (
-              SELECT t.tool_name, t.item_id, t.session_id, t.occurred_at, o.failed, CASE WHEN o.exit_code = 1 THEN ifnull((
+              SELECT t.tool_name, t.item_id, t.occurred_at,
+                  (SELECT failed FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
+                   ORDER BY position DESC LIMIT 1) AS failed,
+                  ifnull((SELECT CASE WHEN o.exit_code = 1 THEN ifnull((
                   SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
                       OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
-                  FROM shell_commands c_ WHERE c_.item_id = t.item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END AS benign
-              FROM timeline t LEFT JOIN timeline o ON o.item_id = (
-                  SELECT item_id FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
-                  ORDER BY position DESC LIMIT 1)
+                  FROM shell_commands c_ WHERE c_.item_id = t.item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END FROM timeline o
+                          WHERE o.call_item_id = t.item_id AND o.exit_code IS NOT NULL ORDER BY o.position DESC LIMIT 1), 0) AS benign
+              FROM timeline t
               WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
               AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
@@ -1219,6 +1221,7 @@ databases:
                   SELECT session_id FROM roots_ CROSS JOIN places_
                   WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
                       AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+              GROUP BY t.item_id -- so that each subquery runs once
           )
           SELECT tool_name AS tool, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
               sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
@@ -1672,10 +1675,11 @@ databases:
               ORDER BY s.last_active_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
-          SELECT datetime(f.last_active_at / 1000, 'unixepoch', 'localtime') AS time, f.name, sum(t.inherited) AS inherited_items,
-              sum(NOT t.inherited) AS own_items, f.session_id, f.native_id,
-              json_extract(f.forked_from, '$.session_id') AS ancestor_session_id
-          FROM found f LEFT JOIN timeline t USING (session_id) GROUP BY f.session_id ORDER BY f.last_active_at DESC
+          SELECT datetime(f.last_active_at / 1000, 'unixepoch', 'localtime') AS time, f.name,
+              (SELECT count(*) FROM timeline WHERE session_id = f.session_id AND inherited) AS inherited_items,
+              (SELECT count(*) FROM timeline WHERE session_id = f.session_id AND NOT inherited) AS own_items,
+              f.session_id, f.native_id, json_extract(f.forked_from, '$.session_id') AS ancestor_session_id
+          FROM found f ORDER BY f.last_active_at DESC
       heuristic_roles:
         title: Which classifications are only heuristic?
         description: Items whose role rests on a text marker or a position, where a Runtime's update is likeliest

@@ -1,16 +1,19 @@
-// On Datasette's query pages: each parameter's note beside its field, and a button that copies the pack entry.
+// On Datasette's query pages: a canned query's fields side by side with their notes, and a button that copies the pack entry.
 
-for (const note of document.querySelectorAll(".parameter-notes [data-note]")) {
-  const field = document.querySelector(`form.sql input[name="${CSS.escape(note.dataset.note)}"]`);
-  if (!field) continue;
-  const beside = Object.assign(document.createElement("span"), {
-    id: `${field.id}-note`,
-    className: "parameter-note",
-    textContent: note.textContent,
-  });
-  field.setAttribute("aria-describedby", beside.id);
-  field.after(beside);
-  note.parentElement.hidden = true;
+const notes = document.querySelector(".parameter-notes");
+if (notes) {
+  const grid = Object.assign(document.createElement("div"), { className: "parameter-grid" });
+  for (const field of document.querySelectorAll('form.sql input[type="text"]')) {
+    const row = field.closest("p");
+    const note = Object.assign(document.createElement("small"), {
+      id: `${field.id}-note`,
+      textContent: notes.querySelector(`[data-note="${CSS.escape(field.name)}"]`)?.textContent,
+    });
+    field.setAttribute("aria-describedby", note.id);
+    grid.appendChild(document.createElement("div")).append(field.labels[0], field, note);
+    row.replaceWith(grid);
+  }
+  notes.hidden = true;
 }
 
 for (const entry of document.querySelectorAll(".pack-entry")) {

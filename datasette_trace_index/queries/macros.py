@@ -9,13 +9,14 @@ import re
 from ..index.search_text import CJK_RUN
 from .errors import BadQuery
 
+DEFAULT_LIMIT = 100
 # The parameters that mean the same in every query.
 SHARED = {
     "since": "The first local day, as 2026-03-01.",
     "until": "The last local day, included.",
     "project": "A project's folder, with all beneath it, or that folder's name.",
     "runtime": "claude, codex, pi, antigravity, gemini or copilot.",
-    "limit": "How many rows. Default: 100.",
+    "limit": f"How many rows. Default: {DEFAULT_LIMIT}.",
 }
 # A comment, a string or a quoted name, each of which may be left open.
 QUOTED = r"""--[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?"""
@@ -30,7 +31,7 @@ MACROS = {
     "given": "ifnull(:$1, '') <> ''",
     "number": """CASE WHEN NOT {{given($1)}} THEN $2 WHEN :$1 NOT GLOB '*[^0-9]*' THEN CAST(:$1 AS INTEGER)
         ELSE {{fail('The parameter $1 must be a whole number')}} END""",
-    "limit": "LIMIT {{number(limit, 100)}}",
+    "limit": "LIMIT {{number(limit, " + str(DEFAULT_LIMIT) + ")}}",
     "midnight": """CASE WHEN date(:$1, '+0 days') = :$1 THEN strftime('%s', :$1, '+$2 days', 'utc') * 1000
         ELSE {{fail('The parameter $1 must be a day such as 2026-03-01')}} END""",
     "during": """(NOT {{given(since)}} OR $1 >= (SELECT {{midnight(since, 0)}}))

@@ -1,7 +1,6 @@
-"""Datasette metadata for a trace index. `python -m datasette_trace_index.queries.metadata` prints metadata.yml."""
+"""Datasette metadata for a trace index."""
 
 import sqlite3
-import sys
 from collections.abc import Iterable
 from contextlib import closing
 from typing import Any
@@ -9,10 +8,7 @@ from typing import Any
 from ..index.database import create_schema
 from ..index.relations import RELATIONS
 from ..index.sql import column
-from .catalog import builtin_queries
 from .query import Query
-
-_GENERATED = "# Generated: python -m datasette_trace_index.queries.metadata > metadata.yml\n"
 
 
 def canned_query(query: Query) -> dict[str, Any]:
@@ -48,14 +44,3 @@ def _private_tables() -> list[str]:
             db,
             "SELECT name FROM sqlite_master WHERE type = 'table' AND (name GLOB '_*' OR name GLOB 'sqlite_*')",
         )
-
-
-def metadata_file() -> str:
-    from .yaml_files import to_yaml
-
-    document = {"title": "Trace index", "databases": {"traces": database_metadata(builtin_queries())}}
-    return _GENERATED + to_yaml(document)
-
-
-if __name__ == "__main__":
-    sys.stdout.buffer.write(metadata_file().encode())

@@ -9,6 +9,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from ..queries import Query
+from ..queries.macros import DEFAULT_LIMIT
 from ..render.page import Frame, render_page
 from .result_chart import result_chart
 from .urls import Urls
@@ -42,10 +43,13 @@ def _additions(context: Context, urls: Urls, query: Query | None) -> str:
 
     sql = (context.get("query") or {}).get("sql", "")
     is_offered = context.get("editable") and sql and not context.get("error")
+    rows = context.get("display_rows") or []
+    limit = context.get("named_parameter_values", {}).get("limit")
     return render_page(
         "query_additions.html",
         Frame(urls),
         query=query,
         entry=pack_entry("my_query", sql) if is_offered else None,
-        chart=result_chart(context.get("columns") or [], context.get("display_rows") or []),
+        chart=result_chart(context.get("columns") or [], rows),
+        is_at_limit=limit is not None and str(len(rows)) == (limit or str(DEFAULT_LIMIT)),
     )

@@ -110,10 +110,18 @@ def test_the_sql_page_offers_a_pack_entry_and_a_chart(demo_index, tmp_path):
     assert load_queries([pack])[0][-1].sql == sql
 
 
+def test_a_page_says_when_the_limit_may_have_cut_its_rows(demo_index):
+    site = Site(demo_index)
+    assert "there may be more" in site.get("/daily_log?limit=2").text
+    assert "there may be more" not in site.get("/daily_log").text
+
+
 def test_a_failed_query_gets_neither(demo_index):
     response = Site(demo_index).get("", params={"sql": "SELECT nope"})
     assert (
-        response.status_code == 400 and "pack-entry" not in response.text and "<figure" not in response.text
+        "no such column" in response.text
+        and "pack-entry" not in response.text
+        and "<figure" not in response.text
     )
 
 

@@ -3,13 +3,12 @@
 import re
 import sqlite3
 import time
-from pathlib import Path
 
 import pytest
 
 from datasette_trace_index.queries import builtin_queries
 from datasette_trace_index.queries.macros import QUOTED
-from datasette_trace_index.queries.metadata import database_metadata, metadata_file
+from datasette_trace_index.queries.metadata import database_metadata
 from datasette_trace_index.queries.readonly import check
 from datasette_trace_index.reading.filters import Filters
 from tests.traces import Trace
@@ -163,10 +162,6 @@ def test_a_bad_value_is_an_error_that_names_it(given, ask, bad):
     given(Trace().ask("q"))
     with pytest.raises(sqlite3.OperationalError, match=f"The parameter {next(iter(bad))} must be"):
         ask("daily_log", **bad)
-
-
-def test_metadata_yml_is_current():
-    assert (Path(__file__).parents[2] / "metadata.yml").read_text(encoding="utf-8") == metadata_file()
 
 
 def test_metadata_hides_private_tables_and_describes_public_ones():

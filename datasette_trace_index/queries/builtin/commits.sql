@@ -1,5 +1,5 @@
 -- title: Which Session made this commit or pull request?
--- description: Each `git commit` and `gh pr create`, newest first, with what it printed.
+-- description: Each commit made with git and pull request opened with gh, newest first, with what it printed.
 -- topic: Recall
 -- param text: A commit's hash, part of its message, or a pull request's address.
 WITH made AS (

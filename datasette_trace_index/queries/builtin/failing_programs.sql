@@ -4,7 +4,7 @@
 -- topic: Tools
 -- param min_calls: The fewest calls to list. Default: 1.
 WITH calls AS (
-    SELECT c.program, c.item_id, c.session_id, c.occurred_at, c.failed,
+    SELECT c.program, c.item_id, c.occurred_at, c.failed,
         iif(c.failed, {{benign(c.item_id, c.exit_code)}}, 0) AS benign
     FROM shell_commands c
     WHERE ifnull(c.program, '') NOT IN ('cd', 'echo', 'printf', 'true', 'head', 'tail', 'sort', 'uniq', 'wc', 'tee')

@@ -4,11 +4,14 @@
 -- topic: Tools
 -- param min_calls: The fewest calls to list. Default: 1.
 WITH calls AS (
-    SELECT t.tool_name, t.item_id, t.session_id, t.occurred_at, o.failed, {{benign(t.item_id, o.exit_code)}} AS benign
-    FROM timeline t LEFT JOIN timeline o ON o.item_id = (
-        SELECT item_id FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
-        ORDER BY position DESC LIMIT 1)
+    SELECT t.tool_name, t.item_id, t.occurred_at,
+        (SELECT failed FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
+         ORDER BY position DESC LIMIT 1) AS failed,
+        ifnull((SELECT {{benign(t.item_id, o.exit_code)}} FROM timeline o
+                WHERE o.call_item_id = t.item_id AND o.exit_code IS NOT NULL ORDER BY o.position DESC LIMIT 1), 0) AS benign
+    FROM timeline t
     WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND {{filters(t)}}
+    GROUP BY t.item_id -- so that each subquery runs once
 )
 SELECT tool_name AS tool, {{failures}}
 FROM calls GROUP BY tool_name HAVING count(*) >= {{number(min_calls, 1)}} ORDER BY failures DESC, calls DESC

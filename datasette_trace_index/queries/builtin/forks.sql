@@ -7,7 +7,8 @@ WITH found AS (
         AND {{session_filters(s)}}
     ORDER BY s.last_active_at DESC {{limit}}
 )
-SELECT {{time(f.last_active_at)}} AS time, f.name, sum(t.inherited) AS inherited_items,
-    sum(NOT t.inherited) AS own_items, f.session_id, f.native_id,
-    json_extract(f.forked_from, '$.session_id') AS ancestor_session_id
-FROM found f LEFT JOIN timeline t USING (session_id) GROUP BY f.session_id ORDER BY f.last_active_at DESC
+SELECT {{time(f.last_active_at)}} AS time, f.name,
+    (SELECT count(*) FROM timeline WHERE session_id = f.session_id AND inherited) AS inherited_items,
+    (SELECT count(*) FROM timeline WHERE session_id = f.session_id AND NOT inherited) AS own_items,
+    f.session_id, f.native_id, json_extract(f.forked_from, '$.session_id') AS ancestor_session_id
+FROM found f ORDER BY f.last_active_at DESC
