@@ -104,8 +104,13 @@ class _Trial(msgspec.Struct):
             _merge(facts, reader.read(run)[1])
             saved = reader.save()
         Reader(self.adapter, self.path, self.identity, self.metadata, saved)
+        # Moving an Item of an earlier run leaves gaps that the index closes; `seq` holds the order.
         for loop in facts.loops.values():
-            loop.items = 0  # a counter of the Projection's, which alone does not republish a Loop
+            loop.items = 0
+        for session in facts.sessions.values():
+            session.reordered, session.items = False, 0
+        for item in facts.items.values():
+            item.placement.position, item.placement.loop_position = 0, None
         return facts
 
 

@@ -51,8 +51,7 @@ class SessionFact(Struct):
     loop: int | None = None  # the latest
     loops: int = 0
     items: int = 0
-    last_loose_item: ItemRef | None = None  # the latest Item, if it is in no Loop
-    reordered: bool = False  # a moved Item left a gap in the positions
+    reordered: bool = False  # an Item of an earlier run was moved, and left a gap in the positions
     texts_in_loop: dict[int, int] = {}
 
 

@@ -65,6 +65,7 @@ class Projection:
         self.within: int | None = None
         self._place = 0
         self._facts = Facts()
+        self._placements: list[tuple[SessionFact, Placement]] = []  # those in `_facts`, in order
         self._session = self.progress.sessions.get(self.progress.current or "")
 
     # Sessions
@@ -236,7 +237,7 @@ class Projection:
         self._facts.items[ref] = ItemFact(
             ref,
             session.number,
-            self._next_place(session, ref, role),
+            self._next_place(session, role),
             self.at,
             role,
             heuristic,
@@ -303,12 +304,12 @@ class Projection:
 
     def move(self, item: ItemRef, role: Role) -> None:
         """Put an earlier Item of this Session where a new one of `role` would go."""
-        session = self.session
-        if session.last_loose_item == item:
-            session.items -= 1
-        else:
+        session, moved = self.session, self._facts.items.get(item)
+        if moved is None or moved.session != session.number:
             session.reordered = True
-        self._amend(item, Amendment(role, placement=self._next_place(session, item, role)))
+        else:
+            self._close_gap(session, moved.placement)
+        self._amend(item, Amendment(role, placement=self._next_place(session, role)))
 
     @property
     def mark(self) -> int:
@@ -367,7 +368,7 @@ class Projection:
         self._place = 0
 
     def take_facts(self) -> Facts:
-        facts, self._facts = self._facts, Facts()
+        facts, self._facts, self._placements = self._facts, Facts(), []
         return facts
 
     def _amend(self, ref: ItemRef, change: Amendment) -> None:
@@ -377,12 +378,12 @@ class Projection:
         elif type(ref) is int:
             self._facts.amendments.append((ref, change))
 
-    def _next_place(self, session: SessionFact, item: ItemRef, role: Role) -> Placement:
+    def _next_place(self, session: SessionFact, role: Role) -> Placement:
         progress = self.progress
         placement = Placement(progress.seq, session.items, None, None)
         progress.seq += 1
         session.items += 1
-        session.last_loose_item = item
+        self._placements.append((session, placement))
         number = session.loop if self.within is None else self.within
         if number is not None:
             loop = progress.loops[number]
@@ -394,8 +395,18 @@ class Projection:
             ):
                 placement.loop, placement.loop_position = number, loop.items
                 loop.items += 1
-                session.last_loose_item = None
         return placement
+
+    def _close_gap(self, session: SessionFact, vacated: Placement) -> None:
+        session.items -= 1
+        if vacated.loop is not None:
+            self.progress.loops[vacated.loop].items -= 1
+        for owner, later in reversed(self._placements):
+            if later is vacated:
+                break
+            later.position -= owner is session
+            if later.loop == vacated.loop and later.loop_position is not None:
+                later.loop_position -= 1
 
     def _key_by_position(self, text: str) -> int:
         """For an Item with no native id: the nth with these words in a Loop that has one."""

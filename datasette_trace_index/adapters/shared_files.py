@@ -1,5 +1,6 @@
 """Files in which a Runtime describes many Sessions. Each is parsed once, and again when it changes."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,16 +18,16 @@ def shared_json(path: Path) -> Json:
         return {}
 
 
-def shared_lookup(path: Path, key: str, member: str) -> dict[str, str]:
-    """From a file of JSON lines, the first `member` given for each `key`."""
+def shared_lookup(path: Path | str, key: str, member: str, *, last: bool = False) -> dict[str, str]:
+    """From a file of JSON lines, the first (or `last`) `member` given for each `key`."""
     try:
-        return _lookup(str(path), _version(path), key, member)
+        return _lookup(str(path), _version(path), key, member, last)
     except OSError:
         return {}
 
 
-def _version(path: Path) -> tuple[int, int]:
-    status = path.stat()
+def _version(path: Path | str) -> tuple[int, int]:
+    status = os.stat(path)
     return status.st_size, status.st_mtime_ns
 
 
@@ -41,11 +42,12 @@ def _document(path: str, version: tuple[int, int]) -> Json:
 
 
 @lru_cache(maxsize=4)
-def _lookup(path: str, version: tuple[int, int], key: str, member: str) -> dict[str, str]:
+def _lookup(path: str, version: tuple[int, int], key: str, member: str, last: bool) -> dict[str, str]:
     found: dict[str, str] = {}
     with open_source(path) as stream:
         for *_, raw in frames(stream, LineFramer()):
             line = _object(raw or b"")
-            if type(line.get(key)) is str and type(line.get(member)) is str:
-                found.setdefault(line[key], line[member])
+            name, value = line.get(key), line.get(member)
+            if type(name) is str and type(value) is str and (last or name not in found):
+                found[name] = value
     return found

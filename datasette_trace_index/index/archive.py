@@ -18,7 +18,7 @@ from .sql import column, scalar
 _APPLICATION_ID = 0x54524941  # "TRIA"
 _FORMAT = 1
 _SCHEMA = f"""
-PRAGMA page_size = 16384;
+PRAGMA page_size = 32768;
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE _meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;

@@ -11,7 +11,7 @@ from . import migrations
 from .listings import create_search_table
 from .locations import beside
 from .relations import create_views
-from .sql import get_meta, scalar, set_meta
+from .sql import PAGE_BYTES, get_meta, scalar, set_meta
 
 APPLICATION_ID = 0x54524958  # "TRIX"
 _BUSY_SECONDS = 30
@@ -105,7 +105,7 @@ def prepare_index(path: Path) -> None:
 
 
 def create_schema(db: sqlite3.Connection, journal_mode: str) -> None:
-    db.execute("PRAGMA page_size = 8192")
+    db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
     db.execute(f"PRAGMA journal_mode = {journal_mode}")
     db.executescript("BEGIN;" + Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
     create_search_table(db)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
+from xxhash import xxh3_64_hexdigest
 
 from ..adapters.registry import adapters
 
@@ -84,6 +85,14 @@ def file_stamp(status: os.stat_result) -> str:
 
 
 def metadata_stamp(runtime: str | None, path: str) -> str:
+    """What a Source's facts depend on besides its own file."""
     adapter = adapters().get(runtime or "")
-    sides = adapter.metadata_files(path) if adapter else ()
-    return "".join(f" + {file_stamp(os.stat(side))}" for side in sides if os.path.exists(side))
+    if adapter is None:
+        return ""
+    stamp = ""
+    for side in adapter.metadata_files(path):
+        if os.path.exists(side):
+            stamp += f" + {file_stamp(os.stat(side))}"
+    for excerpt in adapter.metadata_excerpts(path).values():
+        stamp += f" + {xxh3_64_hexdigest(excerpt)}"
+    return stamp

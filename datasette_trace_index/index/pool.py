@@ -40,6 +40,8 @@ def _start_worker() -> None:
 
     # Facts hold no cycles, and the collector would walk them again and again.
     gc.disable()
+    if sys.platform != "win32":
+        os.nice(5)  # the one writer must not wait for a processor behind them
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 

@@ -3,18 +3,18 @@
 from typing import Any
 
 import msgspec
-from blake3 import blake3
 from msgspec import Struct, structs
 
 from ..adapters.facts import Facts, ItemFact
 from ..adapters.reader import RecordFact
 from ..adapters.shell import parse_fragments
 from ..model.semantic import ToolCall, ToolOutput
-from ..model.text import estimate_tokens, utf8_prefix
+from .blobs import Blob, encode_blob
 
 Row = tuple[Any, ...]
+# The Session's number, the witnesses' positions if there are several, the digest of its Blob, and ITEM_COLUMNS.
+EncodedItem = tuple[int, list[int] | None, bytes | None, Row]
 
-# What `encode_item` gives, in order.
 ITEM_COLUMNS = (
     "ref, loop_number, call_ref, seq, position, loop_position, occurred_at, role, heuristic,"
     " tool_name, exit_code, failed, duration_ms, peer, key, origin, value"
@@ -28,24 +28,20 @@ class Batch(Struct):
     """A run of one Source's Records, ready to store."""
 
     records: list[RecordFact]
-    blobs: list[Row]
-    # The Session's number, the witnesses' positions if there are several, and the row.
-    items: list[tuple[int, list[int] | None, Row]]
+    blobs: list[Blob]
+    items: list[EncodedItem]
     facts: Facts  # all but its Items
 
 
 def encode_batch(records: list[RecordFact], facts: Facts, max_text_bytes: int) -> Batch:
-    blobs: dict[str, Row] = {}
-    items = [
-        (item.session, item.witnesses, encode_item(item, blobs, max_text_bytes))
-        for item in facts.items.values()
-    ]
+    blobs: dict[str, Blob] = {}
+    items = [encode_item(item, blobs, max_text_bytes) for item in facts.items.values()]
     facts.items = {}
     return Batch(records, list(blobs.values()), items, facts)
 
 
-def encode_item(item: ItemFact, blobs: dict[str, Row], max_text_bytes: int) -> Row:
-    """ITEM_COLUMNS and then the digest of its Blob, whose row is added to `blobs`."""
+def encode_item(item: ItemFact, blobs: dict[str, Blob], max_text_bytes: int) -> EncodedItem:
+    """Its text is added to `blobs`."""
     value, place, text = item.value, item.placement, item.text
     digest = tool_name = exit_code = failed = duration_ms = None
     if text is not None:
@@ -59,7 +55,7 @@ def encode_item(item: ItemFact, blobs: dict[str, Row], max_text_bytes: int) -> R
     elif isinstance(value, ToolCall):
         tool_name = value.tool_name
         value = bound_call(value, item.scripts, max_text_bytes)
-    return (
+    row = (
         item.ref,
         place.loop,
         item.call,
@@ -77,16 +73,8 @@ def encode_item(item: ItemFact, blobs: dict[str, Row], max_text_bytes: int) -> R
         item.key,
         item.origin,
         _encode(value).decode(),
-        digest,
     )
-
-
-def encode_blob(text: str, max_text_bytes: int) -> Row:
-    """Digest, is_cut, full_bytes, estimated_tokens, and the published UTF-8."""
-    whole = text.encode()
-    published = utf8_prefix(whole, max_text_bytes)
-    digest = blake3(whole).digest(16) + len(published).to_bytes(4)
-    return digest, int(len(published) < len(whole)), len(whole), estimate_tokens(text, whole), published
+    return item.session, item.witnesses, digest, row
 
 
 def bound_call(call: ToolCall, scripts: list[tuple[str, str]] | None, max_text_bytes: int) -> ToolCall:

@@ -25,12 +25,14 @@ UNSEARCHED_ROLES = frozenset(
 
 def as_words(text: str) -> str:
     """Text as the tokenizer must see it, whether it is being indexed or searched for."""
-    return CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", TERMINAL_ESCAPE.sub("", text))
+    text = TERMINAL_ESCAPE.sub("", text)
+    return text if text.isascii() else CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
 def indexed(encoded: bytes) -> bytes:
     """`as_words` on UTF-8, at the speed of a byte scan for the many texts that it leaves alone."""
-    return as_words(encoded.decode()).encode() if encoded.translate(None, _ORDINARY) else encoded
+    is_ordinary = 0x1B not in encoded if encoded.isascii() else not encoded.translate(None, _ORDINARY)
+    return encoded if is_ordinary else as_words(encoded.decode()).encode()
 
 
 def call_text(value: dict[str, Any]) -> str:

@@ -19,15 +19,18 @@ from ..adapters.facts import (
     SessionFact,
 )
 from ..model.semantic import TEXT_MEMBER, validate_value
-from .rows import ITEM_COLUMNS, Batch, Row, encode_item
-from .sql import column, dicts, id_list, scalar
+from .blobs import Blob, store_blobs
+from .rows import ITEM_COLUMNS, Batch, EncodedItem, Row, encode_item
+from .sql import column, dicts, id_list, insert_rows, scalar
 from .transaction import Transaction
 
-_ITEM_IDS = "item_id, session_id, loop_id, call_item_id, record_id, record_ids"
-_ITEM_MARKS = ", ".join("?" * (_ITEM_IDS + "," + ITEM_COLUMNS).count(",")) + ", ?"
-_BLOB_ID = "(SELECT blob_id FROM _blobs WHERE digest = ?)"
-# No Blob id is ever held outside SQLite, so none can outlive a rollback.
-_INSERT_BLOB = "INSERT OR IGNORE INTO _blobs VALUES (NULL, ?, ?, ?, ?, CAST(? AS TEXT))"
+_ITEM_COLUMNS = (
+    f"item_id, source_id, session_id, loop_id, call_item_id, blob_id, record_id, record_ids, {ITEM_COLUMNS}"
+)
+_CALL_COLUMNS = (
+    "source_id, session_id, loop_id, record_id, cost_usd, loop_number, key, origin, is_lower_bound, reasoning,"
+    " model, occurred_at, input, cached, cache_write, cache_write_1h, output, is_rollup"
+)
 
 
 class _Ids(dict[Any, Any]):
@@ -95,7 +98,7 @@ class SourceWriter:
         for record in batch.records:
             ids[record[0]] = record_id = former((record[1], record[3])) or next(fresh)
             rows.append((record_id, self.source_id, *record))
-        self.db.executemany("INSERT INTO _records VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        insert_rows(self.db, "INSERT OR FAIL INTO _records {}", rows)
 
     def _write_part(self, session: SessionFact) -> None:
         session_id = self._sessions[session.number] = self.transaction.touch_session(
@@ -142,39 +145,44 @@ class SourceWriter:
         )
 
     def _write_items(self, batch: Batch) -> None:
-        former, fresh, ids = self._former_items.get, self.transaction.item_ids, self._items
-        records, loops, sessions = self._records, self._loops, self._sessions
+        former, fresh, ids, records = (
+            self._former_items.get,
+            self.transaction.item_ids,
+            self._items,
+            self._records,
+        )
         # Ids first, as an output can come before its call.
-        for _, _, row in batch.items:
-            ref = row[0]
+        for item in batch.items:
+            ref = item[3][0]
             ids[ref] = former((records[ref >> PLACE_BITS], ref & PLACE_MASK)) or next(fresh)
-        rows: list[Row] = [
+        rows = self._item_rows(batch.items, store_blobs(self.db, batch.blobs))
+        insert_rows(self.db, f"INSERT OR FAIL INTO _items ({_ITEM_COLUMNS}) {{}}", rows)
+        self.transaction.listings.pending.update([row[0] for row in rows])
+
+    def _item_rows(self, items: list[EncodedItem], blob_ids: dict[bytes | None, int | None]) -> list[Row]:
+        ids, records, loops, sessions = self._items, self._records, self._loops, self._sessions
+        return [
             (
                 ids[row[0]],
+                self.source_id,
                 sessions[session],
                 loops[row[1]],
                 ids[row[2]],
+                blob_ids[digest],
                 records[row[0] >> PLACE_BITS],
                 witnesses and id_list([records[position] for position in witnesses]),
                 *row,
-                self.source_id,
             )
-            for session, witnesses, row in batch.items
+            for session, witnesses, digest, row in items
         ]
-        self.db.executemany(_INSERT_BLOB, batch.blobs)
-        self.db.executemany(
-            f"INSERT INTO _items ({_ITEM_IDS}, {ITEM_COLUMNS}, blob_id, source_id)"
-            f" VALUES ({_ITEM_MARKS}, {_BLOB_ID}, ?)",
-            rows,
-        )
-        self.transaction.listings.pending.update([row[0] for row in rows])
 
     def _amend(self, ref: int, change: Amendment) -> None:
         """Apply to a stored Item what the Projection applies to one still in memory."""
         item_id = self._items[ref]
         if item_id is None:
             return
-        (stored,) = dicts(self.db, "SELECT * FROM _items WHERE item_id = ?", item_id)
+        sql = "SELECT i.*, number FROM _items i JOIN _parts USING (source_id, session_id) WHERE item_id = ?"
+        (stored,) = dicts(self.db, sql, item_id)
         item = self._restore(stored)
         try:
             item.amend(change)
@@ -183,29 +191,19 @@ class SourceWriter:
         self.transaction.listings.withdraw([item_id])
         self.transaction.touched.add(stored["session_id"])
         self.transaction.loose_blobs.add(stored["blob_id"] or 0)
-        blobs: dict[str, Row] = {}
-        row = encode_item(item, blobs, self.max_text_bytes)
-        self.db.executemany(_INSERT_BLOB, blobs.values())
+        blobs: dict[str, Blob] = {}
+        encoded = encode_item(item, blobs, self.max_text_bytes)
+        kept_text = stored["blob_id"] if item.role in TEXT_MEMBER else None
+        (row,) = self._item_rows([encoded], store_blobs(self.db, blobs.values()) | {None: kept_text})
         self.db.execute(
-            f"UPDATE _items SET ({_ITEM_IDS}, {ITEM_COLUMNS}, blob_id)"
-            f" = ({_ITEM_MARKS}, coalesce({_BLOB_ID}, ?)) WHERE item_id = ?1",
-            (
-                item_id,
-                stored["session_id"],
-                self._loops[item.placement.loop],
-                self._items[item.call],
-                stored["record_id"],
-                item.witnesses and id_list([self._records[position] for position in item.witnesses]),
-                *row,
-                stored["blob_id"] if item.role in TEXT_MEMBER else None,
-            ),
+            f"UPDATE _items SET ({_ITEM_COLUMNS}) = ({', '.join('?' * len(row))}) WHERE item_id = ?1", row
         )
 
     def _restore(self, row: dict[str, Any]) -> ItemFact:
         positions = "SELECT position FROM json_each(?) JOIN _records ON record_id = value ORDER BY position"
         return ItemFact(
             ref=row["ref"],
-            session=0,
+            session=row["number"],
             placement=Placement(row["seq"], row["position"], row["loop_number"], row["loop_position"]),
             occurred_at=row["occurred_at"],
             role=row["role"],
@@ -249,7 +247,7 @@ class SourceWriter:
                     *priced,
                 )
             )
-        self.db.executemany(f"INSERT OR REPLACE INTO _calls VALUES (NULL, {'?, ' * 18}0, NULL)", rows)
+        insert_rows(self.db, f"INSERT OR REPLACE INTO _calls ({_CALL_COLUMNS}) {{}}", rows)
 
     def _write_marks(self, facts: Facts) -> None:
         for rewind in facts.rewinds:

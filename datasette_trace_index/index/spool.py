@@ -3,6 +3,8 @@ Source in memory and a Source that fails half way is never seen."""
 
 import pickle
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..errors import TraceIndexError
@@ -47,3 +49,10 @@ class Spool:
         self._file.seek(span[0])
         while self._file.tell() < span[1]:
             yield pickle.load(self._file)
+
+
+@contextmanager
+def open_spool(path: Path) -> Iterator[Spool]:
+    """At its start. What it held is written over, not truncated, which some file systems take as a cue to flush."""
+    with open(path, "r+b" if path.exists() else "w+b", buffering=1 << 16) as file:
+        yield Spool(file)

@@ -4,10 +4,11 @@ import shutil
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .archive import Archive
 from .database import connect
@@ -15,11 +16,8 @@ from .ingest import Ingest, Reading, Settings, Task
 from .locations import beside
 from .pool import processors, worker_pool
 from .pricing import PriceList
-from .spool import Spool
+from .spool import Spool, open_spool
 from .store import Store
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 _JOB_BYTES = 2 << 20
 # Opening and matching a file costs about as much as reading this many bytes.
@@ -27,7 +25,6 @@ _FILE_COST = 32 << 10
 _MIN_PARALLEL_BYTES = 8 << 20
 # One writer keeps up with about this many workers.
 _MAX_WORKERS = 4
-_JOBS_AHEAD = 32
 _COMMIT_BYTES = 12 << 20, 48 << 20
 
 
@@ -50,13 +47,17 @@ def run_tasks(
     total = sum(task.size + _FILE_COST for task in tasks)
     if workers is None:
         workers = min(processors(), _MAX_WORKERS, len(jobs)) if total >= _MIN_PARALLEL_BYTES else 1
+    commit_bytes = min(max(_COMMIT_BYTES[0], total // 32), _COMMIT_BYTES[1])
     with ExitStack() as stack:
         folder = stack.enter_context(_private_folder(spool_folder(index)))
         pool = stack.enter_context(worker_pool(workers)) if workers > 1 else None
-        results = _results(pool, jobs, index, settings, folder)
-        next(results)
-        writer = _Writer(stack.enter_context(Store(index, settings, prices)), folder, total, on_reading)
-        for job, readings, spool_path in filter(None, results):
+        # Enough jobs ahead to keep the workers busy through a commit.
+        ahead = min(2 * workers + commit_bytes // _JOB_BYTES, len(jobs))
+        queue = _Queue(pool, partial(_do_job, index, settings), jobs, folder, ahead)
+        writer = _Writer(
+            stack.enter_context(Store(index, settings, prices)), folder, commit_bytes, on_reading
+        )
+        for job, readings, spool_path in queue:
             writer.write_job(job, readings, spool_path)
         writer.store.commit()
 
@@ -75,46 +76,56 @@ def _jobs(tasks: Sequence[Task]) -> Iterator[list[Task]]:
         yield job
 
 
-def _results(
-    pool: "Executor | None", jobs: list[list[Task]], index: Path, settings: Settings, folder: Path
-) -> Iterator[tuple[list[Task], list[Reading] | None, Path] | None]:
-    """None once the workers have started; then each job in order, with no readings if no worker did it."""
-    waiting = ((job, folder / str(number)) for number, job in enumerate(jobs))
-    if pool is None:
-        yield None
-        yield from ((job, None, path) for job, path in waiting)
-        return
-    from concurrent.futures import BrokenExecutor, Future
+class _Queue:
+    """Jobs under way, in order. The workers start when it is made."""
 
-    def submit(job: list[Task], path: Path) -> tuple[list[Task], Future[list[Reading]] | None, Path]:
-        try:
-            return job, pool.submit(_do_job, index, settings, job, path), path
-        except BrokenExecutor:
-            return job, None, path
+    def __init__(
+        self,
+        pool: Executor | None,
+        work: Callable[[list[Task], Path], list[Reading]],
+        jobs: list[list[Task]],
+        folder: Path,
+        ahead: int,
+    ) -> None:
+        self._pool, self._work = pool, work
+        # Spool files are written over in turn: new pages cost the system far more than old ones.
+        self._waiting = zip(jobs, cycle(folder / str(slot) for slot in range(ahead + 1)))
+        self._running: deque[tuple[list[Task], Future[list[Reading]] | None, Path]] = deque()
+        self._submit(ahead)
 
-    running = deque(submit(*job) for job in islice(waiting, _JOBS_AHEAD))
-    yield None
-    while running:
-        job, future, path = running.popleft()
-        running.extend(submit(*job) for job in islice(waiting, 1))
-        # A worker that dies takes the pool with it. The writer then does the rest itself.
-        is_lost = future is None or isinstance(future.exception(), BrokenExecutor)
-        yield job, None if is_lost or future is None else future.result(), path
+    def __iter__(self) -> Iterator[tuple[list[Task], list[Reading] | None, Path]]:
+        """A job that no worker did has no readings. One that dies takes the whole pool with it."""
+        while self._running:
+            job, future, path = self._running.popleft()
+            self._submit(1)
+            readings = None
+            with suppress(BrokenExecutor):
+                readings = future.result() if future else None
+            yield job, readings, path
+
+    def _submit(self, jobs: int) -> None:
+        for job, path in islice(self._waiting, jobs):
+            future = None
+            with suppress(BrokenExecutor):
+                future = self._pool.submit(self._work, job, path) if self._pool else None
+            self._running.append((job, future, path))
 
 
 def _do_job(index: Path, settings: Settings, job: list[Task], spool_path: Path) -> list[Reading]:
-    with closing(connect(index, write=False)) as db, open(spool_path, "wb") as file, ExitStack() as stack:
+    with closing(connect(index, write=False)) as db, open_spool(spool_path) as spool, ExitStack() as stack:
         archive = Archive.open(index)
         if archive:
             stack.callback(archive.close)
-        ingest = Ingest(db, archive, settings, Spool(file))
+        ingest = Ingest(db, archive, settings, spool)
         return [ingest.run(task) for task in job]
 
 
 class _Writer:
-    def __init__(self, store: Store, folder: Path, total: int, on_reading: Callable[[Reading], None]) -> None:
+    def __init__(
+        self, store: Store, folder: Path, commit_bytes: int, on_reading: Callable[[Reading], None]
+    ) -> None:
         self.store, self._own_spool, self._on_reading = store, folder / "own", on_reading
-        self._commit_bytes = min(max(_COMMIT_BYTES[0], total // 32), _COMMIT_BYTES[1])
+        self._commit_bytes = commit_bytes
         self._uncommitted = 0
         self._not_before = 0.0
 
@@ -123,13 +134,12 @@ class _Writer:
             for task in job:
                 self._do_itself(task)
         else:
-            with open(spool_path, "rb") as file:
+            with open_spool(spool_path) as spool:
                 for reading in readings:
                     if self.store.is_outdated(reading):
                         self._do_itself(reading.task)
                     else:
-                        self._apply(reading, Spool(file))
-            spool_path.unlink()
+                        self._apply(reading, spool)
         if self._uncommitted >= self._commit_bytes and (started := time.monotonic()) >= self._not_before:
             settling = self.store.commit()
             self._uncommitted = 0
@@ -139,8 +149,7 @@ class _Writer:
     def _do_itself(self, task: Task) -> None:
         """On the writer's own connections, which see what is not yet committed."""
         store = self.store
-        with open(self._own_spool, "w+b") as file:
-            spool = Spool(file)
+        with open_spool(self._own_spool) as spool:
             self._apply(Ingest(store.db, store.archive, store.settings, spool).run(task), spool)
 
     def _apply(self, reading: Reading, spool: Spool) -> None:

@@ -7,6 +7,7 @@ import pytest
 import zstandard
 
 from datasette_trace_index.adapters.registry import adapters
+from datasette_trace_index.demo import DEMO_TRACES
 from tests.support import append, cold_facts
 from tests.traces import Trace
 
@@ -198,7 +199,7 @@ def test_the_archive_grows_by_what_was_appended(index, folder):
     archive = index.build(trace.write(folder)).path.with_name("traces.db.archive")
     size = archive.stat().st_size
     index.build(trace.answer("short").write(folder))
-    assert archive.stat().st_size - size <= 32768 < size / 8
+    assert archive.stat().st_size - size <= 65536 < size / 4
 
 
 def test_side_files_are_archived_and_nothing_else_is(index, folder, tmp_path):
@@ -238,3 +239,12 @@ def test_restore_overwrites_nothing_and_can_take_one_session(index, folder, tmp_
 def test_the_index_and_the_archive_are_their_owners_only(index, folder):
     index.build(story().write(folder))
     assert {path.stat().st_mode & 0o77 for path in (index.path.parent, *index.path.parent.iterdir())} == {0}
+
+
+def test_a_name_that_only_a_shared_file_holds_is_followed(index, folder):
+    rollout = next(DEMO_TRACES.glob("codex/rollout-*-019e8896-*"))
+    (folder / "sessions").mkdir()
+    shutil.copy(rollout, folder / "sessions")
+    for name in ("First name", "Second name"):
+        append(folder / "session_index.jsonl", [{"id": rollout.stem[-36:], "thread_name": name}])
+        assert index.build(folder).column("SELECT name FROM sessions") == [name]

@@ -29,6 +29,8 @@ def is_full(path: str) -> bool:
 
 
 def skip_reason(path: str) -> str | None:
+    if "antigravity" not in path and _GENERATED not in path:
+        return None  # asked of every file, so most are settled without parsing the path
     file = Path(path)
     folders = file.parts[:-1]
     if file.suffix in DATABASE_SUFFIXES and folders[-1:] == ("conversations",):
