@@ -110,7 +110,7 @@
   }, { passive: true });
   document.addEventListener("trace-index:changed", followInOutline);
 
-  if (matchMedia("(max-width: 900px)").matches) document.querySelector("#outline details").open = false;
+  if (matchMedia("(max-width: 900px)").matches) for (const fold of document.querySelectorAll("#outline details")) fold.open = false;
 
   const named = document.getElementById(location.hash.slice(1))?.closest(".entry");
   const target = transcript.querySelector(".entry.target") ?? named;

@@ -91,9 +91,12 @@ def shown_at(db: sqlite3.Connection, session_id: int, item_id: int) -> int | Non
 
 
 def own_start(db: sqlite3.Connection, session_id: int) -> int:
-    """Where the history that a fork inherited ends."""
-    sql = "SELECT position FROM _items WHERE session_id = ? AND twin_of IS NULL AND NOT inherited ORDER BY position"
-    return scalar(db, f"{sql} LIMIT 1", session_id) or 0
+    """Where the history that a fork inherited ends. The Runtime can put instructions of its own before that."""
+    sql = """SELECT position + 1 FROM _items WHERE session_id = ?1 AND inherited AND position < (
+                 SELECT position FROM _items WHERE session_id = ?1 AND twin_of IS NULL AND NOT inherited
+                 AND role NOT GLOB 'runtime.*' ORDER BY position LIMIT 1)
+             ORDER BY position DESC LIMIT 1"""
+    return scalar(db, sql, session_id) or 0
 
 
 def nearest_failure(db: sqlite3.Connection, session_id: int, position: int, backwards: bool) -> int | None:

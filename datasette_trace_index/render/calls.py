@@ -26,6 +26,7 @@ _TELLING = (
 _TODO_WORDS = ("content", "step", "description", "title", "text")
 _TODO_MARKS = {"completed": "✓", "in_progress": "▸", "cancelled": "✕", "pending": "○"}
 _CHANGE_OF_FOLDER = re.compile(r"""(?:cd|Set-Location) +(?:"([^"]+)"|'([^']+)'|(\S+?)) *(?:&&|;|\n)\s*""")
+_SEARCHES = ("grep", "egrep", "fgrep", "rg", "pgrep")
 _MAX_DEPTH = 4
 
 
@@ -44,7 +45,9 @@ class Call:
 
     @property
     def name(self) -> str:
-        """`mcp__server__tool` is `tool`."""
+        """`mcp__server__tool` is `tool`, and every Runtime's shell has a short name."""
+        if self.fragments:
+            return "PowerShell" if self.fragments[0].language == "powershell" else "Shell"
         return one_line((self.value.tool_name or "").rpartition("__")[2], 40) or "Tool"
 
     @property
@@ -72,6 +75,13 @@ class Call:
                 else self._telling(self.value.arguments)
             )
         return one_line(visible(words[: _LINE_CHARACTERS * 4]), _LINE_CHARACTERS)
+
+    def is_a_search(self) -> bool:
+        """Whether its exit code is that of a program for which 1 means only "no match"."""
+        statements = [
+            s for fragment in self.fragments for s in fragment.statements if s.parent_position is None
+        ]
+        return any(call.program in _SEARCHES for last in statements[-1:] for call in last.invocations[-1:])
 
     def length(self) -> int:
         """About how many characters its body shows."""

@@ -1,12 +1,12 @@
 """One entry of a transcript: a message in front, or a step folded to one line."""
 
+import re
 from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
 from ..model.objects import Item
 from ..model.semantic import ToolCall, ToolOutput
-from ..reading.sessions import SessionSummary
 from ..reading.transcript import Entry
 from .calls import Call
 from .formats import cost, count, duration, moment, one_line, plural
@@ -30,6 +30,7 @@ _STRENGTHS = {
     "heuristic": "A text marker or a position gives this Item its role",
 }
 _LINKED_RECORDS = 3
+_MARKUP = re.compile(r"\*\*|^#+ ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,12 @@ def _text(item: Item) -> str:
     return text.value if text else ""
 
 
+def _said(output: ToolOutput) -> list[str]:
+    """Its last lines with words in them, but for the one in which Claude Code gives the exit code."""
+    lines = visible(output.text.value[-4000:]).splitlines() if output.text else []
+    return [line for line in lines if any(map(str.isalpha, line)) and not line.startswith("Exit code ")]
+
+
 class _Step:
     def __init__(self, entry: Entry, view: View) -> None:
         self.entry, self.view, self.semantic = entry, view, entry.item.semantic
@@ -159,7 +166,13 @@ class _Step:
         if role == "runtime.compaction_summary":
             return "compaction"
         if role == "agent.reasoning" or role.startswith("runtime."):
-            return "step aside"
+            return (
+                "step aside wordless"
+                if role == "agent.reasoning" and not self.semantic.text
+                else "step aside"
+            )
+        if self._found_nothing():
+            return "step tool benign"
         return "step tool" if self.call or role == "tool.output" else "step subagent"
 
     def is_heavy(self) -> bool:
@@ -192,11 +205,15 @@ class _Step:
         is_open = is_target or bool(self.call and self.call.plan and not more)
         return tag("details", None, tag("summary", "line", *line), body, self._subagent(), open=is_open)
 
+    def _found_nothing(self) -> bool:
+        is_silent_1 = [output.exit_code == 1 and not _said(output) for output in self.outputs] == [True]
+        return is_silent_1 and self.call is not None and self.call.is_a_search()
+
     def _words(self) -> tuple[str, str]:
         if self.call:
             return self.call.name, self.call.subject()
         role, peer = self.semantic.role, self.entry.peer
-        opening = one_line(visible(_text(self.entry.item)[:800]).replace("**", "").lstrip("# \n"), 160)
+        opening = one_line(_MARKUP.sub("", visible(_text(self.entry.item)[:800])), 160)
         if role == "runtime.compaction_summary":
             return "Context compacted", "" if opening else "the trace holds no summary"
         if role == "agent.reasoning":
@@ -223,15 +240,15 @@ class _Step:
         figures.append(duration(next((o.duration_ms for o in reversed(self.outputs) if o.duration_ms), None)))
         parts = [tag("span", None, figure) for figure in figures if figure]
         told = [o for o in self.outputs if o.failed] or [o for o in self.outputs if o.exit_code]
-        if told:
+        if self._found_nothing():
+            parts = [badge("exit 1 · no match")]
+        elif told:
             parts.append(badge(outcome(told[-1]), "bad" if told[-1].failed else ""))
         return tag("span", "figures", *parts) if parts else NOTHING
 
     def _reason(self) -> Markup:
         """The line of a failure's output that is likeliest to say why."""
-        text = next((o.text.value for o in reversed(self.outputs) if o.failed and o.text), "")
-        lines = [line for line in visible(text[-4000:]).splitlines() if any(map(str.isalpha, line))]
-        lines = [line for line in lines if not line.startswith("Exit code ")]
+        lines = next((_said(output) for output in reversed(self.outputs) if output.failed), [])
         alarming = [
             line for line in lines if any(word in line.lower() for word in ("error", "fail", "fatal"))
         ]
@@ -243,7 +260,9 @@ class _Step:
         return tag("span", "reason", one_line(words, 200)) if words else NOTHING
 
     def _subagent(self) -> Markup:
-        peer: SessionSummary | None = self.entry.peer
+        peer = self.entry.peer
+        if peer and self.semantic.role == "agent.delegation" and (nested := self.view.subagent(peer)):
+            return nested
         href = self.view.links.session(peer.runtime, peer.native_id) if peer else None
         if not (peer and href):
             return NOTHING

@@ -1,7 +1,11 @@
 """What the template of a Session needs: its header, its outline and a run of its transcript."""
 
 import sqlite3
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
+
+from markupsafe import Markup
 
 from ..index.sql import scalar
 from ..model.semantic import MAX_INTEGER
@@ -10,6 +14,7 @@ from ..reading.relatives import relatives_of
 from ..reading.sessions import SessionSummary
 from .entries import Focus
 from .formats import runtime_title
+from .html import tag
 from .page import Frame, render_page
 from .transcript import Transcript, Window
 from .view import View
@@ -45,6 +50,33 @@ def render_session(
         _earlier=window.earlier and transcript.view.place(window.earlier.item.item_id),
         _later=window.later and transcript.view.place(window.later.item.item_id),
     )
+
+
+def render_sessions(db: sqlite3.Connection, sessions: Sequence[SessionSummary], frame: Frame) -> str:
+    """The first Session on one page with the others, its subagents: each at its delegation, or else at the end."""
+    session, *others = sessions
+    pending = {other.session_id for other in others}
+
+    def read(each: SessionSummary) -> tuple[Transcript, Window]:
+        transcript = Transcript(
+            db, each.session_id, replace(session_view(each, frame), subagent=nested), Focus()
+        )
+        return transcript, transcript.whole(0, MAX_INTEGER)
+
+    def nested(subagent: SessionSummary) -> Markup | None:
+        if subagent.session_id not in pending:
+            return None
+        pending.remove(subagent.session_id)
+        transcript, window = read(subagent)
+        return tag("div", "nested entries", transcript.render(window, unfold_history=False))
+
+    values = session_values(session, *read(session), unfold_history=False)
+    for other in others:
+        if html := nested(other):
+            heading = tag("summary", None, f"Subagent: {other.name or other.native_id}")
+            values["_entries"] += tag("details", "history", heading, html)
+    lines = outline(db, session.session_id, 0, session.loops, tallied=True)
+    return render_page("session.html", frame, **values, _outline=lines)
 
 
 def session_values(

@@ -4,7 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
+from markupsafe import Markup
+
 from ..model.objects import Item
+from ..reading.sessions import SessionSummary
 from .links import Links
 
 
@@ -18,6 +21,8 @@ class View:
     limit: int | None = None  # characters shown of any one text
     # The addresses of the images in an Item's Records. It reads them, so it is asked sparingly.
     images: Callable[[Item], Sequence[str]] = lambda item: ()
+    # A subagent's transcript, for a file that has to hold it.
+    subagent: Callable[[SessionSummary], Markup | None] = lambda session: None
 
     def place(self, item_id: int) -> str:
         """An Item of this Session, in the transcript."""
