@@ -20,7 +20,7 @@ def go_to_loop(context: Context) -> Result:
 
 @page("/go/blob/<int:id>", shows=("blobs", "items"))
 def go_to_blob(context: Context) -> Result:
-    return Redirect(context.urls.item(_first_item(context, "blob_id")))
+    return Redirect(context.urls.item(_first_item(context, "blob_id"), whole=1))
 
 
 def _first_item(context: Context, key: str) -> int:

@@ -1,0 +1,132 @@
+"""Tokens and cost by day, model and project."""
+
+import sqlite3
+from collections import defaultdict
+from datetime import tzinfo
+from functools import cache
+from typing import Any
+
+from msgspec import Struct
+
+from .filters import Condition, Filters, all_of, storable
+from .times import format_time
+
+NOT_STATED = "(not stated)"
+# Every zone's days begin on a quarter of an hour, so SQL can add up within those and Python the rest.
+_QUARTER_MS = 15 * 60 * 1000
+_FIGURES = {
+    "calls": "count(*)",
+    "input": "sum(c.input)",
+    "cached": "sum(c.cached)",
+    "output": "sum(c.output)",
+    "cost_usd": "sum(c.cost_usd)",
+    "unpriced_calls": "count(*) - count(c.cost_usd)",
+    "lower_bound_calls": "sum(c.is_lower_bound)",
+}
+
+
+class Figures(Struct, gc=False):
+    """A sum of which no part was stated is None."""
+
+    name: str
+    calls: int
+    input: int | None
+    cached: int | None
+    output: int
+    cost_usd: float | None
+    unpriced_calls: int
+    lower_bound_calls: int
+
+    @property
+    def tokens(self) -> int:
+        return (self.input or 0) + self.output
+
+
+class Usage(Struct):
+    total: Figures
+    days: list[Figures]  # oldest first, then those with no time
+    models: list[Figures]  # dearest first
+    projects: list[Figures]
+    cost_by_day_and_model: dict[str, dict[str, float]]
+
+
+class Selection(Struct, frozen=True):
+    """`model` and `exact_project` are names as `Usage` gives them."""
+
+    filters: Filters
+    model: str | None = None
+    exact_project: str | None = None
+
+    def where(self, db: sqlite3.Connection) -> Condition:
+        """On calls `c` and Sessions `s`, which may be the private tables or the public views."""
+        conditions = [self.filters.where(db, days=False)]
+        if span := self.filters.span:
+            conditions.append(("c.occurred_at >= ? AND c.occurred_at < ?", list(span)))
+        for column, name in ("c.model", self.model), ("s.project", self.exact_project):
+            if name:
+                conditions.append(
+                    (f"{column} IS NULL", []) if name == NOT_STATED else (f"{column} = ?", [storable(name)])
+                )
+        return all_of([condition for condition in conditions if condition[0] != "1"])
+
+
+_Sums = tuple[int | float | None, ...]
+
+
+def read_usage(db: sqlite3.Connection, selection: Selection, zone: tzinfo | None) -> Usage:
+    where, parameters = selection.where(db)
+    rows = db.execute(
+        f"""SELECT c.occurred_at / {_QUARTER_MS}, c.model, s.project, {", ".join(_FIGURES.values())}
+            FROM _calls c CROSS JOIN _sessions s ON s.session_id = c.session_id
+            WHERE NOT c.inherited AND c.twin_of IS NULL AND {where} GROUP BY 1, 2, 3""",
+        parameters,
+    )
+
+    @cache
+    def day_of(quarter: int | None) -> str:
+        return format_time(None if quarter is None else quarter * _QUARTER_MS, zone, "%Y-%m-%d") or NOT_STATED
+
+    days, models, projects = (defaultdict[str, list[_Sums]](list) for _ in range(3))
+    costs: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for row in rows:
+        day, model, sums = day_of(row[0]), row[1] or NOT_STATED, row[3:]
+        days[day].append(sums)
+        models[model].append(sums)
+        projects[row[2] or NOT_STATED].append(sums)
+        costs[day][model] += sums[4] or 0
+    return Usage(
+        _added("total", [sums for parts in models.values() for sums in parts]),
+        [_added(day, days[day]) for day in sorted(days, key=lambda day: (day == NOT_STATED, day))],
+        _dearest_first(models),
+        _dearest_first(projects),
+        costs,
+    )
+
+
+def sql_behind(db: sqlite3.Connection, selection: Selection) -> tuple[str, dict[str, object]]:
+    """The same figures for each Session and model, from the public relations, with named parameters."""
+    where, values = selection.where(db)
+    first, *pieces = where.split("?")
+    # Datasette gives every parameter as text, so numbers are written out.
+    marks = [str(value) if type(value) is int else f":p{number}" for number, value in enumerate(values)]
+    figures = ",\n  ".join(f"{sql} AS {name}" for name, sql in _FIGURES.items())
+    sql = f"""SELECT s.session_id, s.name, s.project, c.model,
+  {figures}
+FROM model_calls c JOIN sessions s USING (session_id)
+WHERE {first}{"".join(mark + piece for mark, piece in zip(marks, pieces, strict=True))}
+GROUP BY s.session_id, c.model
+ORDER BY cost_usd DESC, output DESC"""
+    return sql, {mark[1:]: value for mark, value in zip(marks, values, strict=True) if mark[0] == ":"}
+
+
+def _added(name: str, parts: list[_Sums]) -> Figures:
+    if not parts:
+        return Figures(name, 0, None, None, 0, None, 0, 0)
+    columns = ([value for value in column if value is not None] for column in zip(*parts, strict=True))
+    sums: list[Any] = [sum(column) if column else None for column in columns]
+    return Figures(name, *sums)
+
+
+def _dearest_first(groups: dict[str, list[_Sums]]) -> list[Figures]:
+    figures = [_added(name, parts) for name, parts in groups.items()]
+    return sorted(figures, key=lambda each: (-(each.cost_usd or 0), -each.tokens, each.name))

@@ -1,0 +1,32 @@
+"""Which Sessions read or changed a file."""
+
+from ...reading.files import History, file_history, recently_changed
+from ...render.formats import relative_path
+from ..page import Context, Result, page
+from .browsing import filter_form, filters_of
+
+_TOUCHES_ON_A_PAGE, _FILES_LISTED = 200, 100
+
+
+@page("/files", template="files.html", shows=("file_touches", "sessions", "items"))
+def files(context: Context) -> Result:
+    path, filters = context.args.get("path", "").strip(), filters_of(context)
+    offset = context.integer("offset") or 0
+    if path:
+        changes_only = "changes" in context.args
+        history = file_history(
+            context.db, path, filters, changes_only=changes_only, limit=_TOUCHES_ON_A_PAGE, offset=offset
+        )
+    else:
+        history = History(recently_changed(context.db, filters), [], 0)
+    return {
+        "path": path or None,
+        "files": history.files[:_FILES_LISTED],
+        "total_files": len(history.files),
+        "sessions": history.sessions,
+        "total": history.total,
+        "next_offset": offset + _TOUCHES_ON_A_PAGE if offset + _TOUCHES_ON_A_PAGE < history.total else None,
+        "_previous_offset": max(offset - _TOUCHES_ON_A_PAGE, 0) if offset else None,
+        "_relative": relative_path,
+        **filter_form(context),
+    }
