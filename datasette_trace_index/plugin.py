@@ -24,15 +24,18 @@ def register_routes() -> list[tuple[str, Any]]:
 @hookimpl
 def asgi_wrapper(datasette: Any) -> Any:
     from .web.guard import guard
+    from .web.visit import visiting
 
-    return lambda app: guard(datasette, app)
+    return lambda app: guard(datasette, visiting(datasette, app))
 
 
 @hookimpl
-def startup(datasette: Any) -> Any:
+async def startup(datasette: Any) -> None:
     from .web.canned import start_queries
+    from .web.descriptions import describe_indexes
 
-    return start_queries(datasette)
+    await describe_indexes(datasette)
+    await start_queries(datasette)
 
 
 @hookimpl(optionalhook=True)
@@ -54,3 +57,65 @@ def permission_resources_sql(datasette: Any, actor: Any, action: str) -> Any:
     from .web.canned import query_rules
 
     return query_rules(datasette, actor) if action == "view-query" else None
+
+
+@hookimpl(tryfirst=True)
+def actor_from_request(request: Any) -> None:
+    """Names no actor. It is the one hook that both lines give every request to."""
+    from .web.visit import note_request
+
+    note_request(request)
+
+
+@hookimpl
+def render_cell(datasette: Any, database: str, row: Any, column: str, value: Any) -> Any:
+    if value is None or not _is_index(datasette, database):
+        return None
+    from .web.cells import cell
+
+    return cell(datasette, database, row, column, value)
+
+
+@hookimpl
+def extra_css_urls(datasette: Any, database: str | None) -> list[str]:
+    from .web.urls import Urls
+
+    if database is None or not _is_index(datasette, database):
+        return []
+    return [Urls(datasette, database).static(name) for name in ("traces.css", "cells.css")]
+
+
+@hookimpl
+def menu_links(datasette: Any, actor: Any) -> Any:
+    from .web import descriptions
+
+    return descriptions.menu_links(datasette, actor)
+
+
+@hookimpl(optionalhook=True)
+def get_metadata(datasette: Any, key: str | None) -> Any:
+    from .web.descriptions import metadata
+
+    return metadata(datasette, key)
+
+
+@hookimpl(optionalhook=True)
+def top_homepage(datasette: Any, request: Any) -> Any:
+    from .web.descriptions import home_links
+
+    return home_links(datasette, request.actor)
+
+
+@hookimpl
+def extra_template_vars(datasette: Any, view_name: str | None, request: Any) -> Any:
+    if view_name != "index" or hasattr(datasette, "allowed"):
+        return {}
+    from .web.descriptions import home_variables
+
+    return home_variables(datasette, request.actor)
+
+
+def _is_index(datasette: Any, database: str) -> bool:
+    from .web.served import known_index
+
+    return database in datasette.databases and known_index(datasette.databases[database]) is not None

@@ -5,12 +5,11 @@ from collections.abc import Awaitable, Callable
 from ipaddress import IPv6Address, ip_address
 from typing import Any
 
-from datasette.utils import tilde_decode
 from datasette.utils.asgi import Response
 
 from ..index.database import is_snapshot
 from ..index.locations import beside
-from .served import PLUGIN, served_index
+from .served import PLUGIN, addressed, served_index
 
 Scope = dict[str, Any]
 App = Callable[[Scope, Any, Any], Awaitable[None]]
@@ -18,7 +17,6 @@ App = Callable[[Scope, Any, Any], Awaitable[None]]
 _FORWARDING = re.compile(rb"forwarded|via|x-(original-)?forwarded(-.*)?|x-real-ip|.*-(client|connecting)-ip")
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:/@\[\]]+))(?::[0-9]*)?")
 _STATIC = ("/-/static/", "/-/static-plugins/", "/favicon.ico")
-_DATABASE = re.compile("/([^/.]*)")
 _REFUSAL = """\
 This trace index is private, and {reason}.
 It answers only this machine, at localhost, 127.0.0.1 or [::1].
@@ -103,18 +101,11 @@ def _is_loopback(host: str) -> bool:
 
 def _within_reach(datasette: Any, scope: Scope) -> list[Any]:
     """The databases that a request could show: all, unless its path is under one of them."""
-    # As Datasette's router reads it.
-    path = (scope["raw_path"].decode("latin-1") if scope.get("raw_path") else scope["path"]).partition("?")[0]
-    if path.startswith(base_url := datasette.setting("base_url")):
-        path = "/" + path[len(base_url) :]
-    if path.startswith(_STATIC):
-        return []
-    databases = list(datasette.databases.values())
-    route = tilde_decode(found[1]) if (found := _DATABASE.match(path)) else None
+    database, path = addressed(datasette, scope)
     # _memory is where --crossdb joins them all, and _internal lists them.
-    return [
-        db for db in databases if db.route == route and db.name not in ("_memory", "_internal")
-    ] or databases
+    if database and database.name not in ("_memory", "_internal"):
+        return [database]
+    return [] if path.startswith(_STATIC) and not database else list(datasette.databases.values())
 
 
 async def _is_private(datasette: Any, database: Any) -> bool:

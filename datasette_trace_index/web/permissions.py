@@ -5,6 +5,8 @@ from typing import Any
 
 from datasette.utils.asgi import Forbidden
 
+from .served import SERVING
+
 
 async def ensure_may_view(datasette: Any, actor: Any, database: str, relations: Sequence[str]) -> None:
     """Raises Forbidden unless the actor may view the database and each relation."""
@@ -13,6 +15,10 @@ async def ensure_may_view(datasette: Any, actor: Any, database: str, relations: 
     for relation in relations:
         if not await _allowed(datasette, actor, "view-table", database, relation):
             raise Forbidden(f"This page shows {relation}, which you do not have permission to view")
+
+
+async def may_view_database(datasette: Any, actor: Any, database: str) -> bool:
+    return await _allowed(datasette, actor, "view-database", database)
 
 
 async def may_view_table(datasette: Any, actor: Any, database: str, name: str) -> bool:
@@ -31,6 +37,15 @@ async def may_run_sql(datasette: Any, actor: Any, database: str) -> bool:
 
 
 async def _allowed(datasette: Any, actor: Any, action: str, database: str, child: str | None = None) -> bool:
+    serving = SERVING.get(datasette)
+    if serving is None or serving.verdicts is None or actor is not None:
+        return await _ask(datasette, actor, action, database, child)
+    if (action, database, child) not in serving.verdicts:
+        serving.verdicts[action, database, child] = await _ask(datasette, actor, action, database, child)
+    return serving.verdicts[action, database, child]
+
+
+async def _ask(datasette: Any, actor: Any, action: str, database: str, child: str | None) -> bool:
     if hasattr(datasette, "allowed"):
         from datasette import resources
 

@@ -1,15 +1,19 @@
 """Which of an instance's databases are trace indexes."""
 
+import re
 import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from datasette.utils import tilde_decode
+
 from ..index.database import is_index
 from ..index.sql import scalar
 
 PLUGIN = "datasette-trace-index"
+_FIRST_SEGMENT = re.compile("/([^/.]+)")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Serving:
     """Marks an instance that `trace-index serve` made."""
 
     demo: Path | None
+    # Permissions already decided, or None if another plugin could change its mind.
+    verdicts: dict[tuple[str, str, str | None], bool] | None
 
 
 SERVING: WeakKeyDictionary[Any, Serving] = WeakKeyDictionary()
@@ -42,6 +48,24 @@ async def served_index(datasette: Any, database: Any) -> ServedIndex | None:
         index = ServedIndex(database.name, path, database.is_mutable, bool(serving and serving.demo == path))
         _KNOWN[database] = index if verdict else None
     return _KNOWN[database]
+
+
+def known_index(database: Any) -> ServedIndex | None:
+    """As `served_index`, which start-up asks of every database, but with no wait."""
+    return _KNOWN.get(database)
+
+
+def addressed(datasette: Any, scope: dict[str, Any]) -> tuple[Any, str]:
+    """The database that a request's path is under, or None, and the rest of the path, as Datasette reads it."""
+    path = (scope["raw_path"].decode("latin-1") if scope.get("raw_path") else scope["path"]).partition("?")[0]
+    if path.startswith(base_url := datasette.setting("base_url")):
+        path = "/" + path[len(base_url) :]
+    if found := _FIRST_SEGMENT.match(path):
+        route = tilde_decode(found[1])
+        for database in datasette.databases.values():
+            if database.route == route:
+                return database, path[found.end() :]
+    return None, path
 
 
 def _recognise(db: sqlite3.Connection) -> bool | None:

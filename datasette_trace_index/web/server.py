@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
+from datasette import handle_exception
 from datasette.app import Datasette
+from datasette.plugins import DEFAULT_PLUGINS, get_plugins
 from datasette.utils.asgi import Response
 
 from ..index.sql import scalar
@@ -42,7 +44,9 @@ def application(
         metadata=config,
         settings=_SETTINGS,
     )
-    SERVING[datasette] = Serving(demo)
+    SERVING[datasette] = Serving(
+        demo, verdicts={} if [plugin["name"] for plugin in _plugins()] == [PLUGIN] else None
+    )
     gate = TokenGate(_with_home(datasette, datasette.app()), port)
     # Guarded here too, so that a wrong host hears why before it is asked for a token.
     return guard(datasette, gate), gate
@@ -50,6 +54,8 @@ def application(
 
 def run(app: App, listener: socket.socket) -> None:
     """Until SIGINT or SIGTERM, which is raised again once the server has stopped."""
+    # If rich is installed, Datasette prints every local variable, the token among them, at each 404.
+    handle_exception.rich = None
     config = uvicorn.Config(
         app,
         interface="asgi3",
@@ -60,6 +66,10 @@ def run(app: App, listener: socket.socket) -> None:
         timeout_graceful_shutdown=2,
     )
     uvicorn.Server(config).run([listener])
+
+
+def _plugins() -> list[dict[str, Any]]:
+    return [plugin for plugin in get_plugins() if plugin["name"] not in DEFAULT_PLUGINS]
 
 
 def _with_home(datasette: Any, app: App) -> App:

@@ -19,8 +19,8 @@ class Urls(Links):
         """`path` and `args` are the current page's."""
         self._base: str = datasette.setting("base_url")
         self._database: str = self._base + _segment(datasette.databases[database].route)
-        self._root = self._database + PAGES_PATH
-        self._sql = self._database + ("/-/query" if hasattr(datasette, "allowed") else "")
+        self._root: str = self._database + PAGES_PATH
+        self._sql: str = self._database + ("/-/query" if hasattr(datasette, "allowed") else "")
         self._path, self._args = path, args or {}
 
     def page(self, path: str, /, **query: object) -> str:
