@@ -244,7 +244,7 @@ def test_the_index_and_the_archive_are_their_owners_only(index, folder):
 def test_a_name_that_only_a_shared_file_holds_is_followed(index, folder):
     rollout = next(DEMO_TRACES.glob("codex/rollout-*-019e8896-*"))
     (folder / "sessions").mkdir()
-    shutil.copy(rollout, folder / "sessions")
+    (folder / "sessions" / rollout.name).write_bytes(rollout.read_bytes().splitlines(keepends=True)[0])
     for name in ("First name", "Second name"):
         append(folder / "session_index.jsonl", [{"id": rollout.stem[-36:], "thread_name": name}])
         assert index.build(folder).column("SELECT name FROM sessions") == [name]
