@@ -461,7 +461,9 @@ databases:
           ), found AS (
               SELECT *, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = last.loop_id
                   AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id FROM last
-              WHERE outcome <> 'completed' AND (NOT ifnull(:outcome, '') <> '' OR outcome = lower(:outcome))
+              WHERE CASE WHEN NOT ifnull(:outcome, '') <> '' THEN outcome <> 'completed'
+                  WHEN :outcome IN ('failed', 'interrupted', 'open') THEN outcome = :outcome
+                  ELSE json_extract('{}', 'The parameter outcome must be failed or interrupted or open') END
               ORDER BY last_active_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
           )
@@ -533,7 +535,9 @@ databases:
                   OR substr('/' || replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
                   OR instr(f.path, s.working_directory) = 1, f.path,
                   rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/'), -length(typed.ending)) = typed.ending)
-                  AND (NOT ifnull(:action, '') <> '' OR f.action = :action OR (:action = 'change' AND f.action <> 'read')) AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+                  AND CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
+                  WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
+                  ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
               AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
@@ -574,7 +578,9 @@ databases:
         sql: |-
           SELECT f.path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
               datetime(max(f.occurred_at) / 1000, 'unixepoch', 'localtime') AS last_touched, f.item_id, f.session_id
-          FROM file_touches f WHERE (NOT ifnull(:action, '') <> '' OR f.action = :action OR (:action = 'change' AND f.action <> 'read')) AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+          FROM file_touches f WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
+                  WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
+                  ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
               AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))

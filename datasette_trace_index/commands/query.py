@@ -82,10 +82,11 @@ def query(
     else:
         sql = _find(text, packs).sql if NAME.fullmatch(text) else expand(_sql(text))
         parameters = _parameters(parameter_names(sql), given)
+        limits_itself = expand("{{limit}}") in sql
         if limit is None:
-            limit = _EXPORT_ROWS if as_json or as_csv else _TABLE_ROWS
-            limit = 0 if parameters.get("limit") else limit
-        if parameters.get("limit") == "":
+            default = _EXPORT_ROWS if as_json or as_csv else _TABLE_ROWS
+            limit = 0 if limits_itself and parameters.get("limit") else default
+        if limits_itself and not parameters.get("limit"):
             # One more than is printed, so that a cut is seen and said.
             parameters["limit"] = str(limit + 1 if limit else _ALL_ROWS)
         with closing(open_index(index)) as db:

@@ -1,6 +1,7 @@
 """Finding every canned query: the built-in ones, then those of plugins, the user's folder and named packs."""
 
 import codecs
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from ..index.locations import USER
 from .errors import BadQuery
 from .query import Query
-from .readonly import check
+from .readonly import check, empty_index
 from .sql_files import parse_sql_file
 
 _SUFFIXES = (".sql", ".yml", ".yaml")
@@ -34,8 +35,9 @@ def load_queries(extra_paths: Iterable[Path] = (), *, personal: bool = True) -> 
     """
     queries = {query.name: query for query in builtin_queries()}
     problems: list[str] = []
-    for pack in [*(_personal_packs(problems) if personal else ()), *map(Path, extra_paths)]:
-        for query in _read_pack(pack, problems):
+    packs = [*(_personal_packs(problems) if personal else ()), *map(Path, extra_paths)]
+    with empty_index() as db:
+        for query in (query for pack in packs for query in _read_pack(pack, db, problems)):
             first = queries.setdefault(query.name, query)
             if first.sql != query.sql:
                 problems.append(
@@ -50,7 +52,8 @@ def save_query(name: str, sql: str, title: str, existing: Iterable[Query]) -> Pa
     text = (f"-- title: {' '.join(title.split())}\n" if title else "") + sql.strip() + "\n"
     path = user_folder() / f"{name}.sql"
     try:
-        check(parse_sql_file(name, text))
+        with empty_index() as db:
+            check(parse_sql_file(name, text), db)
         if taken := next((query for query in existing if query.name.lower() == name.lower()), None):
             raise BadQuery(f"{taken.origin or 'a built-in query'} has that name already")
         if path.exists():
@@ -73,7 +76,7 @@ def _personal_packs(problems: list[str]) -> list[Path]:
     return [*packs, user_folder()] if user_folder().exists() else packs
 
 
-def _read_pack(pack: Path, problems: list[str]) -> Iterator[Query]:
+def _read_pack(pack: Path, db: sqlite3.Connection, problems: list[str]) -> Iterator[Query]:
     """A file, or the `.sql` and YAML files of a folder."""
     try:
         files = sorted(filter(_is_pack_file, pack.iterdir())) if pack.is_dir() else [pack]
@@ -89,7 +92,7 @@ def _read_pack(pack: Path, problems: list[str]) -> Iterator[Query]:
         for name, parse in entries:
             try:
                 query = parse(str(file))
-                check(query)
+                check(query, db)
             except BadQuery as error:
                 problems.append(f"{file}: query {name!r} was left out: {str(error).rstrip('.')}.")
             else:

@@ -81,7 +81,9 @@ MACROS = {
     "full_path": r"""replace(iif($1.path GLOB '[/\~]*' OR $1.path GLOB '?:*' OR $2.working_directory IS NULL
         OR instr($1.path, $2.working_directory) = 1, $1.path,
         rtrim($2.working_directory, '/\') || '/' || substr($1.path, iif($1.path GLOB '.[/\]*', 3, 1))), '\', '/')""",
-    "action": "(NOT {{given(action)}} OR $1.action = :action OR (:action = 'change' AND $1.action <> 'read'))",
+    "action": """CASE WHEN NOT {{given(action)}} THEN 1 WHEN :action = 'change' THEN $1.action <> 'read'
+        WHEN :action IN ('read', 'write', 'edit', 'delete') THEN $1.action = :action
+        ELSE {{fail('The parameter action must be read or write or edit or delete or change')}} END""",
     # Over rows with `failed`, `benign`, `occurred_at` and `item_id`.
     "failures": """sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
     sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,

@@ -1,14 +1,12 @@
 """Datasette metadata for a trace index."""
 
-import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
 from typing import Any
 
-from ..index.database import create_schema
 from ..index.relations import RELATIONS
 from ..index.sql import column
 from .query import Query
+from .readonly import empty_index
 
 
 def canned_query(query: Query) -> dict[str, Any]:
@@ -38,8 +36,7 @@ def database_metadata(queries: Iterable[Query]) -> dict[str, Any]:
 
 
 def _private_tables() -> list[str]:
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-        create_schema(db, journal_mode="MEMORY")
+    with empty_index() as db:
         return column(
             db,
             "SELECT name FROM sqlite_master WHERE type = 'table' AND (name GLOB '_*' OR name GLOB 'sqlite_*')",

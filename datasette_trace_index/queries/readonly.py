@@ -2,8 +2,8 @@
 
 import re
 import sqlite3
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import Any
 
 from ..index.database import create_schema
@@ -58,14 +58,19 @@ class Reader:
         return sqlite3.SQLITE_DENY
 
 
-def check(query: Query) -> None:
-    """Raises BadQuery unless it is one SELECT that an index can answer. It is compiled, and never run."""
-    if not _SELECT.match(query.sql):
-        raise BadQuery(f"{_ONLY_READS}, so its SQL starts with SELECT or WITH")
+@contextmanager
+def empty_index() -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         create_schema(db, journal_mode="MEMORY")
-        reader = Reader(db)
-        try:
-            reader.execute(f"EXPLAIN {query.sql}", dict.fromkeys(query.parameters, ""))
-        except sqlite3.Error as error:
-            raise BadQuery(reader.explain(error)) from error
+        yield db
+
+
+def check(query: Query, db: sqlite3.Connection) -> None:
+    """Raises BadQuery unless it is one SELECT that the index can answer. It is compiled, and never run."""
+    if not _SELECT.match(query.sql):
+        raise BadQuery(f"{_ONLY_READS}, so its SQL starts with SELECT or WITH")
+    reader = Reader(db)
+    try:
+        reader.execute(f"EXPLAIN {query.sql}", dict.fromkeys(query.parameters, ""))
+    except sqlite3.Error as error:
+        raise BadQuery(reader.explain(error)) from error

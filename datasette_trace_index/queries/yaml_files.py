@@ -66,7 +66,7 @@ def _mapping(value: object) -> dict[str, object]:
 def parse_yaml_entry(name: str, entry: object, origin: str) -> Query:
     members = entry if isinstance(entry, dict) else {"sql": entry}
     for key, value in members.items():
-        if key not in _TEXTS + _UNUSED and (key, str(value).lower()) != ("write", "false"):
+        if key not in _TEXTS + _UNUSED and not (key == "write" and value in ("false", "False")):
             raise BadQuery(f"a pack cannot set {key!r}; it may give {', '.join(_TEXTS)}")
         if key in _TEXTS and not isinstance(value, str):
             raise BadQuery(f"its {key} must be text")

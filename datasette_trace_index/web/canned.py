@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from datasette.utils.asgi import Forbidden
-
 from ..index.database import is_snapshot
 from ..index.relations import RELATIONS
 from ..queries import Query, load_queries
 from ..queries.metadata import canned_query
-from .permissions import ensure_may_view
+from .permissions import may_view_table
 from .query_page import extend_query_pages
 from .served import served_index
 
@@ -86,12 +84,8 @@ async def other_queries(datasette: Any, actor: Any, database: str) -> list[Query
 async def _withheld(datasette: Any, actor: Any, database: str, queries: Iterable[Query]) -> list[str]:
     """Datasette lets a canned query read any relation. The owner did not write these, so they obey its rules."""
     reads = {query.name: set(_RELATION.findall(query.sql)) for query in queries}
-    denied = set()
-    for relation in set().union(*reads.values()):
-        try:
-            await ensure_may_view(datasette, actor, database, [relation])
-        except Forbidden:
-            denied.add(relation)
+    relations = set().union(*reads.values())
+    denied = {name for name in relations if not await may_view_table(datasette, actor, database, name)}
     return [name for name, needed in reads.items() if needed & denied]
 
 

@@ -17,7 +17,7 @@ from ..render.html import NOTHING
 _NO_QUANTITY = re.compile(r"(?:^|_)(?:id|at|position|code)$|^rowid$")
 _PERIOD = re.compile(r"(\d{4})-(\d\d)(?:-(\d\d))?", re.ASCII)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d.*|\d{1,9}", re.ASCII)
-_MOST_RANKED, _MOST_PERIODS, _LABEL_LENGTH = 15, 1500, 90
+_MOST_RANKED, _MOST_PERIODS, _LABEL_LENGTH = 10, 1500, 90
 
 
 def result_chart(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Markup:
@@ -48,14 +48,15 @@ def _number(value: float) -> str:
 
 
 def _in_time_order(points: list[tuple[str, float]]) -> list[Bar]:
-    """Nothing unless the labels are distinct periods, or times or numbers in order."""
+    """Nothing unless the labels are distinct periods, or many times or numbers in order."""
     values = dict(points)
     if len(values) != len(points) or not points:
         return []
     if periods := _every_period(sorted(values)):
         return [Bar(label, values.get(label, 0)) for label in periods]
     ordered = sorted(values, key=lambda label: (len(label), label))
-    if all(map(_MOMENT.fullmatch, values)) and list(values) in (ordered, ordered[::-1]):
+    is_series = len(values) > _MOST_RANKED and all(map(_MOMENT.fullmatch, values))
+    if is_series and list(values) in (ordered, ordered[::-1]):
         return [Bar(label, values[label]) for label in ordered]
     return []
 

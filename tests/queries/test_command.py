@@ -33,7 +33,7 @@ def started(index, sql, *options):
 
 
 def test_sql_with_parameters(query):
-    result = query("SELECT text, :other AS o FROM timeline WHERE text = :t;", "-p", "t", "two", "--json")
+    result = query("SELECT text, :limit AS o FROM timeline WHERE text = :t;", "-p", "t", "two", "--json")
     assert json.loads(result.stdout) == [{"text": "two", "o": ""}]
 
 

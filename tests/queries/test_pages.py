@@ -10,6 +10,7 @@ from markupsafe import Markup
 from datasette_trace_index.queries import builtin_queries, load_queries
 from datasette_trace_index.queries.metadata import database_metadata
 from datasette_trace_index.web.result_chart import result_chart
+from tests.support import run
 from tests.web.client import IS_DATASETTE_1, Site
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -36,6 +37,12 @@ def test_every_query_runs_from_its_link(demo_index):
         assert response.status_code == 200 and query["title"] in html.unescape(response.text)
 
 
+def test_a_row_links_to_its_item(demo_index):
+    site = Site(demo_index)
+    (row,) = site.json("/daily_log.json?_shape=array&limit=1")
+    assert f"/-/traces/item/{row['item_id']}" in site.get("/daily_log?limit=1").text
+
+
 def test_any_name_for_the_index_and_no_other_database(demo_index, tmp_path):
     renamed, other = tmp_path / "my work.v2.db", tmp_path / "traces.db"
     with sqlite3.connect(demo_index) as source:
@@ -58,6 +65,15 @@ def test_a_pack_is_served_as_text_and_a_broken_query_is_said(demo_index, tmp_pat
     for path in ("/ours", "/-/traces/queries", ""):
         page = site.get(path).text
         assert HOSTILE not in page and html.escape(HOSTILE) in page
+
+
+def test_a_snapshot_does_not_show_its_hosts_saved_queries(demo_index, user_folder, tmp_path):
+    user_folder.mkdir(parents=True)
+    (user_folder / "mine.sql").write_text("SELECT 1", encoding="utf-8")
+    assert run("snapshot", tmp_path / "out", "--all", "--db", demo_index).exit_code == 0
+    assert "mine" in listed(Site(demo_index))
+    shown = listed(Site(tmp_path / "out" / "traces.db"))
+    assert "mine" not in shown and "forks" in shown
 
 
 def test_they_run_with_sql_turned_off(demo_index):
@@ -139,11 +155,16 @@ def test_time_runs_evenly_in_a_chart(labels, slots):
     assert re.findall(r"<title>(.*?): \$1.50", chart) == sorted(labels)
 
 
+@pytest.mark.parametrize(("count", "is_ranked"), [(3, True), (30, False)])
+def test_only_many_numbers_in_order_make_an_axis(count, is_ranked):
+    assert ("ranked" in result_chart(["n", "calls"], [[str(n), "5"] for n in range(count)])) == is_ranked
+
+
 def test_labels_are_ranked_and_bounded():
     chart = result_chart(
         ["tool", "calls"], [[f"t{n}", str(n)] for n in range(40)] + [["none", Markup("&nbsp;")]]
     )
-    assert chart.count("<li>") == 15 and "the first 15 rows" in chart
+    assert chart.count("<li>") == 10 and "the first 10 rows" in chart
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from datasette_trace_index.queries import builtin_queries
 from datasette_trace_index.queries.macros import QUOTED
 from datasette_trace_index.queries.metadata import database_metadata
-from datasette_trace_index.queries.readonly import check
+from datasette_trace_index.queries.readonly import check, empty_index
 from datasette_trace_index.reading.filters import Filters
 from tests.traces import Trace
 
@@ -46,7 +46,8 @@ def rows(path, query, /, missing="", **given):
 
 @each_query
 def test_it_is_described_and_portable(query):
-    check(query)
+    with empty_index() as db:
+        check(query, db)
     assert query.title.endswith("?") and query.description.endswith(".") and all(query.parameters.values())
     assert {"since", "until", "project", "runtime"} <= set(query.parameters)
     code = re.sub(QUOTED, "", query.sql)
@@ -162,6 +163,13 @@ def test_a_bad_value_is_an_error_that_names_it(given, ask, bad):
     given(Trace().ask("q"))
     with pytest.raises(sqlite3.OperationalError, match=f"The parameter {next(iter(bad))} must be"):
         ask("daily_log", **bad)
+
+
+@pytest.mark.parametrize(("name", "parameter"), [("file_history", "action"), ("unfinished", "outcome")])
+def test_a_misspelt_choice_is_an_error(given, ask, name, parameter):
+    given(Trace().ask("q").tool("Read", {"file_path": "/x"}))
+    with pytest.raises(sqlite3.OperationalError, match=f"The parameter {parameter} must be"):
+        ask(name, **{parameter: "nope"})
 
 
 def test_metadata_hides_private_tables_and_describes_public_ones():

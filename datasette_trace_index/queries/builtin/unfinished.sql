@@ -10,7 +10,9 @@ WITH last AS (
     WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND {{session_filters(s)}}
 ), found AS (
     SELECT *, {{request(last.loop_id)}} AS item_id FROM last
-    WHERE outcome <> 'completed' AND (NOT {{given(outcome)}} OR outcome = lower(:outcome))
+    WHERE CASE WHEN NOT {{given(outcome)}} THEN outcome <> 'completed'
+        WHEN :outcome IN ('failed', 'interrupted', 'open') THEN outcome = :outcome
+        ELSE {{fail('The parameter outcome must be failed or interrupted or open')}} END
     ORDER BY last_active_at DESC {{limit}}
 )
 SELECT {{time(f.last_active_at)}} AS time, f.outcome, f.name, {{text(f.item_id)}} AS request,
