@@ -2,6 +2,7 @@
 (() => {
   const transcript = document.getElementById("transcript");
   const byId = (id) => document.getElementById(id);
+  const foldOf = (element) => (element.matches("details") ? element : element.querySelector("details"));
   const changed = () => document.dispatchEvent(new CustomEvent("trace-index:changed"));
 
   async function get(url) {
@@ -29,7 +30,7 @@
   function loadSubagent(link) {
     follow(link, (page) => {
       const nested = Object.assign(document.createElement("div"), { className: "nested entries" });
-      for (const entry of page.querySelectorAll("[id]")) if (entry.closest("#entries > *") && byId(entry.id)) entry.removeAttribute("id");
+      for (const entry of page.querySelectorAll("#entries [id]")) if (byId(entry.id)) entry.removeAttribute("id");
       nested.append(...page.getElementById("entries").children);
       const later = page.querySelector("#later [rel]");
       if (later) nested.append(Object.assign(later, { rel: "", textContent: "The rest is in its own Session →" }));
@@ -110,12 +111,11 @@
     if (byId("later").querySelector("[rel]")) return;
     for (const fresh of [...page.getElementById("entries").children]) {
       const old = byId(fresh.id);
-      if (!old) byId("entries").append(fresh);
-      else if (old.dataset.state !== fresh.dataset.state) {
-        const wasOpen = old.querySelector("details")?.open;
-        old.replaceWith(fresh);
-        if (wasOpen) fresh.querySelector("details")?.setAttribute("open", "");
-      }
+      if (old && old.dataset.state === fresh.dataset.state) continue;
+      if (fresh.matches(".group")) for (const member of fresh.querySelectorAll("[id]")) byId(member.id)?.remove();
+      if (old) old.replaceWith(fresh);
+      else byId("entries").append(fresh);
+      if (old && foldOf(old)?.open) foldOf(fresh)?.setAttribute("open", "");
     }
     if (byId("entries").children.length) byId("nothing")?.remove();
     byId("later").replaceChildren(...page.getElementById("later").childNodes);

@@ -22,6 +22,7 @@
     entry.tabIndex = -1;
     entry.focus({ preventScroll: true });
     entry.scrollIntoView({ block: entry.offsetHeight > innerHeight * 0.7 ? "start" : block });
+    followInOutline();
   }
 
   function neighbour(selector, step) {
@@ -42,7 +43,7 @@
     const entry = neighbour(".entry.failed", step);
     const button = document.getElementById("failure");
     if (entry) {
-      entry.querySelector("details").open = true;
+      entry.querySelector("details")?.setAttribute("open", "");
       pick(entry, "center");
     } else if (button) {
       // The server knows of those on other pages.
@@ -96,7 +97,8 @@
   function followInOutline() {
     const outline = document.getElementById("outline");
     const headings = shown(".loop:not(.nested .loop)");
-    const heading = headings.findLast((heading) => heading.getBoundingClientRect().top < innerHeight / 3) ?? headings[0];
+    const line = current()?.getBoundingClientRect().top ?? innerHeight / 3;
+    const heading = headings.findLast((heading) => heading.getBoundingClientRect().top < line) ?? headings[0];
     const link = outline.querySelector(`[data-loop="${heading?.dataset.loop}"]`);
     if (!link || link.hasAttribute("aria-current")) return;
     outline.querySelector("[aria-current]")?.removeAttribute("aria-current");

@@ -55,7 +55,7 @@ def _lines(db: sqlite3.Connection, condition: str, *parameters: object) -> list[
                    l.inherited, first.item_id, first.abandoned,
                    (SELECT substr(text, 1, {_REQUEST_CHARACTERS}) FROM _blobs WHERE blob_id = first.blob_id)
             FROM _loops l LEFT JOIN _items first ON first.item_id = (
-                SELECT item_id FROM (SELECT item_id, role, peer, position FROM _items
+                SELECT item_id FROM (SELECT item_id, session_id, role, peer, position FROM _items
                                      WHERE loop_id = l.loop_id AND twin_of IS NULL LIMIT {_OPENING_ITEMS}) i
                 ORDER BY {IS_REQUEST} DESC, role GLOB 'runtime.*', position LIMIT 1)
             WHERE {condition} AND l.twin_of IS NULL ORDER BY l.position""",

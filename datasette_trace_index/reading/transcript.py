@@ -21,9 +21,9 @@ _READ_TOGETHER = 50
 _STANDS_ALONE = f"""(i.call_item_id IS NULL OR (SELECT 1 FROM _items o WHERE o.call_item_id = i.call_item_id
     AND o.position < i.position AND o.twin_of IS NULL LIMIT 1 OFFSET {OUTPUTS_UNDER_A_CALL - 1}))"""
 _OUTPUTS = "SELECT 1 FROM _items o WHERE o.call_item_id = i.item_id AND o.twin_of IS NULL"
-# A delegation that names no child and gets no output is the task that this Session was given.
-IS_REQUEST = f"""(i.role = 'human.request' OR i.role = 'agent.delegation' AND i.peer IS NULL
-    AND NOT EXISTS ({_OUTPUTS}))"""
+# A delegation that names no other Session and gets no output is the task that this one was given.
+IS_REQUEST = f"""(i.role = 'human.request' OR i.role = 'agent.delegation' AND NOT EXISTS ({_OUTPUTS})
+    AND coalesce(i.peer = (SELECT native_id FROM _sessions WHERE session_id = i.session_id), 1))"""
 _VIEWS: dict[str, str] = {
     "answers": f"{IS_REQUEST} OR i.role IN ('human.steering', 'agent.final_answer')",
     "failures": f"i.failed OR EXISTS ({_OUTPUTS} AND o.failed)",
@@ -142,4 +142,5 @@ def _entries(db: sqlite3.Connection, rows: list[tuple[int, int, int]]) -> list[E
 
 def _peer_id(item: Item) -> int | None:
     member = SESSION_MEMBER.get(item.semantic.role)
-    return getattr(item.semantic.value, member) if member else None
+    peer_id = getattr(item.semantic.value, member) if member else None
+    return None if peer_id == item.session_id else peer_id

@@ -74,7 +74,7 @@ class Call:
                 if self.plan
                 else self._telling(self.value.arguments)
             )
-        return one_line(visible(words[: _LINE_CHARACTERS * 4]), _LINE_CHARACTERS)
+        return one_line(words, _LINE_CHARACTERS)
 
     def is_a_search(self) -> bool:
         """Whether its exit code is that of a program for which 1 means only "no match"."""
@@ -123,9 +123,7 @@ class Call:
             self.arguments.get("description"),
             folder and folder != self.view.root and f"in {relative_path(folder, self.view.root)}",
         ]
-        caption = [
-            tag("span", None, one_line(visible(words), 300)) for words in said if words and type(words) is str
-        ]
+        caption = [tag("span", None, one_line(words, 300)) for words in said if words and type(words) is str]
         texts = [(self.view.clip(fragment.text.value), fragment) for fragment in self.fragments]
         scripts = (tag("pre", None, highlight(text, fragment.language)) for text, fragment in texts)
         panel = tag("div", "panel", tag("div", "caption", *caption) if caption else None, *scripts)
@@ -136,9 +134,13 @@ class Call:
         root = (self.view.root or "").rstrip("/\\")
         if len(root) < 4:
             return command
-        if (found := _CHANGE_OF_FOLDER.match(command, 0, 1000)) and root in found.groups():
+        # On Windows, D:\app is also D:/app and, in Git Bash, /d/app.
+        slashed = root.replace("\\", "/")
+        spellings = {root, slashed, f"/{root[0].lower()}{slashed[2:]}" if root[1] == ":" else root}
+        if (found := _CHANGE_OF_FOLDER.match(command, 0, 1000)) and spellings & set(found.groups()):
             command = command[found.end() :]
-        return re.sub(rf"(?<![\w./\\]){re.escape(root)}[/\\](?=[\w.])", "", command[: _LINE_CHARACTERS * 8])
+        folder = "|".join(map(re.escape, sorted(spellings)))
+        return re.sub(rf"(?<![\w./\\])(?:{folder})[/\\](?=[\w.])", "", command[: _LINE_CHARACTERS * 8])
 
     def _telling(self, arguments: Any, depth: int = 0) -> str:
         if type(arguments) is list and arguments and depth < _MAX_DEPTH:

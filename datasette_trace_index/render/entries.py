@@ -1,6 +1,5 @@
 """One entry of a transcript: a message in front, or a step folded to one line."""
 
-import re
 from dataclasses import dataclass, replace
 
 from markupsafe import Markup
@@ -9,7 +8,7 @@ from ..model.objects import Item
 from ..model.semantic import ToolCall, ToolOutput
 from ..reading.transcript import Entry
 from .calls import Call
-from .formats import cost, count, duration, moment, one_line, plural
+from .formats import cost, count, duration, gist, moment, one_line, plural
 from .html import NOTHING, badge, link, tag
 from .items import TITLES, content, outcome
 from .marks import mark_words
@@ -29,8 +28,8 @@ _STRENGTHS = {
     "structural": "The trace's own structure gives this Item its role",
     "heuristic": "A text marker or a position gives this Item its role",
 }
+_SHORT = 100
 _LINKED_RECORDS = 3
-_MARKUP = re.compile(r"\*\*|^#+ ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,9 @@ def render_entry(entry: Entry, view: View, focus: Focus) -> Markup:
         id=f"item-{item.item_id}",
         data_position=entry.position,
         data_state=is_served and state,
+        # Which scrolls to it even without a script.
+        autofocus=is_target,
+        tabindex="-1" if is_target else None,
     )
 
 
@@ -87,8 +89,9 @@ def render_body(entry: Entry, view: View, call: Call | None = None, with_images:
 def citation(item: Item, entry: Entry, view: View) -> Markup:
     """Its permalink, its strength and its witnesses."""
     strength, record_ids = item.semantic.evidence_strength, item.record_ids
+    noun = "Record" if len(record_ids) == 1 else "Records"
     records = [
-        link(view.links.record(record_id), f"Record {record_id}" if number == 0 else str(record_id))
+        link(view.links.record(record_id), f"{noun} {record_id}" if number == 0 else str(record_id))
         for number, record_id in enumerate(record_ids[:_LINKED_RECORDS])
     ]
     return tag(
@@ -196,7 +199,7 @@ class _Step:
             self._figures(),
             self._reason(),
         ]
-        if not (self.call or self.outputs or self.entry.peer or _text(self.entry.item)):
+        if self._fits_its_line(subject):
             return tag("div", "line", *line) + _images(self.entry.item, self.view, False)
         if more:
             body = tag("div", "body", tag("a", None, "Show it", href=more, data_body=True))
@@ -204,6 +207,13 @@ class _Step:
             body = render_body(self.entry, self.view, self.call, with_images=is_target)
         is_open = is_target or bool(self.call and self.call.plan and not more)
         return tag("details", None, tag("summary", "line", *line), body, self._subagent(), open=is_open)
+
+    def _fits_its_line(self, subject: str) -> bool:
+        text = self.semantic.text
+        is_told = not text or (
+            not text.is_cut and len(text.value) <= _SHORT and text.value.strip() in subject
+        )
+        return is_told and not (self.call or self.outputs or self.entry.peer)
 
     def _found_nothing(self) -> bool:
         is_silent_1 = [output.exit_code == 1 and not _said(output) for output in self.outputs] == [True]
@@ -213,7 +223,7 @@ class _Step:
         if self.call:
             return self.call.name, self.call.subject()
         role, peer = self.semantic.role, self.entry.peer
-        opening = one_line(_MARKUP.sub("", visible(_text(self.entry.item)[:800])), 160)
+        opening = gist(_text(self.entry.item), 160)
         if role == "runtime.compaction_summary":
             return "Context compacted", "" if opening else "the trace holds no summary"
         if role == "agent.reasoning":
@@ -252,12 +262,8 @@ class _Step:
         alarming = [
             line for line in lines if any(word in line.lower() for word in ("error", "fail", "fatal"))
         ]
-        words = (
-            (alarming[:1] or lines[-1:] or [""])[0]
-            .replace("<tool_use_error>", "")
-            .replace("</tool_use_error>", "")
-        )
-        return tag("span", "reason", one_line(words, 200)) if words else NOTHING
+        words = (alarming[:1] or lines[-1:] or [""])[0]
+        return tag("span", "reason", gist(words, 200)) if words else NOTHING
 
     def _subagent(self) -> Markup:
         peer = self.entry.peer

@@ -1,12 +1,16 @@
 """Figures and times, as people read them."""
 
+import re
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from markupsafe import Markup
 
 from .html import NOTHING, tag
+from .terminal import visible
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Markdown's loudest marks, and the tags in which Runtimes wrap what they inject.
+_MARKUP = re.compile(r"\*\*|`|^#+ |</?[a-z]{1,30}[_-][a-z_-]{1,40}>", re.MULTILINE)
 _RUNTIMES = {"claude": "Claude Code", "gemini": "Gemini CLI", "copilot": "Copilot CLI"}
 
 
@@ -85,5 +89,10 @@ def relative_path(path: str, root: str | None) -> str:
 
 
 def one_line(text: str, length: int) -> str:
-    words = " ".join(text[: length * 4].split())
+    words = " ".join(visible(text[: length * 4]).split())
     return words if len(words) <= length else words[: length - 1].rstrip() + "…"
+
+
+def gist(text: str, length: int) -> str:
+    """The opening words of a message."""
+    return one_line(_MARKUP.sub(lambda found: " " * found[0].startswith("<"), text[: length * 5]), length)

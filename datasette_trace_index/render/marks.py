@@ -7,6 +7,7 @@ from html import unescape
 from markupsafe import Markup, escape
 
 from ..reading.terms import Range, match_ranges
+from .terminal import visible
 
 # Our own HTML, in which every other < and > is escaped.
 _TAG = re.compile(r"(<[^>]*>)")
@@ -16,9 +17,9 @@ _MOST_MARKS = 300
 def mark_ranges(text: str, ranges: Iterable[Range]) -> Markup:
     parts, at = [], 0
     for start, end in ranges:
-        parts.append(f"{escape(text[at:start])}<mark>{escape(text[start:end])}</mark>")
+        parts.append(f"{escape(visible(text[at:start]))}<mark>{escape(visible(text[start:end]))}</mark>")
         at = end
-    return Markup("".join(parts)) + text[at:]
+    return Markup("".join(parts)) + visible(text[at:])
 
 
 def mark_words(html: Markup, typed: str) -> Markup:

@@ -57,7 +57,17 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("cost", "count", "plural", "size", "duration", "folder_name", "runtime_title", "one_line"):
+    for name in (
+        "cost",
+        "count",
+        "plural",
+        "size",
+        "duration",
+        "folder_name",
+        "runtime_title",
+        "one_line",
+        "gist",
+    ):
         environment.filters[name] = getattr(formats, name)
     environment.filters |= {"moment": _moment, "number": "{:,}".format}
     environment.globals |= {"charts": charts, "stylesheets": STYLESHEETS, "inline_styles": inline_styles}

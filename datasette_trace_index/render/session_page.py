@@ -13,7 +13,7 @@ from ..reading.outline import outline
 from ..reading.relatives import relatives_of
 from ..reading.sessions import SessionSummary
 from .entries import Focus
-from .formats import runtime_title
+from .formats import one_line, runtime_title
 from .html import tag
 from .page import Frame, render_page
 from .transcript import Transcript, Window
@@ -73,8 +73,8 @@ def render_sessions(db: sqlite3.Connection, sessions: Sequence[SessionSummary], 
     values = session_values(session, *read(session), unfold_history=False)
     for other in others:
         if html := nested(other):
-            heading = tag("summary", None, f"Subagent: {other.name or other.native_id}")
-            values["_entries"] += tag("details", "history", heading, html)
+            heading = tag("summary", "line", f"Subagent: {one_line(other.name or other.native_id, 160)}")
+            values["_entries"] += tag("details", "group", heading, html)
     lines = outline(db, session.session_id, 0, session.loops, tallied=True)
     return render_page("session.html", frame, **values, _outline=lines)
 

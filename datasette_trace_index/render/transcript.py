@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -20,6 +20,12 @@ PAGE_ENTRIES = 120
 PAGE_BYTES = 250_000
 # The share of a page that may go to what comes before the Item that was asked for.
 _LEAD_IN = 1 / 3
+_FOLDED_TOGETHER = 3
+_GROUPS = {
+    "abandoned": "undone by a rewind",
+    "inherited": "inherited from an earlier Session",
+    "injected": "of instructions and context",
+}
 _ENDINGS = {"interrupted": "Interrupted", "failed": "Stopped by an error"}
 
 
@@ -63,23 +69,24 @@ class Transcript:
     def render(self, window: Window, unfold_history: bool) -> Markup:
         """Loops' headings and endings are siblings of the entries, so that one page can follow on another."""
         loops = loops_by_id(self.db, {shown.entry.item.loop_id or 0 for shown in window.shown})
-        last_of_loop = {shown.entry.item.loop_id: shown for shown in window.shown}
+        by_loop = [(shown.entry.item.loop_id, shown) for shown in window.shown]
+        firsts, lasts = dict(by_loop[::-1]), dict(by_loop)
         if window.later:
-            last_of_loop.pop(window.later.item.loop_id, None)
-        headed: set[int] = set()
+            lasts.pop(window.later.item.loop_id, None)
         parts = []
-        for history, group in groupby(window.shown, key=lambda shown: _history(shown.entry)):
+        for history, group in groupby(window.shown, key=_history):
             run, html = list(group), []
-            for shown in run:
-                loop = loops.get(shown.entry.item.loop_id or 0)
-                if loop and loop.loop_id not in headed:
-                    headed.add(loop.loop_id)
+            for (loop_id, is_injected), members in groupby(run, key=_loop_and_injection):
+                some, loop = list(members), loops.get(loop_id or 0)
+                if loop and firsts[loop_id] is some[0]:
                     html.append(self._heading(loop))
-                html.append(shown.html)
-                if loop and last_of_loop.get(loop.loop_id) is shown:
+                body = join(shown.html for shown in some)
+                is_noise = is_injected and len(some) >= _FOLDED_TOGETHER and not self.show
+                html.append(self._folded("injected", some, body, False) if is_noise else body)
+                if loop and lasts.get(loop_id) is some[-1]:
                     html.append(_ending(loop))
-            is_open = unfold_history or len(run) == len(window.shown) or self._holds_focus(run)
-            parts.append(_folded(history, run, join(html), is_open) if history else join(html))
+            is_open = unfold_history or len(run) == len(window.shown)
+            parts.append(self._folded(history, run, join(html), is_open) if history else join(html))
         return join(parts)
 
     def _entries(self, start: int, stop: int, backwards: bool = False) -> Iterator[Entry]:
@@ -105,9 +112,16 @@ class Transcript:
             taken.append(shown)
         return taken, None
 
-    def _holds_focus(self, run: list[Shown]) -> bool:
-        return any(
-            item.item_id == self.focus.item_id for item in chain.from_iterable(s.entry.items for s in run)
+    def _folded(self, kind: str, run: list[Shown], html: Markup, is_open: bool) -> Markup:
+        ids = [item.item_id for shown in run for item in shown.entry.items]
+        return tag(
+            "details",
+            f"group {kind}",
+            tag("summary", "line", f"{plural(len(ids), 'Item')} {_GROUPS[kind]}"),
+            tag("div", "entries", html),
+            id=f"{kind}-{ids[0]}",
+            data_state=len(ids),
+            open=is_open or self.focus.item_id in ids,
         )
 
     def _heading(self, loop: LoopLine) -> Markup:
@@ -127,27 +141,16 @@ class Transcript:
         )
 
 
-def _history(entry: Entry) -> str | None:
-    return "abandoned" if entry.item.abandoned else "inherited" if entry.item.inherited else None
+def _history(shown: Shown) -> str | None:
+    item = shown.entry.item
+    return "abandoned" if item.abandoned else "inherited" if item.inherited else None
+
+
+def _loop_and_injection(shown: Shown) -> tuple[int | None, bool]:
+    item = shown.entry.item
+    return item.loop_id, item.semantic.role in ("runtime.instructions", "runtime.context")
 
 
 def _ending(loop: LoopLine) -> Markup:
     words = _ENDINGS.get(loop.outcome or "")
     return tag("p", f"ending {loop.outcome}", words, id=f"end-{loop.loop_id}") if words else NOTHING
-
-
-def _folded(history: str, run: list[Shown], html: Markup, is_open: bool) -> Markup:
-    items = plural(sum(len(shown.entry.items) for shown in run), "Item")
-    words = (
-        f"{items} undone by a rewind"
-        if history == "abandoned"
-        else f"{items} inherited from an earlier Session"
-    )
-    return tag(
-        "details",
-        f"history {history}",
-        tag("summary", None, words),
-        tag("div", "entries", html),
-        id=f"history-{run[0].entry.item.item_id}",
-        open=is_open,
-    )
