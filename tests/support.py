@@ -9,8 +9,8 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from datasette_trace_index.cli import cli
-from datasette_trace_index.index.audit import audit
 from datasette_trace_index.index.build import BuildOptions, build
+from datasette_trace_index.index.integrity import broken_invariants
 from datasette_trace_index.index.relations import RELATIONS
 
 _JSON_COLUMNS = {
@@ -65,7 +65,7 @@ class Index:
         return json.loads(self.run(*arguments, "--json").stdout)
 
     def broken_invariants(self):
-        return audit(self.path).problems
+        return broken_invariants(self.path)
 
     def ids(self):
         """Each lasting id, by the place of what it names."""

@@ -1,13 +1,14 @@
 """Telling a file's Runtime and Session from its content."""
 
 import codecs
+import os
 from collections.abc import Iterable
 from itertools import islice
 
 from blake3 import blake3
 from msgspec import Struct
 
-from .framing import DocumentFramer, Frame, LineFramer, frames, is_complete, open_source
+from .framing import MAX_RECORD_BYTES, DocumentFramer, Frame, LineFramer, frames, is_complete, open_source
 from .registry import adapters
 from .values import decode
 
@@ -55,6 +56,8 @@ def recognise(path: str) -> Recognition:
 
 
 def _recognise_document(path: str) -> Recognition:
+    if os.path.getsize(path) > MAX_RECORD_BYTES:
+        raise NotATrace(f"a JSON document over the limit of {MAX_RECORD_BYTES >> 20} MiB")
     with open_source(path) as stream:
         document = list(frames(stream, DocumentFramer()))
     if found := _ask(document, path):

@@ -3,7 +3,7 @@
 import gc
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
@@ -69,24 +69,17 @@ def build_with_progress(index: Path, paths: Sequence[Path], options: building.Bu
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
-
-    columns = "Indexing", BarColumn(), DownloadColumn(), TimeRemainingColumn()
-    # Without its refresh thread, so that workers can be forked.
-    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as progress:
-        task, drawn = progress.add_task("", total=None), 0.0
+    """It appears once there is something to read."""
+    with ExitStack() as stack:
+        bar = None
 
         def update(done: int, total: int) -> None:
-            nonlocal drawn
-            is_due = progress.get_time() - drawn > 0.1
-            progress.update(task, completed=done, total=total, refresh=is_due)
-            drawn = progress.get_time() if is_due else drawn
+            nonlocal bar
+            bar = bar or stack.enter_context(click.progressbar(length=100, label="Indexing", file=sys.stderr))
+            if percent := 100 * done // max(total, 1) - bar.pos:
+                bar.update(percent)
 
-        yield update
+        yield update if sys.stderr.isatty() else None
 
 
 def print_report(report: BuildReport, index: Path) -> None:

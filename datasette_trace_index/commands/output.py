@@ -9,9 +9,9 @@ import click
 import msgspec
 
 from ..errors import TraceIndexError
+from ..model.text import CONTROLS
 
-# Controls but tab and LF, and the marks that reorder text.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_ACTIVE = re.compile(f"[{CONTROLS}\ud800-\udfff]")
 
 
 def inert(text: str) -> str:

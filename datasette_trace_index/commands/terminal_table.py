@@ -4,7 +4,8 @@ import shutil
 from collections.abc import Sequence
 from datetime import datetime
 
-from rich.cells import cell_len, set_cell_size
+from wcwidth import clip
+from wcwidth import width as cell_len
 
 from .output import echo, inert
 
@@ -47,7 +48,7 @@ def _widths(wanted: list[int], screen: int) -> list[int] | None:
 def _fitted(text: str, width: int, right: bool = False) -> str:
     spare = width - cell_len(text)
     if spare < 0:
-        return set_cell_size(text, width - 1) + "…"
+        return clip(text, 0, width - 1) + "…"
     return " " * spare + text if right else text + " " * spare
 
 

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from .sql import column, scalar
 _APPLICATION_ID = 0x54524941  # "TRIA"
 _FORMAT = 1
 _SCHEMA = f"""
-PRAGMA page_size = 32768;
+PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE _meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -48,8 +48,9 @@ class Version(NamedTuple):
     content: Content
 
 
-def compress(block: bytes) -> bytes:
-    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(block)
+def compressor() -> Callable[[bytes], bytes]:
+    """For one thread."""
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress
 
 
 class ArchivedBytes:

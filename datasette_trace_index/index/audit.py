@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import get_args
@@ -35,15 +36,20 @@ class Audit(Struct):
 
 
 def audit(index: Path, source_roots: Sequence[Path] = ()) -> Audit:
-    with closing(open_index(index)) as db, Evidence(db, index, source_roots) as evidence:
+    with (
+        closing(open_index(index)) as db,
+        Evidence(db, index, source_roots) as evidence,
+        ThreadPoolExecutor(1) as thread,
+    ):
         db.execute("BEGIN")
+        broken = thread.submit(broken_invariants, index)
         result = Audit(is_snapshot(db), Counter(dict.fromkeys(get_args(Status), 0)))
         if result.is_snapshot and not source_roots:
             _check_shipped_evidence(db, result)
         else:
             for source_id, locator in db.execute("SELECT source_id, locator FROM _sources").fetchall():
                 _check_source(evidence, source_id, locator, result)
-        result.problems += broken_invariants(db, index)
+        result.problems += broken.result()
     return result
 
 

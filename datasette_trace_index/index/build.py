@@ -19,14 +19,14 @@ from .discovery import Found, discover, file_stamp, is_beneath, metadata_stamp
 from .forget import finish_scrubbing
 from .ingest import FileTask, Reading, RetainedTask, Settings, Task
 from .listings import list_everything
-from .locations import archive_path, beside
+from .locations import archive_path, beside, own_files, spool_folder
 from .matching import locator
 from .pricing import PriceList
 from .report import BuildReport, Note, problems
 from .sql import column, get_meta, scalar, set_meta
 from .store import Store, explain_write_failure
 from .trust import is_own_index, note_own_index
-from .workers import run_tasks, spool_folder
+from .workers import run_tasks
 
 
 class BuildOptions(Struct, kw_only=True):
@@ -118,6 +118,9 @@ class _Build:
 
     def run(self, paths: Sequence[Path]) -> None:
         found = discover(paths)
+        # Closing one of its own files after a look inside would drop SQLite's locks on it.
+        for path in own_files(self.index):
+            found.files.pop(str(path), None)
         with self._store() as store:
             behind = self._reconcile(store)
             finish_scrubbing(store)
@@ -185,7 +188,8 @@ class _Build:
         rows = store.db.execute("SELECT path, stamp, status, message, runtime, source_id FROM _files")
         known = {os.fsdecode(row[0]): row[1:] for row in rows}
         tasks: list[Task] = []
-        for path, status in sorted(found.files.items()):
+        # The oldest first, so that ids rise with time: a search with very many hits starts from the highest.
+        for path, status in sorted(found.files.items(), key=lambda file: (file[1].st_mtime, file[0])):
             stamp, row = file_stamp(status), known.pop(path, None)
             if row is None or row[0] != stamp + metadata_stamp(row[3], path):
                 tasks.append(FileTask(path, stamp, status.st_size))

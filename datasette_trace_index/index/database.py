@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import DamagedIndex, NotFound, TraceIndexError
 from . import migrations
 from .listings import create_search_table
-from .locations import beside
+from .locations import beside, lock_path
 from .relations import create_views
 from .sql import PAGE_BYTES, get_meta, scalar, set_meta
 
@@ -120,7 +120,7 @@ def create_schema(db: sqlite3.Connection, journal_mode: str) -> None:
 def write_lock(index: Path, on_wait: Callable[[str], None] | None = None) -> Iterator[None]:
     """Wait for any other writer. SQLite's own lock, as the system frees it after a crash and
     forked workers do not inherit it."""
-    path = beside(index.resolve(), ".lock")
+    path = lock_path(index)
     create_private(path)
     with closing(sqlite3.connect(path, isolation_level=None, timeout=0.2)) as lock:
         while True:

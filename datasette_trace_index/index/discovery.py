@@ -29,6 +29,10 @@ def suffixes() -> tuple[str, ...]:
     return _SUFFIXES + tuple(suffix for adapter in adapters().values() for suffix in adapter.other_suffixes)
 
 
+def skip_reason(path: str) -> str | None:
+    return next(filter(None, (adapter.skip_reason(path) for adapter in adapters().values())), None)
+
+
 def discover(paths: Iterable[Path]) -> Found:
     """Each file once, under its real path, following links."""
     found = Found()
@@ -56,7 +60,7 @@ def discover(paths: Iterable[Path]) -> Found:
                 if path not in seen and not (is_link and is_beneath(folder, [path])):
                     seen.add(path)
                     folders.append(path)
-            elif not entry.name.endswith(endings):
+            elif not (entry.name.endswith(_SUFFIXES) or (entry.name.endswith(endings) and skip_reason(path))):
                 found.other_files += 1
             elif not is_link or os.path.exists(path):
                 _add_file(found, path, may_vanish=True)

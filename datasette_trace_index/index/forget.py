@@ -11,11 +11,11 @@ from .catalog import tombstone
 from .database import is_snapshot, write_lock
 from .ingest import Settings
 from .listings import list_everything
+from .locations import spool_folder
 from .pricing import PriceList
 from .relatives import lineages_of, sharing_files, with_subagents
 from .sql import IDS, column, get_meta, id_list, set_meta
 from .store import Store, explain_write_failure
-from .workers import spool_folder
 
 
 def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] | None = None) -> None:

@@ -15,9 +15,9 @@ from ..adapters.framing import Frame, Stream, blocks, framer_for, open_source
 from ..adapters.reader import Reader, read_metadata, side_name
 from ..adapters.recognition import Empty, NotATrace, Recognition, Unreadable, recognise
 from ..adapters.registry import adapters
-from .archive import Archive, compress
+from .archive import Archive, compressor
 from .catalog import Content, KnownSource, is_forgotten, known_sources, new_token, paths_of
-from .discovery import file_stamp, metadata_stamp, reason
+from .discovery import file_stamp, metadata_stamp, reason, skip_reason
 from .matching import Change, Match, Neighbours, locator, match, neighbours
 from .rows import encode_batch
 from .spool import Bytes, Side, Span, Spool
@@ -92,6 +92,7 @@ class Ingest:
         self, db: sqlite3.Connection, archive: Archive | None, settings: Settings, spool: Spool
     ) -> None:
         self.db, self.archive, self.settings, self.spool = db, archive, settings, spool
+        self.compress = compressor()
 
     def run(self, task: Task) -> Reading:
         reading = Reading(task, span=(self.spool.end, 0))
@@ -116,9 +117,8 @@ class Ingest:
 
     def _read_file(self, task: FileTask, reading: Reading) -> None:
         path, reading.stamp = task.path, task.stamp
-        for adapter in adapters().values():
-            if why := adapter.skip_reason(path):
-                raise NotATrace(why)
+        if why := skip_reason(path):
+            raise NotATrace(why)
         found = reading.found = recognise(path)
         if is_forgotten(self.db, found.runtime, [found.identity]):
             raise _Forgotten
@@ -220,7 +220,7 @@ class Ingest:
                 if entry not in held:
                     self.spool.put(entry)
                     for block in blocks(file):
-                        self.spool.put(Bytes(file.tell() - len(block), compress(block)))
+                        self.spool.put(Bytes(file.tell() - len(block), self.compress(block)))
 
     def _names_forgotten(self, path: str) -> bool:
         """Noting a forgotten Session's side file would put its id and its project's name back in the index."""
@@ -281,7 +281,7 @@ class _Run:
     def take(self, block: bytes, *, archive: bool) -> None:
         self.hasher.update(block)
         if archive:
-            self.ingest.spool.put(Bytes(self.length, compress(block)))
+            self.ingest.spool.put(Bytes(self.length, self.ingest.compress(block)))
         self.length += len(block)
         self._project(self.framer.feed(block))
 
@@ -291,7 +291,7 @@ class _Run:
         self.projected.consumed = self.framer.consumed
         self.projected.has_items = self.reader.out.mark > 0
         if save:
-            self.projected.state = compress(self.reader.save())
+            self.projected.state = self.ingest.compress(self.reader.save())
         return self.projected
 
     def _project(self, frames: list[Frame]) -> None:

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from .archive import Archive
-from .database import is_snapshot
+from .database import is_snapshot, open_index
 from .sql import scalar
 
 
@@ -40,12 +40,14 @@ _FAULTS = {
 }
 
 
-def broken_invariants(db: sqlite3.Connection, index: Path) -> list[str]:
-    found = [f"{count:,} {fault}" for fault, sql in _FAULTS.items() if (count := scalar(db, sql))]
-    if not is_snapshot(db) and (count := _ahead_of_archive(db, index)):
-        found.append(
-            f"{count:,} Sources that the archive has lost; `trace-index build` archives those still on disk"
-        )
+def broken_invariants(index: Path) -> list[str]:
+    with closing(open_index(index)) as db:
+        db.execute("BEGIN")
+        found = [f"{count:,} {fault}" for fault, sql in _FAULTS.items() if (count := scalar(db, sql))]
+        if not is_snapshot(db) and (count := _ahead_of_archive(db, index)):
+            found.append(
+                f"{count:,} Sources that the archive has lost; `trace-index build` archives those still on disk"
+            )
     return found
 
 

@@ -17,3 +17,16 @@ def beside(index: Path, ending: str) -> Path:
 
 def archive_path(index: Path) -> Path:
     return beside(index.resolve(), ".archive")
+
+
+def own_files(index: Path) -> list[Path]:
+    databases = index.resolve(), archive_path(index), lock_path(index)
+    return [beside(database, ending) for database in databases for ending in ("", "-wal", "-shm")]
+
+
+def lock_path(index: Path) -> Path:
+    return beside(index.resolve(), ".lock")
+
+
+def spool_folder(index: Path) -> Path:
+    return beside(index.resolve(), ".spool")

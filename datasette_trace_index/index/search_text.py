@@ -16,6 +16,8 @@ CJK_RUN = re.compile(f"[{_CJK}]+")
 TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 # Every byte but ESC and those that can open a CJK character in UTF-8.
 _ORDINARY = bytes(set(range(256)) - {0x1B, 0xE1, *range(0xE3, 0xEE), 0xEF, 0xF0})
+_OPENS_JSON = (b'{"', b"[{", b'["', b"{\n", b"[\n")
+_JSON_ESCAPE = re.compile(rb"\\[\\nrt]")
 
 TOOL_ROLES = frozenset({"agent.tool_call", "agent.tool_call.shell", "tool.output"})
 UNSEARCHED_ROLES = frozenset(
@@ -31,6 +33,9 @@ def as_words(text: str) -> str:
 
 def indexed(encoded: bytes) -> bytes:
     """`as_words` on UTF-8, at the speed of a byte scan for the many texts that it leaves alone."""
+    if encoded.startswith(_OPENS_JSON):
+        # Or the `n` of a spelled-out line feed would be read as part of the next word.
+        encoded = _JSON_ESCAPE.sub(b" ", encoded)
     is_ordinary = 0x1B not in encoded if encoded.isascii() else not encoded.translate(None, _ORDINARY)
     return encoded if is_ordinary else as_words(encoded.decode()).encode()
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from .archive import Archive
 from .database import connect
 from .ingest import Ingest, Reading, Settings, Task
-from .locations import beside
+from .locations import spool_folder
 from .pool import processors, worker_pool
 from .pricing import PriceList
 from .spool import Spool, open_spool
@@ -28,10 +28,6 @@ _MAX_WORKERS = 4
 _COMMIT_BYTES = 12 << 20, 48 << 20
 
 
-def spool_folder(index: Path) -> Path:
-    return beside(index.resolve(), ".spool")
-
-
 def run_tasks(
     index: Path,
     tasks: Sequence[Task],
@@ -43,8 +39,8 @@ def run_tasks(
     """The caller holds the write lock, and no connection: one must not be carried across a fork."""
     if not tasks:
         return
-    jobs = list(_jobs(tasks))
     total = sum(task.size + _FILE_COST for task in tasks)
+    jobs = list(_jobs(tasks, total))
     if workers is None:
         workers = min(processors(), _MAX_WORKERS, len(jobs)) if total >= _MIN_PARALLEL_BYTES else 1
     commit_bytes = min(max(_COMMIT_BYTES[0], total // 32), _COMMIT_BYTES[1])
@@ -62,11 +58,11 @@ def run_tasks(
         writer.store.commit()
 
 
-def _jobs(tasks: Sequence[Task]) -> Iterator[list[Task]]:
-    """The largest first: the last jobs are then short, and a copy that was cut finds its whole Source there."""
+def _jobs(tasks: Sequence[Task], total: int) -> Iterator[list[Task]]:
+    """In the order given, but for a task so large that all would wait for it at the end."""
     job: list[Task] = []
     size = 0
-    for task in sorted(tasks, key=lambda task: -task.size):
+    for task in sorted(tasks, key=lambda task: task.size < total // 50):
         job.append(task)
         size += task.size + _FILE_COST
         if size >= _JOB_BYTES:

@@ -3,6 +3,8 @@
 from msgspec import Struct
 
 DEFAULT_MAX_TEXT_BYTES = 64 * 1024
+# For a character class: what a terminal or a page would act on. Controls but tab and LF, and marks that reorder text.
+CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
 _ASCII = bytes(range(128))
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ..index.search_text import TERMINAL_ESCAPE
-from .snippets import CONTROLS
+from ..model.text import CONTROLS
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -3,13 +3,12 @@
 import re
 from bisect import bisect_left
 
+from ..model.text import CONTROLS
 from .terms import Range, Terms
 
 WIDTH = 200
 _LEAD = 60
 _MATCHES_WEIGHED = 20
-# All but tab and LF, and the marks that reorder text.
-CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
 _BLANK = re.compile(rf"[\s{CONTROLS}]+")
 
 

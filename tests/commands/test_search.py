@@ -99,7 +99,7 @@ def test_reading_commands_import_nothing_heavy(index):
         from datasette_trace_index.cli import cli
         for arguments in ["search", "commit"], ["sessions"], ["show", "s1"], ["schema"], ["skill"]:
             cli([*arguments, "--db", sys.argv[1]], standalone_mode=False)
-        heavy = "datasette", "rich", "jinja2", "markdown_it", "datasette_trace_index.adapters"
+        heavy = "datasette", "jinja2", "markdown_it", "datasette_trace_index.adapters"
         print([name for name in heavy if name in sys.modules])"""
     done = subprocess.run([sys.executable, "-c", script, index.path], capture_output=True, check=True)
     assert done.stdout.splitlines()[-1] == b"[]"

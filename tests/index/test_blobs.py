@@ -151,3 +151,9 @@ def test_arguments_too_deep_for_sqlite_are_left_out(index, folder):
 def test_a_value_must_fit_its_role(semantic):
     with pytest.raises(msgspec.ValidationError):
         parse_semantic(json.dumps(semantic | {"evidence_strength": "structural"}))
+
+
+def test_words_of_json_output_are_found_after_its_escapes(index, folder):
+    output = json.dumps({"report": "Summary\nFindings\tnone", "path": "C:\\new"})
+    index.build(Trace().ask("go").shell("report", output).write(folder))
+    assert [index.search(word) for word in ("findings", "none", "new")] == [[output]] * 3

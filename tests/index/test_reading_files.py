@@ -219,3 +219,9 @@ def test_a_file_that_is_not_an_index_is_left_untouched(folder, tmp_path):
 def test_reading_commands_never_create_a_database(tmp_path, command):
     result = run(*command, "--db", tmp_path / "none.db")
     assert (result.exit_code, "trace-index build" in result.stderr, list(tmp_path.iterdir())) == (1, True, [])
+
+
+def test_an_index_among_its_traces_does_not_read_itself(folder):
+    index = Index(folder / "traces.db").build(TRACE.write(folder))
+    report = index.build(folder, *folder.iterdir()).report
+    assert (report.files, report.skipped, report.failed) == ({"unchanged": 1}, [], [])

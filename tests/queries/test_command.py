@@ -146,7 +146,7 @@ def test_names_complete():
 def test_it_starts_without_the_heavy_imports(demo_index, text):
     with started(demo_index, text, "-X", "importtime") as process:
         imported = {line.split("|")[-1].strip() for line in process.communicate()[1].splitlines()}
-    assert "sqlite3" in imported and not imported & {"datasette", "yaml", "rich", "pluggy", "sqlite_utils"}
+    assert "sqlite3" in imported and not imported & {"datasette", "yaml", "pluggy", "sqlite_utils"}
 
 
 def test_a_closed_pipe_is_no_error(demo_index):
