@@ -25,7 +25,9 @@ _TASKS = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 def prose(text: str) -> Markup:
     if len(text) > MAX_CHARACTERS:
         return plain(text)
-    return tag("div", "prose", Markup(_markdown().render(visible(text))))
+    html = _markdown().render(visible(text))
+    # A wide table with short rows is filled up with empty cells, and can grow a hundredfold.
+    return tag("div", "prose", Markup(html)) if len(html) < 10 * len(text) + 1000 else plain(text)
 
 
 def plain(text: str) -> Markup:

@@ -1,11 +1,15 @@
 """What the pages that browse Sessions and Items share."""
 
 import re
+import sqlite3
 from collections import Counter
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar, cast
 
+from ...index.sql import scalar
 from ...model.objects import Item
 from ...reading.activity import filter_choices
 from ...reading.filters import Filters
@@ -17,10 +21,24 @@ from ...render.view import View
 from ..page import Context
 from ..record_bytes import images_in, record_bytes
 
+T = TypeVar("T")
 # The index holds at most 64 KiB of a text unless its owner asked for more.
 TEXT_CHARACTERS = 66_000
 _MOST_IMAGES = 20
 _SEARCHED_WITNESSES = 4
+
+
+def remembered(
+    db: sqlite3.Connection, read: Callable[..., T], *arguments: Hashable, **options: Hashable
+) -> T:
+    """What reads every Session is kept until the index changes, or the day does for a filter such as "7d"."""
+    spans = [filters.span for filters in arguments if isinstance(filters, Filters)]
+    return cast(T, _remembered((scalar(db, "PRAGMA data_version"), *spans), read, db, *arguments, **options))
+
+
+@lru_cache(maxsize=32)
+def _remembered(version: Hashable, read: Callable[..., object], *arguments: Any, **options: Any) -> object:
+    return read(*arguments, **options)
 
 
 def filters_of(context: Context) -> Filters:
@@ -30,7 +48,7 @@ def filters_of(context: Context) -> Filters:
 
 def filter_form(context: Context) -> dict[str, Any]:
     """For the template filters.html."""
-    runtimes, projects = filter_choices(context.db)
+    runtimes, projects = remembered(context.db, filter_choices)
     names = Counter(map(folder_name, projects))
     labels = {path: folder_name(path) if names[folder_name(path)] == 1 else _tail(path) for path in projects}
     return {"_runtimes": runtimes, "_projects": labels}

@@ -4,7 +4,7 @@ from ...reading.activity import Activity, activity
 from ...reading.session_list import list_sessions
 from ...render.charts import Bar
 from ..page import Context, Result, page
-from .browsing import filter_form, filters_of
+from .browsing import filter_form, filters_of, remembered
 
 PER_PAGE = 50
 
@@ -14,8 +14,9 @@ def sessions(context: Context) -> Result:
     filters = filters_of(context)
     limit, offset = context.integer("limit", 1, 1000) or PER_PAGE, context.integer("offset") or 0
     sort, reverse = context.args.get("sort", "recent"), "reverse" in context.args
-    found = list_sessions(
+    found = remembered(
         context.db,
+        list_sessions,
         filters,
         sort=sort,
         reverse=reverse,
@@ -33,7 +34,7 @@ def sessions(context: Context) -> Result:
     }
     if context.wants_json:
         return values
-    counted = activity(context.db, filters)
+    counted = remembered(context.db, activity, filters)
     return {
         **values,
         **filter_form(context),
