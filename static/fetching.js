@@ -69,7 +69,7 @@
   function useOutline(page) {
     const outline = byId("outline");
     const fresh = page.getElementById("outline");
-    outline.querySelectorAll("details").forEach((fold, number) => fresh.children[number]?.toggleAttribute("open", fold.open));
+    for (const fold of outline.children) fresh.querySelector(`details.${fold.className}`)?.toggleAttribute("open", fold.open);
     outline.replaceChildren(...fresh.children);
   }
 
@@ -121,7 +121,8 @@
     byId("later").replaceChildren(...page.getElementById("later").childNodes);
     byId("failure")?.remove();
     document.querySelector(".find").before(page.getElementById("failure") ?? "");
-    useOutline(page);
+    if (!page.getElementById("outline").dataset.tallies) useOutline(page);
+    else follow({ href: page.getElementById("outline").dataset.tallies }, useOutline);
     watchEnd();
     changed();
     if (wasAtEnd) scrollTo(0, document.documentElement.scrollHeight);

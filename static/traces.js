@@ -8,14 +8,6 @@
 
   for (const element of all("[data-needs-script]")) element.hidden = false;
 
-  for (const select of all("select[data-setting]")) {
-    const name = select.dataset.setting;
-    select.value = root.dataset[name] = localStorage.getItem(`trace-index-${name}`) ?? "";
-    select.addEventListener("change", () => {
-      localStorage.setItem(`trace-index-${name}`, (root.dataset[name] = select.value));
-    });
-  }
-
   document.addEventListener("change", ({ target }) => {
     if (target.matches("form[data-applies] :is(select, [type=checkbox], [type=radio])")) target.form.requestSubmit();
   });
@@ -71,4 +63,13 @@
       event.preventDefault();
     }
   });
+
+  // Last, since a browser that blocks storage throws here.
+  for (const select of all("select[data-setting]")) {
+    const name = select.dataset.setting;
+    select.value = root.dataset[name] = localStorage.getItem(`trace-index-${name}`) ?? "";
+    select.addEventListener("change", () => {
+      localStorage.setItem(`trace-index-${name}`, (root.dataset[name] = select.value));
+    });
+  }
 })();

@@ -84,6 +84,7 @@
     } else if (entry?.matches(".entry:not(.nested .entry)")) {
       event.preventDefault();
       history.replaceState(null, "", link.href);
+      if (link.dataset.item) entry.querySelector(":scope > details")?.setAttribute("open", "");
       pick(entry, link.dataset.item ? "start" : "nearest");
     } else if (link.matches("[data-keeps-place]") && scrollY > tools.offsetHeight + 200) {
       const request = shown(".entry.request:not(.nested .entry)").findLast((entry) => entry.getBoundingClientRect().top < innerHeight / 2);
@@ -112,7 +113,7 @@
   }, { passive: true });
   document.addEventListener("trace-index:changed", followInOutline);
 
-  if (matchMedia("(max-width: 900px)").matches) for (const fold of document.querySelectorAll("#outline details")) fold.open = false;
+  if (matchMedia("(max-width: 960px)").matches) for (const fold of document.querySelectorAll("#outline details")) fold.open = false;
 
   const named = document.getElementById(location.hash.slice(1))?.closest(".entry");
   const target = transcript.querySelector(".entry.target") ?? named;

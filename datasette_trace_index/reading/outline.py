@@ -12,6 +12,8 @@ from .transcript import IS_REQUEST
 _OPENING_ITEMS = 40
 _REQUEST_CHARACTERS = 300
 _NAMED_FILES = 4
+_LISTED_FILES = 30
+_DID_NOT_FAIL = "NOT EXISTS (SELECT 1 FROM _items WHERE call_item_id = i.item_id AND failed)"
 
 
 class Tally(Struct):
@@ -35,6 +37,24 @@ class LoopLine(Struct):
     abandoned: bool
     request: str | None  # the opening of its words
     tally: Tally | None = None
+
+
+class ChangedFile(Struct):
+    path: str
+    changes: int
+    item_id: int  # the first of them
+    of: int  # how many files the Session changed
+
+
+def changed_files(db: sqlite3.Connection, session_id: int) -> list[ChangedFile]:
+    """Those changed most often. This reads every Item of the Session."""
+    rows = db.execute(
+        f"""SELECT path, count(*), item_id, count(*) OVER (), min(position) AS first
+            FROM _items i JOIN _touches USING (item_id) WHERE session_id = ? AND action != 'read' AND {_DID_NOT_FAIL}
+            GROUP BY path ORDER BY 2 DESC, first LIMIT {_LISTED_FILES}""",
+        (session_id,),
+    )
+    return [ChangedFile(*row[:4]) for row in rows]
 
 
 def outline(db: sqlite3.Connection, session_id: int, start: int, stop: int, tallied: bool) -> list[LoopLine]:
@@ -78,15 +98,14 @@ def _tally(db: sqlite3.Connection, loop_id: int) -> Tally:
            FROM _items WHERE loop_id = ?1 AND twin_of IS NULL""",
         (loop_id,),
     ).fetchone()
-    did_not_fail = "NOT EXISTS (SELECT 1 FROM _items WHERE call_item_id = i.item_id AND failed)"
     files = db.execute(
         f"""SELECT DISTINCT path FROM _items i JOIN _touches USING (item_id)
-            WHERE loop_id = ? AND action != 'read' AND {did_not_fail}""",
+            WHERE loop_id = ? AND action != 'read' AND {_DID_NOT_FAIL}""",
         (loop_id,),
     ).fetchall()
     (commits,) = db.execute(
         f"""SELECT count(*) FROM _items i JOIN _commands USING (item_id)
-            WHERE loop_id = ? AND program = 'git' AND command || ' ' GLOB 'git commit *' AND {did_not_fail}""",
+            WHERE loop_id = ? AND program = 'git' AND command || ' ' GLOB 'git commit *' AND {_DID_NOT_FAIL}""",
         (loop_id,),
     ).fetchone()
     some_files = [path for (path,) in files[:_NAMED_FILES]]

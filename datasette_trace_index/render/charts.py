@@ -9,6 +9,8 @@ from . import formats
 from .html import NOTHING, join, link, tag
 
 SERIES_COLOURS = 6
+_EACH_LABELLED = 7
+_WIDEST_BAR = 8  # percent
 
 
 class Bar(NamedTuple):
@@ -29,15 +31,12 @@ def bars_over_time(
     if not bars:
         return NOTHING
     top = max(bar.value for bar in bars)
-    slot = 100 / max(len(bars), 14)
-    first = 100 - slot * len(bars)
+    slot = 100 / len(bars)
     columns = (
-        _column(bar, first + slot * number, slot, top, show)
-        for number, bar in enumerate(bars)
-        if bar.value > 0
+        _column(bar, slot * number, slot, top, show) for number, bar in enumerate(bars) if bar.value > 0
     )
-    ends = [bars[0], bars[len(bars) // 2], bars[-1]] if len(bars) >= 14 else [bars[-1]]
-    labels = [bar.label for bar in ends] if len(bars) >= 14 or len(bars) == 1 else [_span(bars)]
+    is_few = len(bars) <= _EACH_LABELLED
+    labels = [bar.label for bar in (bars if is_few else (bars[0], bars[len(bars) // 2], bars[-1]))]
     legend = (tag("span", f"key series-{n % SERIES_COLOURS}", name) for n, name in enumerate(series))
     return tag(
         "figure",
@@ -46,12 +45,13 @@ def bars_over_time(
             "figcaption", None, tag("strong", None, title), *legend, tag("span", "peak", f"peak {show(top)}")
         ),
         tag("svg", None, *columns, role="group", aria_label=title),
-        tag("div", "axis", *(tag("span", None, label) for label in labels), aria_hidden="true"),
+        tag(
+            "div",
+            "axis each" if is_few else "axis",
+            *(tag("span", None, label) for label in labels),
+            aria_hidden="true",
+        ),
     )
-
-
-def _span(bars: Sequence[Bar]) -> str:
-    return f"{bars[0].label} to {bars[-1].label}"
 
 
 def _column(bar: Bar, left: float, slot: float, top: float, show: Callable[[float], str]) -> Markup:
@@ -59,11 +59,14 @@ def _column(bar: Bar, left: float, slot: float, top: float, show: Callable[[floa
     shapes = [tag("title", None, words), _rect("slot", left, slot, 0, 100)]
     # The smallest value still shows.
     scale, floor = max(bar.value / top * 100, 2) / bar.value, 100.0
+    width = min(slot * 0.8, _WIDEST_BAR)
     for number, part in enumerate(bar.parts or (bar.value,)):
         if part > 0:
             floor -= part * scale
             shapes.append(
-                _rect(f"series-{number % SERIES_COLOURS}", left + slot * 0.1, slot * 0.8, floor, part * scale)
+                _rect(
+                    f"series-{number % SERIES_COLOURS}", left + (slot - width) / 2, width, floor, part * scale
+                )
             )
     if bar.href is None:
         return tag("g", None, *shapes, role="img", aria_label=words)

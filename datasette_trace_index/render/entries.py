@@ -195,7 +195,7 @@ class _Step:
             tag("span", "name", name),
             tag("span", "subject", subject),
             badge("match", "warn") if is_match else None,
-            badge("redacted", "warn") if self.entry.redacted else None,
+            badge("redacted") if self.entry.redacted else None,
             self._figures(),
             self._reason(),
         ]

@@ -10,7 +10,7 @@ from .terminal import visible
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Markdown's loudest marks, and the tags in which Runtimes wrap what they inject.
-_MARKUP = re.compile(r"\*\*|`|^#+ |</?[a-z]{1,30}[_-][a-z_-]{1,40}>", re.MULTILINE)
+_MARKUP = re.compile(r"\*\*|`|^#+ |</?[a-z]{1,30}(?:[_-][a-z_-]{1,40}| instructions)>", re.MULTILINE)
 _RUNTIMES = {"claude": "Claude Code", "gemini": "Gemini CLI", "copilot": "Copilot CLI"}
 
 
@@ -95,4 +95,5 @@ def one_line(text: str, length: int) -> str:
 
 def gist(text: str, length: int) -> str:
     """The opening words of a message."""
-    return one_line(_MARKUP.sub(lambda found: " " * found[0].startswith("<"), text[: length * 5]), length)
+    opening = text[: length * 5].replace("**\n\n", " · ", text.startswith("**"))
+    return one_line(_MARKUP.sub(lambda found: " " * found[0].startswith("<"), opening), length)

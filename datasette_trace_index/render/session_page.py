@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from ..index.sql import scalar
 from ..model.semantic import MAX_INTEGER
-from ..reading.outline import outline
+from ..reading.outline import changed_files, outline
 from ..reading.relatives import relatives_of
 from ..reading.sessions import SessionSummary
 from .entries import Focus
@@ -47,6 +47,7 @@ def render_session(
         frame,
         **session_values(session, transcript, window, unfold_history=False),
         _outline=outline(db, session.session_id, first_loop, first_loop + loops, tallied=True),
+        _files=changed_files(db, session.session_id),
         _earlier=window.earlier and transcript.view.place(window.earlier.item.item_id),
         _later=window.later and transcript.view.place(window.later.item.item_id),
     )
@@ -76,7 +77,9 @@ def render_sessions(db: sqlite3.Connection, sessions: Sequence[SessionSummary], 
             heading = tag("summary", "line", f"Subagent: {one_line(other.name or other.native_id, 160)}")
             values["_entries"] += tag("details", "group", heading, html)
     lines = outline(db, session.session_id, 0, session.loops, tallied=True)
-    return render_page("session.html", frame, **values, _outline=lines)
+    return render_page(
+        "session.html", frame, **values, _outline=lines, _files=changed_files(db, session.session_id)
+    )
 
 
 def session_values(

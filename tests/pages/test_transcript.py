@@ -37,7 +37,8 @@ def test_messages_are_in_front_and_calls_are_one_line(read):
         "Shell git commit -m fix 1 line",
     ]
     assert texts(page, ".entry.failed .subject") == ["make"]
-    assert texts(page, "#outline li") == ["1 fix the build 3 calls 1 failed a.c 1 commit <$0.01"]
+    assert texts(page, "#outline .loops li") == ["1 fix the build 3 calls 1 failed a.c 1 commit <$0.01"]
+    assert texts(page, "#outline .files") == ["1 file changed a.c"]
 
 
 def test_a_search_that_found_nothing_is_not_an_alarm(read):

@@ -13,7 +13,7 @@ from ...model.semantic import MAX_INTEGER
 from ...reading.find import find_in_session
 from ...reading.items import session_items
 from ...reading.markdown import session_markdown
-from ...reading.outline import outline
+from ...reading.outline import changed_files, outline
 from ...reading.sessions import SessionSummary, find_session
 from ...reading.transcript import nearest_failure, own_start, shown_at
 from ...render.entries import Focus
@@ -55,6 +55,7 @@ def transcript(context: Context) -> Result:
         "_outline": outline(
             context.db, session.session_id, first_loop, first_loop + OUTLINE_LOOPS, is_tallied
         ),
+        "_files": changed_files(context.db, session.session_id) if is_tallied else [],
         "_outline_loops": OUTLINE_LOOPS,
         "_tallies": None if is_tallied else here(outline=first_loop),
         "_earlier": window.earlier and here(**elsewhere | {"before": window.earlier.position + 1}),
