@@ -78,11 +78,11 @@ def render_cell(datasette: Any, database: str, row: Any, column: str, value: Any
 
 @hookimpl
 def extra_css_urls(datasette: Any, database: str | None) -> list[str]:
-    from .web.urls import Urls
+    from .web.assets import static_path
 
     if database is None or not _is_index(datasette, database):
         return []
-    return [Urls(datasette, database).static(name) for name in ("traces.css", "cells.css")]
+    return [datasette.urls.path(static_path(name)) for name in ("traces.css", "cells.css")]
 
 
 @hookimpl

@@ -64,8 +64,10 @@ def serve(
     """
     if demo and paths:
         raise click.UsageError("--demo shows made-up traces, so it takes no PATHS.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
+        stack.callback(
+            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
+        )
         listener = stack.enter_context(_listen(port))
         report = None if demo or no_build or _was_sent(index, paths) else _build(index, paths)
         is_snapshot = not demo and _inspect(index)

@@ -20,6 +20,8 @@ _QUIET_MS, _LONGEST_MS = 100, 400
 # A sweep finds those, and rests this many times as long as it took.
 _SWEEP_REST, _MIN_SWEEP_SECONDS = 500, 5
 _RETRY_SECONDS = 60
+# Past this many, a build is quicker at looking through the roots.
+_MOST_PATHS = 100
 _COMPANIONS = r"(\.archive|\.lock|\.spool|\.damaged-\w+)?(-wal|-shm|-journal)?([/\\].*)?"
 
 
@@ -70,7 +72,7 @@ class _Follower:
         with closing(self._changes(present)) as changes:
             for paths in changes:
                 if paths:
-                    self._build(sorted(map(Path, paths)))
+                    self._build(sorted(map(Path, paths)) if len(paths) <= _MOST_PATHS else self._roots)
                 if time.monotonic() >= self._next_sweep:
                     self._sweep()
                 if self._present() != present:

@@ -25,10 +25,13 @@ class _Row(NamedTuple):
     session_id: int
     occurred_at: int | None
     action: str
+    failed: int | None
     project: str | None
 
 
 class File(Struct):
+    """`reads` and `changes` leave out calls that failed."""
+
     path: str
     project: str | None
     last_touched_at: int | None
@@ -103,7 +106,7 @@ def _conditions(db: sqlite3.Connection, filters: Filters, changes_only: bool) ->
     if span := filters.span:
         conditions.append(("i.occurred_at >= ? AND i.occurred_at < ?", list(span)))
     if changes_only:
-        conditions.append(("t.action != 'read'", []))
+        conditions.append(("t.action != 'read' AND t.failed IS NOT 1", []))
     return conditions
 
 
@@ -111,8 +114,8 @@ def _rows(db: sqlite3.Connection, conditions: list[Condition], limit: int = -1) 
     where, parameters = all_of(conditions)
     rows = db.execute(
         f"""SELECT t.path, CASE WHEN t.path NOT LIKE '/%' THEN {_DIRECTORY} END,
-                   t.item_id, i.session_id, i.occurred_at, t.action, s.project
-            FROM _touches t CROSS JOIN _items i USING (item_id) CROSS JOIN _sessions s ON s.session_id = i.session_id
+                   t.item_id, i.session_id, i.occurred_at, t.action, t.failed, s.project
+            FROM file_touches t CROSS JOIN _items i USING (item_id) CROSS JOIN _sessions s ON s.session_id = i.session_id
             WHERE {where} ORDER BY i.occurred_at DESC, t.item_id DESC LIMIT ?""",
         [*parameters, limit],
     )
@@ -125,22 +128,25 @@ def _files(rows: Iterable[_Row]) -> list[File]:
         by_file.setdefault(_key(row.file), []).append(row)
     files = []
     for touches in by_file.values():
-        latest, reads = touches[0], sum(touch.action == "read" for touch in touches)
-        sessions = len({touch.session_id for touch in touches})
+        actions = [touch.action for touch in touches if not touch.failed]
+        latest, reads, sessions = (
+            touches[0],
+            actions.count("read"),
+            len({touch.session_id for touch in touches}),
+        )
         files.append(
-            File(latest.file, latest.project, latest.occurred_at, reads, len(touches) - reads, sessions)
+            File(latest.file, latest.project, latest.occurred_at, reads, len(actions) - reads, sessions)
         )
     return files
 
 
 def _by_session(db: sqlite3.Connection, rows: list[_Row]) -> list[SessionTouches]:
-    sql = f"""SELECT item_id, i.tool_name, f.failed, i.abandoned FROM file_touches f JOIN _items i USING (item_id)
-              WHERE item_id IN {IDS}"""
+    sql = f"SELECT item_id, tool_name, abandoned FROM _items WHERE item_id IN {IDS}"
     calls = {row[0]: row[1:] for row in db.execute(sql, (id_list(row.item_id for row in rows),))}
     touches: dict[int, list[Touch]] = {}
     for row in rows:
-        tool_name, failed, abandoned = calls[row.item_id]
-        failed = None if failed is None else bool(failed)
+        tool_name, abandoned = calls[row.item_id]
+        failed = None if row.failed is None else bool(row.failed)
         touch = Touch(row.item_id, row.occurred_at, row.action, row.file, tool_name, failed, bool(abandoned))
         touches.setdefault(row.session_id, []).append(touch)
     sessions = sessions_by_id(db, touches)

@@ -11,5 +11,6 @@ STATIC = asset_folder("static")
 
 
 @cache
-def static_version(name: str) -> str:
-    return blake3((STATIC / name).read_bytes()).hexdigest(5)
+def static_path(name: str) -> str:
+    """It changes with the file's content, so browsers may keep the file."""
+    return f"{STATIC_PATH}/{name}?v={blake3((STATIC / name).read_bytes()).hexdigest(5)}"

@@ -15,6 +15,8 @@ from datasette.utils.asgi import NotFound as NotServed
 from datasette.utils.asgi import asgi_static
 
 from ..errors import NotFound, TraceIndexError
+from ..index.migrations import current_format
+from ..index.sql import scalar
 from ..reading.times import zone_named
 from . import pages
 from .assets import STATIC, STATIC_PATH
@@ -64,6 +66,7 @@ async def _serve_page(datasette: Any, request: Any) -> Any:
 
 def _run(page: Page, context: Context, seconds: float) -> Any:
     try:
+        _check_format(context.db)
         context.zone = zone_named(context.args.get("tz")) or context.zone
         with _time_limit(context.db, seconds):
             return respond(context, page.template, page.function(context))
@@ -83,6 +86,17 @@ def _run(page: Page, context: Context, seconds: float) -> Any:
         return respond_with_error(
             context, 500, f"This index holds a value that no build writes: {error!r:.200}"
         )
+
+
+def _check_format(db: sqlite3.Connection) -> None:
+    found = scalar(db, "PRAGMA user_version")
+    if found != current_format():
+        way_out = (
+            "Upgrade trace-index"
+            if found > current_format()
+            else "Run `trace-index status` on it to migrate it"
+        )
+        raise TraceIndexError(f"This index has storage format {found}, not {current_format()}. {way_out}.")
 
 
 @contextmanager

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
-from datasette import handle_exception
 from datasette.app import Datasette
-from datasette.plugins import DEFAULT_PLUGINS, get_plugins
+from datasette.plugins import DEFAULT_PLUGINS, get_plugins, pm
 from datasette.utils.asgi import Response
 
 from ..index.sql import scalar
@@ -26,6 +25,13 @@ _SETTINGS = {
 }
 
 
+class _UriSafe(str):
+    """Datasette formats a path into a file: URI as it is, so `#`, `?` or `%` in one would open another file."""
+
+    def __format__(self, specification: str) -> str:
+        return Path(self).resolve().as_uri().removeprefix("file:")
+
+
 def application(
     *,
     index: Path | None,
@@ -36,7 +42,7 @@ def application(
     queries: Sequence[Path],
 ) -> tuple[App, TokenGate]:
     """Datasette is given files and never their folder, from which it would load plugins and templates."""
-    files = [str(path) for path in (index, demo) if path]
+    files = [_UriSafe(path) for path in (index, demo) if path]
     config = {"plugins": {PLUGIN: {"allowed_hosts": list(allowed_hosts), "queries": list(map(str, queries))}}}
     datasette = Datasette(
         [] if is_snapshot else files,
@@ -55,7 +61,7 @@ def application(
 def run(app: App, listener: socket.socket) -> None:
     """Until SIGINT or SIGTERM, which is raised again once the server has stopped."""
     # If rich is installed, Datasette prints every local variable, the token among them, at each 404.
-    handle_exception.rich = None
+    pm.get_plugin("datasette.handle_exception").rich = None
     config = uvicorn.Config(
         app,
         interface="asgi3",

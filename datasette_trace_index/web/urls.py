@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from datasette.utils import tilde_encode
 
 from ..render.links import Links
-from .assets import STATIC_PATH, static_version
+from .assets import static_path
 
 PAGES_PATH = "/-/traces"
 
@@ -87,7 +87,7 @@ class Urls(Links):
         return self._sql + _query({"sql": sql, **parameters})
 
     def static(self, name: str) -> str:
-        return f"{self._base}{STATIC_PATH}/{name}?v={static_version(name)}"
+        return self._base + static_path(name)
 
 
 def _segment(value: object) -> str:

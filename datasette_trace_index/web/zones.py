@@ -1,7 +1,7 @@
 """The reader's time zone."""
 
 from contextlib import suppress
-from datetime import tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
 from urllib.parse import unquote
 
@@ -17,4 +17,12 @@ def reader_zone(request: Any) -> tzinfo:
     with suppress(BadTime):
         if zone := zone_named(unquote(request.cookies.get(_COOKIE, ""))):
             return zone
-    return get_localzone()
+    return _server_zone()
+
+
+def _server_zone() -> tzinfo:
+    try:
+        return get_localzone()
+    except (LookupError, ValueError, OSError):
+        # TZ may be a rule such as JST-9, which names no zone.
+        return timezone(datetime.now().astimezone().utcoffset() or timedelta())

@@ -1,6 +1,7 @@
 """Which Sessions read or changed a file."""
 
-from ...reading.files import History, file_history, recently_changed
+from ...reading.files import History, file_history, recently_changed, resolve
+from ...reading.filters import storable
 from ...render.formats import relative_path
 from ..page import Context, Result, page
 from .browsing import filter_form, filters_of
@@ -10,7 +11,7 @@ _TOUCHES_ON_A_PAGE, _FILES_LISTED = 200, 100
 
 @page("/files", template="files.html", shows=("file_touches", "sessions", "items"))
 def files(context: Context) -> Result:
-    path, filters = context.args.get("path", "").strip(), filters_of(context)
+    path, filters = storable(context.args.get("path", "")).strip(), filters_of(context)
     offset = context.integer("offset") or 0
     if path:
         changes_only = "changes" in context.args
@@ -27,6 +28,6 @@ def files(context: Context) -> Result:
         "total": history.total,
         "next_offset": offset + _TOUCHES_ON_A_PAGE if offset + _TOUCHES_ON_A_PAGE < history.total else None,
         "_previous_offset": max(offset - _TOUCHES_ON_A_PAGE, 0) if offset else None,
-        "_relative": relative_path,
+        "_relative": lambda file, project: relative_path(file, project and resolve(project, None)),
         **filter_form(context),
     }

@@ -37,16 +37,23 @@ def usage(context: Context) -> Result:
     def sql(**narrower: str) -> str | None:
         return context.urls.page("/usage/sql", **{**context.args, **narrower}) if context.prepared else None
 
-    return report | {
-        "_sql": sql,
-        "_not_stated": NOT_STATED,
-        "_day_charts": _day_charts(found, sql),
-        "_model_chart": _ranked("model", found.models, str, lambda name: sql(model=name)),
-        "_project_chart": _ranked(
-            "project", found.projects, formats.folder_name, lambda name: sql(folder=name)
-        ),
-        **filter_form(context),
-    }
+    form = filter_form(context)
+
+    def project_name(path: str) -> str:
+        return str(form["_projects"].get(path) or formats.folder_name(path))
+
+    return (
+        report
+        | form
+        | {
+            "_project_name": project_name,
+            "_sql": sql,
+            "_not_stated": NOT_STATED,
+            "_day_charts": _day_charts(found, sql),
+            "_model_chart": _ranked("model", found.models, str, lambda name: sql(model=name)),
+            "_project_chart": _ranked("project", found.projects, project_name, lambda name: sql(folder=name)),
+        }
+    )
 
 
 @page("/usage/sql", shows=_SHOWS)

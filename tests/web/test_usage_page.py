@@ -1,0 +1,82 @@
+import html
+import re
+
+import pytest
+
+from tests.support import Index
+from tests.traces import MODEL, Trace
+from tests.web.client import Site
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("usage")
+    early = Trace("early", "/w/app", "2026-03-02T04:08:00").ask("go").answer("done", input=1000, output=100)
+    early.write(folder)
+    early.fork("fork", hours_later=14).ask("on").answer("done", input=500, output=50).write(folder)
+    odd = Trace("odd", "/w/it's?", "2026-03-02T18:20:00").ask("go")
+    odd.answer("done", input=7, output=3, model="unlisted-model").write(folder)
+    return Index(folder / "traces.db").build(folder)
+
+
+def outputs(figures):
+    return {row["name"]: row["output"] for row in figures}
+
+
+def test_each_call_counts_once_and_an_unpriced_one_is_stated(built):
+    site = Site(built.path)
+    usage = site.json("/-/traces/usage.json")
+    total = usage["total"]
+    assert (total["calls"], total["input"], total["output"], total["unpriced_calls"]) == (3, 1507, 153, 1)
+    assert total["cost_usd"] == pytest.approx(built.value("SELECT sum(cost_usd) FROM model_calls"))
+    assert outputs(usage["models"]) == {MODEL: 150, "unlisted-model": 3}
+    assert usage["models"][1]["cost_usd"] is None
+    assert outputs(usage["projects"]) == {"/w/app": 150, "/w/it's?": 3}
+    assert "leaves out 1 call with no known price" in site.get("/-/traces/usage").text
+
+
+@pytest.mark.parametrize(
+    ("zone", "days"),
+    [
+        ("UTC", {"2026-03-02": 153}),
+        ("America/Los_Angeles", {"2026-03-01": 100, "2026-03-02": 53}),
+        ("Asia/Kathmandu", {"2026-03-02": 150, "2026-03-03": 3}),
+    ],
+)
+def test_days_are_the_readers(built, zone, days):
+    site, cookie = Site(built.path), {"cookie": f"trace_index_tz={zone}"}
+    assert outputs(site.json("/-/traces/usage.json", headers=cookie)["days"]) == days
+    for day, output in days.items():
+        narrowed = site.json("/-/traces/usage.json", params={"tz": zone, "since": day, "until": day})
+        assert narrowed["total"]["output"] == output
+
+
+def test_the_sql_behind_each_figure_gives_that_figure(built):
+    site = Site(built.path)
+    text = site.get("/-/traces/usage?tz=America/Los_Angeles&runtime=claude").text
+    found = []
+    for link in re.findall(r'href="([^"]*)">SQL<', text):
+        address = site.follow(html.unescape(link), follow_redirects=False).headers["location"]
+        found.append(
+            sum(row["output"] for row in site.follow(address.replace("?", ".json?_shape=array&")).json())
+        )
+    assert found == [150, 3, 150, 3, 53, 100]
+
+
+def test_no_sql_is_offered_to_a_reader_who_may_not_run_it(built):
+    text = Site(built.path, settings={"default_allow_sql": False}).get("/-/traces/usage").text
+    assert "Cost by day" in text and "/usage/sql" not in text
+
+
+def test_a_count_that_was_never_finished_is_a_lower_bound(index, folder):
+    trace = Trace().ask("go").say("working")
+    trace.lines[-1]["message"]["stop_reason"] = None
+    site = Site(index.build(trace.write(folder)).path)
+    assert site.json("/-/traces/usage.json")["total"]["lower_bound_calls"] == 1
+    assert "are lower bounds" in site.get("/-/traces/usage").text
+
+
+def test_no_calls_is_not_a_cost_of_zero(built):
+    site = Site(built.path)
+    assert site.json("/-/traces/usage.json?runtime=pi")["total"]["cost_usd"] is None
+    assert "No model calls" in site.get("/-/traces/usage?runtime=pi").text
