@@ -23,7 +23,7 @@ FROM python:3.12-slim
 WORKDIR /snapshot
 COPY requirements.txt {wheel} ./
 RUN pip install --no-cache-dir -r requirements.txt
-COPY traces.db metadata.yml datasette.yaml inspect-data.json ./
+COPY traces.db metadata.yml datasette.json inspect-data.json ./
 RUN chmod -R a+rX .
 USER nobody
 ENV PORT=8080
@@ -92,7 +92,7 @@ def write_bundle(folder: Path, draft: sqlite3.Connection, about: About) -> None:
             {**{k: v for k, v in described.items() if v}, "databases": {"traces": database}}
         ),
         # Datasette 1.0 reads queries only from here.
-        "datasette.yaml": to_yaml({"databases": {"traces": {"queries": database["queries"]}}}),
+        "datasette.json": json.dumps({"databases": {"traces": {"queries": database["queries"]}}}),
         "inspect-data.json": json.dumps({"traces": _inspection(folder / "traces.db", draft)}, indent=2),
         "requirements.txt": f"./{wheel}\ndatasette=={version('datasette')}\n",
         "Dockerfile": _DOCKERFILE.format(wheel=wheel),

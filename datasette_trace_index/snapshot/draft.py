@@ -62,6 +62,7 @@ def drafted(
         writer.ledger.add(redactor.take_tally())
         set_meta(db, "snapshot", True)
         set_meta(db, "max_text_bytes", writer.max_text_bytes)
+        set_meta(db, "prices", get_meta(index, "prices"))
         _list_items(db)
         db.execute("COMMIT")
         report.replacements = writer.ledger.replacements()

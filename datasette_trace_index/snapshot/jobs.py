@@ -6,7 +6,7 @@ import re2
 from blake3 import blake3
 
 from ..adapters.framing import is_complete
-from ..index.rows import Row, encode_blob
+from ..index.blobs import Blob, encode_blob
 from .calls import redact_call
 from .originals import Piece
 from .redaction.findings import Finding, Findings, Policy, find
@@ -39,7 +39,9 @@ def search_records(policy: Policy, batch: list[Piece]) -> tuple[list[Finding], l
     return _distinct(finding for findings in found.values() for finding in findings), holders
 
 
-def redact_texts(redactor: Redactor, max_text_bytes: int, batch: list[Piece]) -> list[tuple[int, Row, Tally]]:
+def redact_texts(
+    redactor: Redactor, max_text_bytes: int, batch: list[Piece]
+) -> list[tuple[int, Blob, Tally]]:
     return [
         (
             blob_id,
@@ -67,11 +69,10 @@ def clear_records(
     """The fingerprint of each Record that holds no known secret, and its bytes if they can go out."""
     cleared = []
     for record_id, raw, may_ship in batch:
-        views = views_of(record_text(raw))
+        # The matcher knows how JSON spells a value, but not every way to write a character as a number.
+        views = views_of(record_text(raw)) if b"\\u" in raw else (raw,)
         if not any(next(redactor.known_secrets.hits(view), None) for view in views):
-            is_shipped = (
-                with_evidence and may_ship and _is_scannable(raw) and not any(map(redactor.hits, views))
-            )
+            is_shipped = with_evidence and may_ship and _needs_no_redaction(raw, redactor)
             cleared.append((record_id, blake3(raw).digest(), raw if is_shipped else None))
     return cleared
 
@@ -85,8 +86,10 @@ def leftovers(redactor: Redactor, batch: list[tuple[str, bytes, bool]]) -> list[
     ]
 
 
-def _is_scannable(raw: bytes) -> bool:
-    return not _UNSCANNABLE.search(raw) and is_complete(raw)
+def _needs_no_redaction(raw: bytes, redactor: Redactor) -> bool:
+    if _UNSCANNABLE.search(raw) or not is_complete(raw):
+        return False
+    return not any(map(redactor.hits, views_of(record_text(raw))))
 
 
 def _distinct(findings: Iterable[Finding]) -> list[Finding]:

@@ -1,6 +1,5 @@
 """manifest.json: each file's BLAKE3, and the versions that wrote them."""
 
-import hashlib
 from pathlib import Path
 
 import msgspec
@@ -47,5 +46,8 @@ def _files(folder: Path) -> list[str]:
 
 
 def _digest(path: Path) -> str:
+    hasher = blake3()
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[arg-type]
+        while block := file.read(1 << 20):
+            hasher.update(block)
+    return hasher.hexdigest()

@@ -58,4 +58,5 @@ def hint_at(finding: Finding) -> str:
     value = finding.value.decode(errors="replace")
     if finding.kind in ("secret", "literal"):
         return f"{value[: min(len(value) // 4, 6)]}… ({len(value)} characters)"
-    return value
+    # What looks like an address may be a password before a host's name.
+    return value[:3] + "…" + value[value.find("@") :] if finding.kind == "email" else value

@@ -13,14 +13,29 @@ from ..render.page import asset_folder
 DISTRIBUTION = "datasette-trace-index"
 _PACKAGE = Path(__file__).parents[1]
 # Bytecode and an installer's own notes hold this machine's paths, and a checkout may hold anything.
-_SUFFIXES = frozenset(".py .typed .sql .md .json .yml .html .css .js .svg .png .ico .woff2 .txt".split())
+_SUFFIXES = (
+    ".py",
+    ".typed",
+    ".sql",
+    ".md",
+    ".json",
+    ".yml",
+    ".html",
+    ".css",
+    ".js",
+    ".svg",
+    ".png",
+    ".woff2",
+)
 _HEADERS = ("Name", "Summary", "Requires-Python", "Requires-Dist", "Provides-Extra")
 
 
 def write_wheel(folder: Path) -> str:
     """Returns the file's name."""
     stem = f"{_PACKAGE.name}-{__version__}"
-    files = dict(_package_files()) | {f"{stem}.dist-info/{name}": text.encode() for name, text in _metadata()}
+    files = dict(sorted(_package_files())) | {
+        f"{stem}.dist-info/{name}": text.encode() for name, text in _metadata()
+    }
     record = f"{stem}.dist-info/RECORD"
     lines = [f"{name},sha256={_digest(content)},{len(content)}" for name, content in files.items()]
     files[record] = "\n".join([*lines, f"{record},,", ""]).encode()
@@ -37,7 +52,7 @@ def _package_files() -> Iterator[tuple[str, bytes]]:
     """Without the demo's traces, which are no part of the selection."""
     roots = {"": _PACKAGE, "static/": asset_folder("static"), "templates/": asset_folder("templates")}
     for prefix, root in roots.items():
-        for path in sorted(root.rglob("*")):
+        for path in root.rglob("*"):
             name = prefix + path.relative_to(root).as_posix()
             is_left_out = name.startswith("demo/traces/") or "/." in f"/{name}"
             if path.suffix in _SUFFIXES and not is_left_out and path.is_file():

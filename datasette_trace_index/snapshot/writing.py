@@ -18,6 +18,7 @@ from .redaction.detection import scanner
 from .redaction.findings import Policy
 from .report import Report
 from .selection import Selection
+from .site import require_pagefind, write_site
 
 
 def write_snapshot(
@@ -31,6 +32,8 @@ def write_snapshot(
     static: bool = False,
 ) -> Report:
     """With no folder, a dry run. The caller holds a transaction on `db`."""
+    if static:
+        require_pagefind()
     scanner()  # before any worker starts, so that its rules are compiled once
     sql = f"SELECT total(length) FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
     with (
@@ -45,8 +48,6 @@ def write_snapshot(
             about = about.redacted(draft.redactor.label)
             write_bundle(staged, draft.db, about)
             if static:
-                from .site import write_site
-
                 write_site(staged / "site", draft.db, about)
             check_folder(staged, draft.redactor, runner)
             write_manifest(staged, versions())

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from ...errors import TraceIndexError
 from . import assignments, credentials, people
-from .rules import EDGE, RuleSet, Span, unescaped
-from .words import is_stand_in
+from .encodings import base64_readings, base64_spellings
+from .rules import EDGE, Match, Range, Rule, RuleSet, Span, unescaped
+from .words import is_stand_in, looks_random
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -18,6 +19,8 @@ _FOR_SCANNER = bytes.maketrans(EDGE + b"\0", b'" ')
 # These also take code that only names a key's header and footer, or the host and user around a password.
 _LEFT_TO_OUR_RULES = frozenset({"private-key", "curl-auth-user", "mongodb-connection-string"})
 _SHORTEST_FINDING = 12
+# Base64 that spells one of these is decoded for our rules. The scanner decodes for its own.
+_TELLTALES = b"PRIVATE KEY|PASSWORD|password|SECRET|secret|TOKEN=|API_KEY|api_key".split(b"|")
 
 
 def detect(text: bytes, *, homes: bool) -> list[Span]:
@@ -29,13 +32,20 @@ def detect(text: bytes, *, homes: bool) -> list[Span]:
 
 
 def _scan(view: bytes) -> Iterator[Span]:
-    # A finding that is not `visible` counts too: an AWS secret key is one.
     for finding in scanner().scan(b" " + view.translate(_FOR_SCANNER) + b"\n"):
         rule = re.sub(r"^\w+\.(?:secrets/)?|\.\d+$", "", finding.rule_id)
         start, end = finding.location["start_offset"] - 1, finding.location["end_offset"] - 1
-        end = start + len(view[start:end].rstrip(b"\\"))
-        if finding.is_base64_encoded or not (rule in _LEFT_TO_OUR_RULES or is_stand_in(view[start:end])):
-            yield Span(start, end, "secret", rule)
+        value = view[start:end].rstrip(b"\\")
+        # One that is not `visible` is a part of a credential: a user or a host, but also an AWS secret key.
+        is_secret = (finding.visible or looks_random(value)) and not is_stand_in(value)
+        if finding.is_base64_encoded or (is_secret and rule not in _LEFT_TO_OUR_RULES):
+            yield Span(start, start + len(value), "secret", rule)
+
+
+def _holds_a_secret(match: Match, _text: bytes) -> Iterator[Range]:
+    readings = base64_readings(match[0])
+    if any(span.kind == "secret" for text in readings for span in _rules(False).spans(unescaped(text), text)):
+        yield match.span()
 
 
 @cache
@@ -56,5 +66,15 @@ def scanner() -> "Scanner":
 
 @cache
 def _rules(homes: bool) -> RuleSet:
-    rules = (*credentials.RULES, *assignments.RULES, *people.EMAIL_RULES)
+    telltales = b"|".join(re.escape(each) for word in _TELLTALES for each in base64_spellings(word))
+    run = (
+        rb"(?:[A-Za-z0-9+/]{16,}\r?\n)*[A-Za-z0-9+/]*(?:%b)[A-Za-z0-9+/]*(?:\r?\n[A-Za-z0-9+/]{4,})*=*"
+        % telltales
+    )
+    rules = (
+        *credentials.RULES,
+        *assignments.RULES,
+        *people.EMAIL_RULES,
+        Rule("Base64", "secret", run, _holds_a_secret),
+    )
     return RuleSet(rules + people.HOME_RULES if homes else rules)

@@ -20,7 +20,8 @@ _encode = msgspec.json.Encoder().encode
 
 def apply_edits(text: bytes, edits: Iterable[Edit]) -> bytes:
     """The edits are in order and do not overlap."""
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     for start, end, replacement in edits:
         pieces += text[done:start], replacement
         done = end

@@ -4,17 +4,17 @@ import html
 import json
 import re
 import unicodedata
-from base64 import b64encode
 from collections.abc import Iterator
 from os.path import commonprefix
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import quote_from_bytes, quote_plus, unquote_to_bytes
 
 import msgspec
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from .encodings import base64_spellings
 from .findings import Finding, dashed, goes_everywhere
-from .people import shows_a_user
+from .people import AROUND_A_USER, shows_a_user
 from .words import looks_random
 
 # A Runtime may cut or wrap a secret. Any 16 bytes of one hold a whole probe, which is then extended.
@@ -23,6 +23,8 @@ _PROBE, _PROBE_STEP = 12, 4
 _TOKEN = re.compile(rb"[\w+/=.-]{16,}")
 # A user name this long is not a part of another word by chance.
 _UNMISTAKABLE_NAME = 7
+# A DFA is the quickest, and takes a few hundred bytes for each byte of its patterns.
+_MOST_DFA_BYTES = 100_000
 _WORD_GOES_ON = re.compile(rb"[a-z]")
 _WORD_BEGAN = re.compile(rb"(?<!\\[nrt])(?<!%[0-9a-f]{2})(?<=[a-z0-9])")
 
@@ -37,9 +39,12 @@ class Hit(NamedTuple):
 class _Needle(NamedTuple):
     finding: Finding
     placeholder: bytes
-    is_anywhere: bool = True
-    is_word: bool = False  # for one that is not: whether standing as a word is enough
-    token: bytes = b""  # for a probe: what it is a part of, and where
+    needs: Literal["nothing", "word", "context", "more"] = "nothing"
+    # How much of the pattern comes before and after the value.
+    lead: int = 0
+    trail: int = 0
+    # For a probe: the token that it is a part of, and where.
+    token: bytes = b""
     offset: int = 0
 
 
@@ -47,22 +52,18 @@ class Matcher:
     def __init__(self, numbered: list[tuple[Finding, bytes]], *, parts: bool = True) -> None:
         letters = {letter for finding, _ in numbered for letter in finding.value.decode(errors="ignore")}
         self._capitals = _capitals(letters)
-        needles: dict[bytes, _Needle] = {}
-        probes: list[tuple[bytes, _Needle]] = []
+        self._needles: list[tuple[bytes, _Needle]] = []
         for finding, placeholder in numbered:
-            needle = _Needle(finding, placeholder)
-            if finding.kind == "user":
-                is_word = goes_everywhere(finding)
-                is_anywhere = (
-                    is_word and len(finding.value) >= _UNMISTAKABLE_NAME and b"/" not in finding.value
+            needle = _Needle(finding, placeholder, _needs(finding))
+            for spelling in dict.fromkeys(map(self._fold, _spellings(finding))):
+                self._needles += (
+                    _in_contexts(spelling, needle) if needle.needs == "context" else [(spelling, needle)]
                 )
-                needle = _Needle(finding, placeholder, is_anywhere, is_word)
-            for spelling in _spellings(finding):
-                needles.setdefault(self._fold(spelling), needle)
             if parts and finding.kind in ("secret", "literal"):
-                probes += _probes(needle)
-        self._needles = [*needles.items(), *probes]
-        self._search = BytesAhoCorasick([pattern for pattern, _ in self._needles])
+                self._needles += _probes(needle)
+        patterns = [pattern for pattern, _ in self._needles]
+        is_small = sum(map(len, patterns)) < _MOST_DFA_BYTES
+        self._search = BytesAhoCorasick(patterns, implementation=Implementation.DFA if is_small else None)
 
     def hits(self, text: bytes) -> Iterator[Hit]:
         if not self._needles:
@@ -71,7 +72,8 @@ class Matcher:
         extended: dict[bytes, int] = {}
         for number, start, end in self._search.find_matches_as_indexes(folded, overlapping=True):
             needle = self._needles[number][1]
-            if needle.token:
+            start, end = start + needle.lead, end - needle.trail
+            if needle.needs == "more":
                 if end <= extended.get(needle.token, 0):
                     continue
                 before, after = _agreement(folded, start, needle)
@@ -80,7 +82,7 @@ class Matcher:
                     continue
                 start, end = start - before, start + after
                 extended[needle.token] = end
-            elif not needle.is_anywhere and not _is_the_user(folded, start, end, needle):
+            elif needle.needs != "nothing" and not _is_the_user(folded, start, end, needle):
                 continue
             yield Hit(start, end, needle.finding, needle.placeholder)
 
@@ -89,7 +91,7 @@ class Matcher:
         last = re.search(
             rb"[\w+/-]{4,}$", text.lower().removesuffix("…".encode()).rstrip(b".")[-_SHORTEST_PART:]
         )
-        wholes = (pattern for pattern, needle in self._needles if needle.is_anywhere and not needle.token)
+        wholes = (pattern for pattern, needle in self._needles if needle.needs == "nothing")
         return last is not None and any(whole.startswith(last[0]) for whole in wholes)
 
     def _fold(self, text: bytes) -> bytes:
@@ -98,6 +100,20 @@ class Matcher:
         for capital, small in self._capitals if not text.isascii() else ():
             folded = folded.replace(capital, small)
         return folded
+
+
+def _needs(finding: Finding) -> Literal["nothing", "word", "context"]:
+    if not goes_everywhere(finding):
+        return "context"
+    is_mistakable = len(finding.value) < _UNMISTAKABLE_NAME or b"/" in finding.value
+    return "word" if finding.kind == "user" and is_mistakable else "nothing"
+
+
+def _in_contexts(name: bytes, needle: _Needle) -> list[tuple[bytes, _Needle]]:
+    return [
+        (lead + name + trail, needle._replace(lead=len(lead), trail=len(trail)))
+        for lead, trail in AROUND_A_USER
+    ]
 
 
 def _capitals(letters: set[str]) -> list[tuple[bytes, bytes]]:
@@ -117,7 +133,8 @@ def _spellings(finding: Finding) -> Iterator[bytes]:
         quote_from_bytes(value).encode(),
         quote_plus(value).encode(),
     )
-    yield msgspec.json.encode(text)[1:-1]
+    yield (escaped := msgspec.json.encode(text)[1:-1])
+    yield msgspec.json.encode(escaped.decode())[1:-1]
     yield json.dumps(text)[1:-1].encode()
     if finding.kind == "user":
         if len(dashed(value).strip(b"-")) * 2 > len(text):
@@ -128,34 +145,36 @@ def _spellings(finding: Finding) -> Iterator[bytes]:
         yield from (
             plain for plain in (unquote_to_bytes(value), re.sub(rb"\\(.)", rb"\1", value)) if len(plain) >= 8
         )
-        # Inside a longer Base64 text: at each alignment, without the characters that neighbours share.
-        for shift, skipped in enumerate((0, 2, 3)):
-            yield b64encode(bytes(shift) + value)[skipped : (shift + len(value)) * 4 // 3]
+        yield from base64_spellings(value)
 
 
 def _probes(needle: _Needle) -> Iterator[tuple[bytes, _Needle]]:
     for token in _TOKEN.findall(needle.finding.value):
         if looks_random(token):
             folded = token.lower()
-            for offset in range(0, len(token) - _PROBE + 1, _PROBE_STEP):
-                probe = folded[offset : offset + _PROBE]
+            offsets = range(0, len(token) - _PROBE + 1, _PROBE_STEP)
+            for probe, offset in {
+                folded[offset : offset + _PROBE]: offset for offset in offsets[::-1]
+            }.items():
                 if len(set(probe)) > 3:
-                    yield probe, needle._replace(token=token, offset=offset)
+                    yield probe, needle._replace(needs="more", token=token, offset=offset)
 
 
 def _agreement(folded: bytes, start: int, probe: _Needle) -> tuple[int, int]:
     """For how many bytes the text agrees with the probe's token, before the probe and from it on."""
     head, tail = probe.token[: probe.offset].lower(), probe.token[probe.offset :].lower()
     before = folded[max(start - len(head), 0) : start]
-    return len(commonprefix([before[::-1], head[::-1]])), len(
-        commonprefix([folded[start : start + len(tail)], tail])
-    )
+    return _shared(before[::-1], head[::-1]), _shared(folded[start : start + len(tail)], tail)
+
+
+def _shared(one: bytes, other: bytes) -> int:
+    return len(commonprefix([one, other]))  # noqa: RUF071 (bytes, not folders, are to be compared)
 
 
 def _is_the_user(folded: bytes, start: int, end: int, needle: _Needle) -> bool:
     if _WORD_GOES_ON.match(folded, end):
         return False
-    if needle.is_word:
+    if needle.needs == "word":
         return not _WORD_BEGAN.match(folded, start) or folded[start] in b"/-%"
     return (
         not folded[end : end + 1].isdigit()

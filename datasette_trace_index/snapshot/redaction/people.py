@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .rules import Match, Range, Rule
-from .words import is_stand_in
+from .words import is_stand_in, looks_random
 
 _NOT_DOMAINS = frozenset(
     b"png jpg jpeg gif svg webp js mjs ts tsx jsx css json html md py rb go yml yaml txt log lock patch tgz gz"
@@ -27,9 +27,8 @@ def _address(match: Match, _text: bytes) -> Iterator[Range]:
     view, start = match.string, match.start(1)
     local, domain = match[2], match[3].lower()
     is_code = domain.rpartition(b".")[2] in _NOT_DOMAINS or re.match(rb"self\.|v?\d+\.\d", domain)
-    is_password = b":" in (
-        url[0][3:] if (url := _URL_BEFORE.search(view[max(start - 200, 0) : start])) else b""
-    )
+    url = _URL_BEFORE.search(view[max(start - 200, 0) : start])
+    is_password = url is not None and (b":" in url[0][3:] or looks_random(local))
     if local != b"git" and not is_code and not is_password and not local.startswith((b"REDACTED_", b"USER_")):
         yield match.span(1)
 
@@ -86,6 +85,30 @@ HOME_RULES = (
     ),
 )
 
+# What stands just before and after a name wherever `shows_a_user` holds: a cheap first test.
+AROUND_A_USER = (
+    *(
+        (lead, b"")
+        for lead in (
+            b"e/",
+            b"s/",
+            b"\\/",
+            b"\\",
+            b"%2f",
+            b"%5c",
+            b"e-",
+            b"s-",
+            b"f-",
+            b"=",
+            b'="',
+            b"='",
+            b"(",
+            b"~",
+        )
+    ),
+    (b" ", b" "),
+    (b"", b"@"),
+)
 _BEFORE_NAME = re.compile(
     rb"(?:(?:^|[^a-z])(?:home|users)(?:/|\\+/?|%2f|%5c)|-(?:home|users)-|\b(?:user|logname|username)=[\"']?"
     rb"|\b[ug]id=\d+\(|pytest-of-|(?:^|\s)~|[-dl][-rwxst]{9}[@+.]? +\d+ +(?:\S+ +)?)\Z"

@@ -1,5 +1,6 @@
 """What a rule is, and running many of them over a text at the cost of one."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -13,6 +14,9 @@ Match = Any  # RE2's, which has the methods of `re.Match`
 # Stands for the quotes around a decoded JSON string, as the string may hold quotes of its own.
 EDGE = b"\x02"
 QUOTE = rb"[\"'`\x02]"
+# A rule may judge a longer value by its start, and the rest goes with it.
+LONG_VALUE = 128
+_REST_OF_VALUE = re.compile(rb"(?:\.?[\w+/=%-]+)*+")
 
 
 class Span(NamedTuple):
@@ -53,7 +57,9 @@ class RuleSet:
             covered = 0
             for match in pattern.finditer(view):
                 # Each rule reads on from its match, so matches inside what it took would cost quadratic time.
-                for start, covered in rule.ranges(match, text) if match.end() > covered else ():  # noqa: B020
+                for start, end in rule.ranges(match, text) if match.end() > covered else ():
+                    rest = _REST_OF_VALUE.match(view, end) if end - start >= LONG_VALUE else None
+                    covered = rest.end() if rest else end
                     yield Span(start, covered, rule.kind, rule.name)
 
 

@@ -31,7 +31,7 @@ _COMMON = b"""
     master max media miles mock mongo mongodb myapp myname mypassword myproject mysecret myself mysql myuser
     nginx nobody node nonroot oauth office openai opensuse operator oracle owner page pages pass passwd password
     pat person playwright postgres postgresql private prod production profile project projects public python
-    qwerty rabbitmq ray react redis repo rich rob root rose ruby runner runneradmin rust sample sandbox secret
+    qwerty rabbitmq ray react redis refresh repo rich rob root rose ruby runner runneradmin rust sample sandbox secret
     secrets server service session settings shared shell site someone somebody someuser src staff staging
     student super support system temp test tester testing testpass testuser tmp token travis ubuntu unknown
     user username users vagrant vault victor vscode web welcome will windows work worker workspace www you
@@ -52,16 +52,34 @@ def is_common(value: bytes) -> bool:
 
 
 def looks_random(value: bytes) -> bool:
-    for run in _RUN.findall(value):
-        words = _WORD.findall(run)
-        mixed = _DIGIT.search(run) is not None
-        if len(words) >= (4 if mixed else 7) and len(run) < len(words) * (3.5 if mixed else 2.8):
-            return True
-        if max(map(len, words)) >= 20 or (
-            mixed and len(run) >= 20 and len(run) < len(words) * 8 and _one_case(run)
-        ):
-            return True
-    return False
+    return any(map(_is_random_run, _RUN.findall(value)))
+
+
+def _is_random_run(run: bytes) -> bool:
+    """Names are made of words: they seldom change between digits, capitals and small letters, and have vowels."""
+    words = _WORD.findall(run)
+    word_length = len(run) / len(words)
+    letters = run.translate(None, b"0123456789")
+    has_digits = len(letters) < len(run)
+    if len(words) >= (4 if has_digits else 7) and word_length < (3.5 if has_digits else 2.8):
+        return True
+    if max(map(len, words)) >= 20 or (has_digits and len(run) >= 20 and word_length < 8 and _one_case(run)):
+        return True
+    lacks_vowels = len(letters.lower().translate(None, b"aeiouy")) > 0.74 * len(letters)
+    return len(letters) >= 12 and lacks_vowels and word_length < 5 and not _is_mostly_words(run)
+
+
+def is_opaque(value: bytes) -> bool:
+    """Weaker than `looks_random`, for a value that its name already casts doubt on."""
+    return looks_random(value) or (
+        max(map(len, _RUN.findall(value)), default=0) >= 12 and not _is_mostly_words(value)
+    )
+
+
+def _is_mostly_words(value: bytes) -> bool:
+    return sum(len(word) for word in words_of(value) if len(word) > 2 and word in _vocabulary()) >= 0.4 * len(
+        value
+    )
 
 
 def is_hash_or_uuid(value: bytes) -> bool:
