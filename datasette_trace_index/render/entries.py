@@ -169,11 +169,8 @@ class _Step:
         if role == "runtime.compaction_summary":
             return "compaction"
         if role == "agent.reasoning" or role.startswith("runtime."):
-            return (
-                "step aside wordless"
-                if role == "agent.reasoning" and not self.semantic.text
-                else "step aside"
-            )
+            has_content = self.semantic.text or getattr(self.semantic.value, "has_images", False)
+            return "step aside" if has_content else "step aside wordless"
         if self._found_nothing():
             return "step tool benign"
         return "step tool" if self.call or role == "tool.output" else "step subagent"

@@ -1,14 +1,14 @@
 """Figures and times, as people read them."""
 
 import re
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import tzinfo
 
 from markupsafe import Markup
 
+from ..reading.times import format_time
 from .html import NOTHING, tag
 from .terminal import visible
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Markdown's loudest marks, and the tags in which Runtimes wrap what they inject.
 _MARKUP = re.compile(r"\*\*|`|^#+ |</?[a-z]{1,30}(?:[_-][a-z_-]{1,40}| instructions)>", re.MULTILINE)
 _RUNTIMES = {"claude": "Claude Code", "gemini": "Gemini CLI", "copilot": "Copilot CLI"}
@@ -63,17 +63,13 @@ def duration(ms: int | None) -> str:
 
 def moment(ms: int | None, zone: tzinfo | None, style: str = "full") -> Markup:
     """A <time> in `zone` (None is the machine's). `style` is full, day or clock."""
-    if ms is None:
+    spelt = format_time(ms, zone, "%Y-%m-%dT%H:%M:%S%z|%d %b %Y|%H:%M|%S %Z")
+    if not spelt:
         return NOTHING
-    try:
-        at = (_EPOCH + timedelta(milliseconds=ms)).astimezone(zone)
-    except (OverflowError, OSError, ValueError):
-        return NOTHING
-    day, clock = f"{at.day} {at:%b %Y}", f"{at:%H:%M}"
+    exact, day, clock, rest = spelt.split("|", 3)
+    day = day.removeprefix("0")
     words = {"full": f"{day}, {clock}", "day": day, "clock": clock}[style]
-    return tag(
-        "time", None, words, datetime=at.isoformat(timespec="seconds"), title=f"{day}, {at:%H:%M:%S %Z}"
-    )
+    return tag("time", None, words, datetime=exact, title=f"{day}, {clock}:{rest}")
 
 
 def folder_name(path: str | None) -> str:

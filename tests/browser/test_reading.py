@@ -130,6 +130,15 @@ def test_keys_move_unfold_and_find_failures_across_pages(page, served):
     expect(page.locator(".answer").first).to_contain_text("done 0")
 
 
+def test_a_permalink_lands_without_a_script(browser, served):
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        visit(page, served, "/session/claude/long")
+        page.locator("#outline a", has_text="request 90").click()
+        expect(page.locator(".target")).to_contain_text("request 90")
+        expect(page.locator(".target")).to_be_in_viewport()
+
+
 def test_scrolling_joins_the_pages_without_gap_or_repeat(page, served):
     visit(page, served, "/session/claude/long?from=301")
     while page.locator("[rel=prev]").count():
