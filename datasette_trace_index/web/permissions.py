@@ -10,10 +10,10 @@ from .served import SERVING
 
 async def ensure_may_view(datasette: Any, actor: Any, database: str, relations: Sequence[str]) -> None:
     """Raises Forbidden unless the actor may view the database and each relation."""
-    if not await _allowed(datasette, actor, "view-database", database):
+    if not await may_view_database(datasette, actor, database):
         raise Forbidden("You do not have permission to view this database")
     for relation in relations:
-        if not await _allowed(datasette, actor, "view-table", database, relation):
+        if not await may_view_table(datasette, actor, database, relation):
             raise Forbidden(f"This page shows {relation}, which you do not have permission to view")
 
 
@@ -31,9 +31,8 @@ async def may_view_query(datasette: Any, actor: Any, database: str, name: str) -
 
 async def may_run_sql(datasette: Any, actor: Any, database: str) -> bool:
     # On 0.65 a yes to execute-sql would end the chain before the database's own rules.
-    return await _allowed(datasette, actor, "view-database", database) and await _allowed(
-        datasette, actor, "execute-sql", database
-    )
+    may_view = await may_view_database(datasette, actor, database)
+    return may_view and await _allowed(datasette, actor, "execute-sql", database)
 
 
 async def _allowed(datasette: Any, actor: Any, action: str, database: str, child: str | None = None) -> bool:

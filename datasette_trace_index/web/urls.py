@@ -73,9 +73,6 @@ class Urls(Links):
     def queries(self) -> str:
         return self.page("/queries")
 
-    def instance(self) -> str:
-        return self._base
-
     def database(self) -> str:
         return self._database
 

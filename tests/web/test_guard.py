@@ -176,3 +176,14 @@ def test_the_cross_database_route_would_show_traces(site):
     url = "/_memory/-/query.json" if IS_DATASETTE_1 else "/_memory.json"
     status, body = ask(site, f"{url}?sql=select+runtime+from+traces.sessions")
     assert status == 200 and "claude" in body
+
+
+def test_a_real_snapshot_is_public_and_verifies_what_it_ships(index, folder, tmp_path):
+    index.build(Trace(cwd="/srv/app").ask("hello").answer("done").write(folder))
+    assert index.run("snapshot", tmp_path / "out", "--all", "--with-evidence").exit_code == 0
+    site = Site(immutables=[str(tmp_path / "out" / "traces.db")])
+    remote = {"host": "other.invalid", "client": "192.0.2.7"}
+    status, body = ask(site, "/traces/-/traces/record/1", **remote)
+    assert status == 200 and "The bytes that this snapshot ships match" in body
+    for path in "usage", "files", "verify/claude/s1":
+        assert ask(site, f"/traces/-/traces/{path}", **remote)[0] == 200

@@ -141,11 +141,12 @@ def test_markup_in_any_column_of_a_sent_index_stays_text(tmp_path, folder):
     Trace().ask("hi").tool("Read", {"file_path": "a.py"}).shell("ls").answer("done").write(folder)
     index = Index(tmp_path / "traces.db").build(folder)
     paths = ["/record/1", "/verify/claude/s1", "/files", "/files?path=a.py", "/usage"]
+    paths += ["", "/session/claude/s1", "/item/1", "/item/4", "/search?q=done"]
     paths = [f"/-/traces{path}" for path in paths] + ["/items", "/sessions"]
     site = Site(sent := sent_copy(index, tmp_path, "SELECT 1"))
     with closing(sqlite3.connect(sent, isolation_level=None)) as db:
         db.execute("ATTACH ? AS original", (str(index.path),))
-        for table in "_sources", "_records", "_sessions", "_calls", "_touches", "_blobs":
+        for table in "_sources", "_records", "_sessions", "_calls", "_touches", "_blobs", "_items", "_loops":
             for (name,) in db.execute(
                 "SELECT name FROM pragma_table_info(?) WHERE NOT pk", (table,)
             ).fetchall():
@@ -153,11 +154,10 @@ def test_markup_in_any_column_of_a_sent_index_stays_text(tmp_path, folder):
                 for path in paths:
                     response = site.get(path)
                     assert "<script>x" not in response.text, (table, name, path)
-                    assert response.status_code != 500 or "no build writes" in response.text, (
-                        table,
-                        name,
-                        path,
+                    is_explained = (
+                        "no build writes" in response.text or "Cannot read the index" in response.text
                     )
+                    assert response.status_code != 500 or is_explained, (table, name, path)
                 db.executescript(
                     f"DELETE FROM main.{table}; INSERT INTO main.{table} SELECT * FROM original.{table}"
                 )

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import msgspec
+from markupsafe import Markup
 
 from ...errors import NotFound
 from ...index.records import citing_facts, load_record, readable_value
@@ -20,7 +21,7 @@ from ..record_bytes import check_record, check_source, images_in, record_bytes
 # A Record's bytes hold what Items and Blobs do, so whoever may not see those may not see them.
 _BYTES = ("records", "sources", "items", "blobs")
 _FAILURES = ("hash_mismatch", "source_short", "source_missing")
-_FAILURES_LISTED = 20
+_FAILURES_LISTED, _LINES_HIGHLIGHTED = 20, 300
 
 
 @page("/record/<int:id>", template="record.html", shows=(*_BYTES, "sessions", "loops", "model_calls"))
@@ -44,7 +45,7 @@ def record(context: Context) -> Result:
     if context.wants_json:
         return report
     return report | {
-        "_value": highlight(msgspec.json.format(msgspec.json.encode(value), indent=2).decode(), "json"),
+        "_value": _laid_out(value),
         "_images": sum(1 for _ in images_in(raw or b"")),
         "_commands": _commands(context, found, source),
     }
@@ -102,6 +103,14 @@ def _bytes_or_why_not(context: Context) -> bytes:
             f"Record {record_id} is {status}, and no bytes that match its fingerprint are to be had."
         )
     return raw
+
+
+def _laid_out(value: Any) -> Markup:
+    """Line by line, as a text with one long line in it would not be highlighted at all."""
+    lines = msgspec.json.format(msgspec.json.encode(value), indent=2).decode().split("\n")
+    return Markup("\n").join(
+        highlight(line, "json" if number < _LINES_HIGHLIGHTED else "") for number, line in enumerate(lines)
+    )
 
 
 def _sessions_of(context: Context, source_id: int) -> list[dict[str, Any]]:
