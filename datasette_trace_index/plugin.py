@@ -23,10 +23,11 @@ def register_routes() -> list[tuple[str, Any]]:
 
 @hookimpl
 def asgi_wrapper(datasette: Any) -> Any:
+    from .web.csv_export import without_formulas
     from .web.guard import guard
     from .web.visit import visiting
 
-    return lambda app: guard(datasette, visiting(datasette, app))
+    return lambda app: guard(datasette, visiting(datasette, without_formulas(datasette, app)))
 
 
 @hookimpl

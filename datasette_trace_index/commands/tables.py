@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -11,6 +10,7 @@ from itertools import chain, islice
 import click
 import msgspec
 
+from ..reading.spreadsheets import as_text
 from .output import counted, echo, inert, say
 
 Row = Sequence[object]
@@ -18,8 +18,6 @@ Row = Sequence[object]
 csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV with a header row.")
 
 _PLAIN_CELL_CHARACTERS = 2000
-_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-_FORMULA = re.compile(r"\s*[-+=@＝＋－＠]|[\t\r]")
 _ONE_LINE = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
@@ -84,15 +82,10 @@ def _print_json(names: list[str], rows: Iterator[Row]) -> None:
     echo(f"  {previous}\n]")
 
 
-def _spreadsheet_text(value: object) -> str:
-    text = _text(value)
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
-
-
 def _print_csv(columns: Sequence[str], rows: Iterator[Row]) -> None:
     for row in chain([columns], rows):
         line = io.StringIO()
-        csv.writer(line).writerow(inert(_spreadsheet_text(value)) for value in row)
+        csv.writer(line).writerow(inert(as_text(_text(value))) for value in row)
         echo(line.getvalue().removesuffix("\r\n"))
 
 
