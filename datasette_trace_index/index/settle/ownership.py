@@ -97,7 +97,8 @@ def _by_seniority(db: sqlite3.Connection, family: frozenset[int]) -> list[int]:
     An undeclared fork copies its parent's times, so a tie is decided where the two histories part:
     the one that stops there, or else goes on first, is the elder.
     """
-    sql = f"SELECT session_id, coalesce(created_at, 1 << 62), native_id FROM _sessions WHERE session_id IN {IDS}"
+    sql = f"""SELECT session_id, coalesce((SELECT min(created_at) FROM _parts WHERE session_id = s.session_id), 1 << 62),
+                     native_id FROM _sessions s WHERE session_id IN {IDS}"""
     members = db.execute(sql, (id_list(family),)).fetchall()
     began_then = Counter(created_at for _, created_at, _ in members)
     times = """SELECT started_at FROM _loops WHERE session_id = ?1 AND started_at

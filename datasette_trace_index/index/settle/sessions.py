@@ -106,6 +106,10 @@ def summarise(db: sqlite3.Connection, changed: set[int]) -> None:
             (items, requests, failures) = (
                 SELECT count(*), total(role = 'human.request' AND NOT inherited), total(failed AND NOT inherited)
                 FROM _items WHERE {shown}),
+            -- A fork whose ancestor is absent owns what it replays, and so began when that did.
+            created_at = coalesce((
+                SELECT min(started_at) FROM _loops
+                WHERE {shown} AND NOT inherited AND started_at < s.created_at), created_at),
             loops = (SELECT count(*) FROM _loops WHERE {shown}),
             outcome = (SELECT outcome FROM _loops WHERE {shown} ORDER BY position DESC LIMIT 1),
             model = (SELECT model FROM _loops WHERE {shown} AND model IS NOT NULL ORDER BY position DESC LIMIT 1),
