@@ -2,6 +2,7 @@
 
 import codecs
 import sqlite3
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..adapters.values import without_surrogates
 from ..errors import NotFound, TraceIndexError
 from ..index.database import is_snapshot, open_index
 from ..index.relatives import with_subagents
@@ -125,8 +127,11 @@ def snapshot(
     if report_file:
         _check_report_file(report_file, folder)
     policy = Policy(
-        tuple(each for path in literal_files for each in _literals(path)), frozenset(allowed), keep_paths
+        tuple(each for path in literal_files for each in _literals(path)),
+        frozenset(map(without_surrogates, allowed)),
+        keep_paths,
     )
+    title, description, licence = (without_surrogates(text or "") for text in (title, description, licence))
     about = About(title, description, licence, load_packs(packs, personal=False))
     flags: dict[Omission, bool] = {
         "tool-output": no_tool_output,
@@ -140,6 +145,8 @@ def snapshot(
         selection = Selection(
             _selected(db, names, filters), frozenset(filter(flags.get, flags)), with_evidence
         )
+        if sys.stderr.isatty():
+            say(f"Redacting {counted(len(selection.session_ids), 'Session')}…")
         report = write_snapshot(
             db, index, None if dry_run else folder, selection, policy, about, static=static
         )

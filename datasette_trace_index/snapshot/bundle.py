@@ -52,15 +52,15 @@ _REDACTED_ITEMS = {"description": "The Items in which something was replaced or 
 
 class About(Struct, frozen=True):
     title: str
-    description: str | None
-    licence: str | None
+    description: str
+    licence: str
     queries: list[Query]
 
     def texts(self) -> list[str]:
         """All that the owner wrote."""
         packs = [query for query in self.queries if query.origin]
         own = [text for query in packs for text in (query.name, query.title, query.description, query.sql)]
-        return list(filter(None, [self.title, self.description, self.licence, *own]))
+        return [self.title, self.description, self.licence, *own]
 
     def redacted(self, redact: Callable[[str], str]) -> "About":
         def pack(query: Query) -> Query:
@@ -71,8 +71,8 @@ class About(Struct, frozen=True):
 
         return About(
             redact(self.title),
-            self.description and redact(self.description),
-            self.licence and redact(self.licence),
+            redact(self.description),
+            redact(self.licence),
             [pack(query) if query.origin else query for query in self.queries],
         )
 

@@ -43,7 +43,8 @@ def redact_call(value: bytes, whole_scripts: bytes | None, redactor: Redactor, m
     redacted = redactor.json(strings)
     if redacted != strings or whole_scripts is not None:
         value = _encode(_rebuilt(stored, scripts, redacted, max_text_bytes))
-    if scripts and any(redactor.leftovers(record_text(value))):
+    if scripts and (joined := list(redactor.leftovers(record_text(value)))):
+        redactor.count(joined)
         value = _without_structure(value, max_text_bytes)
     return value
 

@@ -53,7 +53,7 @@ def drafted(
         db.executescript("PRAGMA cache_size = -32768; PRAGMA secure_delete = OFF")
         report = Report(inherited_left_out=copy_skeleton(index, db, selection))
         writer = _Writer(Originals(index, db, evidence), runner)
-        report.texts_left_out = writer.originals.recover_wholes(writer.max_text_bytes)
+        report.texts_left_out = writer.originals.recover_wholes()
         redactor = Redactor(writer.search(policy, other_texts))
         writer.write_texts(redactor)
         writer.write_calls(redactor)

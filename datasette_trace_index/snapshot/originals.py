@@ -14,8 +14,7 @@ Piece = tuple[int, bytes]
 
 _BLOBS = "SELECT DISTINCT blob_id FROM _items WHERE blob_id IS NOT NULL ORDER BY 1"
 _IS_CALL = "role IN ('agent.tool_call', 'agent.tool_call.shell')"
-# A cut text ends at most three bytes short of the bound, so only such long values are looked into.
-_HAS_CUT_SCRIPT = """role = 'agent.tool_call.shell' AND length(CAST(value AS BLOB)) > ? - 4 AND EXISTS (
+_HAS_CUT_SCRIPT = """EXISTS (
     SELECT 1 FROM json_each(i.value, '$.shell_fragments') f
     WHERE length(CAST(json_extract(f.value, '$.text.value') AS BLOB)) < json_extract(f.value, '$.text.full_bytes'))"""
 
@@ -28,7 +27,7 @@ class Originals:
     ) -> None:
         self.index, self.draft, self.evidence = index, draft, evidence
 
-    def recover_wholes(self, max_text_bytes: int) -> int:
+    def recover_wholes(self) -> int:
         """Fetch the whole of each cut text and script. Returns how many Items lose theirs for want of it."""
         draft = self.draft
         draft.execute("CREATE TEMP TABLE whole_texts (blob_id INTEGER PRIMARY KEY, text BLOB)")
@@ -43,7 +42,7 @@ class Originals:
             sql = (
                 f"SELECT source_id, item_id, NULL FROM _items i WHERE item_id IN {IDS} AND {_HAS_CUT_SCRIPT}"
             )
-            wanted += map(tuple, self.index.execute(sql, (ids, max_text_bytes)))
+            wanted += map(tuple, self.index.execute(sql, (ids,)))
         missing = set(cut)
         for source_id, rows in groupby(sorted(wanted), key=lambda row: row[0]):
             needed = {

@@ -82,7 +82,7 @@ def _index(folder: Path) -> None:
         "--site=.",
         "--glob=session-*.html",
         "--root-selector=main",
-        "--exclude-selectors=.meta,.tools,.pager,.zone",
+        "--exclude-selectors=.meta,.cite,.tools,.pager,.zone",
     )
     done = subprocess.run(
         [sys.executable, "-m", "pagefind", *options],

@@ -37,6 +37,7 @@ def write_snapshot(
     scanner()  # before any worker starts, so that its rules are compiled once
     sql = f"SELECT total(length) FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
     with (
+        _explaining_a_full_disk(),
         runner_for(scalar(db, sql, id_list(selection.session_ids))) as runner,
         Evidence(db, index) as evidence,
         drafted(db, evidence, selection, policy, runner, about.texts()) as draft,
@@ -57,6 +58,18 @@ def write_snapshot(
 def refuse_to_overwrite(folder: Path) -> None:
     if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
         raise TraceIndexError(f"{folder} exists, and is not overwritten. Name a new folder.")
+
+
+@contextmanager
+def _explaining_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):
+            raise
+        raise TraceIndexError(
+            f"Cannot write the snapshot: {error}. It needs room in its own folder and in the temporary one (TMPDIR)."
+        ) from error
 
 
 @contextmanager

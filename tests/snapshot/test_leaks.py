@@ -9,6 +9,7 @@ import msgspec
 import pytest
 from blake3 import blake3
 
+from datasette_trace_index.demo import DEMO_TRACES
 from datasette_trace_index.model.semantic import SHAPES, TEXT_MEMBER, ToolCall
 from datasette_trace_index.snapshot import jobs
 from datasette_trace_index.snapshot.redaction import detection
@@ -86,10 +87,23 @@ def test_a_secret_found_once_goes_from_other_sessions_and_labels(tmp_path):
     assert len(snapshot.search("REDACTED")) == 3
 
 
+def test_every_runtime(tmp_path):
+    """The secret takes the place of the demo's project: in folders, prompts, commands and patches."""
+    token = Secrets(9).token()
+    for path in shutil.copytree(DEMO_TRACES, tmp_path / "traces").rglob("*.json*"):
+        path.write_bytes(path.read_bytes().replace(b"tidepool", token.encode()))
+    snapshot = Snapshot.of(tmp_path, options=["--all", "--with-evidence", "--keep-paths", "--static"])
+    assert not snapshot.holds(token[-12:])
+    changed = "SELECT count(DISTINCT runtime) FROM timeline JOIN redacted_items USING (item_id)"
+    assert snapshot.value(changed) == 6
+
+
 def test_quoting_that_splits_a_secret_is_not_put_together(tmp_path):
     secret = Secrets(2).password()
     trace = Trace().ask(f"PASSWORD={secret}").shell(f"login '{secret[:7]}'\"{secret[7:]}\"")
-    assert not Snapshot.of(tmp_path, trace).holds(secret)
+    snapshot = Snapshot.of(tmp_path, trace)
+    assert not snapshot.holds(secret)
+    assert snapshot.column("SELECT fingerprint IS NULL FROM records") == [1, 1, 0]
 
 
 def test_a_title_cut_inside_a_secret_is_dropped(tmp_path):
@@ -124,6 +138,14 @@ def test_a_cut_text_whose_whole_is_gone_is_left_out(tmp_path):
     assert not snapshot.holds("lorem ipsum")
     assert "Left out: 2 cut texts" in snapshot.result.stderr
     assert snapshot.column("SELECT DISTINCT fingerprint FROM records") == [None]
+
+
+def test_a_script_cut_under_an_earlier_bound_is_left_out_too(tmp_path):
+    token = Secrets(8).token()
+    index = indexed(tmp_path, Trace().ask("go").shell(f"push {token}"), archive=False, max_text_bytes=20)
+    (tmp_path / "traces" / "s1.jsonl").unlink()
+    index.build(tmp_path / "traces", max_text_bytes=BOUND)
+    assert not Snapshot(index, tmp_path / "out", "--all", "--static").holds(token[:12])
 
 
 def test_the_archive_gives_the_whole_text(tmp_path):

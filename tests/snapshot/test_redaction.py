@@ -157,9 +157,10 @@ def test_a_common_password_goes_only_where_its_context_shows_it():
         "cd /home/{}。",
     ],
 )
-@pytest.mark.parametrize("name", ["jo", "dev", "nancy", "tmarlowe"])
+@pytest.mark.parametrize("name", ["jo", "dev", "user", "nancy", "tmarlowe"])
 def test_home_paths_go_in_each_spelling(template, name):
-    assert redacted(template.format(name)) == template.format("USER_1")
+    text, expected = template.format(name), template.format("USER_1")
+    assert redacted(text) == redacted(expected, text) == expected
 
 
 @pytest.mark.parametrize("name", ["Jo Marlowe", "jo.marlowe", "josé", "山田太郎"])

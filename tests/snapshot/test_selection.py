@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from datasette_trace_index.snapshot import batches
+from datasette_trace_index.snapshot import batches, writing
 from tests.support import Index, write_jsonl
 from tests.traces import Trace
 
@@ -156,6 +156,16 @@ def test_literals_in_an_unknown_encoding_are_refused(family, tmp_path):
     (tmp_path / "words").write_bytes("Müller".encode("latin-1"))
     result = family.run("snapshot", tmp_path / "out", "--all", "--redact", tmp_path / "words")
     assert (result.exit_code, "not UTF-8" in result.stderr) == (1, True)
+
+
+def test_a_full_disk_is_explained_and_leaves_nothing(family, tmp_path, monkeypatch):
+    def fill(folder, draft, about):
+        draft.executescript("PRAGMA max_page_count = 1; INSERT INTO _evidence VALUES (1, zeroblob(1e6))")
+
+    monkeypatch.setattr(writing, "write_bundle", fill)
+    result = family.run("snapshot", tmp_path / "out", "--all")
+    assert (result.exit_code, "needs room" in result.stderr) == (1, True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["private", "traces"]
 
 
 def test_the_database_is_compact_and_has_no_log(family, tmp_path):

@@ -123,7 +123,7 @@ RULES = (
     ),
     Rule("private key", "secret", _BEGIN + rb"|Private-Lines: \d+", _private_key),
     Rule("private key", "secret", _BEGIN + rb"[\s\\]*[\w+/=]{8}[\w\s+/=\\]*" + _END),
-    Rule("private key", "secret", rb"((?:[A-Za-z0-9+/]{40,}\s+)+[A-Za-z0-9+/=]*)\s*" + _END),
+    Rule("private key", "secret", rb"((?:[A-Za-z0-9+/]{40,}\s+)+[A-Za-z0-9+/=]*)\s*" + _END, trigger=_END),
     Rule("embedded data", "binary", rb";base64,([A-Za-z0-9+/]+=*)", _embedded_data),
     Rule("embedded data", "binary", rb"(?:^|[^\w+/])((?:%b)[\w+/-]+=*)" % _MAGIC, _embedded_data),
 )

@@ -23,12 +23,14 @@ _SHORTEST_FINDING = 12
 _TELLTALES = b"PRIVATE KEY|PASSWORD|password|SECRET|secret|TOKEN=|API_KEY|api_key".split(b"|")
 
 
-def detect(text: bytes, *, homes: bool) -> list[Span]:
+def detect(text: bytes, *, homes: bool) -> Iterator[Span]:
+    return _rules(homes).spans(unescaped(text), text)
+
+
+def detect_and_scan(text: bytes, *, homes: bool) -> list[Span]:
+    """For the first pass. What the scanner finds is distinctive, so the second knows it without scanning."""
     view = unescaped(text)
-    spans = list(_rules(homes).spans(view, text))
-    if len(text) >= _SHORTEST_FINDING:
-        spans += _scan(view)
-    return spans
+    return [*_rules(homes).spans(view, text), *(_scan(view) if len(text) >= _SHORTEST_FINDING else ())]
 
 
 def _scan(view: bytes) -> Iterator[Span]:
@@ -43,8 +45,8 @@ def _scan(view: bytes) -> Iterator[Span]:
 
 
 def _holds_a_secret(match: Match, _text: bytes) -> Iterator[Range]:
-    readings = base64_readings(match[0])
-    if any(span.kind == "secret" for text in readings for span in _rules(False).spans(unescaped(text), text)):
+    spans = (span for text in base64_readings(match[0]) for span in detect(text, homes=False))
+    if any(span.kind == "secret" for span in spans):
         yield match.span()
 
 
@@ -75,6 +77,6 @@ def _rules(homes: bool) -> RuleSet:
         *credentials.RULES,
         *assignments.RULES,
         *people.EMAIL_RULES,
-        Rule("Base64", "secret", run, _holds_a_secret),
+        Rule("Base64", "secret", run, _holds_a_secret, telltales),
     )
     return RuleSet(rules + people.HOME_RULES if homes else rules)

@@ -6,7 +6,7 @@ from urllib.parse import unquote_to_bytes
 
 from msgspec import Struct
 
-from .detection import detect
+from .detection import detect_and_scan
 from .people import DASHED
 from .rules import Kind, Span
 from .views import views_of
@@ -40,7 +40,7 @@ def find(text: bytes, *, homes: bool) -> list[Finding]:
     return [
         finding_at(view, span)
         for view in views_of(text)
-        for span in detect(view, homes=homes)
+        for span in detect_and_scan(view, homes=homes)
         if span.kind != "binary"
     ]
 

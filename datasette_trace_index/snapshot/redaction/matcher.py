@@ -26,6 +26,7 @@ _UNMISTAKABLE_NAME = 7
 # A DFA is the quickest, and takes a few hundred bytes for each byte of its patterns.
 _MOST_DFA_BYTES = 100_000
 _WORD_GOES_ON = re.compile(rb"[a-z]")
+_NUMBER = re.compile(rb"_?[0-9]")  # as in `dev2`, or in our own `USER_1`
 _WORD_BEGAN = re.compile(rb"(?<!\\[nrt])(?<!%[0-9a-f]{2})(?<=[a-z0-9])")
 
 
@@ -177,7 +178,7 @@ def _is_the_user(folded: bytes, start: int, end: int, needle: _Needle) -> bool:
     if needle.needs == "word":
         return not _WORD_BEGAN.match(folded, start) or folded[start] in b"/-%"
     return (
-        not folded[end : end + 1].isdigit()
+        not _NUMBER.match(folded, end)
         and not _WORD_BEGAN.match(folded, start)
         and shows_a_user(folded, start, end)
     )

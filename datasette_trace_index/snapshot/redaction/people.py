@@ -10,7 +10,7 @@ _NOT_DOMAINS = frozenset(
     b"png jpg jpeg gif svg webp js mjs ts tsx jsx css json html md py rb go yml yaml txt log lock patch tgz gz"
     b" service socket timer".split()
 )
-_NOT_USERS = frozenset(b"shared public default all linuxbrew user users username you yourname name".split())
+_NOT_USERS = frozenset(b"shared public default all linuxbrew users username you yourname name".split())
 _URL_BEFORE = re.compile(rb"://[^\s/\"'\x02]*$")
 # What may stand before `/home` or `/Users` in a path, as against a URL or a folder of a project.
 _MOUNT = re.compile(

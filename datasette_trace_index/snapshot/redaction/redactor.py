@@ -1,7 +1,7 @@
 """Replacing: what a text gives away by itself, and whatever was found in any other."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import msgspec
@@ -31,6 +31,9 @@ class Redactor:
 
     def __reduce__(self) -> tuple[object, ...]:
         return _revived, (self._encoded,)
+
+    def count(self, hits: Iterable[Hit]) -> None:
+        self._tally.update((hit.finding, hit.placeholder) for hit in hits)
 
     def take_tally(self) -> Tally:
         """What was replaced since the last call."""
@@ -84,7 +87,7 @@ class Redactor:
                 groups[-1] = start, max(end, hit.end), hit if is_longer else longest
             else:
                 groups.append((hit.start, hit.end, hit))
-        self._tally.update((hit.finding, hit.placeholder) for _, _, hit in groups)
+        self.count(hit for _, _, hit in groups)
         return [(start, end, _spelled(hit, text)) for start, end, hit in groups]
 
 

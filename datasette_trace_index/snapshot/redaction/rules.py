@@ -36,6 +36,8 @@ class Rule(NamedTuple):
     pattern: bytes
     # Given a match in the unescaped text and the text as it is, the ranges to replace.
     ranges: Callable[[Match, bytes], Iterable[Range]] = _last_group
+    # A part of every match, for a pattern whose counting would multiply the states of the others'.
+    trigger: bytes | None = None
 
 
 class RuleSet:
@@ -48,7 +50,7 @@ class RuleSet:
         self._rules = [(rule, re2.compile(rule.pattern, options)) for rule in rules]
         self._any = re2.Set.SearchSet(options)
         for rule in rules:
-            self._any.Add(rule.pattern)
+            self._any.Add(rule.trigger or rule.pattern)
         self._any.Compile()
 
     def spans(self, view: bytes, text: bytes) -> Iterator[Span]:

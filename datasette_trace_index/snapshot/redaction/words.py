@@ -35,7 +35,8 @@ _COMMON = b"""
     secrets server service session settings shared shell site someone somebody someuser src staff staging
     student super support system temp test tester testing testpass testuser tmp token travis ubuntu unknown
     user username users vagrant vault victor vscode web welcome will windows work worker workspace www you
-    yourname yourusername"""
+    yourname yourusername anthropic datasette haiku markdown opus pagefind snapshot sonnet sqlite timeline
+    traces transcript"""
 
 
 def words_of(value: bytes) -> list[bytes]:
@@ -116,5 +117,5 @@ def _vocabulary() -> frozenset[bytes]:
     # Python's manual is a sample of technical English that every installation has.
     from pydoc_data.topics import topics
 
-    manual = " ".join(topics.values()).encode().lower()
-    return frozenset(_COMMON.split()) | frozenset(re.findall(rb"[a-z]+", b" ".join(set(manual.split()))))
+    manual = b" ".join(set(" ".join(topics.values()).encode().split()))
+    return frozenset(_COMMON.split()) | frozenset(re.findall(rb"(?<![A-Za-z])[a-z]+", manual))
