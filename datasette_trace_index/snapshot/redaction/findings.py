@@ -82,7 +82,7 @@ class Findings(Struct):
     def numbered(self) -> list[tuple[Finding, bytes]]:
         literals = [Finding("literal", "--redact", literal.encode()) for literal in self.policy.literals]
         homes = [Finding("user", "home folder", home) for home in self.homes]
-        # `-home-jo-doe-app` looks like the user `jo`, unless `jo.doe` is known.
+        # In a dashed folder name, the user `first.last` looks like the user `first`.
         halves = {
             dashed(key).split(b"-")[0]
             for key, each in self.found.items()

@@ -34,7 +34,7 @@ def _address(match: Match, _text: bytes) -> Iterator[Range]:
 
 
 def _in_path(match: Match, text: bytes) -> Iterator[Range]:
-    # In the text as it is: the `\n` of `C:\Users\nancy` is no line break.
+    # In the text as it is: after `Users`, `\n` is a separator and a letter, not a line break.
     separator = _IS_SEPARATOR.match(text, match.end(1))
     name = separator and _NAME.match(text, separator.end())
     if not name or not _MOUNT.search(text[max(match.start() - 40, 0) : match.start()]):
