@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from datasette_trace_index.index.build import build
+from datasette_trace_index.index.building.build import build
 from tests.support import Index
 
 _MOVES_A_FOLDER = (

@@ -9,9 +9,9 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from datasette_trace_index.cli import cli
-from datasette_trace_index.index.build import BuildOptions, build
-from datasette_trace_index.index.integrity import broken_invariants
-from datasette_trace_index.index.relations import RELATIONS
+from datasette_trace_index.index.building.build import BuildOptions, build
+from datasette_trace_index.index.proof.integrity import broken_invariants
+from datasette_trace_index.index.storage.relations import RELATIONS
 
 _JSON_COLUMNS = {
     "content_range",

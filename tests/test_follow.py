@@ -5,7 +5,7 @@ import time
 import pytest
 
 from datasette_trace_index.errors import TraceIndexError
-from datasette_trace_index.index import follow
+from datasette_trace_index.index.building import follow
 from tests.support import Index, append
 from tests.traces import Trace
 

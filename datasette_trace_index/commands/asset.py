@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ..index.records import embedded_asset
+from ..index.proof.records import embedded_asset
 from .options import db_option, json_option
 from .output import counted, echo_json, say, write_new
 from .record import exact_bytes, open_evidence

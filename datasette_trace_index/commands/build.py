@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from ..index import build as building
-from ..index.discovery import usual_roots
-from ..index.report import BuildReport, Note
+from ..index.building import build as building
+from ..index.building.discovery import usual_roots
+from ..index.building.report import BuildReport, Note
 from .options import db_option, json_option
 from .output import counted, echo_json, say
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from ..index import forget as forgetting
-from ..index.database import open_index
-from ..index.relatives import holders_of_copies, with_subagents
+from ..index.building import forget as forgetting
+from ..index.storage.database import open_index
+from ..index.storage.relatives import holders_of_copies, with_subagents
 from ..reading.filters import Filters
 from ..reading.sessions import SessionSummary, find_session, sessions_by_id
 from ..reading.times import BadTime, day_span, format_time, parse_day

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..index.locations import default_index
+from ..index.storage.locations import default_index
 
 db_option = click.option(
     "--db",

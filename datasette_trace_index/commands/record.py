@@ -11,9 +11,9 @@ import msgspec
 
 from ..adapters.values import decode
 from ..errors import NotFound
-from ..index.database import open_index
-from ..index.evidence import Evidence
-from ..index.records import asset_pointers, citing_facts, load_record, readable_value
+from ..index.proof.evidence import Evidence
+from ..index.proof.records import asset_pointers, citing_facts, load_record, readable_value
+from ..index.storage.database import open_index
 from .options import db_option, json_option, output_option
 from .output import echo, echo_json, write_new
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from ..index import restore as restoring
-from ..index.database import open_index
-from ..index.relatives import lineages_of, with_subagents
+from ..index.proof import restore as restoring
+from ..index.storage.database import open_index
+from ..index.storage.relatives import lineages_of, with_subagents
 from ..reading.sessions import find_session
 from .options import db_option, json_option
 from .output import counted, echo_json, say

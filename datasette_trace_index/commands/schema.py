@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from ..index.relations import RELATIONS, Relation
+from ..index.storage.relations import RELATIONS, Relation
 from ..model.semantic import SHAPES
 from .options import db_option, json_option
 from .output import echo, echo_json

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from ..index.database import open_index
+from ..index.storage.database import open_index
 from ..reading import search as searching
 from ..reading.filters import Filters
 from ..reading.search import Hit, Results, Scope

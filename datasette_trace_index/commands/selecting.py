@@ -8,8 +8,8 @@ from contextlib import closing
 import click
 
 from ..errors import TraceIndexError
-from ..index.database import open_index
-from ..index.sql import column
+from ..index.storage.database import open_index
+from ..index.storage.sql import column
 from ..reading.filters import Filters
 from ..reading.sessions import starting_with
 from ..reading.times import BadTime, parse_day, zone_named

@@ -13,12 +13,12 @@ import click
 
 from .. import __version__
 from ..errors import DamagedIndex, TraceIndexError
-from ..index.locations import USER, default_index
+from ..index.storage.locations import USER, default_index
 from .options import db_option
 from .output import say
 
 if TYPE_CHECKING:
-    from ..index.report import BuildReport
+    from ..index.building.report import BuildReport
 
 _HOST = "127.0.0.1"
 _USUAL_PORTS = range(8001, 8021)
@@ -117,8 +117,8 @@ def _listen(wanted: int | None) -> socket.socket:
 
 def _was_sent(index: Path, paths: Sequence[Path]) -> bool:
     """Whether this is somebody else's index, which must not be filled with this user's traces unasked."""
-    from ..index.database import connect, format_of, is_snapshot
-    from ..index.trust import is_own_index
+    from ..index.storage.database import connect, format_of, is_snapshot
+    from ..index.storage.trust import is_own_index
 
     if paths or not index.is_file() or index.resolve() == default_index().resolve():
         return False
@@ -137,14 +137,14 @@ def _was_sent(index: Path, paths: Sequence[Path]) -> bool:
 
 def _inspect(index: Path) -> bool:
     """Whether it is a snapshot. Refuses a file that is no index."""
-    from ..index.database import is_snapshot, open_index
+    from ..index.storage.database import is_snapshot, open_index
 
     with closing(open_index(index)) as db:
         return is_snapshot(db)
 
 
 def _build(index: Path, paths: Sequence[Path]) -> "BuildReport":
-    from ..index.build import BuildOptions
+    from ..index.building.build import BuildOptions
     from .build import build_with_progress, print_report
 
     gc.disable()
@@ -159,7 +159,7 @@ def _build(index: Path, paths: Sequence[Path]) -> "BuildReport":
 
 def _build_demo() -> Path:
     from ..demo import DEMO_TRACES
-    from ..index.build import build
+    from ..index.building.build import build
 
     index = USER.user_cache_path / __version__ / "demo.db"
     build(index, [DEMO_TRACES])
@@ -168,8 +168,8 @@ def _build_demo() -> Path:
 
 def _tell_of_clean_up(index: Path) -> None:
     """Once for each user."""
-    from ..index.database import create_private, open_index
-    from ..index.sql import column, get_meta
+    from ..index.storage.database import create_private, open_index
+    from ..index.storage.sql import column, get_meta
 
     told = USER.user_state_path / "told-of-clean-up"
     if told.exists():
@@ -188,8 +188,8 @@ def _tell_of_clean_up(index: Path) -> None:
 
 
 def _follow(stack: ExitStack, index: Path, paths: Sequence[Path], report: "BuildReport") -> None:
-    from ..index.discovery import usual_roots
-    from ..index.follow import following, unreadable
+    from ..index.building.discovery import usual_roots
+    from ..index.building.follow import following, unreadable
 
     said = [unreadable(note.path, note.message) for note in report.failed]
     stack.enter_context(following(index, paths or usual_roots(), say, said))

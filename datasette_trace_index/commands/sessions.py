@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 import click
 from msgspec.structs import astuple
 
-from ..index.database import open_index
+from ..index.storage.database import open_index
 from ..reading.filters import Filters
 from ..reading.session_list import SORTS, ListedSession, SessionList, list_sessions
 from ..reading.sessions import short_id

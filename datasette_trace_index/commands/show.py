@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from ..errors import NotFound
-from ..index.database import open_index
-from ..index.sql import scalar
+from ..index.storage.database import open_index
+from ..index.storage.sql import scalar
 from ..model.semantic import MAX_INTEGER
 from ..reading.items import get_item, session_items
 from ..reading.markdown import Detail, is_shown, session_markdown

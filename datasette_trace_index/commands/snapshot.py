@@ -13,8 +13,8 @@ import click
 
 from ..adapters.values import without_surrogates
 from ..errors import NotFound, TraceIndexError
-from ..index.database import is_snapshot, open_index
-from ..index.relatives import with_subagents
+from ..index.storage.database import is_snapshot, open_index
+from ..index.storage.relatives import with_subagents
 from ..reading.filters import Filters
 from ..reading.sessions import find_session
 from ..reading.times import BadTime

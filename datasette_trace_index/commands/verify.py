@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ..index.audit import audit
+from ..index.proof.audit import audit
 from .options import db_option, json_option
 from .output import counted, echo, echo_json, say
 

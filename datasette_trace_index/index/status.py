@@ -8,13 +8,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from .archive import Archive
-from .catalog import paths_of
-from .database import is_snapshot
-from .locations import archive_path, beside
-from .matching import locator
-from .report import Note, problems
-from .sql import dicts, get_meta, scalar
+from .building.report import Note, problems
+from .storage.archive import Archive
+from .storage.catalog import locator, paths_of
+from .storage.database import is_snapshot
+from .storage.locations import archive_path, beside
+from .storage.sql import dicts, get_meta, scalar
 
 
 class Status(Struct):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from ..index.locations import USER
+from ..index.storage.locations import USER
 from .errors import BadQuery
 from .query import Query
 from .readonly import check, empty_index

@@ -6,7 +6,7 @@ Their own aliases end in `_`, so that they hide none of the query's.
 
 import re
 
-from ..index.search_text import CJK_RUN
+from ..index.storage.search_text import CJK_RUN
 from .errors import BadQuery
 
 DEFAULT_LIMIT = 100

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..index.relations import RELATIONS
-from ..index.sql import column
+from ..index.storage.relations import RELATIONS
+from ..index.storage.sql import column
 from .query import Query
 from .readonly import empty_index
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..index.relations import RELATIONS
+from ..index.storage.relations import RELATIONS
 from .errors import BadQuery
 from .macros import QUOTED, SHARED, expand
 

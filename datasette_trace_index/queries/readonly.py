@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
 
-from ..index.database import create_schema
+from ..index.storage.database import create_schema
 from .errors import BadQuery
 from .macros import RAISED
 from .query import Query

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..index.sql import column
+from ..index.storage.sql import column
 from .filters import Filters
 from .times import day_span, format_time
 

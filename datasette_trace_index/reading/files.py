@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ..index.sql import IDS, id_list
+from ..index.storage.sql import IDS, id_list
 from .filters import Condition, Filters, all_of, storable
 from .sessions import SessionSummary, sessions_by_id
 

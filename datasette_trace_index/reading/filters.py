@@ -6,7 +6,7 @@ from datetime import tzinfo
 import msgspec
 from msgspec import Struct
 
-from ..index.sql import IDS, column
+from ..index.storage.sql import IDS, column
 from ..model.semantic import MAX_INTEGER
 from .projects import project_folders
 from .times import BadTime, day_span, parse_day, zone_named

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from ..errors import NotFound
-from ..index.relations import RELATIONS
-from ..index.sql import IDS, id_list
+from ..index.storage.relations import RELATIONS
+from ..index.storage.sql import IDS, id_list
 from ..model.objects import Item
 from ..model.semantic import MAX_INTEGER, parse_semantic
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ..index.search_text import TERMINAL_ESCAPE
+from ..index.storage.search_text import TERMINAL_ESCAPE
 from ..model.text import CONTROLS
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from ..index.sql import IDS, id_list
+from ..index.storage.sql import IDS, id_list
 from .transcript import IS_REQUEST
 
 # A Loop's request is among its first Items, after any text that the Runtime injected.

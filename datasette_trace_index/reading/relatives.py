@@ -4,8 +4,8 @@ import sqlite3
 
 from msgspec import Struct
 
-from ..index.relatives import with_subagents
-from ..index.sql import IDS, column, id_list
+from ..index.storage.relatives import with_subagents
+from ..index.storage.sql import IDS, column, id_list
 from .sessions import SessionSummary, sessions_by_id
 
 _LISTED = 100

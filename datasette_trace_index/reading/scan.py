@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from ..index.search_text import TERMINAL_ESCAPE, call_text
+from ..index.storage.search_text import TERMINAL_ESCAPE, call_text
 from .terms import Terms
 
 # Of `_items i`: the two values that `searched_text` takes.

@@ -4,9 +4,9 @@ import sqlite3
 
 from msgspec import Struct, field
 
-from ..index.relatives import with_subagents
-from ..index.search_text import TOOL_ROLES, UNSEARCHED_ROLES
-from ..index.sql import IDS, id_list, scalar
+from ..index.storage.relatives import with_subagents
+from ..index.storage.search_text import TOOL_ROLES, UNSEARCHED_ROLES
+from ..index.storage.sql import IDS, id_list, scalar
 from ..model.semantic import SHAPES
 from .filters import Condition, Filters, all_of
 from .terms import BadSearch

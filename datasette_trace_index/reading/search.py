@@ -6,8 +6,8 @@ from operator import itemgetter
 
 from msgspec import Struct
 
-from ..index.search_text import TOOL_ROLES, UNSEARCHED_ROLES
-from ..index.sql import IDS, get_meta, id_list, scalar
+from ..index.storage.search_text import TOOL_ROLES, UNSEARCHED_ROLES
+from ..index.storage.sql import IDS, get_meta, id_list, scalar
 from ..model.text import DEFAULT_MAX_TEXT_BYTES
 from .filters import Condition, all_of
 from .scan import CONTENT, HAS_TEXT, Deadline, matcher, text_of

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from ..errors import NotFound, TraceIndexError
-from ..index.sql import IDS, id_list
+from ..index.storage.sql import IDS, id_list
 from .filters import storable
 
 _EXAMPLES = 5

@@ -8,7 +8,7 @@ from heapq import merge
 from itertools import islice
 
 from ..errors import TraceIndexError
-from ..index.search_text import CJK_RUN, as_words
+from ..index.storage.search_text import CJK_RUN, as_words
 from .filters import storable
 
 MAX_CHARACTERS = 2000

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ..errors import TraceIndexError
-from ..index.database import is_snapshot
-from ..index.sql import IDS, column, id_list, scalar
+from ..index.storage.database import is_snapshot
+from ..index.storage.sql import IDS, column, id_list, scalar
 from ..model.objects import Item
 from ..model.semantic import SESSION_MEMBER, SHAPES
 from .items import get_item, items_by_id

@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ..index.sql import scalar
+from ..index.storage.sql import scalar
 from ..model.semantic import MAX_INTEGER
 from ..reading.outline import changed_files, outline
 from ..reading.relatives import relatives_of

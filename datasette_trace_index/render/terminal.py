@@ -5,7 +5,7 @@ import re
 
 from markupsafe import Markup, escape
 
-from ..index.search_text import TERMINAL_ESCAPE
+from ..index.storage.search_text import TERMINAL_ESCAPE
 
 _COLOURS = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _BY_HUE = ("red", "yellow", "green", "cyan", "blue", "magenta")

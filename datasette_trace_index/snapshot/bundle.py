@@ -11,8 +11,8 @@ from typing import Any
 from msgspec import Struct
 
 from .. import __version__
-from ..index.migrations import current_format
-from ..index.sql import column, scalar
+from ..index.storage.migrations import current_format
+from ..index.storage.sql import column, scalar
 from ..queries import Query
 from ..queries.metadata import database_metadata
 from ..queries.yaml_files import to_yaml

@@ -7,7 +7,7 @@ from msgspec import Raw, Struct, structs
 
 from ..adapters.shell import parse_fragments
 from ..adapters.values import decode
-from ..index.rows import bound_call
+from ..index.building.rows import bound_call
 from ..model.semantic import FileTouch, ShellCall, ToolCall
 from ..model.shell import ShellFragment
 from .redaction.json_text import record_text

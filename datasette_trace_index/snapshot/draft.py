@@ -11,10 +11,10 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from ..index.database import create_schema
-from ..index.evidence import Evidence
-from ..index.listings import Listings
-from ..index.sql import IDS, column, get_meta, id_list, scalar, set_meta
+from ..index.proof.evidence import Evidence
+from ..index.storage.database import create_schema
+from ..index.storage.listings import Listings
+from ..index.storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
 from ..model.text import DEFAULT_MAX_TEXT_BYTES
 from . import jobs
 from .batches import Runner

@@ -6,7 +6,7 @@ import re2
 from blake3 import blake3
 
 from ..adapters.framing import is_complete
-from ..index.blobs import Blob, encode_blob
+from ..index.storage.blobs import Blob, encode_blob
 from .calls import redact_call
 from .originals import Piece
 from .redaction.findings import Finding, Findings, Policy, find

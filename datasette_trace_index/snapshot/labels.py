@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..index.settle.projects import assign_projects
 from ..index.settle.sessions import summarise
-from ..index.sql import column
+from ..index.storage.sql import column
 from .redaction.findings import Finding, Findings, find
 from .redaction.redactor import Redactor
 

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from ..errors import TraceIndexError
-from ..index.sql import column
+from ..index.storage.sql import column
 from . import jobs
 from .batches import Runner
 from .redaction.findings import PLACEHOLDER, Finding, goes_everywhere

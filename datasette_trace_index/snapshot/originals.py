@@ -6,8 +6,8 @@ from itertools import groupby
 
 import msgspec
 
-from ..index.evidence import Evidence
-from ..index.sql import IDS, column, id_list
+from ..index.proof.evidence import Evidence
+from ..index.storage.sql import IDS, column, id_list
 
 # An id, and the bytes that it names.
 Piece = tuple[int, bytes]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..index.sql import IDS, column, id_list
+from ..index.storage.sql import IDS, column, id_list
 
 Omission = Literal["tool-output", "reasoning", "context"]
 

@@ -4,10 +4,10 @@ import sqlite3
 from datetime import UTC
 from pathlib import Path
 
-from ..index.database import is_snapshot
-from ..index.evidence import Evidence
-from ..index.relatives import with_subagents
-from ..index.trust import is_own_index
+from ..index.proof.evidence import Evidence
+from ..index.storage.database import is_snapshot
+from ..index.storage.relatives import with_subagents
+from ..index.storage.trust import is_own_index
 from ..reading.sessions import sessions_by_id
 from ..render.page import Frame
 from ..render.session_page import render_sessions

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..errors import TraceIndexError
-from ..index.sql import column, scalar
+from ..index.storage.sql import column, scalar
 from ..reading.session_list import list_sessions
 from ..reading.sessions import sessions_by_id
 from ..reading.transcript import shown_at

@@ -8,7 +8,7 @@ import sqlite3
 
 import msgspec
 
-from ..index.sql import IDS, column, id_list, scalar
+from ..index.storage.sql import IDS, column, id_list, scalar
 from .selection import Selection, unowned
 
 # For each table, its columns and the SQL for each where that is not the column itself.

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import TraceIndexError
-from ..index.evidence import Evidence
-from ..index.sql import IDS, id_list, scalar
+from ..index.proof.evidence import Evidence
+from ..index.storage.sql import IDS, id_list, scalar
 from .batches import runner_for
 from .bundle import About, versions, write_bundle
 from .draft import drafted

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..index.database import is_snapshot
-from ..index.relations import RELATIONS
+from ..index.storage.database import is_snapshot
+from ..index.storage.relations import RELATIONS
 from ..queries import Query, load_queries
 from ..queries.metadata import canned_query
 from .permissions import may_view_table

@@ -7,8 +7,8 @@ from typing import Any
 
 from datasette.utils.asgi import Response
 
-from ..index.database import is_snapshot
-from ..index.locations import beside
+from ..index.storage.database import is_snapshot
+from ..index.storage.locations import beside
 from .served import PLUGIN, addressed, served_index
 
 Scope = dict[str, Any]

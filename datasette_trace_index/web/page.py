@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from ..errors import TraceIndexError
-from ..index.database import is_snapshot
-from ..index.evidence import Evidence
-from ..index.trust import is_own_index
+from ..index.proof.evidence import Evidence
+from ..index.storage.database import is_snapshot
+from ..index.storage.trust import is_own_index
 from .served import ServedIndex
 from .urls import Urls
 

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from ..adapters.values import decode
 from ..errors import TraceIndexError
-from ..index.evidence import Status
-from ..index.records import Asset, asset_pointers, embedded_asset
-from ..index.sql import scalar
+from ..index.proof.evidence import Status
+from ..index.proof.records import Asset, asset_pointers, embedded_asset
+from ..index.storage.sql import scalar
 from .page import Context
 
 _MOST_ASSETS = 24

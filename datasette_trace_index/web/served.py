@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 
 from datasette.utils import tilde_decode
 
-from ..index.database import is_index
-from ..index.sql import scalar
+from ..index.storage.database import is_index
+from ..index.storage.sql import scalar
 
 PLUGIN = "datasette-trace-index"
 _FIRST_SEGMENT = re.compile("/([^/.]+)")

@@ -11,7 +11,7 @@ from datasette.app import Datasette
 from datasette.plugins import DEFAULT_PLUGINS, get_plugins, pm
 from datasette.utils.asgi import Response
 
-from ..index.sql import scalar
+from ..index.storage.sql import scalar
 from .guard import App, Scope, guard
 from .served import PLUGIN, SERVING, Serving
 from .token_gate import TokenGate

@@ -4,7 +4,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..index.relations import RELATIONS
+from ..index.storage.relations import RELATIONS
 from .guard import App, Scope
 from .served import addressed, known_index
 

@@ -10,8 +10,8 @@ import pytest
 from datasette_trace_index.adapters.reader import project_file
 from datasette_trace_index.demo import DEMO_TRACES
 from datasette_trace_index.errors import TraceIndexError
-from datasette_trace_index.index.rows import bound_call
-from datasette_trace_index.index.transaction import Transaction
+from datasette_trace_index.index.building.rows import bound_call
+from datasette_trace_index.index.building.transaction import Transaction
 from datasette_trace_index.model.semantic import SESSION_MEMBER, TEXT_MEMBER, ToolCall, parse_semantic
 from datasette_trace_index.model.text import bound_text
 from tests.support import Index

@@ -13,10 +13,10 @@ from contextlib import closing
 
 import pytest
 
-from datasette_trace_index.index import pool, workers
-from datasette_trace_index.index.database import write_lock
-from datasette_trace_index.index.ingest import Ingest
-from datasette_trace_index.index.transaction import Transaction
+from datasette_trace_index.index.building import pool, workers
+from datasette_trace_index.index.building.ingest import Ingest
+from datasette_trace_index.index.building.transaction import Transaction
+from datasette_trace_index.index.storage.database import write_lock
 from tests.support import cold_facts
 from tests.traces import Trace
 
@@ -27,7 +27,7 @@ BUILD = """
 import sys
 from datasette_trace_index.cli import cli
 from datasette_trace_index.commands import build
-from datasette_trace_index.index import workers
+from datasette_trace_index.index.building import workers
 workers._MIN_PARALLEL_BYTES, workers._JOB_BYTES, workers._COMMIT_BYTES = 0, 1, (1, 1)
 print(flush=True)
 cli(["build", *sys.argv[1:]])

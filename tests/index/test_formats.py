@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from datasette_trace_index.index import migrations
+from datasette_trace_index.index.storage import migrations
 from tests.traces import Trace
 
 

@@ -135,7 +135,9 @@ def test_filtering_by_session_or_id_scans_no_table(index, folder, relation, colu
 def test_a_fork_began_when_the_history_that_it_owns_did(index, folder):
     parent = family()[0]
     fork = parent.fork("fork", hours_later=48).ask("later")
-    fork.lines.insert(0, {"type": "queue-operation", "sessionId": "fork", "timestamp": fork.lines[-1]["timestamp"]})
+    fork.lines.insert(
+        0, {"type": "queue-operation", "sessionId": "fork", "timestamp": fork.lines[-1]["timestamp"]}
+    )
     began = "SELECT date(created_at / 1000, 'unixepoch') FROM sessions WHERE native_id = 'fork'"
     assert index.build(fork.write(folder)).value(began) == "2026-03-02"
     assert index.build(parent.write(folder)).value(began) == "2026-03-04"

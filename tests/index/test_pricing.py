@@ -5,8 +5,8 @@ import msgspec
 import pytest
 from genai_prices.data import providers
 
-from datasette_trace_index.index import pricing
-from datasette_trace_index.index.price_export import export_table
+from datasette_trace_index.index.prices import price_list as pricing
+from datasette_trace_index.index.prices.export import export_table
 from tests.traces import Trace
 
 

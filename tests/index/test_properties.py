@@ -11,7 +11,7 @@ import pytest
 
 from datasette_trace_index.adapters import framing
 from datasette_trace_index.demo import DEMO_TRACES
-from datasette_trace_index.index.audit import audit
+from datasette_trace_index.index.proof.audit import audit
 from tests.support import Index, cold_facts
 
 TRACES = {path.relative_to(DEMO_TRACES): path.read_bytes() for path in sorted(DEMO_TRACES.rglob("*.jsonl"))}

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from datasette_trace_index.index.relations import RELATIONS
+from datasette_trace_index.index.storage.relations import RELATIONS
 from datasette_trace_index.queries import builtin_queries
 from datasette_trace_index.queries.metadata import database_metadata
 from datasette_trace_index.queries.yaml_files import to_yaml

@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from datasette_trace_index.index.database import open_index
+from datasette_trace_index.index.storage.database import open_index
 from tests.support import Index
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from datasette_trace_index.index.database import open_index
+from datasette_trace_index.index.storage.database import open_index
 from datasette_trace_index.reading import search as searching
 from datasette_trace_index.reading.filters import Filters
 from datasette_trace_index.reading.find import find_in_session

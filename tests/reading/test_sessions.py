@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from datasette_trace_index.errors import NotFound
-from datasette_trace_index.index.database import create_schema
+from datasette_trace_index.index.storage.database import create_schema
 from datasette_trace_index.reading.filters import Filters
 from datasette_trace_index.reading.items import get_item, items_by_id, session_items
 from datasette_trace_index.reading.session_list import list_sessions

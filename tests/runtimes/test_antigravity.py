@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from datasette_trace_index.adapters.runtimes.antigravity import Antigravity
+from datasette_trace_index.adapters.runtimes.antigravity.adapter import Antigravity
 
 APP = "antigravity-cli"
 TIMES = "Created At: 2026-06-01T10:00:01Z\nCompleted At: 2026-06-01T10:00:03Z\n\n\t\t"

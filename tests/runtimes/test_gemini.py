@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from datasette_trace_index.adapters.runtimes.gemini import Gemini
+from datasette_trace_index.adapters.runtimes.gemini.adapter import Gemini
 
 ROOT = "/home/dev/my-app"
 CHATS = "tmp/my-app/chats"

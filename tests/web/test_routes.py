@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from datasette_trace_index.index.sql import scalar
+from datasette_trace_index.index.storage.sql import scalar
 from datasette_trace_index.web import routes
 from datasette_trace_index.web.page import page
 from tests.support import Index, write_jsonl

@@ -2,8 +2,8 @@
 
 import sqlite3
 
-from ..listings import Listings
-from ..sql import IDS, column, id_list
+from ..storage.listings import Listings
+from ..storage.sql import IDS, column, id_list
 from .ownership import settle_ownership
 from .projects import assign_projects
 from .sessions import describe, link, summarise

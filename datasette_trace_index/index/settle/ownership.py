@@ -4,8 +4,8 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 
-from ..listings import Listings
-from ..sql import IDS, column, id_list
+from ..storage.listings import Listings
+from ..storage.sql import IDS, column, id_list
 
 _RANKS = 1 << 20
 # In SQL, the Sessions of a family in order: `rank.key` is the rank, and `rank.value` the session_id.

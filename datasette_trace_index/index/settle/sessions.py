@@ -3,8 +3,8 @@
 import re
 import sqlite3
 
-from ..search_text import TERMINAL_ESCAPE
-from ..sql import IDS, column, id_list
+from ..storage.search_text import TERMINAL_ESCAPE
+from ..storage.sql import IDS, column, id_list
 
 # A Session's Sources, the one that tells it best first.
 PARTS_IN_ORDER = """

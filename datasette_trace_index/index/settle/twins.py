@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from ..listings import Listings
-from ..sql import column, id_list
+from ..storage.listings import Listings
+from ..storage.sql import column, id_list
 from .sessions import PARTS_IN_ORDER
 
 Row = sqlite3.Row

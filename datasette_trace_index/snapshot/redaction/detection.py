@@ -53,7 +53,7 @@ def _holds_a_secret(match: Match, _text: bytes) -> Iterator[Range]:
 @cache
 def scanner() -> "Scanner":
     """Compiling its rules takes seconds, so they are cached on disk. Scanning never uses the network."""
-    from ...index.locations import USER
+    from ...index.storage.locations import USER
 
     try:
         from kingfisher_sdk import Rules, Scanner

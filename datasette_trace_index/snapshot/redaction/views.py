@@ -1,6 +1,6 @@
 """Colour codes or NULs inside a secret hide it from a scanner, though not from a page or from search."""
 
-from ...index.search_text import TERMINAL_ESCAPE
+from ...index.storage.search_text import TERMINAL_ESCAPE
 
 
 def without_controls(text: bytes) -> bytes:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
-from ...index.sql import scalar
+from ...index.storage.sql import scalar
 from ...model.objects import Item
 from ...reading.activity import filter_choices
 from ...reading.filters import Filters

@@ -6,8 +6,8 @@ import msgspec
 from msgspec import structs
 
 from ...errors import NotFound
-from ...index.records import load_record
-from ...index.sql import scalar
+from ...index.proof.records import load_record
+from ...index.storage.sql import scalar
 from ...model.objects import Item
 from ...model.semantic import MAX_INTEGER, TEXT_MEMBER, ShellCall, ToolCall, ToolOutput
 from ...model.shell import ShellFragment

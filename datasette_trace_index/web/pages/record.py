@@ -10,8 +10,8 @@ import msgspec
 from markupsafe import Markup
 
 from ...errors import NotFound
-from ...index.records import citing_facts, load_record, readable_value
-from ...index.sql import dicts, scalar
+from ...index.proof.records import citing_facts, load_record, readable_value
+from ...index.storage.sql import dicts, scalar
 from ...model.objects import Record, Source
 from ...reading.sessions import find_session
 from ...render.code import highlight

@@ -8,7 +8,7 @@ from datasette.utils import tilde_encode
 
 from ...adapters.registry import adapters
 from ...errors import NotFound
-from ...index.sql import scalar
+from ...index.storage.sql import scalar
 from ...model.semantic import MAX_INTEGER
 from ...reading.find import find_in_session
 from ...reading.items import session_items

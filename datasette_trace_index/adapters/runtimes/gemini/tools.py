@@ -1,0 +1,106 @@
+"""Gemini CLI's tool calls and their results."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from ....model.semantic import FileAction
+from ...content import has_images, text_of
+from ...facts import ItemRef
+from ...projection import Projection
+from ...values import Json, mapping, string
+
+_SHELL = "run_shell_command"
+_DELEGATING = ("invoke_agent", "delegate_to_agent")
+_FILE_ACTIONS: dict[str | None, FileAction] = {"read_file": "read", "write_file": "write", "replace": "edit"}
+_FAILED = {"success": False, "error": True, "cancelled": True}
+_EXIT_CODE = re.compile(r"^Exit Code: (?:(-?\d{1,10})|\(none\))$", re.M)
+# What Gemini CLI may write after the command's own output.
+_TRAILER = re.compile(r"(?:Exit Code|Signal|Background PIDs|Process Group PGID): |</\w+>$|$")
+_UNFINISHED = ("Command moved to background", "Command is running in background", "Command was ")
+_TRUNCATED = ("Output too large.", "<tool_output_masked>")
+
+
+def file_path(call: Json) -> str | None:
+    arguments = mapping(call.get("args"))
+    return string(arguments.get("file_path")) or string(arguments.get("absolute_path"))
+
+
+def add_call(call: Json, language: str, key: str, out: Projection) -> ItemRef:
+    name, arguments = string(call.get("name")), mapping(call.get("args"))
+    child = string(call.get("agentId"))
+    if child or name in _DELEGATING:
+        if child:
+            out.spawned(child)
+        task = string(arguments.get("prompt")) or _as_text(arguments)
+        return out.add("agent.delegation", task, peer=child, key=key)
+    command = string(arguments.get("command")) if name == _SHELL else None
+    path, action = file_path(call), _FILE_ACTIONS.get(name)
+    return out.tool_call(
+        name,
+        call.get("args"),
+        scripts=[(language, command)] if command else None,
+        files=[(path, action)] if path and action else None,
+        working_directory=string(arguments.get("dir_path") or arguments.get("directory"))
+        if command
+        else None,
+        key=key,
+    )
+
+
+def has_result(call: Json) -> bool:
+    return call.get("result") is not None or str(call.get("status")) in _FAILED
+
+
+def add_result(call: Json, item: ItemRef | None, key: str, out: Projection) -> ItemRef:
+    result = call.get("result")
+    text = _result_text(result) or string(call.get("resultDisplay"))
+    failed = _FAILED.get(str(call.get("status")))
+    if not failed and (child := string(call.get("agentId"))):
+        return out.add("subagent.report", text, peer=child, key=key, has_images=has_images(result))
+    exit_code = _exit_code(text, failed) if text and call.get("name") == _SHELL else None
+    if exit_code is not None:
+        failed = failed or exit_code != 0
+    elif call.get("name") == _SHELL:
+        # The status says only that the command was started.
+        failed = failed or None
+    is_cut = text is not None and any(marker in text for marker in _TRUNCATED)
+    return out.add(
+        "tool.output",
+        text,
+        call=item,
+        key=key,
+        exit_code=exit_code,
+        failed=failed,
+        runtime_truncated=is_cut or None,
+    )
+
+
+def _result_text(result: object) -> str | None:
+    texts = []
+    for part in result if type(result) is list else [result]:
+        if response := mapping(mapping(mapping(part).get("functionResponse")).get("response")):
+            said = response.get("output", response.get("error", response))
+            texts.append(said if type(said) is str else _as_text(said))
+        else:
+            texts.append(text_of(part))
+    return text_of(texts)
+
+
+def _as_text(value: Any) -> str | None:
+    return msgspec.json.encode(value).decode() if value else None
+
+
+def _exit_code(text: str, failed: bool | None) -> int | None:
+    """Only the closing lines count: the command's own output may hold the same words."""
+    for line in reversed(text.rsplit("\n", 8)):
+        if match := _EXIT_CODE.match(line):
+            return int(match[1]) if match[1] else None
+        if line.startswith("Signal: ") and line != "Signal: (none)":
+            return None
+        if not _TRAILER.match(line):
+            break
+    # Later versions write the line only when the code is not 0.
+    is_whole = not any(marker in text for marker in _TRUNCATED)
+    return 0 if failed is False and is_whole and not text.startswith(_UNFINISHED) else None

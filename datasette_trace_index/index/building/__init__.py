@@ -1,0 +1,1 @@
+"""Everything that writes: from a changed file to a commit."""

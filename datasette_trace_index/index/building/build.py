@@ -1,0 +1,261 @@
+"""A build: bring the index level with its archive, then with the files, then with today's rules."""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import Struct
+
+from ...adapters.registry import adapters
+from ...errors import DamagedIndex, TraceIndexError
+from ...model.text import DEFAULT_MAX_TEXT_BYTES
+from ..prices.price_list import PriceList
+from ..storage.archive import Archive
+from ..storage.catalog import UNCONFIRMED, locator
+from ..storage.database import connect, format_of, is_damage, is_snapshot, prepare_index, write_lock
+from ..storage.listings import list_everything
+from ..storage.locations import archive_path, beside, own_files, spool_folder
+from ..storage.sql import column, get_meta, scalar, set_meta
+from ..storage.trust import is_own_index, note_own_index
+from .discovery import Found, discover, file_stamp, is_beneath, metadata_stamp
+from .forget import finish_scrubbing
+from .ingest import FileTask, Reading, RetainedTask, Settings, Task
+from .report import BuildReport, Note, problems
+from .store import Store, explain_write_failure
+from .workers import run_tasks
+
+
+class BuildOptions(Struct, kw_only=True):
+    rebuild: bool = False
+    # None keeps what the index remembers.
+    max_text_bytes: int | None = None
+    archive: bool | None = None
+    workers: int | None = None
+    # Paths that are gone are news of a deletion, not a mistake.
+    missing_ok: bool = False
+    on_wait: Callable[[str], None] | None = None
+    # Bytes done and bytes in all. It may raise, to stop the build; what was committed stays.
+    on_progress: Callable[[int, int], None] | None = None
+
+
+def build(index: Path, paths: Sequence[Path], options: BuildOptions | None = None) -> BuildReport:
+    """Index files and folders. One bad file never stops the rest: the report lists it."""
+    options, report = options or BuildOptions(), BuildReport()
+    try:
+        _refuse_foreign(index)
+        with write_lock(index, options.on_wait):
+            try:
+                _Build(index, options, report).run(paths)
+            except (DamagedIndex, sqlite3.DatabaseError) as error:
+                if not _is_recoverable(index, error):
+                    raise
+                report = BuildReport(notices=[_set_aside(index)])
+                _Build(index, options, report).run(paths)
+    except (sqlite3.DatabaseError, OSError) as error:
+        raise TraceIndexError(explain_write_failure(index, error)) from error
+    return report
+
+
+def _refuse_foreign(index: Path) -> None:
+    """Before anything is created beside it."""
+    if index.is_dir():
+        raise TraceIndexError(
+            f"{index} is a folder. Give --db the name of a file, such as {index / 'traces.db'}."
+        )
+    try:
+        if index.exists() and format_of(index):
+            with closing(connect(index, write=False)) as db:
+                if is_snapshot(db):
+                    raise TraceIndexError(
+                        f"{index} is a snapshot, which is read-only. Name another index with --db."
+                    )
+    except (DamagedIndex, sqlite3.DatabaseError) as error:
+        if not _is_recoverable(index, error):
+            raise
+
+
+def _is_recoverable(index: Path, error: Exception) -> bool:
+    """Whether the index is what is damaged, and has an archive to be made again from."""
+    if not archive_path(index).exists():
+        return False
+    if isinstance(error, DamagedIndex):
+        return True
+    return isinstance(error, sqlite3.Error) and is_damage(error) and not _is_sound(index)
+
+
+def _is_sound(index: Path) -> bool:
+    try:
+        with closing(connect(index, write=False)) as db:
+            return bool(scalar(db, "PRAGMA quick_check(1)") == "ok")
+    except sqlite3.DatabaseError as error:
+        return not is_damage(error)
+
+
+def _set_aside(index: Path) -> str:
+    index = index.resolve()
+    aside = beside(index, f".damaged-{os.urandom(3).hex()}")
+    for ending in ("-wal", "-shm", ""):
+        if beside(index, ending).exists():
+            beside(index, ending).rename(beside(aside, ending))
+    return f"The index was damaged, and has been made again from its archive. The old file is {aside}."
+
+
+class _Build:
+    def __init__(self, index: Path, options: BuildOptions, report: BuildReport) -> None:
+        self.index, self.options, self.report = index, options, report
+        self.prices = PriceList()
+        if options.rebuild and index.exists() and archive_path(index).exists() and not _is_sound(index):
+            raise DamagedIndex(f"{index} is damaged.")
+        shutil.rmtree(spool_folder(index), ignore_errors=True)
+        prepare_index(index)
+        self.settings = self._settings()
+        if self.settings.archive:
+            Archive.prepare(index)
+
+    def run(self, paths: Sequence[Path]) -> None:
+        found = discover(paths)
+        # Closing one of its own files after a look inside would drop SQLite's locks on it.
+        for path in own_files(self.index):
+            found.files.pop(str(path), None)
+        with self._store() as store:
+            behind = self._reconcile(store)
+            finish_scrubbing(store)
+            changed = [] if behind else self._changed_files(store, found)
+        if behind:
+            self._run(behind)
+            with self._store() as store:
+                changed = self._changed_files(store, found)
+        self._run(changed)
+        with closing(connect(self.index, write=False)) as db:
+            stale = self._stale_sources(db)
+        self._run(list(stale), stale_names=stale)
+        with closing(connect(self.index, write=False)) as db:
+            self.report.sources = scalar(db, "SELECT count(*) FROM _sources")
+            self.report.sessions = scalar(db, "SELECT count(*) FROM _sessions")
+            self.report.not_understood = problems(db, "unknown")
+
+    def _store(self) -> Store:
+        return Store(self.index, self.settings, self.prices)
+
+    def _settings(self) -> Settings:
+        """Those given now, else those that the index remembers, else its archive."""
+        remembered: dict[str, int] = {}
+        if archive := Archive.open(self.index):
+            with closing(archive):
+                remembered.update(archive.db.execute("SELECT key, value FROM _meta"))
+        with closing(connect(self.index, write=False)) as db:
+            remembered.update(db.execute("SELECT key, value FROM _meta"))
+        bound, archive_on = self.options.max_text_bytes, self.options.archive
+        return Settings(
+            remembered.get("max_text_bytes", DEFAULT_MAX_TEXT_BYTES) if bound is None else bound,
+            bool(remembered.get("archive", True) if archive_on is None else archive_on),
+        )
+
+    def _reconcile(self, store: Store) -> list[Task]:
+        """Settle what is not about files. Returns the Sources for which the archive is ahead."""
+        db, transaction = store.db, store.transaction
+        for each in store.connections:
+            set_meta(each, "max_text_bytes", self.settings.max_text_bytes)
+            set_meta(each, "archive", self.settings.archive)
+        if not is_own_index(db, self.index):
+            _doubt_files(db)
+        if not scalar(db, "SELECT 1 FROM sqlite_master WHERE name = 'item_search'"):
+            list_everything(db)
+        transaction.reprice()
+        rules = ", ".join(f"{runtime} {adapter.rules}" for runtime, adapter in adapters().items())
+        if self.options.rebuild or get_meta(db, "adapters") != rules:
+            db.execute("UPDATE _files SET stamp = '' WHERE status != 'indexed'")
+            set_meta(db, "adapters", rules)
+        if self.options.rebuild:
+            db.execute("UPDATE _sources SET rules = ''")
+        behind = _compare_with_archive(db, store.archive)
+        store.commit()
+        note_own_index(db, self.index)
+        return behind
+
+    def _changed_files(self, store: Store, found: Found) -> list[Task]:
+        report = self.report
+        report.searched, report.other_files = list(map(locator, found.searched)), found.other_files
+        report.failed += [
+            Note(locator(path), why)
+            for path, why in found.errors
+            if not self.options.missing_ok or os.path.lexists(path)
+        ]
+        rows = store.db.execute("SELECT path, stamp, status, message, runtime, source_id FROM _files")
+        known = {os.fsdecode(row[0]): row[1:] for row in rows}
+        tasks: list[Task] = []
+        # The oldest first, so that ids rise with time: a search with very many hits starts from the highest.
+        for path, status in sorted(found.files.items(), key=lambda file: (file[1].st_mtime, file[0])):
+            stamp, row = file_stamp(status), known.pop(path, None)
+            if row is None or row[0] != stamp + metadata_stamp(row[3], path):
+                tasks.append(FileTask(path, stamp, status.st_size))
+            elif row[1] == "indexed":
+                report.files["unchanged"] += 1
+            else:
+                (report.failed if row[1] == "failed" else report.skipped).append(Note(locator(path), row[2]))
+        for path, row in known.items():
+            if is_beneath(path, found.searched) and not os.path.lexists(path):
+                store.transaction.db.execute("DELETE FROM _files WHERE path = ?", (os.fsencode(path),))
+                store.relocate(row[4])
+        store.commit()
+        return tasks
+
+    def _stale_sources(self, db: sqlite3.Connection) -> dict[RetainedTask, str]:
+        """Those made under other rules or missing from the archive, if their bytes may still be had."""
+        rows = db.execute(
+            "SELECT lineage, length, locator, runtime, rules, archived FROM _sources s"
+            " WHERE archived OR EXISTS (SELECT 1 FROM _files WHERE source_id = s.source_id AND length = s.length)"
+        )
+        rules = {runtime: self.settings.rules(runtime) for runtime in adapters()}
+        return {
+            RetainedTask(lineage, length): path
+            for lineage, length, path, runtime, made_under, archived in rows
+            if runtime in rules and (made_under != rules[runtime] or (self.settings.archive and not archived))
+        }
+
+    def _run(self, tasks: list[Task], stale_names: dict[RetainedTask, str] | None = None) -> None:
+        total, done = sum(task.size for task in tasks), 0
+
+        def on_reading(reading: Reading) -> None:
+            nonlocal done
+            task = reading.task
+            name = (
+                task.path
+                if isinstance(task, FileTask)
+                else (stale_names or {}).get(task, str(archive_path(self.index)))
+            )
+            self.report.add(reading, name)
+            done += task.size
+            if self.options.on_progress:
+                self.options.on_progress(done, total)
+
+        run_tasks(self.index, tasks, self.settings, self.prices, self.options.workers, on_reading)
+
+
+def _doubt_files(db: sqlite3.Connection) -> None:
+    """An index from elsewhere can name any path. A stamp that still fits was taken on this machine."""
+    for path, stamp in db.execute("SELECT path, stamp FROM _files").fetchall():
+        if not (os.path.exists(path) and str(stamp).startswith(file_stamp(os.stat(path)))):
+            db.execute("UPDATE _files SET stamp = ? WHERE path = ?", (UNCONFIRMED, path))
+
+
+def _compare_with_archive(db: sqlite3.Connection, archive: Archive | None) -> list[Task]:
+    held = archive.revisions() if archive else {}
+    for lineage, revision, archived in db.execute(
+        "SELECT lineage, revision, archived FROM _sources"
+    ).fetchall():
+        is_level = held.get(lineage, 0) >= revision
+        if is_level != archived:
+            db.execute("UPDATE _sources SET archived = ? WHERE lineage = ?", (is_level, lineage))
+        if held.get(lineage, 0) <= revision:
+            held.pop(lineage, None)
+    if archive is None:
+        return []
+    for source, target in ((db, archive.db), (archive.db, db)):
+        digests = column(source, "SELECT digest FROM _tombstones")
+        target.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", [(digest,) for digest in digests])
+    versions = (archive.current(lineage) for lineage in held)
+    return [RetainedTask(version.content.lineage, version.content.length) for version in versions if version]

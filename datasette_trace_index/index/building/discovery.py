@@ -1,0 +1,102 @@
+"""Finding the files that may be traces, and telling whether each has changed."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+from xxhash import xxh3_64_hexdigest
+
+from ...adapters.registry import adapters
+
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst")
+
+
+class Found(Struct):
+    files: dict[str, os.stat_result] = {}
+    searched: list[str] = []
+    other_files: int = 0
+    errors: list[tuple[str, str]] = []  # a path, and why it could not be looked at
+
+
+def usual_roots() -> list[Path]:
+    """Every Runtime's usual folders, whether or not they exist."""
+    return list(dict.fromkeys(root for adapter in adapters().values() for root in adapter.roots()))
+
+
+def suffixes() -> tuple[str, ...]:
+    """The endings of the files in a folder that are looked at. A file named outright can have any."""
+    return _SUFFIXES + tuple(suffix for adapter in adapters().values() for suffix in adapter.other_suffixes)
+
+
+def skip_reason(path: str) -> str | None:
+    return next(filter(None, (adapter.skip_reason(path) for adapter in adapters().values())), None)
+
+
+def discover(paths: Iterable[Path]) -> Found:
+    """Each file once, under its real path, following links."""
+    found = Found()
+    folders: list[str] = []
+    for path in map(os.path.realpath, paths):
+        found.searched.append(path)
+        if os.path.isdir(path):
+            folders.append(path)
+        else:
+            _add_file(found, path)
+    seen, endings = set(folders), suffixes()
+    while folders:
+        folder = folders.pop()
+        try:
+            with os.scandir(folder) as scan:
+                entries = list(scan)
+        except OSError as error:
+            found.errors.append((folder, reason(error)))
+            continue
+        for entry in entries:
+            is_link = entry.is_symlink()
+            path = os.path.realpath(entry.path) if is_link else entry.path
+            if os.path.isdir(path) if is_link else entry.is_dir():
+                # A link to a folder above would pull in all that lies beside the traces.
+                if path not in seen and not (is_link and is_beneath(folder, [path])):
+                    seen.add(path)
+                    folders.append(path)
+            elif not (entry.name.endswith(_SUFFIXES) or (entry.name.endswith(endings) and skip_reason(path))):
+                found.other_files += 1
+            elif not is_link or os.path.exists(path):
+                _add_file(found, path, may_vanish=True)
+    return found
+
+
+def _add_file(found: Found, path: str, may_vanish: bool = False) -> None:
+    try:
+        found.files[path] = os.stat(path)
+    except OSError as error:
+        if not (may_vanish and isinstance(error, FileNotFoundError)):
+            found.errors.append((path, reason(error)))
+
+
+def is_beneath(path: str, roots: Iterable[str]) -> bool:
+    return any(path == root or path.startswith(root.rstrip(os.sep) + os.sep) for root in roots)
+
+
+def reason(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()
+
+
+def file_stamp(status: os.stat_result) -> str:
+    """The change time and inode give away a rewrite that kept the size and the modification time."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def metadata_stamp(runtime: str | None, path: str) -> str:
+    """What a Source's facts depend on besides its own file."""
+    adapter = adapters().get(runtime or "")
+    if adapter is None:
+        return ""
+    stamp = ""
+    for side in adapter.metadata_files(path):
+        if os.path.exists(side):
+            stamp += f" + {file_stamp(os.stat(side))}"
+    for excerpt in adapter.metadata_excerpts(path).values():
+        stamp += f" + {xxh3_64_hexdigest(excerpt)}"
+    return stamp

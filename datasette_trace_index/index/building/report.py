@@ -1,0 +1,77 @@
+"""What a build read, skipped and did not understand."""
+
+import sqlite3
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct, field
+
+from ...adapters.framing import blocks, open_source
+from ..storage.catalog import locator
+from ..storage.sql import dicts
+from .ingest import FileTask, Reading
+
+_DAMAGED_LINES_LISTED = 20
+
+
+class Note(Struct, omit_defaults=True):
+    path: str
+    message: str
+    line: int | None = None
+
+
+class BuildReport(Struct):
+    searched: list[str] = []
+    # Files, by what they were to their Source: new, grown, rewritten, same, shorter; or unchanged and not opened.
+    files: Counter[str] = field(default_factory=Counter)
+    projected_again: int = 0  # Sources, from the archive or under new rules
+    records: int = 0
+    forgotten: int = 0
+    other_files: int = 0
+    skipped: list[Note] = []
+    damaged: list[Note] = []
+    failed: list[Note] = []
+    notices: list[str] = []
+    # The rest describe the whole index.
+    sources: int = 0
+    sessions: int = 0
+    not_understood: list[dict[str, Any]] = []
+
+    def add(self, reading: Reading, name: str) -> None:
+        if reading.status == "forgotten":
+            self.forgotten += 1
+        elif reading.status != "indexed":
+            note = Note(locator(name), reading.message or "")
+            (self.failed if reading.status == "failed" else self.skipped).append(note)
+        elif isinstance(reading.task, FileTask):
+            self.files[reading.change] += 1
+            if reading.projected and reading.projected.damaged:
+                self.damaged += _damaged_lines(name, reading.projected.damaged)
+            if reading.projected and not reading.projected.has_items:
+                self.notices.append(f"{locator(name)}: holds no messages")
+        else:
+            self.projected_again += 1
+        self.records += reading.projected.records if reading.projected else 0
+
+
+def _damaged_lines(path: str, damaged: list[tuple[int, str]]) -> list[Note]:
+    notes, offset, line = [], 0, 1
+    with suppress(OSError), open_source(path) as stream:
+        for start, what in damaged[:_DAMAGED_LINES_LISTED]:
+            line += sum(block.count(b"\n") for block in blocks(stream, start - offset))
+            offset = start
+            notes.append(Note(locator(path), f"{what}; kept as a Record with no Item", line))
+    if len(damaged) > len(notes):
+        notes.append(Note(locator(path), f"{len(damaged) - len(notes)} more damaged lines"))
+    return notes
+
+
+def problems(db: sqlite3.Connection, kind: str) -> list[dict[str, Any]]:
+    """Records that are 'unknown' or 'damaged', counted by Runtime and type, each with an example."""
+    return dicts(
+        db,
+        """SELECT runtime, what AS type, sum(records) AS records, min(record_id) AS example_record_id
+           FROM _problems JOIN _sources USING (source_id) WHERE kind = ? GROUP BY 1, 2 ORDER BY 1, 3 DESC, 2""",
+        kind,
+    )

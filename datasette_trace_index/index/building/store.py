@@ -1,0 +1,241 @@
+"""The one writer: it applies what workers have read to the archive and the index, and commits them in that order."""
+
+import os
+import sqlite3
+from collections import Counter
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Self
+
+from ..prices.price_list import PriceList
+from ..storage.archive import Archive
+from ..storage.catalog import CONTENT_COLUMNS, UNCONFIRMED, Content, content_values, locator
+from ..storage.database import connect
+from ..storage.sql import column, scalar
+from .ingest import FileTask, Projected, Reading, Settings
+from .matching import neighbours
+from .source_writer import SourceWriter
+from .spool import Bytes, Side, Spool
+from .transaction import Transaction
+
+
+class Store:
+    def __init__(self, index: Path, settings: Settings, prices: PriceList) -> None:
+        self.settings, self.prices = settings, prices
+        self.db = connect(index, write=True)
+        self.archive = Archive.open(index, write=True)
+        # A power cut may cost the index its last commits, which the archive then gives back.
+        self.db.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768;"
+            "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 67108864"
+        )
+        if self.archive:
+            self.archive.db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864")
+        self._transaction: Transaction | None = None
+        self._redundant_versions: list[int] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        """Whatever was not committed is rolled back."""
+        for db in self.connections:
+            with closing(db), suppress(sqlite3.Error):
+                if db.total_changes and not db.in_transaction:
+                    # A server's open connections would keep the log at its largest. One that is reading is not waited for.
+                    db.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @property
+    def connections(self) -> list[sqlite3.Connection]:
+        return [self.db, self.archive.db] if self.archive else [self.db]
+
+    @property
+    def transaction(self) -> Transaction:
+        if self._transaction is None:
+            self._transaction = Transaction(self.db, self.prices)
+            if self.archive:
+                self.archive.db.execute("BEGIN IMMEDIATE")
+        return self._transaction
+
+    def commit(self) -> float:
+        """Returns the seconds that settling took."""
+        if self._transaction is None:
+            return 0
+        if self.archive:
+            self.archive.db.execute("COMMIT")
+        settling = self._transaction.commit()
+        self._transaction = None
+        if self.archive and self._redundant_versions:
+            with self.archive.db:
+                self.archive.db.execute("BEGIN IMMEDIATE")
+                while self._redundant_versions:
+                    self.archive.drop_version(self._redundant_versions.pop())
+        return settling
+
+    def is_outdated(self, reading: Reading) -> bool:
+        """Whether a Source that bears on this file has been written since the worker looked."""
+        if reading.found is None or not isinstance(reading.task, FileTask):
+            return False
+        return neighbours(self.db, reading.task.path, reading.found) != reading.near
+
+    def apply(self, reading: Reading, spool: Spool) -> None:
+        transaction, task = self.transaction, reading.task
+        if reading.status != "indexed":
+            if isinstance(task, FileTask):
+                self._note_unread(task.path, reading)
+            return
+        if reading.retired:
+            transaction.remove_source(reading.retired.source_id)
+            if self.archive:
+                self.archive.supersede(reading.retired.content.lineage)
+        source_id = self._write_source(reading, spool)
+        if isinstance(task, FileTask):
+            self._note_file(task.path, source_id, reading)
+        elif reading.content:
+            self._note_archived_paths(source_id, reading)
+
+    def _write_source(self, reading: Reading, spool: Spool) -> int:
+        source, projected = reading.source, reading.projected
+        content = reading.content or (source.content if source else None)
+        assert content is not None
+        source_id = source.source_id if source else 0
+        owner, superseded = self._open_version(reading, content)
+        facts_before = self._fact_counts(source_id) if superseded and reading.change == "rewritten" else None
+        writer = None
+        if projected:
+            source_id = self._describe(source_id, content, projected, reading)
+            writer = SourceWriter(self.transaction, source_id, content.runtime, self.settings.max_text_bytes)
+            if source and projected.is_whole:
+                writer.start_over()
+            if projected.state:
+                self.db.execute("INSERT OR REPLACE INTO _resume VALUES (?, ?)", (source_id, projected.state))
+        for entry in spool.entries(reading.span):
+            if not isinstance(entry, Bytes | Side):
+                assert writer is not None
+                writer.write(entry)
+            elif self.archive and isinstance(entry, Side):
+                owner = self.archive.add_side(content.lineage, *entry)
+            elif self.archive:
+                self.archive.add_chunk(owner, *entry)
+        if superseded and facts_before is not None and facts_before <= self._fact_counts(source_id):
+            self._redundant_versions.append(superseded)
+        return source_id
+
+    def _open_version(self, reading: Reading, content: Content) -> tuple[int, int | None]:
+        """The version that takes the Source's new bytes, and the one that it supersedes."""
+        if self.archive is None or not self.settings.archive or reading.content is None:
+            return 0, None
+        if not reading.is_new_version:
+            return self.archive.extend(content), None
+        superseded = self.archive.supersede(content.lineage)
+        version_id = self.archive.add(content)
+        # What a Source held when it was last archived cannot be compared with, so it is kept.
+        return version_id, superseded if reading.source and reading.source.archived else None
+
+    def _fact_counts(self, source_id: int) -> Counter[tuple[object, ...]]:
+        """A Source's facts, whatever their roles and places. A Record that was not understood is one as it stands."""
+        return Counter(
+            self.db.execute(
+                """SELECT blob_id, value FROM _items WHERE source_id = ?1
+                   UNION ALL SELECT key, output FROM _calls WHERE source_id = ?1
+                       AND session_id IN (SELECT session_id FROM _parts WHERE source_id = ?1)
+                   UNION ALL SELECT p.records, fingerprint FROM _problems p JOIN _records USING (record_id)
+                       WHERE p.source_id = ?1""",
+                (source_id,),
+            )
+        )
+
+    def _describe(self, source_id: int, content: Content, projected: Projected, reading: Reading) -> int:
+        from_archive = not isinstance(reading.task, FileTask) and not reading.is_new_version
+        values = (
+            source_id or None,
+            reading.source.locator if reading.source else content.origin,
+            projected.consumed,
+            self.settings.archive or from_archive,
+            self.settings.rules(content.runtime),
+            *content_values(content),
+        )
+        cursor = self.db.execute(
+            f"INSERT OR REPLACE INTO _sources (source_id, locator, consumed, archived, rules, {CONTENT_COLUMNS})"
+            f" VALUES ({', '.join('?' * len(values))})",
+            values,
+        )
+        return cursor.lastrowid or 0
+
+    def _note_file(self, path: str, source_id: int, reading: Reading) -> None:
+        assert reading.found is not None
+        encoded = os.fsencode(path)
+        before = scalar(self.db, "SELECT source_id FROM _files WHERE path = ?", encoded)
+        vacated = []
+        if reading.source and reading.change != "shorter":
+            others = column(
+                self.db, "SELECT path FROM _files WHERE source_id = ? AND path != ?", source_id, encoded
+            )
+            if reading.change == "rewritten":
+                self.db.execute(
+                    "UPDATE _files SET length = 0, stamp = '' WHERE source_id = ? AND stamp != ?",
+                    (source_id, UNCONFIRMED),
+                )
+            vacated = [other for other in others if not os.path.lexists(other)]
+            self.db.executemany("DELETE FROM _files WHERE path = ?", [(other,) for other in vacated])
+        self.db.execute(
+            "INSERT OR REPLACE INTO _files VALUES (?, ?, 'indexed', NULL, ?, ?, ?)",
+            (encoded, reading.stamp, reading.found.runtime, source_id, reading.held),
+        )
+        if reading.source:
+            self.relocate(source_id)
+        if before not in (None, source_id):
+            self.relocate(before)
+        content = reading.content or (reading.source.content if reading.source else None)
+        if self.archive and self.settings.archive and content:
+            self.archive.note_path(content.lineage, path, reading.held, moved=before != source_id)
+
+    def _note_unread(self, path: str, reading: Reading) -> None:
+        """The row keeps its Source, so that checking a Record can say what has become of the file."""
+        if reading.status == "forgotten":
+            self.db.execute("DELETE FROM _files WHERE path = ?", (os.fsencode(path),))
+            return
+        self.db.execute(
+            """INSERT INTO _files VALUES (?1, ?2, ?3, ?4, NULL, NULL, 0) ON CONFLICT (path) DO UPDATE
+               SET stamp = ?2, status = ?3, message = ?4, runtime = NULL, length = 0,
+                   source_id = CASE WHEN stamp != ?5 THEN source_id END""",
+            (os.fsencode(path), reading.stamp, reading.status, reading.message, UNCONFIRMED),
+        )
+
+    def _note_archived_paths(self, source_id: int, reading: Reading) -> None:
+        """Let the archive and the index each learn the paths that only the other knows."""
+        content = reading.content
+        version = self.archive.current(content.lineage) if self.archive and content else None
+        if self.archive is None or version is None or content is None:
+            return
+        if reading.is_new_version:
+            for path, length in self.db.execute(
+                "SELECT path, length FROM _files WHERE source_id = ?", (source_id,)
+            ):
+                self.archive.note_path(content.lineage, os.fsdecode(path), length, moved=False)
+        elif reading.source is None or reading.source.content.revision < content.revision:
+            self.db.executemany(
+                "INSERT OR REPLACE INTO _files VALUES (?, ?, 'indexed', NULL, ?, ?, ?)",
+                [
+                    (os.fsencode(path), UNCONFIRMED, content.runtime, source_id, length)
+                    for path, length in self.archive.paths(version.version_id)
+                ],
+            )
+            self.relocate(source_id)
+
+    def relocate(self, source_id: int) -> None:
+        """Keep the locator on a file that holds the whole Source, if one does."""
+        sql = "SELECT path FROM _files JOIN _sources USING (source_id, length) WHERE source_id = ? ORDER BY path"
+        whole = [locator(os.fsdecode(path)) for path in column(self.db, sql, source_id)]
+        if (
+            whole
+            and scalar(self.db, "SELECT locator FROM _sources WHERE source_id = ?", source_id) not in whole
+        ):
+            self.db.execute("UPDATE _sources SET locator = ? WHERE source_id = ?", (whole[0], source_id))
+
+
+def explain_write_failure(index: Path, error: sqlite3.Error | OSError) -> str:
+    return (
+        f"Cannot write to {index}: {error}. Nothing that was indexed is lost: check the space and the"
+        " permissions of its folder, and run this again."
+    )

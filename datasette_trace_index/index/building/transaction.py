@@ -1,0 +1,97 @@
+"""One transaction on the index: the ids it gives out, and what it must settle before it commits."""
+
+import sqlite3
+import time
+from itertools import count
+
+from ..prices.price_list import PriceList
+from ..settle import settle
+from ..storage.listings import Listings
+from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
+
+_COUNTERS = ("next_record_id", "next_loop_id", "next_item_id")
+
+
+class Transaction:
+    def __init__(self, db: sqlite3.Connection, prices: PriceList) -> None:
+        db.execute("BEGIN IMMEDIATE")
+        self.db, self.prices = db, prices
+        self.listings = Listings(db)
+        self.touched: set[int] = set()  # Sessions
+        self.loose_blobs: set[int] = set()  # each has lost a reference
+        self._counters = [count(get_meta(db, name) or 1) for name in _COUNTERS]
+        self.record_ids, self.loop_ids, self.item_ids = self._counters
+
+    def touch_session(self, runtime: str, native_id: str) -> int:
+        session_id: int = (
+            scalar(
+                self.db,
+                "SELECT session_id FROM _sessions WHERE native_id = ? AND runtime = ?",
+                native_id,
+                runtime,
+            )
+            or self.db.execute(
+                "INSERT INTO _sessions (runtime, native_id) VALUES (?, ?)", (runtime, native_id)
+            ).lastrowid
+            or 0
+        )
+        self.touched.add(session_id)
+        return session_id
+
+    def touch_spawned(self, source_id: int) -> None:
+        self.touched.update(
+            column(
+                self.db,
+                "SELECT s.session_id FROM _spawns JOIN _sessions s ON native_id = child_native_id WHERE source_id = ?",
+                source_id,
+            )
+        )
+
+    def remove_facts(self, source_id: int) -> None:
+        db = self.db
+        sessions = column(db, "SELECT session_id FROM _parts WHERE source_id = ?", source_id)
+        self.touched.update(sessions)
+        self.touch_spawned(source_id)
+        self.listings.withdraw(column(db, "SELECT item_id FROM _items WHERE source_id = ?", source_id))
+        self.loose_blobs.update(
+            column(db, "SELECT blob_id FROM _items WHERE source_id = ? AND blob_id IS NOT NULL", source_id)
+        )
+        db.execute(
+            f"DELETE FROM _calls WHERE session_id IN {IDS} AND source_id = ?", (id_list(sessions), source_id)
+        )
+        for table in ("_items", "_loops", "_parts", "_spawns", "_problems", "_records", "_resume"):
+            db.execute(f"DELETE FROM {table} WHERE source_id = ?", (source_id,))
+
+    def remove_source(self, source_id: int) -> None:
+        self.remove_facts(source_id)
+        for table in ("_files", "_sources"):
+            self.db.execute(f"DELETE FROM {table} WHERE source_id = ?", (source_id,))
+
+    def reprice(self) -> None:
+        """Work every cost out again if the prices have changed."""
+        if get_meta(self.db, "prices") == self.prices.stamp:
+            return
+        self.db.create_function("cost", 8, self.prices.cost, deterministic=True)
+        self.db.execute(
+            "UPDATE _calls SET cost_usd"
+            " = cost(model, occurred_at, input, cached, cache_write, cache_write_1h, output, is_rollup)"
+        )
+        self.touched.update(column(self.db, "SELECT session_id FROM _sessions"))
+        set_meta(self.db, "prices", self.prices.stamp)
+
+    def commit(self) -> float:
+        """Returns the seconds that settling took."""
+        db, started = self.db, time.monotonic()
+        if self.touched:
+            settle(db, self.touched, self.listings)
+        settling = time.monotonic() - started
+        db.execute(
+            f"DELETE FROM _blobs WHERE blob_id IN {IDS}"
+            " AND NOT EXISTS (SELECT 1 FROM _items WHERE blob_id = _blobs.blob_id)",
+            (id_list(self.loose_blobs),),
+        )
+        for name, counter in zip(_COUNTERS, self._counters, strict=True):
+            set_meta(db, name, next(counter))
+        self.listings.publish()
+        db.execute("COMMIT")
+        return settling

@@ -1,0 +1,1 @@
+"""Reading the original bytes back, to check them or to restore them."""

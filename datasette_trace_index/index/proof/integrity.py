@@ -1,0 +1,60 @@
+"""The index's own invariants."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from ..storage.archive import Archive
+from ..storage.database import is_snapshot, open_index
+from ..storage.sql import scalar
+
+
+def _dangling(table: str, reference: str, target: str, key: str) -> str:
+    return (
+        f"SELECT count(*) FROM {table} t WHERE {reference} IS NOT NULL"
+        f" AND NOT EXISTS (SELECT 1 FROM {target} WHERE {key} = t.{reference})"
+    )
+
+
+# What is wrong, and the SQL that counts it.
+_FAULTS = {
+    "Items whose Blob is missing": _dangling("_items", "blob_id", "_blobs", "blob_id"),
+    "Blobs that no Item references": _dangling("_blobs", "blob_id", "_items", "blob_id"),
+    "Items whose Session is missing": _dangling("_items", "session_id", "_sessions", "session_id"),
+    "Items whose Loop is missing": _dangling("_items", "loop_id", "_loops", "loop_id"),
+    "outputs whose call is missing": _dangling("_items", "call_item_id", "_items", "item_id"),
+    "Records whose Source is missing": _dangling("_records", "source_id", "_sources", "source_id"),
+    "Sessions whose Record is missing": _dangling("_sessions", "identity_record_id", "_records", "record_id"),
+    "Loops whose first Record is missing": _dangling("_loops", "start_record_id", "_records", "record_id"),
+    "Loops whose last Record is missing": _dangling("_loops", "end_record_id", "_records", "record_id"),
+    "model calls whose Record is missing": _dangling("_calls", "record_id", "_records", "record_id"),
+    "Items with a witness that is missing": """
+        SELECT count(*) FROM _items i WHERE NOT EXISTS (SELECT 1 FROM _records WHERE record_id = i.record_id)
+        OR (record_ids IS NOT NULL AND EXISTS (
+            SELECT 1 FROM json_each(record_ids) j WHERE NOT EXISTS (SELECT 1 FROM _records WHERE record_id = j.value)))""",
+    "final answers outside an ended Loop": """
+        SELECT count(*) FROM _items i WHERE role = 'agent.final_answer' AND twin_of IS NULL
+        AND NOT EXISTS (SELECT 1 FROM _loops WHERE loop_id = i.loop_id AND end_record_id IS NOT NULL)""",
+    "Blobs whose size is not as stated": """
+        SELECT count(*) FROM _blobs WHERE min(full_bytes - length(CAST(text AS BLOB)), 1) != is_cut""",
+}
+
+
+def broken_invariants(index: Path) -> list[str]:
+    with closing(open_index(index)) as db:
+        db.execute("BEGIN")
+        found = [f"{count:,} {fault}" for fault, sql in _FAULTS.items() if (count := scalar(db, sql))]
+        if not is_snapshot(db) and (count := _ahead_of_archive(db, index)):
+            found.append(
+                f"{count:,} Sources that the archive has lost; `trace-index build` archives those still on disk"
+            )
+    return found
+
+
+def _ahead_of_archive(db: sqlite3.Connection, index: Path) -> int:
+    archived = db.execute("SELECT lineage, revision FROM _sources WHERE archived").fetchall()
+    held = {}
+    if archive := Archive.open(index):
+        with closing(archive):
+            held = dict(archive.db.execute("SELECT lineage, max(revision) FROM versions GROUP BY lineage"))
+    return sum(held.get(lineage, 0) < revision for lineage, revision in archived)

@@ -1,0 +1,182 @@
+"""A Record as a reader wants it: its place, the facts that cite it, and what it holds."""
+
+import base64
+import re
+import sqlite3
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import unquote, unquote_to_bytes
+
+import msgspec
+
+from ...adapters.facts import PLACE_BITS
+from ...adapters.values import decode
+from ...errors import NotFound, TraceIndexError
+from ...model.objects import Record, Source
+from ...model.shell import ByteRange
+from ..storage.sql import IDS, column, dicts, id_list
+
+_DATA_URL = re.compile(r"data:([^,;]*)((?:;[^,;]*)*),")
+# Members that wrap an embedded file, or hold its bytes, in one Runtime or another.
+_WRAPPERS = ("source", "inlineData", "image_url", "file", "url", "data", "base64")
+_MEDIA_TYPES = ("media_type", "mimeType", "mime_type")
+
+
+class CitingFacts(msgspec.Struct):
+    items: list[dict[str, Any]]
+    loops: list[dict[str, Any]]
+    sessions: list[dict[str, Any]]
+    model_calls: list[dict[str, Any]]
+
+
+class Asset(NamedTuple):
+    media_type: str | None
+    data: bytes
+
+
+def load_record(db: sqlite3.Connection, record_id: int) -> tuple[Record, Source]:
+    sql = """SELECT source_id, position, start, stop, fingerprint, occurred_at, locator, runtime
+             FROM _records JOIN _sources USING (source_id) WHERE record_id = ?"""
+    row = db.execute(sql, (record_id,)).fetchone() if 0 <= record_id < 1 << 63 else None
+    if row is None:
+        raise NotFound(f"There is no Record {record_id}. An Item's `record_ids` lists its Records.")
+    source_id, position, start, end, fingerprint, occurred_at, locator, runtime = row
+    digits = fingerprint.hex() if isinstance(fingerprint, bytes) else None
+    record = Record(record_id, source_id, position, ByteRange(start, end), digits, occurred_at)
+    return record, Source(source_id, locator, runtime)
+
+
+def citing_facts(db: sqlite3.Connection, record: Record) -> CitingFacts:
+    record_id, source_id, first = record.record_id, record.source_id, record.source_position << PLACE_BITS
+    # An Item is stored under its first witness; few have others.
+    item_ids = column(
+        db,
+        """SELECT coalesce(twin_of, item_id) FROM _items WHERE source_id = ?1 AND ref >= ?2 AND ref < ?3
+           UNION SELECT coalesce(twin_of, item_id) FROM _items i WHERE source_id = ?1 AND record_ids IS NOT NULL
+               AND instr(record_ids, ?4) AND ?4 IN (SELECT value FROM json_each(i.record_ids))""",
+        source_id,
+        first,
+        first + (1 << PLACE_BITS),
+        record_id,
+    )
+    return CitingFacts(
+        items=dicts(
+            db,
+            f"SELECT item_id, session_id, role, evidence_strength FROM timeline WHERE item_id IN {IDS} ORDER BY position",
+            id_list(item_ids),
+        ),
+        loops=dicts(
+            db,
+            """SELECT loop_id, session_id, CASE ?2 WHEN start_record_id THEN 'start' ELSE 'end' END AS cited_as
+               FROM _loops WHERE source_id = ?1 AND twin_of IS NULL AND ?2 IN (start_record_id, end_record_id)""",
+            source_id,
+            record_id,
+        ),
+        sessions=dicts(
+            db,
+            """SELECT session_id, runtime, native_id, CASE ?2 WHEN identity_record_id THEN 'identity'
+                      WHEN forked_record_id THEN 'forked_from' ELSE 'delegated_from' END AS cited_as
+               FROM _sessions WHERE ?2 IN (identity_record_id, forked_record_id, parent_record_id)
+               AND (session_id IN (SELECT session_id FROM _parts WHERE source_id = ?1)
+                    OR native_id IN (SELECT child_native_id FROM _spawns WHERE source_id = ?1))""",
+            source_id,
+            record_id,
+        ),
+        model_calls=dicts(
+            db, "SELECT session_id, model, input, output FROM model_calls WHERE record_id = ?", record_id
+        ),
+    )
+
+
+def readable_value(raw: bytes, max_string: int = 2000, max_members: int = 2000) -> tuple[Any, bool]:
+    """A Record's value cut down to a readable size, and whether anything was cut. Damaged bytes come back as text."""
+    left, was_cut = max_members, False
+
+    def bounded(value: Any, depth: int) -> Any:
+        nonlocal left, was_cut
+        left -= 1
+        if type(value) is str:
+            left -= min(len(value), max_string) // 50
+            if len(value) <= max_string:
+                return value
+            was_cut = True
+            return f"{value[:max_string]}… [{len(value) - max_string:,} more characters]"
+        if type(value) not in (list, dict):
+            return value
+        kept: dict[Any, Any] = {}
+        for key, member in value.items() if type(value) is dict else enumerate(value):
+            if left <= 0 or depth > 50:
+                was_cut, kept["…"] = True, f"… [{len(value) - len(kept):,} more]"
+                break
+            kept[bounded(key, depth)] = bounded(member, depth + 1)
+        return kept if type(value) is dict else list(kept.values())
+
+    try:
+        value = decode(raw)
+    except (ValueError, RecursionError):
+        value = raw.decode(errors="replace")
+    return bounded(value, 0), was_cut
+
+
+def asset_pointers(value: Any) -> Iterator[str]:
+    """The JSON pointer of each embedded image or file in a Record's value, in order."""
+    pending = [("", value)]
+    while pending:
+        pointer, member = pending.pop()
+        if type(member) is str and member.startswith("data:") and _DATA_URL.match(member, 0, 200):
+            yield pointer
+        elif (
+            type(member) is dict
+            and type(member.get("data")) is str
+            and any(name in member for name in _MEDIA_TYPES)
+        ):
+            yield f"{pointer}/data"
+        elif type(member) in (dict, list):
+            children = member.items() if type(member) is dict else enumerate(member)
+            escaped = [
+                (f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}", child)
+                for key, child in children
+            ]
+            pending += reversed(escaped)
+
+
+def embedded_asset(raw: bytes, pointer: str) -> Asset:
+    """Decode the Base64 text or data URL at a JSON pointer, or in the block that the pointer names."""
+    try:
+        value = decode(raw)
+    except (ValueError, RecursionError):
+        raise TraceIndexError("This Record is not valid JSON, so it has no members to point at.") from None
+    parent, member = _follow(value, pointer)
+    while type(member) is dict and (name := next((name for name in _WRAPPERS if name in member), None)):
+        parent, member = member, member[name]
+    media_type = next(
+        (parent[name] for name in _MEDIA_TYPES if type(parent) is dict and name in parent), None
+    )
+    if type(member) is str:
+        if url := _DATA_URL.match(member, 0, 200):
+            media_type, member = url[1], member[url.end() :]
+            if not url[2].endswith(";base64"):
+                return Asset(media_type, unquote_to_bytes(member))
+        try:
+            if media_type or len(member) >= 64:
+                return Asset(
+                    media_type and str(media_type), base64.b64decode("".join(member.split()), validate=True)
+                )
+        except ValueError:
+            pass
+    found = ", ".join(asset_pointers(value)) or "none"
+    raise NotFound(
+        f"There is no Base64 text or data URL at {pointer or 'the top'}. This Record's assets: {found}."
+    )
+
+
+def _follow(value: Any, pointer: str) -> tuple[Any, Any]:
+    """The member at a pointer, with the one that holds it; None if there is none."""
+    parent = None
+    for step in unquote(pointer).split("/")[1:]:
+        parent, step = value, step.replace("~1", "/").replace("~0", "~")
+        if type(parent) is list:
+            value = parent[int(step)] if step.isdecimal() and int(step) < len(parent) else None
+        else:
+            value = parent.get(step) if type(parent) is dict else None
+    return parent, value

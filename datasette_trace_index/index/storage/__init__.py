@@ -1,0 +1,1 @@
+"""The two SQLite files: their tables and views, and opening them."""

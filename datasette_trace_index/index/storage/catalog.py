@@ -1,0 +1,76 @@
+"""What the index and the archive know of a Source's bytes."""
+
+import os
+import sqlite3
+
+from blake3 import blake3
+from msgspec import Struct, structs
+
+from .sql import column, scalar
+
+# The stamp of a `_files` row that no build on this machine has confirmed. Such a path is never opened.
+UNCONFIRMED = "?"
+
+
+class Content(Struct):
+    """One state of a Source. With its bytes, this is enough to project it."""
+
+    runtime: str
+    identity: str
+    origin: str
+    is_document: bool
+    head: bytes
+    metadata: bytes
+    lineage: int
+    revision: int = 1
+    length: int = 0
+    digest: bytes = b""
+
+
+class KnownSource(Struct):
+    source_id: int
+    locator: str
+    consumed: int
+    archived: bool
+    rules: str
+    content: Content
+
+
+CONTENT_COLUMNS = ", ".join(Content.__struct_fields__)
+
+
+def content_values(content: Content) -> tuple[object, ...]:
+    return structs.astuple(content)
+
+
+def known_sources(db: sqlite3.Connection, where: str, *parameters: object) -> list[KnownSource]:
+    rows = db.execute(
+        f"SELECT source_id, locator, consumed, archived, rules, {CONTENT_COLUMNS} FROM _sources"
+        f" WHERE {where} ORDER BY source_id",
+        parameters,
+    )
+    return [KnownSource(row[0], row[1], row[2], row[3], row[4], Content(*row[5:])) for row in rows]
+
+
+def paths_of(db: sqlite3.Connection, source_id: int) -> list[str]:
+    """The files that a build found to hold a Source, the fullest first."""
+    sql = "SELECT path FROM _files WHERE source_id = ? AND stamp != ? ORDER BY length DESC, path"
+    return [os.fsdecode(path) for path in column(db, sql, source_id, UNCONFIRMED)]
+
+
+def locator(path: str) -> str:
+    """A path as text, which its bytes need not be."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def new_token() -> int:
+    return int.from_bytes(os.urandom(8)) >> 1
+
+
+def tombstone(runtime: str, native_id: str) -> bytes:
+    return blake3(f"{runtime}\0{native_id}".encode()).digest(16)
+
+
+def is_forgotten(db: sqlite3.Connection, runtime: str, native_ids: list[str]) -> bool:
+    sql = "SELECT 1 FROM _tombstones WHERE digest = ?"
+    return any(scalar(db, sql, tombstone(runtime, native_id)) for native_id in native_ids)
