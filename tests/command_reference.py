@@ -11,7 +11,9 @@ MARK = "<!-- The rest is written by `python -m tests.command_reference`. -->\n"
 
 
 def commands(group=cli, parent=None):
-    context = parent or click.Context(cli, info_name="trace-index", terminal_width=100)
+    context = parent or click.Context(
+        cli, info_name="trace-index", terminal_width=100, **cli.context_settings
+    )
     for name in group.list_commands(context):
         command = group.get_command(context, name)
         child = click.Context(command, context, info_name=name)

@@ -13,33 +13,37 @@ from ..adapters.values import decode
 from ..errors import NotFound
 from ..index.proof.evidence import Evidence
 from ..index.proof.records import asset_pointers, citing_facts, load_record, readable_value
-from ..index.storage.database import open_index
+from ..index.proof.shipped import ShippedEvidence
+from ..index.storage.database import is_snapshot, open_index
 from .options import db_option, json_option, output_option
 from .output import echo, echo_json, write_new
 
 _MEANING = {
-    "verified": "the bytes in the Source match the fingerprint",
+    "verified": "its bytes match the fingerprint",
     "hash_mismatch": "the Source has other bytes in this range",
     "source_short": "the Source ends before this range does",
     "source_missing": "the Source is no longer where it was",
     "withheld": "this snapshot does not publish the fingerprint",
+    "not_checked": "this snapshot does not ship its bytes; `verify --source` checks it against the traces",
 }
 
 record_argument = click.argument("record_id", metavar="ID", type=int)
 
 
 @contextmanager
-def open_evidence(index: Path) -> Iterator[Evidence]:
+def open_evidence(index: Path) -> Iterator[Evidence | ShippedEvidence]:
     with closing(open_index(index)) as db, Evidence(db, index) as evidence:
         db.execute("BEGIN")
-        yield evidence
+        yield ShippedEvidence(db) if is_snapshot(db) else evidence
 
 
-def exact_bytes(evidence: Evidence, record_id: int) -> bytes:
+def exact_bytes(evidence: Evidence | ShippedEvidence, record_id: int) -> bytes:
     raw = evidence.read(record_id)
     if raw is None:
         status = evidence.verify(record_id).status
-        raise NotFound(f"Record {record_id} is {status}: {_MEANING[status]}, and no archive holds it.")
+        raise NotFound(
+            f"Record {record_id} is {status}: {_MEANING[status]}. Its bytes are nowhere to be had."
+        )
     return raw
 
 
@@ -120,16 +124,13 @@ def export(record_id: int, index: Path, output: Path | None) -> None:
     write_new(raw, output)
 
 
-def _verification(evidence: Evidence, record_id: int) -> dict[str, Any]:
+def _verification(evidence: Evidence | ShippedEvidence, record_id: int) -> dict[str, Any]:
     found, source = load_record(evidence.db, record_id)
-    result = evidence.verify(record_id)
     return {
         **msgspec.to_builtins(found),
         "locator": source.locator,
         "runtime": source.runtime,
-        "status": result.status,
-        "actual_fingerprint": result.actual.hex() if result.actual else None,
-        "archived": result.archived,
+        **evidence.verify(record_id).as_json(),
     }
 
 
@@ -141,4 +142,5 @@ def _print_verification(report: dict[str, Any]) -> None:
     echo(f"Fingerprint  {report['fingerprint'] or 'withheld'}")
     if report["status"] == "hash_mismatch":
         echo(f"Found        {report['actual_fingerprint']}")
-    echo(f"Archive      {'holds' if report['archived'] else 'does not hold'} the matching bytes")
+    if report["archived"] is not None:
+        echo(f"Archive      {'holds' if report['archived'] else 'does not hold'} the matching bytes")

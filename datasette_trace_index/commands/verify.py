@@ -53,7 +53,7 @@ def verify(index: Path, sources: tuple[Path, ...], as_json: bool) -> None:
             say(f"{len(result.failures) - _SOURCES_LISTED:,} more; --json lists them all.")
         for problem in result.problems:
             echo(f"Broken: {problem}")
-        if result.counts.get("unchecked"):
+        if result.counts["not_checked"]:
             say(
                 "A snapshot opens no trace by itself. Name the original traces with --source to check the rest."
             )

@@ -19,7 +19,7 @@ from ..storage.database import is_snapshot
 from ..storage.sql import IDS, column, id_list, scalar
 from .records import load_record
 
-Status = Literal["verified", "hash_mismatch", "source_short", "source_missing", "withheld"]
+Status = Literal["verified", "hash_mismatch", "source_short", "source_missing", "withheld", "not_checked"]
 # Among several files, the most telling answer counts.
 _TELLING = {"verified": 0, "hash_mismatch": 1, "source_short": 2, "source_missing": 3, "withheld": 3}
 
@@ -31,10 +31,18 @@ Opener = Callable[[], AbstractContextManager[Stream]]
 class Verification(Struct, gc=False):
     record_id: int
     status: Status
+    checked_against: Literal["source", "snapshot"] | None = None
+    actual: bytes | None = None  # the fingerprint of what is in the range now
     # Whether the archive holds the matching bytes. None where that was not asked.
     archived: bool | None = None
-    actual: bytes | None = None  # the fingerprint of what is in the range now
-    path: str | None = None  # the file that was read
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "status": self.status,
+            "checked_against": self.checked_against,
+            "actual_fingerprint": self.actual and self.actual.hex(),
+            "archived": self.archived,
+        }
 
 
 class Evidence:
@@ -60,9 +68,9 @@ class Evidence:
         verification.archived = bool(self._archived(source_id, places))
         return verification
 
-    def verify_source(self, source_id: int, record_ids: Iterable[int] | None = None) -> list[Verification]:
-        """Every Record of a Source, or some, in one pass. `archived` is given for those that fail."""
-        places = self._places(source_id, record_ids)
+    def verify_source(self, source_id: int) -> list[Verification]:
+        """Every Record of a Source, in one pass. `archived` is given for those that fail."""
+        places = self._places(source_id, None)
         results = self._verify(source_id, places)
         failed = [place for place, result in zip(places, results, strict=True) if result.status != "verified"]
         archived = self._archived(source_id, failed) if failed else set()
@@ -81,7 +89,7 @@ class Evidence:
     ) -> Iterator[tuple[int, bytes]]:
         """The id and exact bytes of each Record that is still to be had: from a file, else the archive."""
         wanted = [place for place in self._places(source_id, record_ids) if place[3] is not None]
-        for opener in chain((opener for _, opener in self._files(source_id)), self._versions(source_id)):
+        for opener in chain(self._files(source_id), self._versions(source_id)):
             found = set()
             try:
                 with opener() as stream:
@@ -148,14 +156,15 @@ class Evidence:
 
     def _verify(self, source_id: int, places: list[_Place]) -> list[Verification]:
         best = {
-            place[0]: Verification(place[0], "source_missing" if place[3] else "withheld") for place in places
+            place[0]: Verification(place[0], "source_missing" if place[3] else "withheld", "source")
+            for place in places
         }
         wanted = [place for place in places if place[3]]
-        for path, opener in self._files(source_id):
+        for opener in self._files(source_id):
             for record_id, status, actual in _check(opener, wanted):
                 result = best[record_id]
                 if _TELLING[status] < _TELLING[result.status]:
-                    result.status, result.actual, result.path = status, actual, path
+                    result.status, result.actual = status, actual
             wanted = [place for place in wanted if best[place[0]].status != "verified"]
             if not wanted:
                 break
@@ -165,7 +174,7 @@ class Evidence:
         checks = (check for opener in self._versions(source_id) for check in _check(opener, places))
         return {record_id for record_id, status, _ in checks if status == "verified"}
 
-    def _files(self, source_id: int) -> Iterator[tuple[str, Opener]]:
+    def _files(self, source_id: int) -> Iterator[Opener]:
         if self._source_roots:
             row = self.db.execute(
                 "SELECT runtime, identity FROM _sources WHERE source_id = ?", (source_id,)
@@ -174,7 +183,7 @@ class Evidence:
         else:
             paths = [] if is_snapshot(self.db) else paths_of(self.db, source_id)
         for path in paths:
-            yield path, partial(open_source, path)
+            yield partial(open_source, path)
 
     def _versions(self, source_id: int) -> Iterator[Opener]:
         lineage = scalar(self.db, "SELECT lineage FROM _sources WHERE source_id = ?", source_id)

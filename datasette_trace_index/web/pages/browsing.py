@@ -19,7 +19,7 @@ from ...render.page import Frame
 from ...render.session_page import session_view
 from ...render.view import View
 from ..page import Context
-from ..record_bytes import images_in, record_bytes
+from ..record_bytes import evidence_of, images_in
 
 T = TypeVar("T")
 # The index holds at most 64 KiB of a text unless its owner asked for more.
@@ -66,7 +66,7 @@ def _tail(path: str) -> str:
 def _images(context: Context, item: Item) -> list[str]:
     """From the first witness that has any: the others repeat them."""
     for record_id in item.record_ids[:_SEARCHED_WITNESSES]:
-        images = enumerate(islice(images_in(record_bytes(context, record_id) or b""), _MOST_IMAGES))
+        images = enumerate(islice(images_in(evidence_of(context).read(record_id) or b""), _MOST_IMAGES))
         if addresses := [context.urls.image(record_id, number) for number, _ in images]:
             return addresses
     return []

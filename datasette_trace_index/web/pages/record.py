@@ -16,7 +16,7 @@ from ...model.objects import Record, Source
 from ...reading.sessions import find_session
 from ...render.code import highlight
 from ..page import Context, Download, Result, page
-from ..record_bytes import check_record, check_source, images_in, record_bytes
+from ..record_bytes import evidence_of, images_in
 
 # A Record's bytes hold what Items and Blobs do, so whoever may not see those may not see them.
 _BYTES = ("records", "sources", "items", "blobs")
@@ -27,11 +27,11 @@ _FAILURES_LISTED, _LINES_HIGHLIGHTED = 20, 300
 @page("/record/<int:id>", template="record.html", shows=(*_BYTES, "sessions", "loops", "model_calls"))
 def record(context: Context) -> Result:
     found, source = load_record(context.db, context.params["id"])
-    raw = record_bytes(context, found.record_id)
+    raw = evidence_of(context).read(found.record_id)
     value, is_cut = (None, False) if raw is None else readable_value(raw)
     report = {
         **msgspec.to_builtins(found),
-        **msgspec.to_builtins(check_record(context, found.record_id)),
+        **evidence_of(context).verify(found.record_id).as_json(),
         "locator": source.locator,
         "runtime": source.runtime,
         "has_bytes": raw is not None,
@@ -79,7 +79,7 @@ def verify_session(context: Context) -> Result:
     )
     sources, counts = dicts(context.db, sql, session.session_id), Counter[str]()
     for source in sources:
-        checks = check_source(context, source["source_id"])
+        checks = evidence_of(context).verify_source(source["source_id"])
         failed = [check for check in checks if check.status in _FAILURES]
         source["counts"] = Counter(check.status for check in checks)
         source["failed"], source["archived"] = len(failed), sum(bool(check.archived) for check in failed)
@@ -96,9 +96,9 @@ def verify_session(context: Context) -> Result:
 
 def _bytes_or_why_not(context: Context) -> bytes:
     record_id = load_record(context.db, context.params["id"])[0].record_id
-    raw = record_bytes(context, record_id)
+    raw = evidence_of(context).read(record_id)
     if raw is None:
-        status = check_record(context, record_id).status
+        status = evidence_of(context).verify(record_id).status
         raise NotFound(
             f"Record {record_id} is {status}, and no bytes that match its fingerprint are to be had."
         )

@@ -1,0 +1,46 @@
+"""What can be known of Records without opening a file: those that a snapshot ships can be checked."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from blake3 import blake3
+
+from ..storage.database import is_snapshot
+from ..storage.sql import scalar
+from .evidence import Verification
+from .records import load_record
+
+
+class ShippedEvidence:
+    """Stands in for `Evidence` in a snapshot, and in an index that this user did not build."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+
+    def verify(self, record_id: int) -> Verification:
+        return self._one(record_id)[0]
+
+    def verify_source(self, source_id: int) -> list[Verification]:
+        return [verification for verification, _ in self._check("source_id", source_id)]
+
+    def read(self, record_id: int) -> bytes | None:
+        return self._one(record_id)[1]
+
+    def _one(self, record_id: int) -> tuple[Verification, bytes | None]:
+        return next(self._check("record_id", load_record(self.db, record_id)[0].record_id))
+
+    def _check(self, key: str, value: int) -> Iterator[tuple[Verification, bytes | None]]:
+        ships = is_snapshot(self.db) and scalar(
+            self.db, "SELECT 1 FROM sqlite_master WHERE name = '_evidence'"
+        )
+        shipped = (
+            "(SELECT CAST(bytes AS BLOB) FROM _evidence WHERE record_id = r.record_id)" if ships else "NULL"
+        )
+        sql = f"SELECT record_id, fingerprint, {shipped} FROM _records r WHERE {key} = ? ORDER BY position"
+        for record_id, fingerprint, raw in self.db.execute(sql, (value,)):
+            if fingerprint is None or raw is None:
+                yield Verification(record_id, "withheld" if fingerprint is None else "not_checked"), None
+            elif (actual := blake3(raw).digest()) == fingerprint:
+                yield Verification(record_id, "verified", "snapshot", actual), raw
+            else:
+                yield Verification(record_id, "hash_mismatch", "snapshot", actual), None
