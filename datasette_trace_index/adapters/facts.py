@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from ..model.objects import Outcome, Usage
-from ..model.semantic import SESSION_MEMBER, SHAPES, TEXT_MEMBER, Count, Role, Value, validate_value
+from ..model.semantic import SESSION_MEMBER, SHAPES, TEXT_MEMBER, Count, Message, Role, Value, validate_value
 
 # An Item's handle: the position of its first witness, then its place among that Record's Items.
 ItemRef = int
@@ -16,7 +16,8 @@ PLACE_MASK = (1 << PLACE_BITS) - 1
 # A language (only "bash" is parsed) and the script's text.
 Script = tuple[str, str]
 
-_WITH_IMAGES = frozenset(role for role, shape in SHAPES.items() if "has_images" in shape.__struct_fields__)
+# For each role whose value must say whether it has images, the value that says nothing else.
+_BARE = {role: shape(has_images=False) for role, shape in SHAPES.items() if issubclass(shape, Message)}
 
 
 class Origin(IntEnum):
@@ -117,8 +118,8 @@ class ItemFact(Struct, gc=False):
     witnesses: list[int] | None = None  # all of them, when there is more than the first
 
     def amend(self, change: Amendment) -> None:
-        if change.role is not None or change.members:
-            role = change.role or self.role
+        role = change.role or self.role
+        if change.members or SHAPES[role] is not type(self.value):
             shape = SHAPES[role].__struct_fields__
             kept = {
                 name: member
@@ -127,7 +128,7 @@ class ItemFact(Struct, gc=False):
                 if name in shape and (name != "category" or role == self.role)
             }
             self.value = make_value(role, kept | (change.members or {}))
-            self.role = role
+        self.role = role
         if change.heuristic is not None:
             self.heuristic = change.heuristic
         if change.text is not None:
@@ -199,6 +200,8 @@ class Facts(Struct):
 
 
 def make_value(role: Role, members: dict[str, Any]) -> Value:
-    if role in _WITH_IMAGES:
+    if not members and role in _BARE:
+        return _BARE[role]
+    if role in _BARE:
         members.setdefault("has_images", False)
     return validate_value(role, members)

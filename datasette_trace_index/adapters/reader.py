@@ -61,11 +61,11 @@ class Reader:
                     at = occurred_at(record)
                     out.begin_record(position, fingerprint, at)
                     push(record, out)
-                    out.note_activity()
                 except Exception as error:
                     # Formats drift. One odd Record is counted, and never fails its Source.
                     out.position = position
                     out.unknown(f"{record.get('type', 'record')} (unexpected shape: {type(error).__name__})")
+                out.note_activity()
             read.append((position, start, end, fingerprint, at))
         self.position += len(read)
         facts = out.take_facts()

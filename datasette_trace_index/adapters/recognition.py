@@ -14,7 +14,7 @@ from .values import decode
 
 # A file whose first thousand Records say nothing is taken for no trace.
 _RECORDS_TO_ASK = 1000
-_HEAD_BYTES = 16 * 1024
+_HEAD_BYTES = 4 * 1024
 
 
 class NotATrace(Exception):

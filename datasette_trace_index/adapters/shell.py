@@ -1,7 +1,7 @@
 """Shell scripts to fragments: statements, their programs and their redirects."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -54,6 +54,8 @@ _QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\\n|\\(.)""", re.S)
 _ESCAPE_IN_DOUBLE_QUOTES = re.compile(r"""\\(?:\n|([$`"\\]))""")
 
 
+# Agents run the same commands again and again. Callers must not change what they are given.
+@lru_cache(maxsize=256)
 def parse_fragments(language: str, script: str, max_text_bytes: int) -> list[ShellFragment]:
     """The script, then each literal script that it hands to a shell's `-c`. Only "bash" is parsed."""
     if language != "bash":

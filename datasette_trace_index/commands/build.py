@@ -51,6 +51,7 @@ def build(
         options = building.BuildOptions(rebuild=rebuild, max_text_bytes=max_text_bytes, archive=archive)
         report = build_with_progress(index, paths, options)
     finally:
+        gc.freeze()  # or it would do so once more at exit
         gc.enable()
     if as_json:
         echo_json(report)

@@ -12,6 +12,7 @@ from datasette_trace_index.demo import DEMO_TRACES
 from datasette_trace_index.errors import TraceIndexError
 from datasette_trace_index.index.building.rows import bound_call
 from datasette_trace_index.index.building.transaction import Transaction
+from datasette_trace_index.index.storage.search_text import CJK_RUN, indexed
 from datasette_trace_index.model.semantic import SESSION_MEMBER, TEXT_MEMBER, ToolCall, parse_semantic
 from datasette_trace_index.model.text import bound_text
 from tests.support import Index
@@ -157,3 +158,8 @@ def test_words_of_json_output_are_found_after_its_escapes(index, folder):
     output = json.dumps({"report": "Summary\nFindings\tnone", "path": "C:\\new"})
     index.build(Trace().ask("go").shell("report", output).write(folder))
     assert [index.search(word) for word in ("findings", "none", "new")] == [[output]] * 3
+
+
+def test_the_quick_test_for_cjk_misses_no_character():
+    every = map(chr, [*range(0xD800), *range(0xE000, 0x33000)])
+    assert [c for c in every if CJK_RUN.match(c) and indexed(c.encode()) != f" {c} ".encode()] == []

@@ -15,9 +15,9 @@ from ...adapters.reader import read_metadata, side_name
 from ...adapters.recognition import Empty, NotATrace, Recognition, Unreadable, recognise
 from ...adapters.registry import adapters
 from ..storage.archive import Archive, compressor
-from ..storage.catalog import Content, KnownSource, is_forgotten, known_sources, locator, new_token
+from ..storage.catalog import Content, KnownSource, known_sources, locator, new_token, tombstone
 from ..storage.retained import reader_for, retained
-from ..storage.sql import scalar
+from ..storage.sql import column, scalar
 from .discovery import file_stamp, metadata_stamp, reason, skip_reason
 from .matching import Change, Match, Neighbours, match, neighbours
 from .rows import encode_batch
@@ -93,6 +93,7 @@ class Ingest:
     ) -> None:
         self.db, self.archive, self.settings, self.spool = db, archive, settings, spool
         self.compress = compressor()
+        self._tombstones = set(column(db, "SELECT digest FROM _tombstones"))
 
     def run(self, task: Task) -> Reading:
         reading = Reading(task, span=(self.spool.end, 0))
@@ -120,7 +121,7 @@ class Ingest:
         if why := skip_reason(path):
             raise NotATrace(why)
         found = reading.found = recognise(path)
-        if is_forgotten(self.db, found.runtime, [found.identity]):
+        if self.is_forgotten(found.runtime, [found.identity]):
             raise _Forgotten
         reading.stamp += metadata_stamp(found.runtime, path)
         reading.near = neighbours(self.db, path, found)
@@ -222,12 +223,15 @@ class Ingest:
                     for block in blocks(file):
                         self.spool.put(Bytes(file.tell() - len(block), self.compress(block)))
 
+    def is_forgotten(self, runtime: str, native_ids: list[str]) -> bool:
+        return bool(self._tombstones) and any(
+            tombstone(runtime, each) in self._tombstones for each in native_ids
+        )
+
     def _names_forgotten(self, path: str) -> bool:
         """Noting a forgotten Session's side file would put its id and its project's name back in the index."""
-        if not scalar(self.db, "SELECT 1 FROM _tombstones"):
-            return False
         names = [part.partition(".")[0] for part in locator(path).split(os.sep)]
-        return any(is_forgotten(self.db, runtime, names) for runtime in adapters())
+        return any(self.is_forgotten(runtime, names) for runtime in adapters())
 
 
 def _content_now(path: str, found: Recognition, matched: Match) -> Content:
@@ -284,7 +288,7 @@ class _Run:
         main = facts.sessions.get(0)
         if main is not None:
             parent = [main.delegated_from[0]] if main.delegated_from else []
-            if is_forgotten(self.ingest.db, self.content.runtime, [main.native_id, *parent]):
+            if self.ingest.is_forgotten(self.content.runtime, [main.native_id, *parent]):
                 raise _Forgotten
         self.projected.records += len(records)
         self.projected.damaged += [

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from ...adapters.facts import Facts, ItemFact
+from ...adapters.facts import CallFact, Facts, ItemFact
 from ...adapters.reader import RecordFact
 from ...adapters.shell import parse_fragments
 from ...model.semantic import ToolCall, ToolOutput
@@ -19,6 +19,8 @@ ITEM_COLUMNS = (
     "ref, loop_number, call_ref, seq, position, loop_position, occurred_at, role, heuristic,"
     " tool_name, exit_code, failed, duration_ms, peer, key, origin, value"
 )
+PRICED_COLUMNS = "model, occurred_at, input, cached, cache_write, cache_write_1h, output, is_rollup"
+CALL_COLUMNS = f"loop_number, origin, is_lower_bound, reasoning, {PRICED_COLUMNS}"
 # SQLite's JSON functions refuse deeper values, which would fail every query that meets one.
 _MAX_ARGUMENT_DEPTH = 500
 _encode = msgspec.json.Encoder().encode
@@ -30,14 +32,37 @@ class Batch(Struct):
     records: list[RecordFact]
     blobs: list[Blob]
     items: list[EncodedItem]
-    facts: Facts  # all but its Items
+    calls: list[Row]  # the Session's number, the Record's position, the key, and CALL_COLUMNS
+    facts: Facts  # all the rest
 
 
 def encode_batch(records: list[RecordFact], facts: Facts, max_text_bytes: int) -> Batch:
     blobs: dict[str, Blob] = {}
     items = [encode_item(item, blobs, max_text_bytes) for item in facts.items.values()]
-    facts.items = {}
-    return Batch(records, list(blobs.values()), items, facts)
+    calls = list(map(_encode_call, facts.calls.values()))
+    facts.items, facts.calls = {}, {}
+    return Batch(records, list(blobs.values()), items, calls, facts)
+
+
+def _encode_call(call: CallFact) -> Row:
+    usage = call.usage
+    return (
+        call.session,
+        call.record,
+        call.key,
+        call.loop,
+        call.origin,
+        int(call.is_lower_bound),
+        usage.reasoning,
+        call.model,
+        call.occurred_at,
+        usage.input,
+        usage.cached,
+        usage.cache_write,
+        usage.cache_write_1h,
+        usage.output,
+        int(call.is_rollup),
+    )
 
 
 def encode_item(item: ItemFact, blobs: dict[str, Blob], max_text_bytes: int) -> EncodedItem:

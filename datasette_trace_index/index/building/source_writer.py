@@ -21,16 +21,13 @@ from ...adapters.facts import (
 from ...model.semantic import TEXT_MEMBER, validate_value
 from ..storage.blobs import Blob, store_blobs
 from ..storage.sql import column, dicts, id_list, insert_rows, scalar
-from .rows import ITEM_COLUMNS, Batch, EncodedItem, Row, encode_item
+from .rows import CALL_COLUMNS, ITEM_COLUMNS, Batch, EncodedItem, Row, encode_item
 from .transaction import Transaction
 
 _ITEM_COLUMNS = (
     f"item_id, source_id, session_id, loop_id, call_item_id, blob_id, record_id, record_ids, {ITEM_COLUMNS}"
 )
-_CALL_COLUMNS = (
-    "source_id, session_id, loop_id, record_id, cost_usd, loop_number, key, origin, is_lower_bound, reasoning,"
-    " model, occurred_at, input, cached, cache_write, cache_write_1h, output, is_rollup"
-)
+_CALL_COLUMNS = f"source_id, session_id, record_id, key, loop_id, cost_usd, {CALL_COLUMNS}"
 
 
 class _Ids(dict[Any, Any]):
@@ -84,7 +81,7 @@ class SourceWriter:
         self._write_items(batch)
         for ref, change in facts.amendments:
             self._amend(ref, change)
-        self._write_calls(facts)
+        self._write_calls(batch.calls)
         self._write_marks(facts)
 
     def _ids(self, selection: str, number: str) -> _Ids:
@@ -218,35 +215,25 @@ class SourceWriter:
             witnesses=row["record_ids"] and column(self.db, positions, row["record_ids"]),
         )
 
-    def _write_calls(self, facts: Facts) -> None:
-        cost, rows = self.transaction.prices.cost, []
-        for call in facts.calls.values():
-            usage = call.usage
-            priced = (
-                call.model,
-                call.occurred_at,
-                usage.input,
-                usage.cached,
-                usage.cache_write,
-                usage.cache_write_1h,
-                usage.output,
-                int(call.is_rollup),
+    def _write_calls(self, calls: list[Row]) -> None:
+        cost, sessions, records, loops = (
+            self.transaction.prices.cost,
+            self._sessions,
+            self._records,
+            self._loops,
+        )
+        rows = [
+            (
+                self.source_id,
+                sessions[session],
+                records[record],
+                key ^ self._salt,
+                loops[row[0]],
+                cost(*row[4:]),
+                *row,
             )
-            rows.append(
-                (
-                    self.source_id,
-                    self._sessions[call.session],
-                    self._loops[call.loop],
-                    self._records[call.record],
-                    cost(*priced),
-                    call.loop,
-                    call.key ^ self._salt,
-                    call.origin,
-                    int(call.is_lower_bound),
-                    usage.reasoning,
-                    *priced,
-                )
-            )
+            for session, record, key, *row in calls
+        ]
         insert_rows(self.db, f"INSERT OR REPLACE INTO _calls ({_CALL_COLUMNS}) {{}}", rows)
 
     def _write_marks(self, facts: Facts) -> None:
@@ -265,7 +252,7 @@ class SourceWriter:
             self.transaction.touch_spawned(self.source_id)
         for kind, problems in (("unknown", facts.unknown), ("damaged", facts.damaged)):
             first = dict(reversed(problems))
-            for what, records in Counter(what for what, _ in problems).items():
+            for what, records in Counter(what for what, _ in problems).items() if problems else ():
                 self.db.execute(
                     "INSERT INTO _problems VALUES (?, ?, ?, ?, ?) ON CONFLICT (source_id, kind, what)"
                     " DO UPDATE SET records = records + excluded.records",

@@ -8,6 +8,7 @@ from ..prices.price_list import PriceList
 from ..settle import settle
 from ..storage.listings import Listings
 from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
+from .rows import PRICED_COLUMNS
 
 _COUNTERS = ("next_record_id", "next_loop_id", "next_item_id")
 
@@ -72,10 +73,7 @@ class Transaction:
         if get_meta(self.db, "prices") == self.prices.stamp:
             return
         self.db.create_function("cost", 8, self.prices.cost, deterministic=True)
-        self.db.execute(
-            "UPDATE _calls SET cost_usd"
-            " = cost(model, occurred_at, input, cached, cache_write, cache_write_1h, output, is_rollup)"
-        )
+        self.db.execute(f"UPDATE _calls SET cost_usd = cost({PRICED_COLUMNS})")
         self.touched.update(column(self.db, "SELECT session_id FROM _sessions"))
         set_meta(self.db, "prices", self.prices.stamp)
 

@@ -6,7 +6,7 @@ import sqlite3
 from blake3 import blake3
 from msgspec import Struct, structs
 
-from .sql import column, scalar
+from .sql import column
 
 # The stamp of a `_files` row that no build on this machine has confirmed. Such a path is never opened.
 UNCONFIRMED = "?"
@@ -69,8 +69,3 @@ def new_token() -> int:
 
 def tombstone(runtime: str, native_id: str) -> bytes:
     return blake3(f"{runtime}\0{native_id}".encode()).digest(16)
-
-
-def is_forgotten(db: sqlite3.Connection, runtime: str, native_ids: list[str]) -> bool:
-    sql = "SELECT 1 FROM _tombstones WHERE digest = ?"
-    return any(scalar(db, sql, tombstone(runtime, native_id)) for native_id in native_ids)

@@ -14,8 +14,13 @@ _CJK = (
 )
 CJK_RUN = re.compile(f"[{_CJK}]+")
 TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
-# Every byte but ESC and those that can open a CJK character in UTF-8.
-_ORDINARY = bytes(set(range(256)) - {0x1B, 0xE1, *range(0xE3, 0xEE), 0xEF, 0xF0})
+# What opens a CJK character in UTF-8. Three first bytes also open common symbols, and need the second.
+_CJK_FIRST_BYTES = range(0xE3, 0xEE)
+_CJK_PAIRS = {
+    0xE1: re.compile(rb"\xe1[\x84-\x87]"),
+    0xEF: re.compile(rb"\xef[\xa4-\xab\xbd-\xbf]"),
+    0xF0: re.compile(rb"\xf0[\xa0-\xb2]"),
+}
 _OPENS_JSON = (b'{"', b"[{", b'["', b"{\n", b"[\n")
 _JSON_ESCAPE = re.compile(rb"\\[\\nrt]")
 
@@ -36,8 +41,16 @@ def indexed(encoded: bytes) -> bytes:
     if encoded.startswith(_OPENS_JSON):
         # Or the `n` of a spelled-out line feed would be read as part of the next word.
         encoded = _JSON_ESCAPE.sub(b" ", encoded)
-    is_ordinary = 0x1B not in encoded if encoded.isascii() else not encoded.translate(None, _ORDINARY)
-    return encoded if is_ordinary else as_words(encoded.decode()).encode()
+    if 0x1B in encoded or (not encoded.isascii() and _may_hold_cjk(encoded)):
+        return as_words(encoded.decode()).encode()
+    return encoded
+
+
+def _may_hold_cjk(encoded: bytes) -> bool:
+    """Looking for one byte at a time is ten times as quick as one pass that looks for them all."""
+    return any(map(encoded.__contains__, _CJK_FIRST_BYTES)) or any(
+        first in encoded and pair.search(encoded) for first, pair in _CJK_PAIRS.items()
+    )
 
 
 def call_text(value: dict[str, Any]) -> str:

@@ -48,6 +48,8 @@ def metadata_files(path: str) -> list[str]:
 
 def attached_files(path: str) -> list[str]:
     spilled = os.path.join(os.path.dirname(path), stem(path), _SPILLED)
+    if not os.path.isdir(spilled):
+        return []
     return sorted(os.path.join(folder, name) for folder, _, names in os.walk(spilled) for name in names)
 
 
