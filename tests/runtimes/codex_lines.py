@@ -39,7 +39,7 @@ def response(kind, **members):
     return line("response_item", type=kind, **members)
 
 
-def item(kind, **members):
+def item(kind, /, **members):
     return event("item_completed", item={"type": kind, **members})
 
 

@@ -252,3 +252,17 @@ def test_a_moved_transcript_takes_its_id_from_its_first_record(traces):
     index = traces.build()
     ((fingerprint,),) = index.tuples("select fingerprint from records where source_position = 0")
     assert index.tuples("select native_id from sessions") == [(fingerprint[:32],)]
+
+
+def test_the_editors_steps_are_context(read):
+    viewed = step(0, "USER_EXPLICIT", "VIEW_FILE", "The person opened a.py")
+    index = read(viewed, ask(1), step(2, "SYSTEM", "KNOWLEDGE_ARTIFACTS", "Notes on the build"))
+    assert index.said() == [
+        ("runtime.context", "The person opened a.py"),
+        ("human.request", "go"),
+        ("runtime.context", "Notes on the build"),
+    ]
+
+
+def test_r7_the_editors_own_folder_is_searched():
+    assert ("antigravity-ide", "brain") in [root.parts[-2:] for root in Antigravity.roots()]

@@ -287,3 +287,22 @@ def test_files_not_found_copilot_home(tmp_path, monkeypatch):
 
 def test_real_logs_conform(real_traces):
     assert check_adapter(Copilot, sorted(real_traces.glob(".copilot/**/*.jsonl"))[::4], mutations=5) == []
+
+
+@pytest.mark.parametrize(("requests", "output"), [(2, 50), (1, 70)])
+def test_running_totals_are_told_by_their_requests_when_messages_give_no_tokens(tmp_path, requests, output):
+    def run(requests, input, output):
+        end = shutdown(input, output)
+        end["data"]["modelMetrics"]["gpt-5-mini"]["requests"] = {"count": requests}
+        return [ask("Go"), *turn(reply("A", tokens=None)), end]
+
+    index = indexed(tmp_path, [*run(1, 100, 20), event("session.resume"), *run(requests, 300, 50)])
+    assert index.value("SELECT sum(output) FROM model_calls") == output
+
+
+def test_late_versions_state_the_exit_code_and_log_copies_of_messages(tmp_path):
+    ran = [reply("", request("c", "bash", command="make")), result("c", "no", shellExecution={"exitCode": 2})]
+    copies = [event("model.message", content="A title"), event("skill.context_delivered_ref")]
+    index = indexed(tmp_path, [ask("Go"), *ran, *copies])
+    assert index.rows("SELECT exit_code, failed FROM shell_commands") == [{"exit_code": 2, "failed": 1}]
+    assert project_file(str(tmp_path / "s1/events.jsonl")).unknown == []

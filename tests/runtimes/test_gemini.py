@@ -6,6 +6,7 @@ import json
 import pytest
 
 from datasette_trace_index.adapters.runtimes.gemini.adapter import Gemini
+from datasette_trace_index.adapters.runtimes.gemini.prompts import passages
 
 ROOT = "/home/dev/my-app"
 CHATS = "tmp/my-app/chats"
@@ -297,3 +298,8 @@ def test_r7_the_variable_replaces_the_home_folder(monkeypatch, tmp_path):
     assert list(Gemini.roots()) == [tmp_path / ".gemini" / "tmp"]
     assert Gemini.skip_reason(f"{CHATS}/session-1.jsonl.unreadable-17")
     assert Gemini.skip_reason(f"{CHATS}/session-1.jsonl") is None
+
+
+def test_c7_the_loop_warning_is_no_request():
+    warning = "System: Potential loop detected. Try something else."
+    assert passages({"content": warning}, False) == [("runtime.notice", warning, None)]

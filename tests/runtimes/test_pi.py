@@ -156,3 +156,53 @@ def test_tool_failure_is_read_and_never_assumed(built):
 def test_a_retry_stays_in_its_loop(built):
     index = built(user("a"), reply("", "error"), reply("ok"), user("b"), reply("", "aborted"))
     assert [loop["end"]["outcome"] for loop in index.loops()] == ["completed", "interrupted"]
+
+
+def test_system_messages_are_instructions_and_an_edit_changes_no_item(built):
+    prompt = message("system", "Be brief", sections={"cwd": "/w", "skills": "pdf"}, toolsAdded=["read"])
+    edit = {"type": "context_edit", "targetId": "e2", "replacement": {"content": "shorter"}}
+    items = built(prompt, user("a long request"), edit).items()
+    assert [(item["role"], item["value"].get("category"), item["text"]) for item in items] == [
+        ("runtime.instructions", None, "Be brief"),
+        ("runtime.context", "environment", "/w"),
+        ("runtime.instructions", "skill", "pdf"),
+        ("runtime.instructions", "tool_catalog", '{"toolsAdded":["read"]}'),
+        ("human.request", None, "a long request"),
+        ("runtime.state", None, "shorter"),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["usage", "model_usage"])
+def test_a_call_with_no_message_counts_under_its_own_model(built, kind):
+    index = built(user("go"), reply("ok"), {"type": kind, "model": "small", "usage": USAGE})
+    rows = index.rows("SELECT model, input FROM model_calls ORDER BY model")
+    assert rows == [{"model": "m", "input": 240}, {"model": "small", "input": 240}]
+
+
+def test_oh_my_pi_titles_injected_text_and_subagents(index, folder):
+    own = entries(
+        user("Read @a.py"),
+        message("fileMention", None, files=[{"path": "a.py", "content": "pass"}]),
+        message("user", "Go on", synthetic=True),
+        message("pythonExecution", None, code="1 + 1", output="2"),
+        {"type": "ttsr_injection", "injectedRules": ["tabs"]},
+        {"type": "title_change", "title": "Later"},
+    )
+    path = write_jsonl(folder / NAME.format("p"), [{"type": "title", "title": "First"}, header(), *own])
+    task = entries({"type": "session_init", "systemPrompt": "Scout"}, user("Look"), reply("Seen"), first=10)
+    write_jsonl(path.with_suffix("") / "Scout.jsonl", [header("c", 9), *task])
+    index.build(folder)
+    assert project_file(str(path)).unknown == []
+    assert index.said("p") == [
+        ("human.request", "Read @a.py"),
+        ("runtime.context", "a.py\npass"),
+        ("runtime.notice", "Go on"),
+        ("runtime.context", "1 + 1\n2"),
+    ]
+    assert index.said("c") == [
+        ("runtime.instructions", "Scout"),
+        ("agent.delegation", "Look"),
+        ("agent.final_answer", "Seen"),
+    ]
+    sessions = index.sessions()
+    assert (sessions["p"]["name"], sessions["c"]["delegated_from"]["native_id"]) == ("Later", "p")

@@ -38,7 +38,11 @@ _SECTIONS: dict[str, tuple[Role, str]] = {
     "cwd": ("runtime.context", "environment"),
 }
 _OTHER_SECTION: tuple[Role, None] = ("runtime.instructions", None)
-_BOOKKEEPING = ("model_change", "custom", "label")
+_BOOKKEEPING = (
+    *("model_change", "custom", "label"),
+    # Oh My Pi's.
+    *("credential_pin", "mcp_tool_selection", "reset_boundary", "service_tier_change", "ttsr_injection"),
+)
 
 
 class Pi(Adapter):
@@ -118,8 +122,16 @@ class Pi(Adapter):
                 _extension_message(record, out)
             case "thinking_level_change":
                 self.effort = string(record.get("thinkingLevel"))
+            case "usage" | "model_usage":
+                _count_usage(record, None, out)
             case "session_info":
                 out.describe(name=string(record.get("name")))
+            case "title_change":
+                out.describe(name=string(record.get("title")))
+            case "session_init":
+                out.add("runtime.instructions", text_of(record.get("systemPrompt")))
+            case "mode_change":
+                out.add("runtime.state", string(record.get("mode")))
             case "context_edit":
                 replacement = record.get("replacement")
                 out.add("runtime.state", text_of(replacement) or text_of(mapping(replacement).get("content")))
@@ -133,19 +145,31 @@ class Pi(Adapter):
             case "toolResult":
                 self._result(message, out)
             case "user":
-                self._prompt(message.get("content"), out)
-            case "bashExecution":
-                text = text_of([message.get("command"), message.get("output")])
+                self._prompt(message, out)
+            case "bashExecution" | "pythonExecution":
+                text = text_of([message.get("command"), message.get("code"), message.get("output")])
                 out.add("runtime.context", text, category="internal")
+            case "fileMention":
+                for file in mappings(message.get("files")):
+                    out.add(
+                        "runtime.context", text_of([file.get("path"), file.get("content")]), category="file"
+                    )
+            case "branchSummary" | "compactionSummary":
+                out.add("runtime.compaction_summary", string(message.get("summary")))
             case "custom" | "hookMessage":
                 _extension_message(message, out)
-            case "system":
+            case "system" | "developer":
                 _system_message(message, out)
             case _:
                 _unknown(f"message/{role}", message, out)
 
-    def _prompt(self, content: object, out: Projection) -> None:
-        text, skill = text_of(content), None
+    def _prompt(self, message: Json, out: Projection) -> None:
+        content = message.get("content")
+        text, skill, images = text_of(content), None, has_images(content)
+        is_subagent = out.session.delegated_from is not None
+        if not is_subagent and (message.get("synthetic") is True or message.get("attribution") == "agent"):
+            out.add("runtime.notice", text, has_images=images)
+            return
         if text and _SKILL.match(text) and "</skill>" in text:
             end = text.find("\n</skill>\n\n")
             end = text.rfind("</skill>") if end < 0 else end + 1
@@ -153,9 +177,15 @@ class Pi(Adapter):
         steering = self.awaits_tools and out.in_loop
         if not steering:
             out.open_loop()
+        role: Role = "agent.delegation" if is_subagent else "human.steering" if steering else "human.request"
         # An extension can send the same shape as a person.
-        role: Role = "human.steering" if steering else "human.request"
-        out.add(role, text or None, heuristic=True, has_images=has_images(content))
+        out.add(
+            role,
+            text or None,
+            heuristic=True,
+            peer=self.native_id if is_subagent else None,
+            has_images=images,
+        )
         if skill:
             out.add("runtime.instructions", skill, heuristic=True, category="skill")
 
@@ -187,7 +217,7 @@ class Pi(Adapter):
             case "text":
                 if text := string(block.get("text")):
                     return out.add("agent.commentary", text)
-            case "thinking":
+            case "thinking" | "redactedThinking":
                 text = None if block.get("redacted") else string(block.get("thinking"))
                 shown = "summary" if str(message.get("api")).endswith("-responses") else "full"
                 out.add("agent.reasoning", text, representation=shown if text else "unavailable")

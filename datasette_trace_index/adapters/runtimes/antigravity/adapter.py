@@ -26,6 +26,8 @@ _SYSTEM_ROLES: dict[str, Role] = {
     "SYSTEM_MESSAGE": "runtime.notice",
     "CHECKPOINT": "runtime.compaction_summary",
     "CONVERSATION_HISTORY": "runtime.context",
+    "KNOWLEDGE_ARTIFACTS": "runtime.context",
+    "DIRECTORY_RULES": "runtime.instructions",
 }
 _MODEL_CHANGE = re.compile(r"`Model Selection` from .{1,100}? to (.{1,100}?)(?: \((\w+)\))?\.(?:\s|$)")
 _MESSAGE = re.compile(r"\[Message\] timestamp=\S+ sender=(\S+) priority=\S+ content=")
@@ -66,7 +68,7 @@ class Antigravity(Adapter):
         if type(record.get("step_index")) is not int or any(type(text) is not str for text in texts):
             return None
         folder = files.conversation_folder(path)
-        return folder.name if folder else ""
+        return os.path.basename(folder) if folder else ""
 
     @classmethod
     def roots(cls) -> Iterable[Path]:
@@ -111,6 +113,10 @@ class Antigravity(Adapter):
             self._response(record, index, step, out)
         elif step.is_result:
             self._result(record, index, step, out)
+        elif record.get("source") == "USER_EXPLICIT":
+            # What the person did in the editor, in Antigravity's words.
+            category = "file" if step.type in ("VIEW_FILE", "CODE_ACTION") else "internal"
+            _put(step, "text", "runtime.context", string(record.get("content")), out, category=category)
         else:
             self._system(record, step, out)
 

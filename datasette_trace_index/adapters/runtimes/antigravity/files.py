@@ -1,66 +1,71 @@
 """Where Antigravity's files lie, and what their place and its shared files tell."""
 
+import os
 import re
 from itertools import pairwise
-from pathlib import Path, PurePath
+from pathlib import Path
 from urllib.parse import unquote
 
 from ...shared_files import shared_json, shared_lookup
 from ...values import Json, mapping, string
 
-APPLICATIONS = ("antigravity-cli", "antigravity")
+APPLICATIONS = ("antigravity-cli", "antigravity-ide", "antigravity")
 DATABASE_SUFFIXES = (".db", ".pb")
 _TRANSCRIPT = re.compile(r"transcript(_full)?\.jsonl(\.zst)?")
 _GENERATED = ".system_generated"
 
 
-def conversation_folder(path: str) -> Path | None:
+def conversation_folder(path: str) -> str | None:
     """`<id>`, of `brain/<id>/.system_generated/logs/FILE`. A copy may lack `brain` or the dot-folder."""
-    logs = Path(path).parent
-    if logs.name != "logs":
+    above, logs = os.path.split(os.path.dirname(path))
+    if logs != "logs":
         return None
-    if logs.parent.name == _GENERATED:
-        return logs.parent.parent
-    return logs.parent if logs.parent.parent.name == "brain" else None
+    outer, name = os.path.split(above)
+    if name == _GENERATED:
+        return outer
+    return above if os.path.basename(outer) == "brain" else None
 
 
 def is_full(path: str) -> bool:
-    return PurePath(path).name.startswith("transcript_full.")
+    return os.path.basename(path).startswith("transcript_full.")
 
 
 def skip_reason(path: str) -> str | None:
     if "antigravity" not in path and _GENERATED not in path:
         return None  # asked of every file, so most are settled without parsing the path
-    file = Path(path)
-    folders = file.parts[:-1]
-    if file.suffix in DATABASE_SUFFIXES and folders[-1:] == ("conversations",):
-        application = file.parent.parent
-        if application.name not in APPLICATIONS:
-            return None
-        if any((application / "brain" / file.stem / _GENERATED / "logs").glob("transcript*.jsonl*")):
-            return "Antigravity's own store of a conversation whose transcript is read"
-        return "an unread Antigravity conversation: it is encrypted or in a database, and has no transcript"
+    *folders, name = path.replace(os.sep, "/").split("/")
+    if name.endswith(DATABASE_SUFFIXES) and folders[-1:] == ["conversations"]:
+        return _about_store(Path(path))
+    if _TRANSCRIPT.fullmatch(name) and conversation_folder(path):
+        return None
     in_brain = any(outer in APPLICATIONS and inner == "brain" for outer, inner in pairwise(folders[:-1]))
-    if (in_brain or _GENERATED in folders) and not (
-        conversation_folder(path) and _TRANSCRIPT.fullmatch(file.name)
-    ):
+    if in_brain or _GENERATED in folders:
         return "a chunk copy or working file of an Antigravity conversation"
     return None
 
 
+def _about_store(file: Path) -> str | None:
+    application = file.parent.parent
+    if application.name not in APPLICATIONS:
+        return None
+    if any((application / "brain" / file.stem / _GENERATED / "logs").glob("transcript*.jsonl*")):
+        return "Antigravity's own store of a conversation whose transcript is read"
+    return "an unread Antigravity conversation: it is encrypted or in a database, and has no transcript"
+
+
 def description(path: str) -> Json:
     """The conversation's title and workspace, which no transcript holds."""
-    folder = conversation_folder(path)
-    if folder is None or folder.parent.name != "brain":
+    brain, native_id = os.path.split(conversation_folder(path) or "")
+    application, name = os.path.split(brain)
+    if name != "brain":
         return {}
-    application = folder.parent.parent
-    listed = mapping(shared_json(application / "cache" / "conversation_metadata.json").get("conversations"))
-    summary = mapping(mapping(listed.get(folder.name)).get("summary"))
+    listed = shared_json(Path(application, "cache", "conversation_metadata.json")).get("conversations")
+    summary = mapping(mapping(mapping(listed).get(native_id)).get("summary"))
     uris = summary.get("WorkspaceURIs")
-    workspaces = shared_lookup(application / "history.jsonl", "conversationId", "workspace")
+    workspaces = shared_lookup(os.path.join(application, "history.jsonl"), "conversationId", "workspace")
     found = {
         "title": string(summary.get("Title")),
-        "workspace": workspaces.get(folder.name)
+        "workspace": workspaces.get(native_id)
         or (local_path(uris[0]) if uris and type(uris) is list else None),
     }
     return {name: value for name, value in found.items() if value}

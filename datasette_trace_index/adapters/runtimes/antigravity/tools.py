@@ -27,7 +27,7 @@ _CHILD = re.compile(r'"conversationId":\s*"([^"]+)"')
 
 def arguments_of(call: Json, is_full: bool) -> Json:
     """In the short transcript each value is JSON inside a string. Plain values must stay as they are."""
-    arguments = mapping(call.get("args"))
+    arguments = mapping(embedded(call.get("args")))
     values = arguments.values()
     if is_full or any(type(value) is not str for value in values):
         return arguments

@@ -26,16 +26,31 @@ _BOOKKEEPING = frozenset(
     {
         "agent-color",
         "agent-setting",
+        "api-request",
+        "api-request-blob",
+        "api-request-shape",
+        "artifact-autoreact-ledger",
+        "artifact-comment-monitor",
         "atis-latch",
         "attribution-snapshot",
         "bridge-session",
         "content-replacement",
+        "continued-in",
+        "cost-state",
         "file-history-delta",
         "frame-link",
+        "history-suppression",
         "last-prompt",
+        "marble-origami-commit",
+        "marble-origami-snapshot",
         "mode",
         "permission-mode",
+        "relocated",
+        "session-owner",
         "tag",
+        "teleport-skipped-branch",
+        "teleported-from",
+        "tools-used",
     }
 )
 
@@ -232,4 +247,6 @@ def _user_or_results(thread: Thread, record: Json, out: Projection) -> list[Item
     if not items:
         return user_line(thread, record, content, out)
     thread.worked_at = out.at
+    if record.get("toolEndsTurn") is True:
+        thread.end(out, "completed")
     return items + beside_results(thread, others, out) if others else items

@@ -14,14 +14,19 @@ from .thread import Thread
 _TURN_ENDS = ("turn_duration", "stop_hook_summary")
 _SYSTEM_NOTICES = (
     None,
+    "agents_killed",
     "api_error",
+    "api_metrics",
     "away_summary",
     "bridge_status",
     "compact_boundary",
     "informational",
     "local_command",
+    "memory_saved",
     "microcompact_boundary",
+    "model_consent_fallback",
     "model_refusal_fallback",
+    "model_refusal_no_fallback",
     "scheduled_task_fire",
 )
 _ERROR_TEXT = ("error.error.error.message", "error.error.message", "error.message", "error.cause.code")
@@ -45,6 +50,9 @@ _HOOK: Shape = (
     None,
     ("content", "blockingError.blockingError", "message", "response.systemMessage", "stderr"),
 )
+_REMINDER: Shape = ("runtime.notice", None, ("text", "content", "newDate", "date"))
+_ENVIRONMENT: Shape = ("runtime.context", "environment", ("text",))
+_SILENT: Shape = ("runtime.notice", None, ())
 _UNKNOWN: Shape = ("runtime.unknown", None, ("content", "text", "message", "prompt", "content.content"))
 _ATTACHMENTS: dict[str, Shape] = {
     "skill_listing": _CATALOG,
@@ -53,6 +61,14 @@ _ATTACHMENTS: dict[str, Shape] = {
     "mcp_instructions_delta": _CATALOG,
     "nested_memory": ("runtime.instructions", "project", ("content.content",)),
     "command_permissions": ("runtime.instructions", "permission", ("allowedTools",)),
+    "instructions": ("runtime.instructions", "project", ("files.content",)),
+    "prompt_snapshot": ("runtime.instructions", None, ("systemPrompt",)),
+    "output_style_instructions": ("runtime.instructions", None, ("text", "content")),
+    "dynamic_skill": ("runtime.instructions", "tool_catalog", ("skillNames",)),
+    "current_session_memory": ("runtime.context", "memory", ("content",)),
+    "environment": _ENVIRONMENT,
+    "session_context": _ENVIRONMENT,
+    "model": _ENVIRONMENT,
     "invoked_skills": ("runtime.instructions", "skill", ("skills.content",)),
     "relevant_memories": ("runtime.context", "memory", ("memories.content",)),
     "file": _FILE,
@@ -65,18 +81,60 @@ _ATTACHMENTS: dict[str, Shape] = {
     "opened_file_in_ide": _FILE,
     "selected_lines_in_ide": _FILE,
     "diagnostics": _FILE,
+    "edited_image_file": _FILE,
+    "mcp_resource": ("runtime.context", "file", ("content.contents.text", "uri")),
+    "output_style": ("runtime.state", None, ("style",)),
+    "ultra_effort_enter": _MODE,
+    "ultra_effort_exit": _MODE,
     "plan_mode": _MODE,
     "plan_mode_exit": _MODE,
     "plan_mode_reentry": _MODE,
     "auto_mode": _MODE,
     "auto_mode_exit": _MODE,
     "task_reminder": _TODO,
+    "todo": _TODO,
+    "task_status": ("runtime.notice", None, ("deltaSummary", "description")),
     "todo_reminder": _TODO,
     "async_hook_response": _HOOK,
-    "date_change": ("runtime.notice", None, ("newDate",)),
     "goal_status": ("runtime.notice", None, ("reason", "condition")),
-    "total_tokens_reminder": ("runtime.notice", None, ("text",)),
-    "companion_intro": ("runtime.notice", None, ()),
+    **dict.fromkeys(
+        (
+            "batching_reminder_sent",
+            "compaction_reminder",
+            "critical_system_reminder",
+            "date",
+            "date_change",
+            "read_truncation_notice",
+            "silent_turn_reminder",
+            "total_tokens_reminder",
+            "verify_plan_reminder",
+        ),
+        _REMINDER,
+    ),
+    **dict.fromkeys(
+        (
+            "advisor_stripped",
+            "advisor_tool",
+            "agent_mention",
+            "bash_output_audience_note",
+            "budget_usd",
+            "companion_intro",
+            "credential_org",
+            "deferred_tools_record",
+            "inlined_image_paths",
+            "max_turns_reached",
+            "output_token_usage",
+            "remote_session_change",
+            "skill_mention",
+            "structured_output",
+            "thinking_drop",
+            "thinking_stripped",
+            "token_usage",
+            "ultrathink_effort",
+            "workflow_size_guideline_change",
+        ),
+        _SILENT,
+    ),
 }
 
 
@@ -112,7 +170,8 @@ def attachment_line(thread: Thread, record: Json, out: Projection) -> list[ItemR
     if shape is _UNKNOWN:
         out.unknown(f"attachment/{kind}")
     role, category, paths = shape
-    text = _first_text(attachment, paths)
+    # Late versions also write the words that the model was shown for it.
+    text = _first_text(attachment, paths) or _first_text(record, ("rendered.content",))
     if text is None:
         return []
     thread.keep_in_loop(out)

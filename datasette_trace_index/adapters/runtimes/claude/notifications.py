@@ -9,7 +9,22 @@ from .markers import tagged
 from .thread import Thread
 
 _EXIT_CODE = re.compile(r"exit code (-?\d{1,9})\)?$")
+HAND_BACK = "[Subagent hand-back]"
 _FAILED = {"completed": False, "failed": True}
+
+
+def read_agent_message(thread: Thread, text: str) -> tuple[Role, dict[str, Any]]:
+    """A subagent can hand its report back as a message. Its notification then only says that it ended."""
+    sender, _, body = text.partition('<agent-message from="')[2].partition(">")
+    agent = sender.partition('"')[0]
+    if agent and body.lstrip().startswith(HAND_BACK):
+        thread.handed_back.add(agent)
+        report = body.partition("The report follows:\n")[2].rpartition("</agent-message>")[0]
+        report = "\n".join(line.removeprefix("  ") for line in report.split("\n")).strip()
+        return "subagent.report", {"peer": thread.child_id(agent), "text": report or text}
+    if thread.is_subagent and agent not in thread.agents:
+        return "agent.delegation", {"peer": thread.native_id}
+    return "subagent.activity", {"peer": thread.agents.get(agent)}
 
 
 def read_notification(thread: Thread, text: str) -> tuple[Role, dict[str, Any]]:
@@ -19,6 +34,8 @@ def read_notification(thread: Thread, text: str) -> tuple[Role, dict[str, Any]]:
     call = thread.background.get(task, thread.calls.get(node_of(tagged(head, "tool-use-id")) or 0))
     if task in thread.agents or call in thread.delegations:
         peer = thread.agents.get(task) or thread.child_id(task)
+        if task in thread.handed_back:
+            return "subagent.activity", {"peer": peer}
         return "subagent.report", {"peer": peer, "text": tail.rpartition("</result>")[0] or text}
     if call is None:
         return "runtime.notice", {}

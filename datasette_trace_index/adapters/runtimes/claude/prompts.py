@@ -11,15 +11,16 @@ from ...projection import Projection
 from ...tree import ROOT, node_of
 from ...values import Json, mapping, string
 from .markers import Kind, Part, split
-from .notifications import read_notification
+from .notifications import read_agent_message, read_notification
 from .thread import Thread, Trigger
 
 _TYPED = ("typed", "queued", "suggestion_accepted")
+_TURN_ORIGINS = ("human", "scheduled", "system", "task_notification")
 _INJECTED: dict[Kind, tuple[Role, dict[str, Any]]] = {
     "shell": ("runtime.context", {"category": "internal"}),
     "memory": ("runtime.context", {"category": "memory"}),
     "ide": ("runtime.context", {"category": "file"}),
-    "teammate": ("subagent.activity", {}),
+    "fork_rules": ("runtime.instructions", {"category": "collaboration"}),
     "summary": ("runtime.compaction_summary", {}),
 }
 _NOTICE: tuple[Role, dict[str, Any]] = ("runtime.notice", {})
@@ -96,6 +97,8 @@ def _input(record: Json, content: object) -> Input:
     if sender is None:
         source = record.get("promptSource")
         sender = "human" if source in _TYPED else "system" if source == "system" else None
+    if sender is None and record.get("turnOrigin") in _TURN_ORIGINS:
+        sender = record["turnOrigin"]
     return Input(
         split(content),
         has_images(content),
@@ -168,8 +171,8 @@ def _speaker(thread: Thread, *, steering: bool) -> tuple[Role, dict[str, Any]]:
 def _injected(thread: Thread, part: Part) -> tuple[Role, dict[str, Any]]:
     if part.kind == "notification":
         return read_notification(thread, part.text)
-    if part.kind == "teammate" and thread.is_subagent:
-        return _speaker(thread, steering=False)
+    if part.kind == "teammate":
+        return read_agent_message(thread, part.text)
     role, members = _INJECTED.get(part.kind, _NOTICE)
     return role, dict(members)
 
@@ -184,7 +187,8 @@ def _aside(thread: Thread, said: Input, part: Part, place: int, out: Projection)
     elif kind in ("reminder", "interruption"):
         thread.keep_in_loop(out)
     role, members = _injected(thread, part)
-    heuristic = said.sender in (None, "human")
+    # An origin says that an agent wrote, and only the words say that it is a report.
+    heuristic = said.sender in (None, "human") or (kind == "teammate" and role == "subagent.report")
     items = _publish(thread, said, part, place, role, members, out, heuristic=heuristic)
     if kind == "interruption":
         thread.interrupted(out)
@@ -214,7 +218,8 @@ def _meta(thread: Thread, record: Json, said: Input, content: object, out: Proje
         role, members = "runtime.instructions", {"category": "skill"}
     if kind == "reminder":
         thread.keep_in_loop(out)
-    items = _publish(thread, said, part, 0, role, members, out, heuristic=False)
+    heuristic = role == "runtime.context" and not said.images
+    items = _publish(thread, said, part, 0, role, members, out, heuristic=heuristic)
     if kind == "words" and not out.in_loop and thread.waker is None:
         thread.waker = Trigger(items[0], role, out.position, out.key)
     return items

@@ -4,7 +4,7 @@ from ...content import text_of
 from ...facts import ItemRef
 from ...projection import Projection
 from ...tree import node_of
-from ...values import Json, count, mapping, string
+from ...values import Json, count, mapping, mappings, string
 from .thread import Thread
 from .tools import tool_result, tool_use
 
@@ -31,6 +31,9 @@ def assistant_line(thread: Thread, record: Json, out: Projection) -> list[ItemRe
         block = block if type(block) is dict else {"type": "text", "text": block}
         if (item := _block(thread, block, record, out)) is not None:
             items.append(item)
+        if block.get("name") == "SubagentHandback" and (report := _handed_back(block)):
+            thread.answer = out.add("agent.commentary", report)
+            items.append(thread.answer)
     if model != _SYNTHETIC:
         out.model(model, string(record.get("effort")))
         count_usage(thread, record, out)
@@ -50,13 +53,23 @@ def count_usage(thread: Thread, record: Json, out: Projection) -> None:
     if counted <= thread.counted.get(node, (-1, False)):
         return
     thread.counted[node] = counted
+    _count(key, model, usage, output, not counted[1], out)
+    # An advisor is another model, and the response's own figures leave it out.
+    for place, step in enumerate(mappings(usage.get("iterations"))):
+        if step.get("type") == "advisor_message" and (advice := count(step.get("output_tokens"))) is not None:
+            _count(f"{key}/{place}", string(step.get("model")), step, advice, False, out)
+
+
+def _count(
+    key: str, model: str | None, usage: Json, output: int, is_lower_bound: bool, out: Projection
+) -> None:
     fresh = count(usage.get("input_tokens"))
     cached = count(usage.get("cache_read_input_tokens"))
     written = count(usage.get("cache_creation_input_tokens"))
     out.usage(
         key,
         model,
-        is_lower_bound=not counted[1],
+        is_lower_bound=is_lower_bound,
         input=None if fresh is None else fresh + (cached or 0) + (written or 0),
         cached=cached,
         cache_write=written,
@@ -70,6 +83,11 @@ def _response_id(record: Json, message: Json) -> str | None:
     return string(message.get("id")) or string(record.get("requestId")) or string(record.get("uuid"))
 
 
+def _handed_back(call: Json) -> str | None:
+    """Some subagents give their answer as a call's argument."""
+    return string(mapping(call.get("input")).get("message"))
+
+
 def _api_error(thread: Thread, content: object, out: Projection) -> list[ItemRef]:
     if thread.guessed_end or not out.in_loop:
         thread.resume_work(out)
@@ -81,7 +99,8 @@ def _api_error(thread: Thread, content: object, out: Projection) -> list[ItemRef
 
 def _begin_response(thread: Thread, response: str | None, out: Projection) -> None:
     # Early versions warm the cache up with a subagent whose prompt they do not write.
-    lone_reply = thread.is_subagent and out.loop is None and not out.session.description.housekeeping
+    is_unasked = thread.is_subagent and out.loop is None and out.session.forked_from is None
+    lone_reply = is_unasked and not out.session.description.housekeeping
     if lone_reply != thread.lone_reply:
         thread.lone_reply = lone_reply
         out.describe(housekeeping=lone_reply)

@@ -53,6 +53,7 @@ class Thread(Struct):
     unclaimed_tasks: dict[int, list[ItemRef]] = {}
     agents: dict[str, str] = {}  # a child's native id, by agent id
     named: dict[str, ItemRef] = {}  # the delegation that gave a child its name
+    handed_back: set[str] = set()  # the agents that send their reports as messages
 
     # The latest Loop.
     prompt_id: str | None = None

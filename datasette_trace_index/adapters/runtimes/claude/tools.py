@@ -10,6 +10,7 @@ from ...facts import ItemRef
 from ...projection import Projection
 from ...tree import node_of
 from ...values import Json, count, integer, mapping, string
+from .notifications import HAND_BACK
 from .thread import EarlyResult, Thread
 
 _SHELLS = {"Bash": "bash", "PowerShell": "powershell"}
@@ -21,6 +22,7 @@ _FILE_TOOLS: dict[str, tuple[str, FileAction]] = {
     "NotebookRead": ("notebook_path", "read"),
     "NotebookEdit": ("notebook_path", "edit"),
 }
+_RECEIPTS = ("Async agent launched", "Spawned successfully", "Fork started")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
 _CUT = re.compile(r"\[\d+ (?:lines|characters) truncated\]")
 
@@ -29,7 +31,8 @@ def tool_use(thread: Thread, block: Json, cwd: str | None, out: Projection) -> I
     name, arguments = string(block.get("name")), block.get("input")
     given = mapping(arguments)
     if name in ("Agent", "Task"):
-        item = _delegate(thread, given, out)
+        # A forked subagent opens with a copy of this call, in a line that has a new id.
+        item = _delegate(thread, given, thread.response and f"{thread.response}/{block.get('id')}", out)
     elif name == "SendMessage":
         item = _send_message(thread, given, out)
     elif name in _SHELLS:
@@ -60,6 +63,8 @@ def tool_result(thread: Thread, block: Json, details: Json, out: Projection) -> 
         _link(thread, call, agent, task, out)
     if not failed and _is_report(thread, call, details, text):
         peer = thread.child_id(agent) if agent else thread.delegations.get(call or 0)
+        if text and text.startswith(HAND_BACK):
+            text = text_of(details.get("content")) or text
         item = out.add("subagent.report", text, peer=peer, has_images=has_images(content))
     else:
         item = out.add(
@@ -99,9 +104,9 @@ def _link(thread: Thread, call: ItemRef, agent: str | None, task: str | None, ou
         thread.background.setdefault(task, call)
 
 
-def _delegate(thread: Thread, given: Json, out: Projection) -> ItemRef:
+def _delegate(thread: Thread, given: Json, key: str | None, out: Projection) -> ItemRef:
     task = string(given.get("prompt"))
-    item = out.add("agent.delegation", task or string(given.get("description")))
+    item = out.add("agent.delegation", task or string(given.get("description")), key=key)
     thread.delegations[item] = None
     if (digest := node_of(task)) is not None:
         thread.unclaimed_tasks.setdefault(digest, []).append(item)
@@ -124,7 +129,7 @@ def _is_report(thread: Thread, call: ItemRef | None, details: Json, text: str | 
         return call is None and status == "completed" and "agentId" in details
     if status is not None:
         return bool(status == "completed")
-    return not (text or "").startswith(("Async agent launched", "Spawned successfully"))
+    return not (text or "").startswith(_RECEIPTS)
 
 
 def _exit_code(details: Json, error: str | None) -> int | None:

@@ -41,6 +41,12 @@ def _item_completed(rollout: Rollout, event: Json, out: Projection) -> None:
     dispatch(_ITEMS, "event_msg/item_completed/", item.get("type"), rollout, item, out)
 
 
+def _voice(rollout: Rollout, item: Json, out: Projection) -> None:
+    """Only a segment of the transcript has words; the other items mark a call's start, end and hand-offs."""
+    if item.get("type") == "transcript_segment" and (text := (string(item.get("text")) or "").strip()):
+        (inputs.spoken if item.get("role") == "user" else responses.spoken)(rollout, text, out)
+
+
 def _notice(rollout: Rollout, event: Json, out: Projection) -> None:
     out.add("runtime.notice", string(event.get("message")))
 
@@ -74,6 +80,7 @@ RESPONSE_ITEMS: Handlers = {
     "custom_tool_call_output": tools.call_output,
     "tool_search_output": tools.tool_search_output,
     **dict.fromkeys(("compaction", "compaction_summary", "context_compaction", "ghost_snapshot")),
+    **dict.fromkeys(("compaction_trigger", "configuration_update", "additional_tools")),
 }
 EVENTS: Handlers = {
     "task_started": turns.started,
@@ -120,6 +127,7 @@ _ITEMS: Handlers = {
     "ImageView": tool_events.image_viewed,
     "WebSearch": tool_events.hosted_end,
     "ImageGeneration": tool_events.hosted_end,
+    "FunctionCallOutput": tools.output_item,
     "Extension": tool_events.extension_item,
     "SubAgentActivity": subagents.activity,
     "EnteredReviewMode": _state,
@@ -133,6 +141,7 @@ LINES: Handlers = {
     "compacted": responses.compacted,
     "token_usage_record": usage.usage_record,
     "inter_agent_communication": subagents.message,
-    "inter_agent_communication_metadata": None,
-    "world_state": None,
+    "realtime_item": _voice,
+    **dict.fromkeys(("inter_agent_communication_metadata", "world_state", "retained_context")),
+    **dict.fromkeys(("security_risk_score", "dynamic_tools_updated")),
 }

@@ -3,6 +3,8 @@
 import re
 
 from ....model.semantic import Role
+from ...content import text_of
+from ...values import Json, mapping
 
 Kind = tuple[Role, str | None]
 
@@ -19,6 +21,9 @@ _BY_OPENING: dict[str, Kind] = {
     "<apps_instructions>": ("runtime.instructions", "plugin"),
     "<recommended_plugins>": ("runtime.instructions", "plugin"),
     "<app-context>": ("runtime.instructions", None),
+    "<environments_instructions>": ("runtime.instructions", None),
+    "<context_window>": ("runtime.notice", None),
+    "<external_": ("runtime.context", None),
     "<environment_context>": ("runtime.context", "environment"),
     "## Memory": ("runtime.context", "memory"),
     "<user_shell_command>": ("runtime.context", "internal"),
@@ -32,7 +37,9 @@ _BY_OPENING: dict[str, Kind] = {
     "<subagent_notification>": ("subagent.report", None),
     "Another language model started to solve this problem": ("runtime.compaction_summary", None),
 }
-_OPENING = re.compile(r"\s*(" + "|".join(map(re.escape, _BY_OPENING)) + ")")
+_OPENINGS = tuple(_BY_OPENING)
+# What the desktop app sends to start a turn, just as it sends a person's request.
+_RELAYED: dict[str, Role] = {"codex_delegation": "agent.delegation", "heartbeat": "runtime.notice"}
 _TAG = re.compile(r"\s*<([a-z]+(?:[_-][a-z]+)+)[ >]")
 _IMAGE_WRAPPER = re.compile(r"<image(?: name=.*)?>|</image>")
 _EDITOR_REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.MULTILINE)
@@ -43,10 +50,31 @@ _SHELL = re.compile(r"<shell>([^<\n]+)</shell>")
 
 def kind_of(text: str) -> Kind | None:
     """None if nothing in the text marks it as injected."""
-    if opening := _OPENING.match(text):
-        return _BY_OPENING[opening[1]]
+    if (start := text.lstrip()).startswith(_OPENINGS):
+        return next(kind for opening, kind in _BY_OPENING.items() if start.startswith(opening))
     tag = _TAG.match(text)
     return ("runtime.unknown", None) if tag and text.rstrip().endswith(f"</{tag[1]}>") else None
+
+
+def labelled(message: Json) -> dict[str, Role]:
+    """The blocks that late versions label as something other than a person's, by their text."""
+    labels = mapping(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
+    blocks = message.get("content")
+    if type(labels) is not list or type(blocks) is not list or len(labels) != len(blocks):
+        return {}
+    return {
+        text: "runtime.instructions" if label.endswith("instructions") else "runtime.context"
+        for label, block in zip(labels, blocks, strict=True)
+        if type(label) is str and "." in label and not label.startswith("user.") and (text := text_of(block))
+    }
+
+
+def relayed_role(text: str) -> Role | None:
+    """For a task from another thread, or an automation's prompt."""
+    if not text.startswith("<"):
+        return None
+    tag = text[1:32].partition(">")[0]
+    return _RELAYED[tag] if tag in _RELAYED and text.rstrip().endswith(f"</{tag}>") else None
 
 
 def is_image_wrapper(text: str) -> bool:

@@ -24,12 +24,16 @@ def developer_message(rollout: Rollout, message: Json, out: Projection) -> None:
 def user_message(rollout: Rollout, message: Json, out: Projection) -> None:
     content = message.get("content")
     texts, images = _texts(content), has_images(content)
-    whole = digest("".join(texts))
-    if _witness_twin(rollout, whole, out):
+    joined = "".join(texts)
+    whole = digest(joined)
+    if relay(rollout, joined, MODEL, out) or _witness_twin(rollout, whole, out):
         return
-    unmarked, item = [], None
+    unmarked, item, labelled = [], None, injected.labelled(message)
     for text in texts:
-        if kind := injected.kind_of(text):
+        kind = injected.kind_of(text)
+        if text in labelled and (kind is None or kind[0] == "runtime.unknown"):
+            item = out.add(labelled[text], text)
+        elif kind:
             item = _add_injected(rollout, kind, text, out)
         else:
             unmarked.append(text)
@@ -60,6 +64,26 @@ def user_event(rollout: Rollout, event: Json, out: Projection) -> None:
 def user_item(rollout: Rollout, item: Json, out: Projection) -> None:
     content = item.get("content")
     _prove(rollout, "".join(_texts(content)), has_images(content), ITEM, out)
+
+
+def spoken(rollout: Rollout, text: str, out: Projection) -> None:
+    role, peer = _next_input(rollout, digest(text), out)
+    out.add(role, text, peer=peer)
+
+
+def relay(rollout: Rollout, text: str, track: int, out: Projection) -> bool:
+    """Read input that starts a turn and is no person's. False if this is not such input."""
+    role = injected.relayed_role(text)
+    if role is None:
+        return False
+    words = digest(text)
+    if (item := rollout.inputs.take(words, track)) is not None:
+        out.witness(item)
+        return True
+    note_input(rollout, words, out)
+    peer = rollout.thread.id if role == "agent.delegation" and not out.replayed else None
+    rollout.inputs.offer(words, track, out.add(role, text, heuristic=True, peer=peer))
+    return True
 
 
 def _texts(content: object) -> list[str]:
@@ -99,6 +123,8 @@ def _add_unproven(rollout: Rollout, text: str, words: int, images: bool, out: Pr
 def _prove(rollout: Rollout, text: str, images: bool, track: int, out: Projection) -> None:
     words, turn = digest(text), rollout.turn
     rollout.has_user_events = True
+    if relay(rollout, text, track, out):
+        return
     item = rollout.inputs.take(words, track)
     if item is not None:
         out.witness(item)

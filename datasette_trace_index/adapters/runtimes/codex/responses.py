@@ -36,6 +36,11 @@ def plan_item(rollout: Rollout, item: Json, out: Projection) -> None:
         _say(rollout, text, None, ITEM, out)
 
 
+def spoken(rollout: Rollout, text: str, out: Projection) -> None:
+    """What a voice says beside a turn is not that turn's answer."""
+    _say(rollout, text, "commentary" if rollout.turn.is_bracketed else None, EVENT, out)
+
+
 def _as_shown(text: str) -> list[str]:
     """The interface shows a plan apart from the words around it, and no memory citations."""
     if "<oai-mem-citation>" in text and text.rstrip().endswith("</oai-mem-citation>"):

@@ -2,6 +2,8 @@
 
 from urllib.parse import unquote, urlsplit
 
+from msgspec import json
+
 from ....model.semantic import FileAction
 from ...content import text_of
 from ...facts import PLACE_BITS
@@ -15,6 +17,7 @@ from .turns import follow, note_work
 from .twins import EVENT, MODEL
 
 _CHANGES: dict[object, FileAction] = {"add": "write", "delete": "delete"}
+_NOT_ARGUMENTS = ("type", "id", "kind", "result", "results")
 _COLLAB_TOOLS = {
     "collab_agent_spawn_end": "spawn_agent",
     "collab_agent_interaction_end": "send_input",
@@ -121,14 +124,14 @@ def hosted_end(rollout: Rollout, event: Json, out: Projection) -> None:
 
 
 def extension_item(rollout: Rollout, item: Json, out: Projection) -> None:
-    arguments = {
-        name: member for name, member in item.items() if name not in ("type", "id", "kind", "result")
-    }
+    arguments = {name: member for name, member in item.items() if name not in _NOT_ARGUMENTS}
     call_id = _call_id(item, out)
     if call := rollout.calls.get(call_id):
         out.witness(call.item)
     else:
-        add_call(rollout, call_id, string(item.get("kind")), arguments, out)
+        call = add_call(rollout, call_id, string(item.get("kind")), arguments, out)
+        if results := item.get("results"):
+            add_output(call_id, call, {"text": json.encode(results).decode()}, out)
 
 
 def _hosted(rollout: Rollout, record: Json, track: int, out: Projection) -> None:

@@ -7,11 +7,12 @@ from ...facts import ItemRef, Script
 from ...patches import patched_files
 from ...projection import Projection
 from ...values import Json, embedded, mapping, string
-from . import outcomes, subagents
+from . import inputs, outcomes, subagents
 from .outcomes import Outcome
 from .scripts import scripts_in_code, scripts_of
 from .state import Call, Rollout
 from .turns import note_work
+from .twins import ITEM, MODEL, digest
 
 _SHELL_TOOLS = frozenset({"exec_command", "shell_command", "shell", "local_shell", "container.exec"})
 _FORK_RECEIPT = "You are the newly spawned agent."
@@ -119,8 +120,11 @@ def call_output(rollout: Rollout, result: Json, out: Projection) -> None:
     call = rollout.calls.get(call_id or "")
     output = result.get("output")
     outcome, process = outcomes.of_output(output, call is not None and call.name == "exec")
-    if call is None or call_id is None:
-        out.add("tool.output", key=call_id and f"output:{call_id}", **outcome)
+    if call_id is None:
+        _unasked_output(rollout, outcome, MODEL, out)
+        return
+    if call is None:
+        out.add("tool.output", key=f"output:{call_id}", **outcome)
         return
     call.is_answered = True
     if call_id == rollout.running_script:
@@ -137,6 +141,27 @@ def call_output(rollout: Rollout, result: Json, out: Projection) -> None:
     add_output(call_id, call, outcome, out)
     if call.name in subagents.AGENT_TOOLS:
         subagents.read_output(rollout, call, mapping(embedded(output)), out)
+
+
+def output_item(rollout: Rollout, item: Json, out: Projection) -> None:
+    call_id = string(item.get("call_id")) or string(item.get("id")) or ""
+    call = rollout.calls.get(call_id)
+    outcome, _ = outcomes.of_output(item.get("output"), call is not None and call.name == "exec")
+    if call is None:
+        _unasked_output(rollout, outcome, ITEM, out)
+    else:
+        add_output(call_id, call, outcome, out)
+
+
+def _unasked_output(rollout: Rollout, outcome: Outcome, track: int, out: Projection) -> None:
+    """An app can hand the model an output that answers no call, such as another thread's task."""
+    text = outcome.get("text") or ""
+    if inputs.relay(rollout, text, track, out):
+        return
+    if (item := rollout.inputs.take(digest(text), track)) is not None:
+        out.witness(item)
+    else:
+        rollout.inputs.offer(digest(text), track, out.add("tool.output", **outcome))
 
 
 def tool_search_output(rollout: Rollout, result: Json, out: Projection) -> None:

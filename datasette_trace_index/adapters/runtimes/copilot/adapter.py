@@ -46,31 +46,40 @@ _LIFECYCLE = frozenset({"subagent.started", "subagent.completed", "subagent.fail
 _BOOKKEEPING = frozenset(
     {
         "assistant.intent",
+        "assistant.turn_retry",
         "assistant.usage",
-        "external_tool.completed",
-        "external_tool.requested",
-        "hook.end",
-        "hook.start",
-        "permission.completed",
-        "permission.requested",
         "session.autopilot_objective_changed",
         "session.binary_asset",
         "session.compaction_start",
+        "session.completion_receipt",
+        "session.context_cleared",
         "session.idle",
         "session.permissions_changed",
         "session.plan_changed",
         "session.remote_steerable_changed",
-        "session.schedule_cancelled",
-        "session.schedule_created",
-        "session.schedule_rearmed",
         "session.session_limits_changed",
+        "session.todos_changed",
         "session.truncation",
         "session.usage_checkpoint",
+        "session.usage_info",
         "session.workspace_file_changed",
+        "skill.context_delivered",
+        "skill.context_delivered_ref",
+        "skill.invoked_ref",
+        "subagent.configured",
         "subagent.deselected",
         "subagent.selected",
         "tool_search.activated",
     }
+)
+# `model.*` repeats the messages, and logs side calls such as the one for a title.
+_BOOKKEEPING_FAMILIES = (
+    "external_tool.",
+    "hook.",
+    "model.",
+    "permission.",
+    "session.canvas.",
+    "session.schedule_",
 )
 
 
@@ -87,7 +96,7 @@ class Copilot(Adapter):
             return None
         if kind == "session.start" and (native_id := string(data.get("sessionId"))):
             return native_id
-        if "parentId" in record and (kind in _HANDLERS or kind in _BOOKKEEPING):
+        if "parentId" in record and (kind in _HANDLERS or _is_bookkeeping(kind)):
             return _id_in_path(path)
         return None
 
@@ -98,7 +107,7 @@ class Copilot(Adapter):
             out.enter(out.identity)
             session.read_workspace(log, out)
         agent_id = string(record.get("agentId")) or ""
-        if kind in _BOOKKEEPING:
+        if _is_bookkeeping(kind):
             out.enter((log.agents.get(agent_id) or log.agents[""]).native_id)
             return
         if event_id := string(record.get("id")):
@@ -136,6 +145,10 @@ class Copilot(Adapter):
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:
         return ["copilot", f"--resume={native_id.partition('/')[0]}"]
+
+
+def _is_bookkeeping(kind: str | None) -> bool:
+    return kind is not None and (kind in _BOOKKEEPING or kind.startswith(_BOOKKEEPING_FAMILIES))
 
 
 def _id_in_path(path: str) -> str:

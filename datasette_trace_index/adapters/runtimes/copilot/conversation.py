@@ -105,6 +105,7 @@ def assistant_message(log: Log, agent: Agent, data: Json, out: Projection) -> No
     if response is None or response != agent.response:  # a response can come in chunks
         agent.response, agent.has_stopped = response, True
         agent.answer = agent.output_tokens = None
+        log.spending.responses_in_run += 1
     if thought := string(data.get("reasoningText")):
         _think(agent, thought, out)
     elif data.get("reasoningOpaque") or data.get("encryptedContent"):

@@ -29,7 +29,7 @@ def start(log: Log, agent: Agent, data: Json, out: Projection) -> None:
     _locate(log, mapping(data.get("context")), out)
     _select(agent, data.get("selectedModel"), data)
     agent.is_running = False
-    log.spending.in_run = 0
+    log.spending.in_run = log.spending.responses_in_run = 0
     log.shells.clear()
 
 

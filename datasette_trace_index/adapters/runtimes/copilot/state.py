@@ -40,6 +40,8 @@ class Spending(Struct):
 
     since_shutdown: dict[str, int] = {}
     in_run: int = 0
+    responses_in_run: int = 0
+    last_requests: int = 0  # the model calls that the last shutdown counted
     last_shutdown: dict[str, dict[str, int]] = {}
 
 

@@ -126,6 +126,8 @@ def _add_shell_output(
 
 
 def _exit_code(data: Json, note: str) -> int | None:
+    if (stated := integer(mapping(data.get("shellExecution")).get("exitCode"))) is not None:
+        return stated
     for block in mappings(mapping(data.get("result")).get("contents")):
         if block.get("type") in ("shell_exit", "terminal") and "exitCode" in block:
             return integer(block["exitCode"])

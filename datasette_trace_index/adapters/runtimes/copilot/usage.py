@@ -43,7 +43,10 @@ def shutdown(log: Log, agent: Agent, data: Json, out: Projection) -> None:
     totals = {model: _figures(mapping(mapping(each).get("usage"))) for model, each in metrics.items()}
     if not totals:
         return
-    before = spending.last_shutdown if _is_cumulative(spending, totals) else {}
+    requests = sum(
+        count(mapping(mapping(each).get("requests")).get("count")) or 0 for each in metrics.values()
+    )
+    before = spending.last_shutdown if _is_cumulative(spending, totals, requests) else {}
     added = {
         model: {name: tokens - before.get(model, {}).get(name, 0) for name, tokens in figures.items()}
         for model, figures in totals.items()
@@ -56,19 +59,22 @@ def shutdown(log: Log, agent: Agent, data: Json, out: Projection) -> None:
         figures["output"] = output
         if any(figures.values()):
             _roll_up(model, model, figures, out)
-    log.spending = Spending(last_shutdown=totals)
+    log.spending = Spending(last_shutdown=totals, last_requests=requests)
 
 
-def _is_cumulative(spending: Spending, totals: dict[str, Figures]) -> bool:
+def _is_cumulative(spending: Spending, totals: dict[str, Figures], requests: int) -> bool:
     """Some versions count from the Session's start and others from the resume; the messages tell which."""
     before = spending.last_shutdown
     for model, figures in before.items():
         if any(totals.get(model, {}).get(name, 0) < tokens for name, tokens in figures.items()):
             return False
-    if spending.in_run == 0:
+    if spending.in_run:
+        beyond_run, earlier = _output(totals) - spending.in_run, _output(before)
+    elif spending.responses_in_run and requests:  # the messages give no tokens, but can be counted
+        beyond_run, earlier = requests - spending.responses_in_run, spending.last_requests
+    else:
         return totals == before
-    beyond_run = _output(totals) - spending.in_run
-    return abs(beyond_run - _output(before)) <= abs(beyond_run)
+    return abs(beyond_run - earlier) <= abs(beyond_run)
 
 
 def _roll_up(name: str, model: str | None, figures: Figures, out: Projection) -> None:

@@ -3,6 +3,7 @@
 The log is not replayed as Gemini CLI replays it, which would lose rewound and compacted turns.
 """
 
+import os
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
@@ -68,7 +69,7 @@ class Gemini(Adapter):
     @classmethod
     def metadata_files(cls, path: str) -> Iterable[str]:
         project = files.project_folder(path)
-        return [str(project / files.PROJECT_ROOT)] if project else []
+        return [os.path.join(project, files.PROJECT_ROOT)] if project else []
 
     @classmethod
     def metadata_excerpts(cls, path: str) -> dict[str, bytes]:

@@ -1,38 +1,46 @@
 """Where Gemini CLI's files lie, and what their place tells."""
 
 import hashlib
+import os
 import re
-from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ...shared_files import shared_json
 from ...values import mapping
 
 PROJECT_ROOT = ".project_root"
-_SET_ASIDE = re.compile(r"\.jsonl?\.(?:tmp|unreadable)-[^.]+$")
+_SET_ASIDE = r"\.jsonl?\.(?:tmp|unreadable)-[^.]+$"
 _MAX_PATH_LENGTH = 4096
 
 
-def project_folder(path: str) -> Path | None:
+def project_folder(path: str) -> str | None:
     """`<project>`, of `<project>/chats/FILE` or a subagent's `<project>/chats/<parent id>/FILE`."""
-    return next((folder.parent for folder in Path(path).parents[:2] if folder.name == "chats"), None)
+    above, name = os.path.split(os.path.dirname(path))
+    if name != "chats":
+        above, name = os.path.split(above)
+    return above if name == "chats" else None
 
 
 def parent_session(path: str) -> str | None:
-    folder = PurePath(path).parent
-    return folder.name if folder.parent.name == "chats" else None
+    above, name = os.path.split(os.path.dirname(path))
+    return name if os.path.basename(above) == "chats" else None
 
 
 def is_set_aside(path: str) -> bool:
-    return _SET_ASIDE.search(path) is not None and project_folder(path) is not None
+    if ".tmp-" not in path and ".unreadable-" not in path:
+        return False  # asked of every file
+    return re.search(_SET_ASIDE, path) is not None and project_folder(path) is not None
 
 
 def registered_root(path: str) -> str | None:
     """The project's path in `projects.json`. Its folder has a short name or, if older, the path's hash."""
-    project = project_folder(path)
-    if project is None or project.parent.name != "tmp" or (project / PROJECT_ROOT).exists():
+    project = project_folder(path) or ""
+    tmp, folder = os.path.split(project)
+    home, name = os.path.split(tmp)
+    if name != "tmp" or os.path.exists(os.path.join(project, PROJECT_ROOT)):
         return None
-    projects = mapping(shared_json(project.parent.parent / "projects.json").get("projects"))
-    return next((root for root, name in projects.items() if project.name in (name, _hash(root))), None)
+    projects = mapping(shared_json(Path(home, "projects.json")).get("projects"))
+    return next((root for root, name in projects.items() if folder in (name, _hash(root))), None)
 
 
 def proven_root(file: str, project_hash: str) -> str | None:

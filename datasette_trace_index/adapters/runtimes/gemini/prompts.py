@@ -67,7 +67,7 @@ def _marked(text: str, is_listed: bool) -> Passage | None:
         return Passage("runtime.compaction_summary", text)
     if start.startswith("I ran the following shell command:"):
         return Passage("runtime.context", text, "internal")
-    if start.startswith("System: Please continue."):
+    if start.startswith(("System: Please continue.", "System: Potential loop detected")):
         return Passage("runtime.notice", text)
     if start.startswith(("<system_note>", "<hook_context>")):
         return Passage("runtime.context", text)
