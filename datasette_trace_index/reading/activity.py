@@ -3,33 +3,18 @@
 import sqlite3
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
-from datetime import date, timedelta
-from typing import Literal
-
-from msgspec import Struct
+from datetime import date
+from itertools import pairwise
 
 from ..index.storage.sql import column
 from .filters import Filters
+from .periods import Period, periods
 from .times import day_span, format_time
 
-Unit = Literal["day", "week", "month"]
-_MOST_PERIODS = 120
 _LISTED_PROJECTS = 300
 
 
-class Period(Struct):
-    since: date
-    until: date
-    sessions: int
-
-
-class Activity(Struct):
-    unit: Unit
-    periods: list[Period]
-
-
-def activity(db: sqlite3.Connection, filters: Filters) -> Activity:
+def activity(db: sqlite3.Connection, filters: Filters) -> dict[Period, int]:
     """Each Session, subagents and housekeeping aside, counts in the period in which it was last active."""
     where, parameters = filters.where(db)
     # The years 1971 to 2998: a time outside them is a mistake, and may fit no calendar.
@@ -40,28 +25,16 @@ def activity(db: sqlite3.Connection, filters: Filters) -> Activity:
         *parameters,
     )
     if not times:
-        return Activity("day", [])
+        return {}
     times.sort()
     zone = filters.zone
     first, last = (date.fromisoformat(format_time(at, zone, "%Y-%m-%d")) for at in (times[0], times[-1]))
-    days = (last - first).days
-    unit: Unit = "day" if days < _MOST_PERIODS else "week" if days < 7 * (_MOST_PERIODS - 1) else "month"
-    periods, end = [], len(times)
-    for since, until in _periods(first, last, unit):
-        start = bisect_left(times, day_span(since, zone)[0])
-        periods.append(Period(since, until, end - start))
-        end = start
-    return Activity(unit, periods[::-1])
-
-
-def _periods(first: date, last: date, unit: Unit) -> Iterator[tuple[date, date]]:
-    """The latest first."""
-    for _ in range(_MOST_PERIODS):
-        since = {"day": last, "week": last - timedelta(last.weekday()), "month": last.replace(day=1)}[unit]
-        yield since, last
-        if since <= first:
-            return
-        last = since - timedelta(1)
+    spans = periods(first, last)
+    starts = [bisect_left(times, day_span(period.since, zone)[0]) for period in spans]
+    return {
+        period: end - start
+        for period, (start, end) in zip(spans, pairwise([*starts, len(times)]), strict=True)
+    }
 
 
 def filter_choices(db: sqlite3.Connection) -> tuple[list[str], list[str]]:

@@ -5,6 +5,9 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from ..errors import TraceIndexError
 
+# Every zone's days begin on one.
+QUARTER_HOUR_MS = 15 * 60 * 1000
+
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+]?)(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
 _DAYS_AGO = re.compile(r"(\d{1,4})([dw])")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

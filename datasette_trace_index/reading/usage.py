@@ -2,18 +2,19 @@
 
 import sqlite3
 from collections import defaultdict
-from datetime import tzinfo
+from collections.abc import Iterator
+from datetime import date
 from functools import cache
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from .filters import Condition, Filters, all_of, storable
-from .times import format_time
+from .periods import Period, periods
+from .times import QUARTER_HOUR_MS, format_time
 
 NOT_STATED = "(not stated)"
-# Every zone's days begin on a quarter of an hour, so SQL can add up within those and Python the rest.
-_QUARTER_MS = 15 * 60 * 1000
 _FIGURES = {
     "calls": "count(*)",
     "input": "sum(c.input)",
@@ -73,10 +74,12 @@ class Selection(Struct, frozen=True):
 _Sums = tuple[int | float | None, ...]
 
 
-def read_usage(db: sqlite3.Connection, selection: Selection, zone: tzinfo | None) -> Usage:
+def read_usage(db: sqlite3.Connection, selection: Selection) -> Usage:
+    zone = selection.filters.zone
     where, parameters = selection.where(db)
+    # SQL adds up within each quarter of an hour, and Python, which knows the zone, within each day.
     rows = db.execute(
-        f"""SELECT c.occurred_at / {_QUARTER_MS}, c.model, s.project, {", ".join(_FIGURES.values())}
+        f"""SELECT c.occurred_at / {QUARTER_HOUR_MS}, c.model, s.project, {", ".join(_FIGURES.values())}
             FROM _calls c CROSS JOIN _sessions s ON s.session_id = c.session_id
             WHERE NOT c.inherited AND c.twin_of IS NULL AND {where} GROUP BY 1, 2, 3""",
         parameters,
@@ -84,7 +87,10 @@ def read_usage(db: sqlite3.Connection, selection: Selection, zone: tzinfo | None
 
     @cache
     def day_of(quarter: int | None) -> str:
-        return format_time(None if quarter is None else quarter * _QUARTER_MS, zone, "%Y-%m-%d") or NOT_STATED
+        return (
+            format_time(None if quarter is None else quarter * QUARTER_HOUR_MS, zone, "%Y-%m-%d")
+            or NOT_STATED
+        )
 
     days, models, projects = (defaultdict[str, list[_Sums]](list) for _ in range(3))
     costs: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
@@ -101,6 +107,19 @@ def read_usage(db: sqlite3.Connection, selection: Selection, zone: tzinfo | None
         _dearest_first(projects),
         costs,
     )
+
+
+def by_period(usage: Usage) -> Iterator[tuple[Period, Figures, dict[str, float]]]:
+    """Each period from the first day to the last, with its sums and each model's cost."""
+    # Some systems write a year before 1000 with fewer digits.
+    days = {date.fromisoformat(day.name.zfill(10)): day for day in usage.days if day.name != NOT_STATED}
+    for period in periods(min(days), max(days)) if days else ():
+        within = [figures for day, figures in days.items() if period.since <= day <= period.until]
+        costs: dict[str, float] = defaultdict(float)
+        for figures in within:
+            for model, cost in usage.cost_by_day_and_model[figures.name].items():
+                costs[model] += cost
+        yield period, _added(period.label, [astuple(figures)[1:] for figures in within]), costs
 
 
 def sql_behind(db: sqlite3.Connection, selection: Selection) -> tuple[str, dict[str, object]]:

@@ -80,3 +80,27 @@ def test_no_calls_is_not_a_cost_of_zero(built):
     site = Site(built.path)
     assert site.json("/-/traces/usage.json?runtime=pi")["total"]["cost_usd"] is None
     assert "No model calls" in site.get("/-/traces/usage?runtime=pi").text
+
+
+@pytest.mark.parametrize(
+    ("last", "unit", "bars"),
+    [
+        ("2026-03-20", "day", ["3 Mar 2026: 110", "5 Mar 2026: 110", "20 Mar 2026: 110"]),
+        ("2026-09-02", "week", ["3 Mar 2026: 220", "31 Aug 2026: 110"]),
+        ("2029-09-02", "month", ["Mar 2026: 220", "Sep 2029: 110"]),
+    ],
+)
+def test_a_long_time_is_charted_whole_in_longer_periods(index, folder, last, unit, bars):
+    for day in "2026-03-03", "2026-03-05", last:
+        Trace(day, start=f"{day}T12:00:00").ask("go").answer("done").write(folder)
+    text = Site(index.build(folder).path).get("/-/traces/usage?tz=UTC").text
+    assert f"Cost by {unit}" in text
+    assert re.findall(r"<title>([^<]*) tokens</title>", text) == bars
+
+
+def test_figures_follow_the_index_as_it_grows(index, folder):
+    trace = Trace().ask("go").answer("done")
+    site = Site(index.build(trace.write(folder)).path)
+    assert {site.json("/-/traces/usage.json")["total"]["calls"] for _ in range(4)} == {1}
+    index.build(trace.ask("again").answer("done").write(folder))
+    assert {site.json("/-/traces/usage.json")["total"]["calls"] for _ in range(4)} == {2}

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
@@ -14,6 +15,7 @@ from ...model.objects import Item
 from ...reading.activity import filter_choices
 from ...reading.filters import Filters
 from ...reading.sessions import SessionSummary
+from ...reading.times import QUARTER_HOUR_MS
 from ...render.formats import folder_name
 from ...render.page import Frame
 from ...render.session_page import session_view
@@ -31,9 +33,9 @@ _SEARCHED_WITNESSES = 4
 def remembered(
     db: sqlite3.Connection, read: Callable[..., T], *arguments: Hashable, **options: Hashable
 ) -> T:
-    """What reads every Session is kept until the index changes, or the day does for a filter such as "7d"."""
-    spans = [filters.span for filters in arguments if isinstance(filters, Filters)]
-    return cast(T, _remembered((scalar(db, "PRAGMA data_version"), *spans), read, db, *arguments, **options))
+    """What reads every Session is kept until the index changes, or a day may have: a filter can be "7d"."""
+    version = scalar(db, "PRAGMA data_version"), int(time.time() * 1000) // QUARTER_HOUR_MS
+    return cast(T, _remembered(version, read, db, *arguments, **options))
 
 
 @lru_cache(maxsize=32)
@@ -42,8 +44,8 @@ def _remembered(version: Hashable, read: Callable[..., object], *arguments: Any,
 
 
 def filters_of(context: Context) -> Filters:
-    typed = {name: context.args.get(name) for name in ("runtime", "project", "since", "until")}
-    return Filters(**typed, tz=str(context.zone))  # type: ignore[arg-type]
+    typed = context.args.get
+    return Filters(typed("runtime"), typed("project"), typed("since"), typed("until"), str(context.zone))
 
 
 def filter_form(context: Context) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The list of Sessions."""
 
-from ...reading.activity import Activity, activity
+from ...reading.activity import activity
+from ...reading.periods import Period
 from ...reading.session_list import list_sessions
 from ...render.charts import Bar
 from ..page import Context, Result, page
@@ -43,21 +44,11 @@ def sessions(context: Context) -> Result:
         "_reverse": reverse,
         "_offset": offset,
         "_limit": limit,
-        "_unit": counted.unit,
-        "_bars": _bars(context, counted),
+        "_unit": next((period.unit for period in counted), "day"),
+        "_bars": [_bar(context, period, sessions) for period, sessions in counted.items()],
     }
 
 
-def _bars(context: Context, counted: Activity) -> list[Bar]:
-    return [
-        Bar(
-            f"{period.since:%b %Y}"
-            if counted.unit == "month"
-            else f"{period.since.day} {period.since:%b %Y}",
-            period.sessions,
-            context.urls.here(since=period.since, until=period.until, offset=None)
-            if period.sessions
-            else None,
-        )
-        for period in counted.periods
-    ]
+def _bar(context: Context, period: Period, sessions: int) -> Bar:
+    href = context.urls.here(since=period.since, until=period.until, offset=None) if sessions else None
+    return Bar(period.label, sessions, href)

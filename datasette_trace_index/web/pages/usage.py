@@ -1,20 +1,19 @@
 """Tokens and cost by day, model and project, and the SQL behind each figure."""
 
 from collections.abc import Callable
-from datetime import date
 from typing import Any
 
 from markupsafe import Markup
 
-from ...reading.usage import NOT_STATED, Figures, Selection, Usage, read_usage, sql_behind
+from ...reading.usage import NOT_STATED, Figures, Selection, Usage, by_period, read_usage, sql_behind
 from ...render import formats
 from ...render.charts import SERIES_COLOURS, Bar, bars_over_time, ranked_bars
 from ..page import Context, Redirect, Result, page
 from ..permissions import may_run_sql
-from .browsing import filter_form, filters_of
+from .browsing import filter_form, filters_of, remembered
 
 _SHOWS = ("model_calls", "sessions")
-_DAYS_CHARTED, _RANKED = 366, 8
+_RANKED = 8
 
 
 async def _may_run_sql(datasette: Any, request: Any, database: str) -> bool:
@@ -23,7 +22,7 @@ async def _may_run_sql(datasette: Any, request: Any, database: str) -> bool:
 
 @page("/usage", template="usage.html", shows=_SHOWS, prepare=_may_run_sql)
 def usage(context: Context) -> Result:
-    found = read_usage(context.db, _selection(context), context.zone)
+    found = remembered(context.db, read_usage, _selection(context))
     report = {
         "zone": str(context.zone),
         "total": found.total,
@@ -34,7 +33,7 @@ def usage(context: Context) -> Result:
     if context.wants_json:
         return report
 
-    def sql(**narrower: str) -> str | None:
+    def sql(**narrower: object) -> str | None:
         return context.urls.page("/usage/sql", **{**context.args, **narrower}) if context.prepared else None
 
     form = filter_form(context)
@@ -49,7 +48,7 @@ def usage(context: Context) -> Result:
             "_project_name": project_name,
             "_sql": sql,
             "_not_stated": NOT_STATED,
-            "_day_charts": _day_charts(found, sql),
+            "_time_charts": _time_charts(found, sql),
             "_model_chart": _ranked("model", found.models, str, lambda name: sql(model=name)),
             "_project_chart": _ranked("project", found.projects, project_name, lambda name: sql(folder=name)),
         }
@@ -67,39 +66,23 @@ def _selection(context: Context) -> Selection:
     return Selection(filters_of(context), context.args.get("model"), context.args.get("folder"))
 
 
-def _day_charts(found: Usage, sql: Callable[..., str | None]) -> list[Markup]:
-    by_day = {day.name: day for day in found.days if day.name != NOT_STATED}
+def _time_charts(found: Usage, sql: Callable[..., str | None]) -> list[Markup]:
     priced = [model.name for model in found.models if model.cost_usd]
     named = priced if len(priced) <= SERIES_COLOURS else priced[: SERIES_COLOURS - 1]
-    costs, tokens = [], []
-    days = _every_day(list(by_day))
-    for name in days:
-        if (day := by_day.get(name)) is None:
-            costs.append(Bar(name, 0))
-            tokens.append(Bar(name, 0))
-            continue
-        href, cost, cached = sql(since=name, until=name), day.cost_usd or 0, day.cached or 0
-        parts = [found.cost_by_day_and_model[name].get(model, 0) for model in named]
+    costs, tokens, unit = [], [], "day"
+    for period, sums, by_model in by_period(found):
+        href = sql(since=period.since, until=period.until) if sums.calls else None
+        unit, cost, cached = period.unit, sums.cost_usd or 0, sums.cached or 0
+        parts = [by_model[model] for model in named]
         others = [cost - sum(parts)] if named != priced else []
-        costs.append(Bar(name, cost, href, _unpriced(day), parts + others))
-        tokens.append(Bar(name, day.tokens, href, "tokens", [cached, (day.input or 0) - cached, day.output]))
-    span = f", the last {_DAYS_CHARTED} days" if days and days[0] > min(by_day) else ""
+        costs.append(Bar(period.label, cost, href, _unpriced(sums), parts + others))
+        kinds = [cached, (sums.input or 0) - cached, sums.output]
+        tokens.append(Bar(period.label, sums.tokens, href, "tokens", kinds))
     models = named + (["others"] if named != priced else [])
     return [
-        bars_over_time(f"Cost by day{span}", costs if priced else [], formats.cost, models),
-        bars_over_time(
-            f"Tokens by day{span}", tokens, formats.count, ("cached input", "other input", "output")
-        ),
+        bars_over_time(f"Cost by {unit}", costs if priced else [], formats.cost, models),
+        bars_over_time(f"Tokens by {unit}", tokens, formats.count, ("cached input", "other input", "output")),
     ]
-
-
-def _every_day(names: list[str]) -> list[str]:
-    # Some systems write a year before 1000 with fewer digits.
-    ordinals = [date.fromisoformat(name.zfill(10)).toordinal() for name in names]
-    if not ordinals:
-        return []
-    first = max(min(ordinals), max(ordinals) - _DAYS_CHARTED + 1)
-    return [date.fromordinal(ordinal).isoformat() for ordinal in range(first, max(ordinals) + 1)]
 
 
 def _ranked(
