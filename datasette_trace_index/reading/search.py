@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from msgspec import Struct
 
-from ..index.storage.search_text import TOOL_ROLES, UNSEARCHED_ROLES
+from ..index.storage.search_text import TERMINAL_ESCAPE, TOOL_ROLES, UNSEARCHED_ROLES
 from ..index.storage.sql import IDS, get_meta, id_list, scalar
 from ..model.text import DEFAULT_MAX_TEXT_BYTES
 from .filters import Condition, all_of
@@ -132,7 +132,9 @@ class _Search:
     def _ranked(self, terms: Terms) -> Iterator[int]:
         past_page = False
         for column, has_role in self._tiers():
-            conditions: list[Condition] = [("item_search MATCH ?", [f"{column}: ({terms.expression})"])]
+            conditions: list[Condition] = [
+                ("item_search MATCH ?", [f"{column}: ({terms.ranking_expression})"])
+            ]
             if self.few_items:
                 conditions.append((f"+item_search.rowid IN ({self.few_items[0]})", self.few_items[1]))
             on_items = self.conditions + [has_role] * (self.roles != SEARCHED_ROLES)
@@ -188,11 +190,19 @@ def _hits(db: sqlite3.Connection, item_ids: list[int], terms: Terms) -> list[Hit
             FROM _items i JOIN _sessions USING (session_id) WHERE item_id IN {IDS}""",
         (id_list(item_ids),),
     )
-    hits = {
-        item_id: Hit(item_id, *place, bool(abandoned), *snippet(text_of(db, item_id), terms))  # type: ignore[call-arg]
-        for item_id, *place, abandoned in rows
-    }
+    hits = {}
+    for *members, abandoned in rows:
+        members += bool(abandoned), *snippet(_quoted(db, members[0], terms), terms)
+        hits[members[0]] = Hit(*members)
     return [hits[item_id] for item_id in item_ids if item_id in hits]
+
+
+def _quoted(db: sqlite3.Connection, item_id: int, terms: Terms) -> str:
+    """Of a shell call just its command, unless the match is in its other arguments."""
+    sql = """SELECT json_extract(value, '$.shell_fragments[0].text.value') FROM _items
+             WHERE item_id = ? AND role = 'agent.tool_call.shell'"""
+    command = TERMINAL_ESCAPE.sub("", scalar(db, sql, item_id) or "")
+    return command if command and terms.match(command) else text_of(db, item_id)
 
 
 def _has_word_index(db: sqlite3.Connection) -> bool:

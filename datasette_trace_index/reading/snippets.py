@@ -25,10 +25,11 @@ def snippet(text: str, terms: Terms) -> tuple[str, list[Range]]:
 
 
 def _richest(text: str, ranges: list[Range]) -> Range:
-    """The first match with the most different ones close behind it."""
+    """The first match with the most different ones close behind it; of equals, one that the next adjoins."""
 
-    def variety(at: int) -> int:
+    def variety(at: int) -> tuple[int, bool]:
         near = ranges[at : bisect_left(ranges, (ranges[at][0] + WIDTH - _LEAD, 0))]
-        return len({text[start:end].lower() for start, end in near})
+        is_adjoined = len(near) > 1 and text[near[0][1] : near[1][0]].isspace()
+        return len({text[start:end].lower() for start, end in near}), is_adjoined
 
     return ranges[max(range(len(ranges)), key=variety)] if ranges else (0, 0)

@@ -87,7 +87,17 @@ class Terms:
     @property
     def expression(self) -> str | None:
         """For MATCH: it finds every text that matches, and if `is_exact` no other."""
-        wanted = " AND ".join(phrase for term in self.wanted if (phrase := term.phrase))
+        return self._expression("")
+
+    @property
+    def ranking_expression(self) -> str | None:
+        """It finds the same texts, and scores higher those that have the words side by side as typed."""
+        if len(self.wanted) < 2 or not all(term.is_plain for term in self.wanted):
+            return self.expression
+        return self._expression(f' OR "{as_words(" ".join(term.text for term in self.wanted))}"')
+
+    def _expression(self, alternative: str) -> str | None:
+        wanted = " AND ".join(phrase for term in self.wanted if (phrase := term.phrase)) + alternative
         unwanted = " OR ".join(phrase for term in self.unwanted if term.is_plain and (phrase := term.phrase))
         return f"({wanted}) NOT ({unwanted})" if wanted and unwanted else wanted or None
 

@@ -293,3 +293,23 @@ def test_real_traces_give_all_that_a_plain_scan_finds(real_index, typed):
         results = search(db, typed, limit=None)
     assert expected and expected <= {hit.item_id for hit in results.hits}
     assert not results.scanned and all(typed in marked(hit) for hit in results.hits)
+
+
+def test_words_side_by_side_rank_above_the_same_words_apart(indexed):
+    apart, together = "refused the connection", "the log says connection refused on every try"
+    db = indexed(saying(apart, together, "refused my connection", *(f"other {n}" for n in range(9))))
+    for typed in "connection refused", "connection refus* refused -nothing", "connection refused -nothing":
+        assert search(db, typed).total == 3
+    assert search(db, "connection refused").hits[0].snippet == together
+    assert found(db, "connection refused -log") == ["refused my connection", apart]
+
+
+def test_the_snippet_shows_where_the_words_are_side_by_side(indexed):
+    db = indexed(saying(f"parser_test.go {'and so on ' * 40}then go test it"))
+    assert search(db, "go test").hits[0].snippet.endswith("then go test it")
+
+
+def test_a_shell_call_is_quoted_by_its_command_if_that_is_what_matched(indexed):
+    db = indexed(Trace().ask("go").tool("Bash", {"command": "sed -n 1p a.txt", "description": "Peek"}))
+    assert found(db, "sed") == ["sed -n 1p a.txt"]
+    assert found(db, "sed peek") == ["Bash sed -n 1p a.txt Peek"]
