@@ -487,7 +487,7 @@ databases:
           WITH changes AS (
               SELECT replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
                   OR instr(f.path, s.working_directory) = 1, f.path,
-                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/') AS path, f.item_id, f.session_id, f.occurred_at
+                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/') AS path, s.working_directory AS folder, f.item_id, f.session_id, f.occurred_at
               FROM file_touches f CROSS JOIN sessions s USING (session_id)
               WHERE f.action <> 'read' AND f.failed IS NOT 1 AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
@@ -509,7 +509,8 @@ databases:
           )
           SELECT path, count(*) AS changes, count(DISTINCT session_id) AS sessions,
               datetime(max(occurred_at) / 1000, 'unixepoch', 'localtime') AS last_changed, item_id, session_id
-          FROM changes WHERE NOT ifnull(:path_prefix, '') <> '' OR instr(path, replace(:path_prefix, '\', '/')) = 1
+          FROM changes WHERE NOT ifnull(:path_prefix, '') <> '' OR 1 IN (
+              instr(path, replace(:path_prefix, '\', '/')), instr(path, replace(folder || '/' || :path_prefix, '\', '/')))
           GROUP BY path ORDER BY iif(:sort = 'recent', 0, count(*)) DESC, last_changed DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
       file_history:
@@ -576,9 +577,12 @@ databases:
         - runtime
         - limit
         sql: |-
-          SELECT f.path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
+          SELECT replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
+                  OR instr(f.path, s.working_directory) = 1, f.path,
+                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/') AS path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
               datetime(max(f.occurred_at) / 1000, 'unixepoch', 'localtime') AS last_touched, f.item_id, f.session_id
-          FROM file_touches f WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
+          FROM file_touches f CROSS JOIN sessions s USING (session_id)
+          WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
                   WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
                   ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
@@ -597,7 +601,7 @@ databases:
                   SELECT session_id FROM roots_ CROSS JOIN places_
                   WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
                       AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-          GROUP BY f.session_id, f.path HAVING count(*) >= CASE WHEN NOT ifnull(:min_count, '') <> '' THEN 3 WHEN :min_count NOT GLOB '*[^0-9]*' THEN CAST(:min_count AS INTEGER)
+          GROUP BY f.session_id, 1 HAVING count(*) >= CASE WHEN NOT ifnull(:min_count, '') <> '' THEN 3 WHEN :min_count NOT GLOB '*[^0-9]*' THEN CAST(:min_count AS INTEGER)
                   ELSE json_extract('{}', 'The parameter min_count must be a whole number') END
           ORDER BY touches DESC, last_touched DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
@@ -1454,9 +1458,12 @@ databases:
           WITH touches AS (
               SELECT f.session_id, f.item_id, f.occurred_at, f.action,
                   sum(f.action IN ('read', 'write')) OVER (
-                      PARTITION BY f.session_id, f.path ORDER BY f.occurred_at, f.item_id ROWS UNBOUNDED PRECEDING
+                      PARTITION BY f.session_id, replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
+                  OR instr(f.path, s.working_directory) = 1, f.path,
+                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/')
+                      ORDER BY f.occurred_at, f.item_id ROWS UNBOUNDED PRECEDING
                   ) > (f.action IN ('read', 'write')) AS is_known
-              FROM file_touches f
+              FROM file_touches f CROSS JOIN sessions s USING (session_id)
           )
           SELECT CASE WHEN NOT ifnull(:pivot_date, '') <> '' THEN substr(date(f.occurred_at / 1000, 'unixepoch', 'localtime'), 1, 7)
                   WHEN f.occurred_at < (SELECT CASE WHEN date(:pivot_date, '+0 days') = :pivot_date THEN strftime('%s', :pivot_date, '+0 days', 'utc') * 1000

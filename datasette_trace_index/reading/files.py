@@ -16,7 +16,9 @@ from .sessions import SessionSummary, sessions_by_id
 _ABSOLUTE = re.compile(r"/|~(/|$)|[A-Za-z]:/")
 _WINDOWS = re.compile(r"[A-Za-z]:[/\\]|\\\\|//")
 _RECENT_CHANGES = 2000
-_DIRECTORY = "coalesce(json_extract(i.value, '$.working_directory'), s.working_directory)"
+# What `resolve` takes, of touches `t`, their Items `i` and Sessions `s`.
+PATH_AND_DIRECTORY = """t.path, CASE WHEN t.path NOT LIKE '/%'
+    THEN coalesce(json_extract(i.value, '$.working_directory'), s.working_directory) END"""
 
 
 class _Row(NamedTuple):
@@ -69,13 +71,17 @@ def file_history(
     """`typed` is a whole path, or else the end of one, or else any part of one."""
     conditions = _conditions(db, filters, changes_only)
     typed = storable(typed).strip()
-    wanted = _key(resolve(typed, None))
+    wanted = path_key(resolve(typed, None))
     # Every spelling of a path has its last part, and looking for that needs no other table.
     named = _rows(db, [*conditions, ("instr(lower(t.path), lower(?))", [wanted.rpartition("/")[2]])])
     if _ABSOLUTE.match(wanted):
-        rows = [row for row in named if _key(row.file) == wanted]
+        rows = [row for row in named if path_key(row.file) == wanted]
     else:
-        rows = [row for row in named if _key(f"/{row.file}", row.file).endswith(_key(f"/{wanted}", row.file))]
+        rows = [
+            row
+            for row in named
+            if path_key(f"/{row.file}", row.file).endswith(path_key(f"/{wanted}", row.file))
+        ]
     if not rows:
         part = typed.replace("\\", "/").lower()
         rows = [row for row in _rows(db, conditions) if part in row.file.lower()]
@@ -96,7 +102,7 @@ def resolve(path: str, directory: str | None) -> str:
     return posixpath.normpath(path)
 
 
-def _key(path: str, within: str | None = None) -> str:
+def path_key(path: str, within: str | None = None) -> str:
     """Windows paths are the same in any case."""
     return path.lower() if _WINDOWS.match(within or path) else path
 
@@ -113,7 +119,7 @@ def _conditions(db: sqlite3.Connection, filters: Filters, changes_only: bool) ->
 def _rows(db: sqlite3.Connection, conditions: list[Condition], limit: int = -1) -> list[_Row]:
     where, parameters = all_of(conditions)
     rows = db.execute(
-        f"""SELECT t.path, CASE WHEN t.path NOT LIKE '/%' THEN {_DIRECTORY} END,
+        f"""SELECT {PATH_AND_DIRECTORY},
                    t.item_id, i.session_id, i.occurred_at, t.action, t.failed, s.project
             FROM file_touches t CROSS JOIN _items i USING (item_id) CROSS JOIN _sessions s ON s.session_id = i.session_id
             WHERE {where} ORDER BY i.occurred_at DESC, t.item_id DESC LIMIT ?""",
@@ -125,7 +131,7 @@ def _rows(db: sqlite3.Connection, conditions: list[Condition], limit: int = -1) 
 def _files(rows: Iterable[_Row]) -> list[File]:
     by_file: dict[str, list[_Row]] = {}
     for row in rows:
-        by_file.setdefault(_key(row.file), []).append(row)
+        by_file.setdefault(path_key(row.file), []).append(row)
     files = []
     for touches in by_file.values():
         actions = [touch.action for touch in touches if not touch.failed]

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from ..index.storage.sql import IDS, id_list
+from .files import PATH_AND_DIRECTORY, path_key, resolve
 from .transcript import IS_REQUEST
 
 # A Loop's request is among its first Items, after any text that the Runtime injected.
 _OPENING_ITEMS = 40
 _REQUEST_CHARACTERS = 300
 _NAMED_FILES = 4
-_LISTED_FILES = 30
 _DID_NOT_FAIL = "NOT EXISTS (SELECT 1 FROM _items WHERE call_item_id = i.item_id AND failed)"
 
 
@@ -43,18 +43,26 @@ class ChangedFile(Struct):
     path: str
     changes: int
     item_id: int  # the first of them
-    of: int  # how many files the Session changed
 
 
 def changed_files(db: sqlite3.Connection, session_id: int) -> list[ChangedFile]:
-    """Those changed most often. This reads every Item of the Session."""
+    """Those changed most often first. This reads every Item of the Session."""
+    return sorted(_changed(db, "session_id", session_id), key=lambda file: -file.changes)
+
+
+def _changed(db: sqlite3.Connection, column: str, id: int) -> list[ChangedFile]:
+    """In the order of their first change, each once however its path was spelled."""
     rows = db.execute(
-        f"""SELECT path, count(*), item_id, count(*) OVER (), min(position) AS first
-            FROM _items i JOIN _touches USING (item_id) WHERE session_id = ? AND action != 'read' AND {_DID_NOT_FAIL}
-            GROUP BY path ORDER BY 2 DESC, first LIMIT {_LISTED_FILES}""",
-        (session_id,),
+        f"""SELECT {PATH_AND_DIRECTORY}, item_id
+            FROM _items i CROSS JOIN _touches t USING (item_id) CROSS JOIN _sessions s USING (session_id)
+            WHERE i.{column} = ? AND action != 'read' AND {_DID_NOT_FAIL} ORDER BY i.position""",
+        (id,),
     )
-    return [ChangedFile(*row[:4]) for row in rows]
+    files: dict[str, ChangedFile] = {}
+    for spelled, directory, item_id in rows:
+        path = resolve(spelled, directory)
+        files.setdefault(path_key(path), ChangedFile(path, 0, item_id)).changes += 1
+    return list(files.values())
 
 
 def outline(db: sqlite3.Connection, session_id: int, start: int, stop: int, tallied: bool) -> list[LoopLine]:
@@ -98,15 +106,11 @@ def _tally(db: sqlite3.Connection, loop_id: int) -> Tally:
            FROM _items WHERE loop_id = ?1 AND twin_of IS NULL""",
         (loop_id,),
     ).fetchone()
-    files = db.execute(
-        f"""SELECT DISTINCT path FROM _items i JOIN _touches USING (item_id)
-            WHERE loop_id = ? AND action != 'read' AND {_DID_NOT_FAIL}""",
-        (loop_id,),
-    ).fetchall()
+    files = _changed(db, "loop_id", loop_id)
     (commits,) = db.execute(
         f"""SELECT count(*) FROM _items i JOIN _commands USING (item_id)
             WHERE loop_id = ? AND program = 'git' AND command || ' ' GLOB 'git commit *' AND {_DID_NOT_FAIL}""",
         (loop_id,),
     ).fetchone()
-    some_files = [path for (path,) in files[:_NAMED_FILES]]
+    some_files = [file.path for file in files[:_NAMED_FILES]]
     return Tally(int(calls), int(failures), commits, len(files), some_files, duration_ms, cost_usd)

@@ -141,6 +141,16 @@ def test_changed_files(given, ask):
     assert ask("changed_files", "path changes sessions") == expected
     assert ask("changed_files", "path changes sessions", sort="recent") == expected[::-1]
     assert ask("changed_files", "path", path_prefix="/oth") == [("/other/y",)]
+    assert ask("changed_files", "path changes", path_prefix="x") == [("/home/dev/app/x", 2)]
+
+
+def test_a_file_is_one_file_however_its_path_is_spelled(given, ask):
+    trace = Trace("a").ask("go")
+    for tool, path in (("Read", "/home/dev/app/src/x"), ("Edit", "src/x"), ("Edit", "./src/x")):
+        file_tool(trace, tool, path)
+    given(trace)
+    assert ask("reworked_files", "path touches") == [("/home/dev/app/src/x", 3)]
+    assert ask("editing_habits", "edits edits_without_read") == [(2, 0)]
 
 
 def test_reworked_files(given, ask):

@@ -92,3 +92,7 @@ def test_a_long_history_comes_in_pages(index, folder):
     first = site.json("/-/traces/files.json?path=a.py")
     assert (first["total"], len(first["sessions"][0]["touches"])) == (201, 200)
     assert history(site, path="a.py", offset=first["next_offset"]) == [("s1", ["edit"])]
+
+
+def test_a_transcripts_outline_counts_a_file_once_however_it_is_spelled(site):
+    assert "1 file changed" in site.get("/-/traces/session/claude/windows").text

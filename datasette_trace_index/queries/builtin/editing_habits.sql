@@ -7,9 +7,10 @@
 WITH touches AS (
     SELECT f.session_id, f.item_id, f.occurred_at, f.action,
         sum(f.action IN ('read', 'write')) OVER (
-            PARTITION BY f.session_id, f.path ORDER BY f.occurred_at, f.item_id ROWS UNBOUNDED PRECEDING
+            PARTITION BY f.session_id, {{full_path(f, s)}}
+            ORDER BY f.occurred_at, f.item_id ROWS UNBOUNDED PRECEDING
         ) > (f.action IN ('read', 'write')) AS is_known
-    FROM file_touches f
+    FROM file_touches f CROSS JOIN sessions s USING (session_id)
 )
 SELECT CASE WHEN NOT {{given(pivot_date)}} THEN substr({{day(f.occurred_at)}}, 1, 7)
         WHEN f.occurred_at < (SELECT {{midnight(pivot_date, 0)}}) THEN 'before' ELSE 'after' END AS period,

@@ -28,6 +28,12 @@ def files(context: Context) -> Result:
         "total": history.total,
         "next_offset": offset + _TOUCHES_ON_A_PAGE if offset + _TOUCHES_ON_A_PAGE < history.total else None,
         "_previous_offset": max(offset - _TOUCHES_ON_A_PAGE, 0) if offset else None,
-        "_relative": lambda file, project: relative_path(file, project and resolve(project, None)),
+        "_relative": _relative,
         **filter_form(context),
     }
+
+
+def _relative(file: str, *folders: str | None) -> str:
+    """From the first folder that holds it. A worktree can lie outside its project's folder."""
+    shortened = (relative_path(file, resolve(folder, None)) for folder in folders if folder)
+    return next((path for path in shortened if path != file), file)
