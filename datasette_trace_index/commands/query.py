@@ -90,6 +90,9 @@ def query(
             # One more than is printed, so that a cut is seen and said.
             parameters["limit"] = str(limit + 1 if limit else _ALL_ROWS)
         with closing(open_index(index)) as db:
+            parameters = _with_shorthands(sql, parameters)
+            if expand("{{folder(:project)}}") in sql and (parameters["project"] or parameters.get("runtime")):
+                _warn_of_slips(db, parameters)
             _run(Reader(db), sql, parameters, as_json, as_csv, limit)
 
 
@@ -140,11 +143,18 @@ def _with_shorthands(sql: str, parameters: dict[str, str]) -> dict[str, str]:
     return spelled
 
 
+def _warn_of_slips(db: sqlite3.Connection, parameters: dict[str, str]) -> None:
+    from ..reading.filters import Filters
+    from .selecting import explain_empty
+
+    explain_empty(db, Filters(parameters.get("runtime"), parameters["project"]))
+
+
 def _run(
     reader: Reader, sql: str, parameters: dict[str, str], as_json: bool, as_csv: bool, limit: int
 ) -> None:
     try:
-        cursor = reader.execute(sql, _with_shorthands(sql, parameters))
+        cursor = reader.execute(sql, parameters)
         if cursor.description is None:
             raise BadQuery("The SQL holds no SELECT.")
         print_rows(

@@ -1,5 +1,6 @@
 """Fitting rows to a terminal: aligned columns, or a block for each row when they are too many."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,11 +8,12 @@ from datetime import datetime
 from wcwidth import clip
 from wcwidth import width as cell_len
 
-from .output import echo, inert
+from .output import echo, inert, say
 
 _GAP = "  "
 _NEVER_CUT_BELOW = 20  # a date and time, or any number
 _LONGEST_READ = 2000
+_PATH = re.compile(r"(?:[/~]|[A-Za-z]:\\)\S*")
 _TIMES = range(10**11, 10**13)  # epoch milliseconds from 1973 to 2286
 
 
@@ -20,13 +22,22 @@ def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> int
     screen = shutil.get_terminal_size().columns
     header = [_shown("", name) for name in columns]
     cells = [[_shown(name, value) for name, value in zip(columns, row, strict=True)] for row in rows]
-    widths = _widths([max(map(cell_len, column)) for column in zip(header, *cells, strict=True)], screen)
-    if widths is None:
-        return _print_blocks(header, cells, screen)
+    wanted = [max(map(cell_len, column)) for column in zip(header, *cells, strict=True)]
     numeric = [all(isinstance(row[n], int | float | None) for row in rows) for n in range(len(columns))]
-    for line in (header, ["─" * width for width in widths], *cells):
-        echo(_GAP.join(map(_fitted, line, widths, numeric)).rstrip())
-    return sum(cell_len(cell) > width for row in cells for cell, width in zip(row, widths, strict=True))
+    # Figures are read down their columns, which blocks would break up: the last of them make way instead.
+    is_figures = len(rows) > 1 and sum(width > _NEVER_CUT_BELOW for width in wanted) <= 1
+    spare = [n for n in range(2, len(columns)) if is_figures and numeric[n] and columns[n] != "item_id"]
+    kept = list(range(len(columns)))
+    while (widths := _widths([wanted[n] for n in kept], screen)) is None:
+        if not spare:
+            return _print_blocks(header, cells, screen)
+        kept.remove(spare.pop())
+    head, *body = ([line[n] for n in kept] for line in (header, *cells))
+    for line in (head, ["─" * width for width in widths], *body):
+        echo(_GAP.join(map(_fitted, line, widths, (numeric[n] for n in kept))).rstrip())
+    if left_out := [name for n, name in enumerate(header) if n not in kept]:
+        say(f"No room for {', '.join(left_out)}. A wider terminal, --json and --csv show every column.")
+    return sum(cell_len(cell) > width for row in body for cell, width in zip(row, widths, strict=True))
 
 
 def _shown(column: str, value: object) -> str:
@@ -47,6 +58,8 @@ def _widths(wanted: list[int], screen: int) -> list[int] | None:
 
 def _fitted(text: str, width: int, right: bool = False) -> str:
     spare = width - cell_len(text)
+    if spare < 0 and _PATH.fullmatch(text):  # paths differ at their ends
+        return "…" + clip(text, 1 - spare, cell_len(text))
     if spare < 0:
         return clip(text, 0, width - 1) + "…"
     return " " * spare + text if right else text + " " * spare

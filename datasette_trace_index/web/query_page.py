@@ -6,10 +6,10 @@ from typing import Any
 from datasette.utils import to_css_class
 from jinja2 import ChoiceLoader, DictLoader, pass_context
 from jinja2.runtime import Context
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ..queries import Query
-from ..queries.macros import DEFAULT_LIMIT
+from ..queries.macros import DEFAULT_LIMIT, RAISED
 from ..render.page import Frame, render_page
 from .result_chart import result_chart
 from .urls import Urls
@@ -28,6 +28,8 @@ def extend_query_pages(datasette: Any, queries: Mapping[str, Mapping[str, Query]
             return content
         name = context.get("canned_query") or context.get("stored_query")
         added = _additions(context, Urls(datasette, database), queries[database].get(name))
+        if raised := RAISED.search(error := str(context.get("error") or "")):
+            content = content.replace(escape(error), escape(f"{raised[0]}."))
         form, end, results = str(content).rpartition(_FORM_END)
         return Markup(form + end + added + results)
 

@@ -165,3 +165,9 @@ def test_ctrl_c_stops_a_query_inside_sqlite(demo_index):
             assert process.wait(30) == 1 and process.stderr.read().strip() == "Aborted!"
         finally:
             process.kill()
+
+
+def test_a_filter_that_can_never_match_is_said(query):
+    assert "No Session has the Runtime 'claud'" in query("cost_by_model", "-p", "runtime", "claud").stderr
+    assert "No Session is in the project 'ap'" in query("cost_by_model", "-p", "project", "ap").stderr
+    assert query("cost_by_model", "-p", "project", "app").stderr == ""

@@ -182,3 +182,9 @@ def test_labels_are_ranked_and_bounded():
 )
 def test_other_shapes_get_no_chart(columns, values):
     assert result_chart(columns, [[f"label {n}", value] for n, value in enumerate(values)]) == ""
+
+
+def test_a_bad_parameter_is_told_in_plain_words(demo_index):
+    page = Site(demo_index).get("/cost_by_project?since=soon").text
+    (error,) = re.findall(r'class="message-error">([^<]*)<', page)
+    assert error == "The parameter since must be a day such as 2026-03-01."

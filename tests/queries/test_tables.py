@@ -96,3 +96,15 @@ def test_a_terminal_gets_aligned_columns_that_fit(terminal):
 def test_too_many_columns_for_a_terminal_become_blocks(terminal):
     out, _ = terminal(40, ["a", "bb", "c"], [["x" * 20, "y" * 20, 1]])
     assert out.splitlines() == [" a  " + "x" * 20, "bb  " + "y" * 20, " c  1", ""]
+
+
+def test_figures_stay_a_table_and_say_which_columns_made_way(terminal):
+    columns = ["project", "cost", "calls", "unpriced_calls", "sessions", "item_id"]
+    out, err = terminal(
+        45, columns, [["/home/dev/work/clients/shop", 1.5, 2, 0, 1, 7], ["/w", 1, 1, 0, 1, 8]]
+    )
+    assert out.splitlines()[::2] == [
+        "project                  cost  calls  item_id",
+        "…/dev/work/clients/shop   1.5      2        7",
+    ]
+    assert "No room for unpriced_calls, sessions." in err
