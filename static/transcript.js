@@ -113,6 +113,10 @@
   }, { passive: true });
   document.addEventListener("trace-index:changed", followInOutline);
 
+  // A link can open far below the heading, and the reader should still see which Session this is.
+  const whose = document.querySelector(".whose");
+  new IntersectionObserver((seen) => (whose.hidden = seen.at(-1).isIntersecting)).observe(whose.parentElement);
+
   if (matchMedia("(max-width: 960px)").matches) for (const fold of document.querySelectorAll("#outline details")) fold.open = false;
 
   const named = document.getElementById(location.hash.slice(1))?.closest(".entry");

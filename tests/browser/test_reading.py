@@ -176,3 +176,20 @@ def test_a_hostile_trace_stays_text(page, served):
     expect(page.locator("[data-body]")).to_have_count(0)
     expect(page.locator(".entry.request").first).to_contain_text("<script>pwned()</script>")
     expect(page.locator("main :is(img, script, pwned)")).to_have_count(0)
+
+
+def test_a_reader_far_down_a_transcript_sees_whose_it_is(page, served):
+    visit(page, served, "/session/claude/long")
+    name = page.get_by_role("link", name="↑ request 0")
+    expect(name).to_be_hidden()
+    page.mouse.wheel(0, 2000)
+    name.click()
+    expect(page.get_by_role("heading", level=1)).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("width", [390, 830, 900, 1300])
+def test_the_bar_shows_every_page_at_any_width(page, demo, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    page.goto(demo)
+    assert page.locator(".bar nav").evaluate("nav => nav.scrollWidth <= nav.clientWidth")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
