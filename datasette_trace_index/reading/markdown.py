@@ -49,7 +49,7 @@ def session_markdown(
             "SELECT loop_id, position, outcome FROM _loops WHERE session_id = ?", (session.session_id,)
         )
     }
-    loop_id = None
+    loop_id, was_named = None, False
     for item in session_items(db, session.session_id, start, stop):
         is_withheld = item.semantic.role == "agent.reasoning" and not item.semantic.text
         if is_withheld or not is_shown(item, detail):
@@ -59,9 +59,14 @@ def session_markdown(
             number, outcome = loops[loop_id]
             facts = f"Loop {number}", format_time(item.occurred_at, zone), outcome != "completed" and outcome
             yield f"\n## {' · '.join(filter(None, facts))}"
-        yield f"\n{_label(db, item)}"
-        if injected or item.semantic.role not in _INJECTED:
-            yield from (f"\n{block}" for block in _body(item))
+            was_named = False
+        if item.semantic.role in _INJECTED and not injected:
+            # Runtimes inject a dozen of these at a time, so a run of them is one list.
+            yield "\n" * (not was_named) + f"- {_label(db, item)}"
+            was_named = True
+        else:
+            yield from (f"\n{block}" for block in (_label(db, item), *_body(item)))
+            was_named = False
 
 
 def is_shown(item: Item, detail: Detail) -> bool:

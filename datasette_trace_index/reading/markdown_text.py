@@ -54,7 +54,9 @@ def _acts(markdown: str) -> bool:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark").enable("table")
-    # Other readers follow the links that this one would refuse.
-    parser.validateLink = lambda url: True  # type: ignore[method-assign]
-    return parser
+    class Credulous(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            """Other readers follow the links that this one would refuse."""
+            return True
+
+    return Credulous("commonmark").enable("table")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from ..errors import TraceIndexError
 from .filters import Filters
@@ -154,12 +154,12 @@ class _Forest:
 
 
 def _tree(walk: list[tuple[_Node, int]], summaries: dict[int, SessionSummary]) -> SessionTree:
-    listed = {
-        node.session_id: ListedSession(  # type: ignore[call-arg]
-            *astuple(summaries[node.session_id]), depth, node.cost_usd, node.unpriced_calls
+    listed: dict[int, ListedSession] = {}
+    for node, depth in walk:
+        own = asdict(summaries[node.session_id])
+        listed[node.session_id] = ListedSession(
+            **own, depth=depth, total_cost_usd=node.cost_usd, total_unpriced_calls=node.unpriced_calls
         )
-        for node, depth in walk
-    }
     for node, _ in reversed(walk[1:]):
         assert node.above is not None
         child, parent = listed[node.session_id], listed[node.above]

@@ -20,11 +20,15 @@ def tag(name: str, classes: str | None, *children: Child, **attributes: object) 
         return Markup(f"<{opening}>")
     # A browser drops a line break that opens a <pre>, so it is given one to drop.
     lead = "\n" if name == "pre" else ""
-    return Markup(f"<{opening}>{lead}{join(children)}</{name}>")
+    return Markup(f"<{opening}>{lead}{_joined(children)}</{name}>")
 
 
 def join(children: Iterable[Child]) -> Markup:
-    return Markup("".join([escape(child) for child in children if child]))
+    return Markup(_joined(children))
+
+
+def _joined(children: Iterable[Child]) -> str:
+    return "".join([child if type(child) is Markup else escape(child) for child in children if child])
 
 
 def link(href: str | None, *children: Child, classes: str | None = None, **attributes: object) -> Markup:

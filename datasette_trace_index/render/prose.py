@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -23,8 +23,12 @@ _TASKS = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
 def prose(text: str) -> Markup:
-    if len(text) > MAX_CHARACTERS:
-        return plain(text)
+    return plain(text) if len(text) > MAX_CHARACTERS else _rendered(text)
+
+
+# Markdown is half the time of a transcript, which each step to a match or a failure draws again.
+@lru_cache(maxsize=256)
+def _rendered(text: str) -> Markup:
     html = _markdown().render(visible(text))
     # A wide table with short rows is filled up with empty cells, and can grow a hundredfold.
     return tag("div", "prose", Markup(html)) if len(html) < 10 * len(text) + 1000 else plain(text)

@@ -6,14 +6,14 @@ import re
 from markupsafe import Markup, escape
 
 from ..index.storage.search_text import TERMINAL_ESCAPE
+from ..model.text import CONTROLS
 
 _COLOURS = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _BY_HUE = ("red", "yellow", "green", "cyan", "blue", "magenta")
 _STYLES = {1: "bold", 2: "dim", 3: "italic", 4: "underline"}
 _STYLES_ENDED = {22: ("bold", "dim"), 23: ("italic",), 24: ("underline",)}
 _MOST_COLOUR_CHANGES = 3000
-# Controls, and the characters that reorder what is around them.
-_UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNSEEN = re.compile(f"[{CONTROLS}](?<!\r)")
 
 
 def visible(text: str) -> str:

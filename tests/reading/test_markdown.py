@@ -72,3 +72,13 @@ def test_no_text_leaves_its_place_or_acts():
             html = reader.render(f"{block}\n\n## Next")
             assert html.endswith("\n<h2>Next</h2>\n"), text
             assert not any(bad in html for bad in ("<script", "<!--", "<img", '"javascript', "\x1b")), text
+
+
+def test_a_run_of_injected_texts_is_one_list(indexed):
+    trace = Trace().ask("go")
+    for text in "one", "two":
+        memory = {"type": "nested_memory", "content": {"content": text}}
+        trace.ask("").lines[-1] |= {"type": "attachment", "attachment": memory, "message": None}
+    blocks = markdown(indexed(trace.answer("done"))).split("\n\n")
+    (listed,) = (block for block in blocks if "Runtime" in block)
+    assert [line[:11] for line in listed.split("\n")] == ["- **Runtime"] * 2
