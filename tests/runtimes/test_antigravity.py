@@ -266,3 +266,11 @@ def test_the_editors_steps_are_context(read):
 
 def test_r7_the_editors_own_folder_is_searched():
     assert ("antigravity-ide", "brain") in [root.parts[-2:] for root in Antigravity.roots()]
+
+
+def test_c12_a_background_commands_exit_comes_in_its_tasks_message(read):
+    started = result(2, f"{TIMES}Tool is running as a background task with task id: one/task-2\nLogs: x")
+    ended = 'Task id "one/task-2" finished with result:\n\n\t\tThe command exited with code 3.\nOutput:\nno'
+    index = read(ask(0), reply(1, None, run("make")), started, message(3, "one/task-2", ended))
+    assert index.tuples("SELECT exit_code, failed FROM shell_commands") == [(3, 1)]
+    assert index.witnessed()[2][2] == 2

@@ -214,6 +214,12 @@ def test_loop_outcomes(read, records, outcomes):
         ("Command moved to background (PID: 7).", "success", (None, None)),
         ("Output too large. Showing part.", "success", (None, None)),
         ("Command rejected", "error", (None, 1)),
+        (
+            "<untrusted_context>\nOutput: no\nExit Code: 2\n</untrusted_context>\n\n<hook_context>Lint</hook_context>",
+            "success",
+            (2, 1),
+        ),
+        ("<untrusted_context>\nCommand was cancelled.\n</untrusted_context>", "success", (None, None)),
     ],
 )
 def test_c12_a_shell_outcome_is_in_the_closing_lines(read, output, status, expected):

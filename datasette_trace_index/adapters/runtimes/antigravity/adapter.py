@@ -59,6 +59,7 @@ class Antigravity(Adapter):
 
     steps: dict[int, _Step] = field(default_factory=dict)
     children: set[str] = field(default_factory=set)
+    tasks: dict[str, ItemRef] = field(default_factory=dict)  # the output that each began with
     model: str | None = None
     effort: str | None = None
 
@@ -212,7 +213,9 @@ class Antigravity(Adapter):
 
     def _result(self, record: Json, index: int, step: _Step, out: Projection) -> None:
         text = text_of([record.get("content"), record.get("error")])
-        _put(step, "text", "tool.output", text, out, heuristic=True, **tools.result_members(record))
+        item = _put(step, "text", "tool.output", text, out, heuristic=True, **tools.result_members(record))
+        if task := tools.task_started(text):
+            self.tasks[task] = item
         if not step.calls or step.calls[0].delegates:
             step.children = tools.children_named(text)
         self._pair(index, step, out)
@@ -267,6 +270,9 @@ class Antigravity(Adapter):
         header = _MESSAGE.search(text)
         if header and header[1] != "system" and not out.in_loop:
             self._open_loop(step, out)
+        if header and header[1] in self.tasks and (outcome := tools.task_outcome(text[header.end() :])):
+            out.witness(self.tasks[header[1]])
+            out.amend(self.tasks[header[1]], **outcome)
         if header and header[1] in self.children:
             report = text[header.end() :].rstrip().removesuffix("</SYSTEM_MESSAGE>").rstrip()
             _put(step, "text", "subagent.report", report, out, heuristic=True, peer=header[1])

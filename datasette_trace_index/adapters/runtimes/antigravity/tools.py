@@ -22,6 +22,7 @@ _HEADER = re.compile(
     r"(?:(?P<success>The command completed successfully)"
     r"|(?:The command failed with exit code:|(?:The c|C)ommand exited with code) (?P<code>-?\d{1,10})\b)?"
 )
+_OPENING = 300  # characters, within which Antigravity's own words end
 _CHILD = re.compile(r'"conversationId":\s*"([^"]+)"')
 
 
@@ -68,6 +69,18 @@ def result_members(record: Json) -> Json:
         "duration_ms": completed - created if created and completed and completed >= created else None,
         "runtime_truncated": (type(cut) is list and "content" in cut) or None,
     }
+
+
+def task_started(text: str | None) -> str | None:
+    """The id of the background task that a command became."""
+    started = (text or "")[:_OPENING].partition("Tool is running as a background task with task id: ")[2]
+    return started.split(maxsplit=1)[0] if started.strip() else None
+
+
+def task_outcome(message: str) -> Json:
+    """From the message that a background task sends when it ends; empty if it gives no exit code."""
+    said = result_members({"content": message[:_OPENING].partition(" finished with result:")[2].lstrip()})
+    return {} if said["exit_code"] is None else {"exit_code": said["exit_code"], "failed": said["failed"]}
 
 
 def children_named(text: str | None) -> list[str]:

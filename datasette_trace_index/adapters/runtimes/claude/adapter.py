@@ -15,7 +15,7 @@ from ...values import Json, epoch_ms, mapping, string
 from . import descriptions, files
 from .notices import attachment_line, system_line, unknown_line
 from .prompts import beside_results, queue_operation, user_line
-from .responses import assistant_line, count_usage
+from .responses import assistant_line, repeated_line
 from .thread import Thread
 from .tools import claim_task, link_child, tool_result
 
@@ -89,7 +89,12 @@ class Claude(Adapter):
             self.main = out.identity or self.identify(record, out.path) or None
             if self.main is None:
                 return
-        thread = self._enter(record, kind, self.main, out)
+        thread = self.threads.get(self.main)
+        is_plain = "forkedFrom" not in record and not record.get("isSidechain")
+        if thread is not None and thread.described and is_plain and record.get("sessionId") == self.main:
+            out.enter(self.main)
+        else:
+            thread = self._enter(record, kind, self.main, out)
         if "uuid" in record or kind in _MESSAGES:
             self._line(thread, record, kind, out)
         elif kind == "queue-operation":
@@ -152,7 +157,7 @@ class Claude(Adapter):
             for item in written:
                 out.witness(item)
             if kind == "assistant":
-                count_usage(thread, record, out)
+                repeated_line(thread, record, out)
             return
         items = self._items(thread, record, kind, out)
         if node is None:

@@ -36,26 +36,34 @@ def assistant_line(thread: Thread, record: Json, out: Projection) -> list[ItemRe
             items.append(thread.answer)
     if model != _SYNTHETIC:
         out.model(model, string(record.get("effort")))
-        count_usage(thread, record, out)
+        _count_usage(thread, message, response, model, out)
     _settle(thread, "synthetic" if model == _SYNTHETIC else message.get("stop_reason"), out)
     return items
 
 
-def count_usage(thread: Thread, record: Json, out: Projection) -> None:
-    """Keep the largest count of a response. Without a stop reason it was taken as streaming began."""
+def repeated_line(thread: Thread, record: Json, out: Projection) -> None:
+    """A line that is written again may have a later count."""
     message = mapping(record.get("message"))
-    usage, model = mapping(message.get("usage")), string(message.get("model"))
+    if (model := string(message.get("model"))) != _SYNTHETIC:
+        _count_usage(thread, message, _response_id(record, message), model, out)
+
+
+def _count_usage(
+    thread: Thread, message: Json, response: str | None, model: str | None, out: Projection
+) -> None:
+    """Keep the largest count of a response. Without a stop reason it was taken as streaming began."""
+    usage = mapping(message.get("usage"))
     output = count(usage.get("output_tokens"))
-    if output is None or model == _SYNTHETIC:
+    if output is None:
         return
-    key = _response_id(record, message) or f"{thread.native_id}/{out.fingerprint.hex()}"
+    key = response or f"{thread.native_id}/{out.fingerprint.hex()}"
     node, counted = node_of(key) or 0, (output, message.get("stop_reason") is not None)
     if counted <= thread.counted.get(node, (-1, False)):
         return
     thread.counted[node] = counted
     _count(key, model, usage, output, not counted[1], out)
     # An advisor is another model, and the response's own figures leave it out.
-    for place, step in enumerate(mappings(usage.get("iterations"))):
+    for place, step in enumerate(mappings(usage["iterations"]) if "iterations" in usage else ()):
         if step.get("type") == "advisor_message" and (advice := count(step.get("output_tokens"))) is not None:
             _count(f"{key}/{place}", string(step.get("model")), step, advice, False, out)
 

@@ -22,6 +22,8 @@ _FILE_TOOLS: dict[str, tuple[str, FileAction]] = {
     "NotebookRead": ("notebook_path", "read"),
     "NotebookEdit": ("notebook_path", "edit"),
 }
+_LINKS = frozenset({"agentId", "backgroundTaskId", "taskId"})
+_DURATIONS = frozenset({"durationSeconds", "durationMs", "totalDurationMs"})
 _RECEIPTS = ("Async agent launched", "Spawned successfully", "Fork started")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
 _CUT = re.compile(r"\[\d+ (?:lines|characters) truncated\]")
@@ -57,8 +59,10 @@ def tool_result(thread: Thread, block: Json, details: Json, out: Projection) -> 
     call = thread.calls.get(call_id or 0)
     text = text_of(content) or text_of([details.get("stdout"), details.get("stderr")])
     failed = is_error if type(is_error := block.get("is_error")) is bool else None
-    agent = string(details.get("agentId"))
-    task = string(details.get("backgroundTaskId") or details.get("taskId"))
+    agent = task = None
+    if not _LINKS.isdisjoint(details):
+        agent = string(details.get("agentId"))
+        task = string(details.get("backgroundTaskId") or details.get("taskId"))
     if call is not None and (agent or task):
         _link(thread, call, agent, task, out)
     if not failed and _is_report(thread, call, details, text):
@@ -73,7 +77,7 @@ def tool_result(thread: Thread, block: Json, details: Json, out: Projection) -> 
             call=call,
             failed=failed,
             exit_code=_exit_code(details, text if failed else None),
-            duration_ms=_duration(details),
+            duration_ms=None if _DURATIONS.isdisjoint(details) else _duration(details),
             runtime_truncated=_truncated(details, text or ""),
         )
     if call is None and call_id is not None:

@@ -1,6 +1,5 @@
 """Where Gemini CLI's files lie, and what their place tells."""
 
-import hashlib
 import os
 import re
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -52,4 +51,6 @@ def proven_root(file: str, project_hash: str) -> str | None:
 
 
 def _hash(root: str) -> str:
+    import hashlib  # it loads OpenSSL, and few Sessions need it
+
     return hashlib.sha256(root.encode()).hexdigest()

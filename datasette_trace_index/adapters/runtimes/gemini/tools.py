@@ -94,6 +94,9 @@ def _as_text(value: Any) -> str | None:
 
 def _exit_code(text: str, failed: bool | None) -> int | None:
     """Only the closing lines count: the command's own output may hold the same words."""
+    if text.endswith("</hook_context>"):
+        text = text.rpartition("\n\n<hook_context>")[0] or text
+    text = text.removeprefix("<untrusted_context>\n")
     for line in reversed(text.rsplit("\n", 8)):
         if match := _EXIT_CODE.match(line):
             return int(match[1]) if match[1] else None
