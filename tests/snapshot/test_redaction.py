@@ -33,6 +33,86 @@ def test_each_kind_is_found_whatever_its_random_part(kind):
         assert secret not in redacted(f"({secret})", text), text
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "db:\n  password:\n    {}\nport: 1",
+        "db:\r\n  password:  # for staging\r\n    {}\r\n",
+        "- password:\n    - {}\n",
+        "password: >-\n  {}\n",
+        "secret: |\n  first\n  {}\nport: 1",
+        "password: !!str {}",
+        "password: &shared {}",
+        "     9→  password:\n    10→    {}\n",
+        "     9\t  password:\n    10\t    {}\n",
+        "+  password:\n+    {}\n",
+        "a.yml:3:  password:\na.yml-4-    {}\n",
+        '  "password":\n    "{}",',
+        'const apiKey =\n  "{}";',
+        'password = (\n    "{}"\n)',
+        "deploy --password \\\n  {}",
+        "mysql -u root \\\n  -p{} app",
+        "curl \\\n  -u admin:{} host.invalid",
+        '[\n  "--password",\n  "{}"\n]',
+        '<input type="password" value="{}">',
+        "<key>password</key>\n<string>{}</string>",
+        "gh secret set API_TOKEN --body {}",
+        "root:{}@tcp(db:3306)/app",
+        "db:5432:app:me:{}",
+        "next=%2F%3Fpassword%3D{}%26x",
+        "&quot;password&quot;: &quot;{}&quot;",
+        'process.env.API_KEY || "{}"',
+        'user.setPassword("{}")',
+        'echo "root:{}" | chpasswd',
+        'ConvertTo-SecureString "{}" -AsPlainText',
+        "requirepass {}",
+        'psk="{}"',
+        "password\t{}",
+    ],
+)
+def test_only_the_value_goes_however_it_is_laid_out(template):
+    text, expected = template.format(Secrets(9).password()), template.format("REDACTED_SECRET_1")
+    assert redacted(text) == expected
+    assert redacted(json.dumps([text], ensure_ascii=False)) == json.dumps([expected], ensure_ascii=False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password:\n  type: string",
+        'password:\n  "type": "string"',
+        "password:\nusername2",
+        "if not password:\n    counter2\n",
+        'def f(a) -> Password:\n    "Doc2string"',
+        "Args:\n  password:\n    What to sign in with.",
+        "password:\n  ${DB_PASSWORD}",
+        "password:\n  SecretStr",
+        "password =\n  lookup2",
+        "PASSWORD=\nPORT=8080",
+        "secret: |\n  Any text that describes it.\n",
+        'name = password or "anonymous"',
+        "form.setPassword(value)",
+        "Give `password` or `salt2x`",
+        'option("--password", "-p")',
+        'option("--password", required=True)',
+        'option(\n    "--secret",\n    nargs=3,\n)',
+        "password: &mut String,",
+        "USER=root uid=0(root) DB_USER=reader",
+    ],
+)
+def test_what_follows_a_name_and_is_no_secret_survives(text):
+    assert redacted(text) == text
+
+
+@pytest.mark.parametrize("address", ["jo@münchen.example", "jo\\u0040corp.example", "jo%40corp.example"])
+def test_addresses_go_in_each_spelling(address):
+    assert redacted(f"to <{address}>") == "to <REDACTED_EMAIL_1>"
+
+
+def test_a_route_that_looks_like_a_home_leaves_its_word_alone():
+    assert redacted("Open notifications", "GET /home/notifications") == "Open notifications"
+
+
 ORDINARY = """\
 commit 9fceb02d0ae598e95dc970b74767f19372d61af8
 id: 6513270e-269e-4d37-b2a7-4de452e6b438
@@ -155,6 +235,14 @@ def test_a_common_password_goes_only_where_its_context_shows_it():
         "sessions/--Users-{}-app--/x.jsonl",
         "C--Users-{}-app",
         "cd /home/{}。",
+        "/data/home/{}/app",
+        "/home2/{}/app",
+        "vscode://file/Users/{}/app",
+        "%252Fhome%252F{}%252Fapp",
+        "\\u002fhome\\u002f{}\\u002fapp",
+        "/tmp/pytest-of-{}/pytest-0",
+        "SHELL=/bin/sh\nUSER={}\n",
+        "uid=1000({})",
     ],
 )
 @pytest.mark.parametrize("name", ["jo", "dev", "user", "nancy", "tmarlowe"])
@@ -163,7 +251,7 @@ def test_home_paths_go_in_each_spelling(template, name):
     assert redacted(text) == redacted(expected, text) == expected
 
 
-@pytest.mark.parametrize("name", ["Jo Marlowe", "jo.marlowe", "josé", "山田太郎"])
+@pytest.mark.parametrize("name", ["Jo Marlowe", "jo.marlowe", "josé", "O'Brien", "山田太郎"])
 def test_names_that_are_not_one_ascii_word(name):
     text = f"C:\\Users\\{name}\\app and {name.upper()} and {quote(name)}"
     assert redacted(text) == "C:\\Users\\USER_1\\app and USER_1 and USER_1"

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 
 from .names import MENTION, NAME_ENDING, Hint, hint_of, is_harmless_variable, name_ending_at
+from .next_lines import values_below
 from .rules import QUOTE, Match, Range, Rule
 from .values import Value, is_code, is_words, secret_range, value_at
 from .words import is_hash_or_uuid, is_opaque, looks_random
 
+_OPTION = re.compile(rb"--?[A-Za-z][a-z-]*")
 _MIXED = re.compile(rb"[A-Za-z].*[\d@#$%^&]|[\d@#$%^&].*[A-Za-z]|^\d{6,}$")
 
 
@@ -29,8 +31,9 @@ def _assigned(match: Match, text: bytes) -> Iterator[Range]:
     value, in_environment = _following(match, text), name.isupper() and operator == b"="
     if in_environment and (hint == Hint.SECRET or name.endswith(b"TOKEN")) and len(value.text) >= 4:
         hint = hint if value.text.isupper() and is_words(value.text) else Hint.PASSWORD
-    if not is_code(value, operator, in_environment=in_environment):
-        yield from secret_range(value, hint)
+    for each in list(values_below(match.string, text, match.end(1), match.end())) or [value]:
+        if not is_code(each, operator if each is value else b": ", in_environment=in_environment):
+            yield from secret_range(each, hint)
 
 
 def _next_word(match: Match, text: bytes) -> Iterator[Range]:
@@ -40,9 +43,22 @@ def _next_word(match: Match, text: bytes) -> Iterator[Range]:
         yield from secret_range(value, _hint(match))
 
 
-def _second_argument(match: Match, text: bytes) -> Iterator[Range]:
+def _option(match: Match, text: bytes) -> Iterator[Range]:
     value = _following(match, text)
-    if value.is_quoted and value.after[:1] == b")" and not is_words(value.text) and b" " not in value.text:
+    # As in `option("--password", "-p", help=…)`, which declares it.
+    is_declared = match[0].rstrip().endswith(b",") and (not value.is_quoted or _OPTION.fullmatch(value.text))
+    if not is_declared:
+        yield from _next_word(match, text)
+
+
+def _last_argument(match: Match, text: bytes) -> Iterator[Range]:
+    if _following(match, text).after[:1] == b")":
+        yield from _string(match, text)
+
+
+def _string(match: Match, text: bytes) -> Iterator[Range]:
+    value = _following(match, text)
+    if value.is_quoted and not is_words(value.text) and b" " not in value.text:
         yield from secret_range(value, _hint(match))
 
 
@@ -88,6 +104,10 @@ def _password(match: Match, text: bytes) -> Iterator[Range]:
     yield from secret_range(value_at(match.string, text, start), Hint.PASSWORD)
 
 
+def _password_in_group(match: Match, _text: bytes) -> Iterator[Range]:
+    yield from secret_range(Value(match.start(1), match[1]), Hint.PASSWORD)
+
+
 def _password_after_user(match: Match, text: bytes) -> Iterator[Range]:
     value = _following(match, text)
     user, colon, password = value.text.partition(b":")
@@ -102,17 +122,17 @@ _PARTS = {
     b"OPEN": rb"\\*%b?" % QUOTE,
     b"CLOSE": rb"\\*%b?\]?" % QUOTE,
     b"TYPE": rb"(?:[ \t]*:[ \t]*&?(?i:str|string)| string)?",
-    b"ASSIGN": rb"(?:\*\*)?([ \t]*(?::=|=>|\?=|[:=]|\xef\xbc\x9a)(?:\*\* )?[ \t]*)",
-    # Between two words of a command, which may be members of a JSON list.
-    b"GAP": rb"(?:[ \t]+|\\*[\"'\x02], ?)",
-    b"OPTIONS": rb"\b[^\n|;&]*?[ \t\"'\x02]",
+    b"ASSIGN": rb"(?:\*\*)?([ \t]*(?::=|=>|\?=|[:=]|\xef\xbc\x9a)(?:\*\* )?[ \t]*)(?:(?:!!|&)\w+ +)?",
+    # Between two words of a command, which may go on in the next line, or be members of a JSON list.
+    b"GAP": rb"(?:[ \t]+(?:\\+ ?\n[ \t]*)?|\\*[\"'\x02],\s*)",
+    b"OPTIONS": rb"\b(?:[^\n|;&]|\\ ?\n)*?[\s\"'\x02]",
     b"NOUN": rb"(?i:\b(?:pass(?:word|phrase|code)|secret|token|(?:api |access |secret )?key))|"
     + "パスワード|密码|密碼".encode(),
     b"VERB": rb"(?: for [\w.@-]+(?: [\w-]+)?)? (?:is|was|to):? | \| |" + "は ?|是 ?".encode(),
 }
 _PATTERNS = (
     ("assignment", rb"<NAME><CLOSE><TYPE><ASSIGN>", _assigned),
-    ("option", rb"(?:^|[\s\"'\x02])--?[\w-]*?<NAME><GAP>", _next_word),
+    ("option", rb"(?:^|[\s\"'\x02])--?[\w-]*?<NAME><GAP>", _option),
     (
         "setting",
         rb"(?:\bENV|\bset|\bsetx|\bsetenv|\bset -g?x|#define)[ \t]+[\w./:-]*?<NAME>[ \t]+",
@@ -120,12 +140,23 @@ _PATTERNS = (
     ),
     (
         "name and value",
-        rb"(?i:name|key)<CLOSE>[:=] ?<OPEN>[\w.-]*?<NAME><CLOSE>,?\s*<OPEN>(?i:value)<CLOSE>[:=] ?",
+        rb"(?i:name|key|type)<CLOSE>[:=] ?<OPEN>[\w.-]*?<NAME><CLOSE>,?\s*<OPEN>(?i:value)<CLOSE>[:=] ?",
         _next_word,
     ),
-    ("argument", rb"\(\\*[\"'][\w.-]*?<NAME>\\*[\"'], ?", _second_argument),
+    ("argument", rb"\(\\*[\"'][\w.-]*?<NAME>\\*[\"'],\s*", _last_argument),
+    ("argument", rb"\b(?:[Ss]et|[Ww]ith)\w*?<NAME>\(", _last_argument),
+    ("default", rb"(?i:env)[\w.\[(\\\"']*?<NAME><CLOSE>\)? (?:\|\||\?\?|or) ", _string),
     ("element", rb"<NAME>>([^<>\s]+)</", _enclosed),
-    ("sentence", rb"(<NOUN>)(?:(<VERB>)| )", _in_sentence),
+    ("element", rb"<NAME></key>\s*<string>([^<>\s]+)</", _enclosed),
+    ("escaped assignment", rb"<NAME>%3[dD]((?:[\w.~+-]|%(?:2[^6]|[3-9A-Fa-f].))+)", _enclosed),
+    (
+        "escaped assignment",
+        rb"<NAME>(?:(?:&quot;|%22)(?:: ?|%3[aA])| ?= ?)(?:&quot;|%22)(\S+?)(?:&quot;|%22)",
+        _enclosed,
+    ),
+    ("setting", rb"\bsecret set \w*?<NAME> (?:--body|-b) ", _next_word),
+    ("setting", rb"\b(requirepass|masterauth)[ \t]+", _next_word),
+    ("sentence", rb"(<NOUN>)(?:(<VERB>)| ?\t| )", _in_sentence),
     ("sentence", "(パスワード|密码|密碼)(: ?|：)".encode(), _in_sentence),
     ("environment variable", rb"\b([A-Z][A-Z0-9_]+)=", _variable),
     ("netrc", rb"\bmachine\s+\S+\s+login\s+\S+\s+password[ \t]+", _password),
@@ -146,6 +177,14 @@ _PATTERNS = (
         rb"\becho (?:-n )?(\S+) ?\| ?(?:sudo -S|\w+ login<OPTIONS>--password-stdin)",
         _password,
     ),
+    ("command password", rb"ConvertTo-SecureString (?:-String )?(\\*[\"'])", _password),
+    (
+        "command password",
+        rb"\becho <OPEN>[\w.-]+:([^\s\"'\\]+)<CLOSE> ?\| ?(?:sudo )?chpasswd",
+        _password_in_group,
+    ),
+    ("connection string", rb"\w:([^\s:\"'`\x02]+)@(?:tcp|unix)\(", _password_in_group),
+    ("pgpass", rb"[\w*]:5432:[\w*-]+:[A-Za-z_][\w.-]*:([^\s\"'\x02]+)", _password_in_group),
     ("command password", rb"\bcurl<OPTIONS>(?:-u|--user)<GAP>", _password_after_user),
 )
 RULES = tuple(

@@ -22,10 +22,11 @@ _QUALIFIERS = (
 )
 # The end of any name that has a hint, as a group.
 NAME_ENDING = (
-    rb"((?i:(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|auth|credentials?|salt|sig)"
+    rb"((?i:(?:pass(?:word|wd|phrase|code)?|pwd?|psk|secret|token|key|auth|credentials?|salt|sig)"
     rb"(?:_?\d+|[_-](?:" + b"|".join(_QUALIFIERS) + rb")(?:64)?)?))"
 )
 MENTION = re.compile(rb"(?i)pass|pwd|secret|token|key|cred")
+_SECRET_NAMES = frozenset(b"sshpass dbpass psk requirepass masterauth".split())
 _SECRET_KEYS = frozenset(
     b"api access secret private auth signing encryption master license licence app client account shared"
     b" subscription service admin consumer deploy".split()
@@ -56,7 +57,7 @@ def hint_of(name: bytes) -> Hint:
         return Hint.PASSWORD
     if last in (b"pass", b"pw", b"pwd"):
         return Hint.PASSWORD if is_variable else Hint.SECRET
-    if last.endswith(b"secret") or last in (b"sshpass", b"dbpass"):
+    if last.endswith(b"secret") or last in _SECRET_NAMES:
         return Hint.SECRET
     if last.endswith(b"token"):
         return Hint.SECRET if (last[:-5] or before) in _SECRET_TOKENS else Hint.TOKEN

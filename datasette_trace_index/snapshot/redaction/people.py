@@ -10,15 +10,17 @@ _NOT_DOMAINS = frozenset(
     b"png jpg jpeg gif svg webp js mjs ts tsx jsx css json html md py rb go yml yaml txt log lock patch tgz gz"
     b" service socket timer".split()
 )
-_NOT_USERS = frozenset(b"shared public default all linuxbrew users username you yourname name".split())
+_NOT_USERS = frozenset(b"shared public default all linuxbrew root users username you yourname name".split())
 _URL_BEFORE = re.compile(rb"://[^\s/\"'\x02]*$")
 # What may stand before `/home` or `/Users` in a path, as against a URL or a folder of a project.
 _MOUNT = re.compile(
-    rb"(?:^|[^\w.)}\]>~*-]|\\[nrt]|-[A-Za-z]|\x1b\[[\d;]*m|/(?:[a-z]|var|usr|export|mnt|nfs|net|host|Data|Volumes/[^/]+)"
-    rb"|(?:^|\s)[ab]|wsl(?:\$|\.localhost)[/\\]+[\w.-]+|%[0-9A-Fa-f]{2}|\.\.)\Z"
+    rb"(?:^|[^\w.)}\]>~*-]|\\[nrt]|-[A-Za-z]|\x1b\[[\d;]*m|/(?:[a-z]|var|usr|export|mnt|nfs|net|host|file|data\d?|scratch|gpfs|lustre|Data|Volumes/[^/]+)"
+    rb"|(?:^|\s)[ab]|wsl(?:\$|\.localhost)[/\\]+[\w.-]+|%(?:25)?[0-9A-Fa-f]{2}|\.\.)\Z"
 )
-_SEPARATOR = rb"(?:/|\\+/?|%2[fF]|%5[cC])"
-_NAME = re.compile(rb"[\w\x80-\xff](?:[\w.@~\x80-\xff-]|%(?:20|40|[89A-Fa-f][0-9A-Fa-f])){0,63}")
+_SEPARATOR = rb"(?:/|\\+u002[fF]|\\+/?|%(?:25)?(?:2[fF]|5[cC]))"
+_NAME = re.compile(
+    rb"[\w\x80-\xff](?:[\w.@~\x80-\xff-]|'(?=[A-Z][a-z])|%(?:20|40|[89A-Fa-f][0-9A-Fa-f])){0,63}"
+)
 _REST_OF_NAME = re.compile(rb"(?: [A-Z\x80-\xff][\w.'\x80-\xff-]{0,30}){1,2}(?=[/\\])")
 _IS_SEPARATOR = re.compile(_SEPARATOR)
 
@@ -49,7 +51,7 @@ def _in_path(match: Match, text: bytes) -> Iterator[Range]:
         yield start, end
 
 
-def _in_folder_name(match: Match, _text: bytes) -> Iterator[Range]:
+def _named(match: Match, _text: bytes) -> Iterator[Range]:
     if _is_user(match[match.lastindex]):
         yield match.span(match.lastindex)
 
@@ -62,8 +64,8 @@ EMAIL_RULES = (
     Rule(
         "e-mail address",
         "email",
-        rb"(?:%[0-9A-F]{2}|\\u[0-9a-f]{4})*(((?:[A-Za-z0-9]|[\xc3-\xd3][\x80-\xbf])(?:[\w.+-]|%2B|[\xc3-\xd3][\x80-\xbf]|'[A-Za-z]|\[bot\])*)(?:@|%40)"
-        rb"((?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}))\b",
+        rb"(?:%[0-9A-F]{2}|\\u[0-9a-f]{4})*(((?:[A-Za-z0-9]|[\xc3-\xd3][\x80-\xbf])(?:[\w.+-]|%2B|[\xc3-\xd3][\x80-\xbf]|'[A-Za-z]|\[bot\])*)(?:@|%40|\\u0040)"
+        rb"((?:(?:[A-Za-z0-9-]|[\xc3-\xd3][\x80-\xbf])+\.)+[A-Za-z]{2,}))\b",
         _address,
     ),
 )
@@ -72,7 +74,7 @@ HOME_RULES = (
     Rule(
         "home path",
         "user",
-        rb"(?:/|\\|%2[fF]|%5[cC])(home|Users|Documents and Settings)(?:[/\\%]| [\n\r\t])",
+        _SEPARATOR + rb"(home\d?|Users|Documents and Settings)(?:[/\\%]| [\n\r\t])",
         _in_path,
     ),
     Rule("home path", "user", rb"[A-Za-z]:[/\\]+(users|USERS)(?:[/\\]| [\n\r\t])", _in_path),
@@ -81,34 +83,19 @@ HOME_RULES = (
         "user",
         rb"(?:[/\\]--?|\b[A-Za-z]--|-mnt-[a-z]-)(?:home|Users)-([A-Za-z0-9]+)"
         rb"|(?:^|[\s\"'`\x02])-(?:home|Users)-([A-Za-z0-9]+)-|--(?:home|Users)-([A-Za-z0-9]+)[\w-]*--",
-        _in_folder_name,
+        _named,
+    ),
+    Rule(
+        "user name",
+        "user",
+        rb"(?m)^(?:USER|LOGNAME|USERNAME)=(\w[\w.-]*)(?:\s|$)|\buid=\d+\(([\w.-]+)\)|/pytest-of-([\w.-]+)/",
+        _named,
     ),
 )
 
 # What stands just before and after a name wherever `shows_a_user` holds: a cheap first test.
-AROUND_A_USER = (
-    *(
-        (lead, b"")
-        for lead in (
-            b"e/",
-            b"s/",
-            b"\\/",
-            b"\\",
-            b"%2f",
-            b"%5c",
-            b"e-",
-            b"s-",
-            b"f-",
-            b"=",
-            b'="',
-            b"='",
-            b"(",
-            b"~",
-        )
-    ),
-    (b" ", b" "),
-    (b"", b"@"),
-)
+_LEADS = rb"""e/ s/ \/ \ %2f %5c e- s- f- = =" =' ( ~""".split()
+AROUND_A_USER = (*((lead, b"") for lead in _LEADS), (b" ", b" "), (b"", b"@"))
 _BEFORE_NAME = re.compile(
     rb"(?:(?:^|[^a-z])(?:home|users)(?:/|\\+/?|%2f|%5c)|-(?:home|users)-|\b(?:user|logname|username)=[\"']?"
     rb"|\b[ug]id=\d+\(|pytest-of-|(?:^|\s)~|[-dl][-rwxst]{9}[@+.]? +\d+ +(?:\S+ +)?)\Z"

@@ -25,7 +25,7 @@ _EXPRESSION = re.compile(
     re.S,
 )
 _PATH = re.compile(rb"(?:~|\.\.?|[A-Z]:)?[/\\][\w./\\ -]*|\w+://.*|[\w/-]+\.(?:pem|key|json|txt|ya?ml|env)")
-_LINE_END = re.compile(rb"[ \t\\]*(?:[\r\n\"'`\x02#]|$)")
+LINE_END = re.compile(rb"[ \t\\]*(?:[\r\n\"'`\x02#]|$)")
 _DIGITS_IN_WORDS = re.compile(rb"[a-z]\d[a-z].*[a-z]\d[a-z]")
 
 
@@ -113,7 +113,7 @@ def is_code(value: Value, operator: bytes, *, in_environment: bool = False) -> b
         return is_argument and text.isupper()
     if re.search(rb"\d", text) and len(text) >= 6:
         return is_argument and MENTION.search(text) is not None
-    return _is_variable(text, operator, is_argument) or not (operator == b"=" or _LINE_END.match(value.after))
+    return _is_variable(text, operator, is_argument) or not (operator == b"=" or LINE_END.match(value.after))
 
 
 def _is_variable(word: bytes, operator: bytes, is_argument: bool) -> bool:

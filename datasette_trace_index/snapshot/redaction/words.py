@@ -5,7 +5,6 @@ from functools import cache
 
 _WORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[\x80-\xff]+")
 _RUN = re.compile(rb"[A-Za-z0-9]{8,}")
-_DIGIT = re.compile(rb"[0-9]")
 _HASH_OR_UUID = re.compile(
     rb"(?i)(?:sha\d+[:-].*|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 )
@@ -36,7 +35,8 @@ _COMMON = b"""
     student super support system temp test tester testing testpass testuser tmp token travis ubuntu unknown
     user username users vagrant vault victor vscode web welcome will windows work worker workspace www you
     yourname yourusername anthropic datasette haiku markdown opus pagefind snapshot sonnet sqlite timeline
-    traces transcript"""
+    traces transcript activity analytics billing calendar contact details edit explore explorer favorites
+    messages notifications overview preferences privacy register reports search signin signup"""
 
 
 def words_of(value: bytes) -> list[bytes]:
