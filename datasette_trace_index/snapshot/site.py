@@ -7,8 +7,10 @@ import sys
 from datetime import UTC
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..errors import TraceIndexError
+from ..index.storage.search_text import CJK_RUN, as_words
 from ..index.storage.sql import column, scalar
 from ..reading.session_list import list_sessions
 from ..reading.sessions import sessions_by_id
@@ -69,7 +71,8 @@ def write_site(folder: Path, db: sqlite3.Connection, about: About) -> None:
         for start in range(0, max(session.items, 1), _PAGE_ITEMS):
             html = render_session(db, session, frame, start, start + _PAGE_ITEMS)
             (folder / _page_name(session.session_id, start)).write_bytes(html.encode())
-    (folder / links.search()).write_bytes(render_page("site_search.html", frame).encode())
+    search_page = render_page("site_search.html", frame, cjk_run=CJK_RUN.pattern)
+    (folder / links.search()).write_bytes(search_page.encode())
     _index(folder)
 
 
@@ -80,17 +83,21 @@ def _page_name(session_id: int, position: int) -> str:
 def _index(folder: Path) -> None:
     options = (
         "--site=.",
-        "--glob=session-*.html",
+        f"--output-path={folder / 'pagefind'}",
         "--root-selector=main",
         "--exclude-selectors=.meta,.cite,.tools,.pager,.zone",
     )
-    done = subprocess.run(
-        [sys.executable, "-m", "pagefind", *options],
-        cwd=folder,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
+    # Pagefind splits words at spaces, so it reads copies in which each Chinese or Japanese character is one.
+    with TemporaryDirectory(dir=folder.parent) as copies:
+        for page in folder.glob("session-*.html"):
+            Path(copies, page.name).write_bytes(as_words(page.read_bytes().decode()).encode())
+        done = subprocess.run(
+            [sys.executable, "-m", "pagefind", *options],
+            cwd=copies,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
     if done.returncode:
         raise TraceIndexError(f"Pagefind failed, so nothing was written: {done.stderr.strip()[-500:]}")
     # The search page is our own.

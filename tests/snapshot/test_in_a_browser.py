@@ -8,6 +8,7 @@ import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
 
 import pytest
 
@@ -20,6 +21,13 @@ from .support import Snapshot
 # ruff: noqa: F811 (fixtures are named as parameters)
 
 HOSTILE = "<img src=//host.invalid/x onerror=alert(1)>"
+OTHERS = (
+    "Something else",
+    "東京のデータベースを直して",
+    "京都で東へ向かう",
+    "请修复数据库和wombat的连接",
+    "서버를 고쳐",
+)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +40,8 @@ def published(tmp_path_factory):
         .shell("make", "ok")
         .answer(f"{HOSTILE} quokka shipped")
     )
-    snapshot = Snapshot.of(folder, trace, Trace("s2").ask("Something else"), options=["--all", "--static"])
+    others = (Trace(f"s2-{number}").ask(text) for number, text in enumerate(OTHERS))
+    snapshot = Snapshot.of(folder, trace, *others, options=["--all", "--static"])
     (folder / "one.html").write_text(snapshot.index.run("show", "s1", "--html").stdout, encoding="utf-8")
     shutil.rmtree(folder / "traces")
     shutil.rmtree(folder / "private")
@@ -52,14 +61,42 @@ def read_and_search(page, url):
     assert HOSTILE in page.locator("#item-4").inner_text()
 
 
-def test_the_static_site_under_a_sub_path(page, published):
-    handler = partial(SimpleHTTPRequestHandler, directory=published.parent)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+@pytest.fixture(scope="module")
+def site(published):
+    """It outlives each page, which may still be fetching when its test ends."""
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 64
+
+    with Server(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=published.parent)) as server:
         threading.Thread(target=server.serve_forever).start()
-        try:
-            read_and_search(page, f"http://127.0.0.1:{server.server_port}/out/site/")
-        finally:
-            server.shutdown()
+        yield f"http://127.0.0.1:{server.server_port}/out/site/"
+        server.shutdown()
+
+
+def test_the_static_site_under_a_sub_path(page, site):
+    read_and_search(page, site)
+
+
+@pytest.mark.parametrize(
+    ("typed", "title", "marks"),
+    [
+        ("東京", "東京のデータベースを直して", {"東京"}),
+        ("京都", "京都で東へ向かう", {"京都"}),
+        ("データベース", "東京のデータベースを直して", {"データベース"}),
+        ("数据库", "请修复数据库和wombat的连接", {"数据库"}),
+        ('"数据库"', "请修复数据库和wombat的连接", {"数据库"}),
+        ("wombat 修复", "请修复数据库和wombat的连接", {"wombat", "修复"}),
+        ("서버", "서버를 고쳐", {"서버"}),
+    ],
+)
+def test_static_search_finds_words_that_no_space_sets_apart(page, site, typed, title, marks):
+    page.goto(f"{site}search.html?q={quote(typed)}")
+    page.locator("#results mark").first.wait_for()
+    assert [found.replace(" ", "") for found in page.locator("#results h2").all_inner_texts()] == [
+        title.replace(" ", "")
+    ]
+    assert set(page.locator("#results mark").all_inner_texts()) == marks
 
 
 def test_the_single_file(page, published):
@@ -82,11 +119,17 @@ def python(request, published, tmp_path):
     return python
 
 
-def test_datasette_serves_the_folder(page, published, python):
+@pytest.fixture
+def served(published, python):
     command = [python, "-m", "datasette", "serve", ".", "--port", "0"]
     with subprocess.Popen(command, cwd=published, stderr=subprocess.PIPE, encoding="utf-8") as server:
         try:
             url = next(found[0] for line in server.stderr if (found := re.search(r"http://127\S+", line)))
-            read_and_search(page, f"{url}/traces/-/traces")
+            yield url
         finally:
             server.terminate()
+
+
+def test_datasette_serves_the_folder(served, page):
+    """Named first, the server ends after the page."""
+    read_and_search(page, f"{served}/traces/-/traces")
