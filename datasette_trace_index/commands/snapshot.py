@@ -150,21 +150,16 @@ def snapshot(
         report = write_snapshot(
             db, index, None if dry_run else folder, selection, policy, about, static=static
         )
+    summary = list(_summary(report, with_evidence))
+    whole = [*_sessions(report), "", *_replacements(report), "", *summary]
     if report_file:
-        lines = [*_sessions(report), "", *_replacements(report), "", *_summary(report, with_evidence), ""]
-        write_new("\n".join(map(inert, lines)).encode(), report_file)
+        write_new("".join(f"{inert(line)}\n" for line in whole).encode(), report_file)
     if as_json:
         echo_json(report)
     elif dry_run:
-        echo(
-            "\n".join([*_sessions(report), "", *_replacements(report), "", *_summary(report, with_evidence)])
-        )
+        echo("\n".join(whole))
     else:
-        say(
-            "\n".join(
-                [*([] if report_file else _replacements(report, _LISTED)), *_summary(report, with_evidence)]
-            )
-        )
+        say("\n".join(summary if report_file else [*_replacements(report, _LISTED), *summary]))
     say(
         "Nothing was written."
         if dry_run
@@ -237,7 +232,6 @@ def _summary(report: "Report", with_evidence: bool) -> Iterator[str]:
     if report.texts_left_out:
         yield f"Left out: {counted(report.texts_left_out, 'cut text')} whose whole is no longer to be had."
     if with_evidence:
-        yield (
-            f"Evidence: {report.evidence:,} of {counted(report.records, 'Record')}. The rest hold something redacted"
-            " (for home paths, see --keep-paths), left out, or that cannot be scanned."
-        )
+        yield f"Evidence: {report.evidence:,} of {counted(report.records, 'Record')}."
+    if with_evidence and report.evidence < report.records:
+        yield "The rest hold something redacted (for home paths, see --keep-paths), left out, or that cannot be scanned."

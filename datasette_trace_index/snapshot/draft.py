@@ -6,6 +6,7 @@ are copied to the file that is published.
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain
@@ -20,6 +21,7 @@ from . import jobs
 from .batches import Runner
 from .labels import redact_labels, search_labels
 from .originals import Originals
+from .redaction.detection import scanner
 from .redaction.findings import Findings, Policy, find
 from .redaction.redactor import Redactor, Tally
 from .report import Ledger, Listed, Report
@@ -51,9 +53,13 @@ def drafted(
     with closing(sqlite3.connect("", isolation_level=None)) as db:
         create_schema(db, journal_mode="OFF")
         db.executescript("PRAGMA cache_size = -32768; PRAGMA secure_delete = OFF")
-        report = Report(inherited_left_out=copy_skeleton(index, db, selection))
-        writer = _Writer(Originals(index, db, evidence), runner)
-        report.texts_left_out = writer.originals.recover_wholes()
+        # The scanner's rules compile meanwhile, and once: workers start only after this.
+        with ThreadPoolExecutor(1) as thread:
+            compiling = thread.submit(scanner)
+            report = Report(inherited_left_out=copy_skeleton(index, db, selection))
+            writer = _Writer(Originals(index, db, evidence), runner)
+            report.texts_left_out = writer.originals.recover_wholes()
+            compiling.result()
         redactor = Redactor(writer.search(policy, other_texts))
         writer.write_texts(redactor)
         writer.write_calls(redactor)
@@ -122,6 +128,13 @@ class _Writer:
 
     def write_records(self, redactor: Redactor, with_evidence: bool) -> None:
         """A Record that cannot be read cannot be shown to hold no secret, so its fingerprint stays out."""
+        # `verify --source` finds a trace by its identity, and cannot once that is redacted.
+        sources = self.db.execute("SELECT source_id, identity FROM _sources WHERE identity IS NOT NULL")
+        lost = [source_id for source_id, identity in sources if redactor.hits(identity.encode())]
+        self.db.execute(
+            f"DELETE FROM candidates WHERE record_id IN (SELECT record_id FROM _records WHERE source_id IN {IDS})",
+            (id_list(lost),),
+        )
         job = partial(jobs.clear_records, redactor, with_evidence)
         for cleared in self.runner.map(job, self.originals.candidates()):
             self.db.executemany(

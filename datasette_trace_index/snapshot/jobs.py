@@ -18,6 +18,7 @@ from .redaction.views import views_of
 # Claude Code's `summary` line, which can describe another Session.
 _UNSCANNABLE = re2.compile(
     rb'(?i)"\w*(?:encrypted_?content|signature|opaque)"\s*:\s*"[^"]|;base64,|"inline_?data"|[A-Za-z0-9+/_-]{200}'
+    rb'|"(?:mime|media)_?type"\s*:\s*"(?:image/|audio/|video/|application/pdf)'
     rb'|"type"\s*:\s*"(?:base64|image|input_image|document|redacted_thinking)"|^\{\s*"type"\s*:\s*"summary"'
 )
 

@@ -42,9 +42,7 @@ def search_labels(draft: sqlite3.Connection, findings: Findings) -> None:
 def _labels(draft: sqlite3.Connection) -> Iterator[str]:
     for table, names in _LABELS.items():
         for name in names:
-            yield from (
-                row[0] for row in draft.execute(f"SELECT DISTINCT {name} FROM {table} WHERE {name} != ''")
-            )
+            yield from column(draft, f"SELECT DISTINCT {name} FROM {table} WHERE {name} != ''")
 
 
 def _search_homes(draft: sqlite3.Connection, findings: Findings) -> None:
@@ -52,10 +50,8 @@ def _search_homes(draft: sqlite3.Connection, findings: Findings) -> None:
     locators = column(draft, "SELECT locator FROM _sources")
     homes = {found[1] for locator in locators if (found := _IN_A_HOME.fullmatch(locator))}
     own = Path.home()
-    if str(own) in homes:
-        findings.add(
-            [Finding("user", "home path", own.name.encode(errors="replace"))] if len(own.parts) > 2 else []
-        )
+    if str(own) in homes and len(own.parts) > 2:
+        findings.add([Finding("user", "home path", own.name.encode(errors="replace"))])
     for home in sorted(each.encode(errors="replace") for each in homes | {str(own)}):
         if home.startswith(b"/") and home.count(b"/") > 1 and not find(home + b"/", homes=True):
             findings.homes.append(home)

@@ -184,7 +184,7 @@ class _Copier:
 
     def _forget_names(self) -> None:
         """Only a title stays. A name cut from a request is cut again once that is redacted, and a fork's
-        title may tell of the history that it inherited."""
+        title and branch may be those of the history that it inherited."""
         titled = set(column(self.index, "SELECT session_id FROM _parts WHERE name IS NOT NULL"))
         heirs = column(
             self.index,
@@ -194,6 +194,9 @@ class _Copier:
         self.draft.execute(
             f"UPDATE _sessions SET name = NULL WHERE session_id NOT IN {IDS}",
             (id_list(titled.difference(heirs)),),
+        )
+        self.draft.execute(
+            f"UPDATE _sessions SET git_branch = NULL WHERE session_id IN {IDS}", (id_list(heirs),)
         )
 
     def _settle_adoptions(self) -> None:

@@ -1,5 +1,6 @@
 """Writing a snapshot: its folder appears whole, once the last check has passed, or not at all."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,6 @@ from .bundle import About, versions, write_bundle
 from .draft import drafted
 from .last_pass import check_database, check_folder
 from .manifest import write_manifest
-from .redaction.detection import scanner
 from .redaction.findings import Policy
 from .report import Report
 from .selection import Selection
@@ -34,7 +34,6 @@ def write_snapshot(
     """With no folder, a dry run. The caller holds a transaction on `db`."""
     if static:
         require_pagefind()
-    scanner()  # before any worker starts, so that its rules are compiled once
     sql = f"SELECT total(length) FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
     with (
         _explaining_a_full_disk(),
@@ -58,6 +57,9 @@ def write_snapshot(
 def refuse_to_overwrite(folder: Path) -> None:
     if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
         raise TraceIndexError(f"{folder} exists, and is not overwritten. Name a new folder.")
+    # An empty folder is replaced by the finished one, which a shell or a mount would not follow.
+    if folder.exists() and (folder.samefile(".") or os.path.ismount(folder)):
+        raise TraceIndexError(f"{folder.resolve()} is in use as it is. Name a new folder inside it.")
 
 
 @contextmanager

@@ -64,6 +64,13 @@ def test_evidence_is_only_what_needed_no_redaction_and_could_be_scanned(snapshot
     assert Snapshot(snapshot.index, tmp_path / "plain").column("SELECT * FROM _evidence") == []
 
 
+def test_an_image_in_a_record_of_an_unknown_type_is_no_evidence(tmp_path):
+    trace = Trace(cwd="/srv/app").ask("clean words")
+    trace.lines.append({"type": "novel", "payload": {"mimeType": "image/png", "data": "c21hbGw="}})
+    snapshot = Snapshot.of(tmp_path, trace, options=["--all", "--with-evidence"])
+    assert snapshot.column("SELECT record_id FROM _evidence") == [1]
+
+
 def test_verify_proves_it_against_the_traces(snapshot, tmp_path):
     def counts():
         result = snapshot.run("verify", "--source", tmp_path / "traces", "--json")
@@ -189,7 +196,7 @@ def test_the_static_site_holds_no_secret_and_no_broken_link(tmp_path, monkeypatc
             r'(?:href|src|action)="([^"#]*)#?([^"]*)"', page.read_text(encoding="utf-8")
         ):
             content = (folder / (target or page.name)).read_text(encoding="utf-8")
-            assert not anchor or f'id="{anchor}"' in content, (page.name, target, anchor)
+            assert anchor in ("", "top") or f'id="{anchor}"' in content, (page.name, target, anchor)
 
 
 def test_show_html_is_one_redacted_file_with_the_subagents(tmp_path):

@@ -13,6 +13,7 @@ from datasette_trace_index.demo import DEMO_TRACES
 from datasette_trace_index.model.semantic import SHAPES, TEXT_MEMBER, ToolCall
 from datasette_trace_index.snapshot import jobs
 from datasette_trace_index.snapshot.redaction import detection
+from tests.support import Index
 from tests.traces import Trace
 
 from .made_up import Secrets
@@ -249,3 +250,13 @@ def test_no_scanner_no_snapshot(tmp_path, monkeypatch):
     result = index.run("snapshot", tmp_path / "out", "--all")
     assert (result.exit_code, "scanner cannot run" in result.stderr) == (1, True)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_trace_whose_identity_is_redacted_is_withheld_rather_than_missing(demo_index, tmp_path):
+    index = Index(demo_index)
+    native_id = index.column("SELECT native_id FROM sessions WHERE runtime = 'codex'")[0]
+    (tmp_path / "ids.txt").write_text(native_id, encoding="utf-8")
+    snapshot = Snapshot(index, tmp_path / "out", "--all", "--redact", tmp_path / "ids.txt")
+    result = snapshot.run("verify", "--source", DEMO_TRACES)
+    assert result.exit_code == 0, result.output
+    assert not snapshot.holds(native_id)

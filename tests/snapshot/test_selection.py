@@ -21,6 +21,7 @@ def family(tmp_path):
         Trace("parent").ask("parentcanary asks").shell("ls parentcanary", "parentcanary.txt").answer("done")
     )
     parent.lines.append({"type": "custom-title", "customTitle": "parentcanary title", "sessionId": "parent"})
+    parent.lines[0]["gitBranch"] = "parentcanary-branch"
     fork = parent.fork("fork")
     fork.lines.insert(0, fork.lines.pop())
     fork.ask("the fork asks").answer("the fork answers")
@@ -205,3 +206,12 @@ def test_real_traces_keep_their_hashes_and_ids(real_index, real_traces, tmp_path
     ]
     assert sum(each["count"] for each in secrets) < 100
     assert snapshot.run("verify", "--source", real_traces).exit_code == 0
+
+
+def test_the_current_folder_is_not_replaced(family, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    result = family.run("snapshot", ".", "--all")
+    assert result.exit_code == 1
+    assert "Name a new folder inside it" in result.output
+    assert (tmp_path / "here").samefile(".")
