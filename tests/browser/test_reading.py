@@ -183,6 +183,10 @@ def test_a_reader_far_down_a_transcript_sees_whose_it_is(page, served):
     name = page.get_by_role("link", name="↑ request 0")
     expect(name).to_be_hidden()
     page.mouse.wheel(0, 2000)
+    expect(name).to_be_visible()
+    for width in 1300, 1000:
+        page.set_viewport_size({"width": width, "height": 700})
+        assert name.bounding_box()["width"] < page.locator("#outline").bounding_box()["width"]
     name.click()
     expect(page.get_by_role("heading", level=1)).to_be_in_viewport()
 
