@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from xxhash import xxh3_64_intdigest as hash64
 
 from ..model.objects import Outcome
-from ..model.semantic import SESSION_MEMBER, TEXT_MEMBER, FileAction, Role
+from ..model.semantic import SESSION_MEMBER, TEXT_MEMBER, FileAction, Role, Value
 from .facts import (
     PLACE_BITS,
     Amendment,
@@ -147,7 +147,7 @@ class Projection:
             len(loops),
             session.number,
             session.loops,
-            None if native_id is None else _checked(native_id),
+            _optional(native_id),
             hash64((key or f"{session.native_id}/{session.loops}/{self.at}").encode()) >> 1,
             origin,
             self.position if start is None else start,
@@ -208,7 +208,6 @@ class Projection:
         key: str | None = None,
         call: ItemRef | None = None,
         peer: str | None = None,
-        scripts: list[Script] | None = None,
         **members: Any,
     ) -> ItemRef:
         """Add an Item with the whole of its text, and return its handle.
@@ -223,7 +222,19 @@ class Projection:
             raise ValueError(f"{role} cannot name this Session")
         if role == "agent.final_answer":
             raise ValueError("a final answer comes from end_loop")
-        value = make_value(role, members)
+        return self._add(role, make_value(role, members), text, None, call, peer, key, heuristic)
+
+    def _add(
+        self,
+        role: Role,
+        value: Value,
+        text: str | None,
+        scripts: list[Script] | None,
+        call: ItemRef | None,
+        peer: str | None,
+        key: str | None,
+        heuristic: bool,
+    ) -> ItemRef:
         session = self.session
         origin = _UNSTATED
         if key is not None:
@@ -263,18 +274,14 @@ class Projection:
         heuristic: bool = False,
     ) -> ItemRef:
         """Add a tool call; with `scripts`, a shell call."""
-        members: dict[str, Any] = {
-            "tool_name": name,
-            "arguments": arguments,
-            "working_directory": working_directory,
-        }
+        role: Role = "agent.tool_call"
+        members = {"tool_name": name, "arguments": arguments, "working_directory": working_directory}
         if files:
             members["files"] = [{"path": path, "action": action} for path, action in files]
-        if scripts is None:
-            return self.add("agent.tool_call", key=key, heuristic=heuristic, **members)
-        scripts = msgspec.convert(scripts, list[Script])
-        members["shell_fragments"] = []
-        return self.add("agent.tool_call.shell", key=key, heuristic=heuristic, scripts=scripts, **members)
+        if scripts is not None:
+            role, members["shell_fragments"] = "agent.tool_call.shell", []
+            scripts = [(_checked(language), _checked(script)) for language, script in scripts]
+        return self._add(role, make_value(role, members), None, scripts, None, None, key, heuristic)
 
     def witness(self, item: ItemRef, position: int | None = None) -> None:
         """Cite this Record, or the earlier one at `position`, for an Item that exists."""
@@ -293,8 +300,7 @@ class Projection:
     ) -> None:
         """Change an Item; None leaves a member as it is. It keeps its id, and gains no witness."""
         said = {name: member for name, member in members.items() if member is not None}
-        text, peer = msgspec.convert((text, peer), tuple[str | None, str | None])
-        self._amend(item, Amendment(role, heuristic, text, said, call, peer))
+        self._amend(item, Amendment(role, heuristic, _optional(text), said, call, _optional(peer)))
 
     def rekey(self, item: ItemRef, key: str) -> None:
         """Give an earlier Item the native id that only this Record tells, as `add(key=key)` would."""
@@ -347,7 +353,7 @@ class Projection:
             None if loop is None else loop.number,
             self.position,
             self.at,
-            None if model is None else _checked(model),
+            _optional(model),
             msgspec.convert(tokens, CallUsage),
             is_lower_bound,
             is_rollup,
@@ -416,10 +422,14 @@ class Projection:
         return hash64(words.to_bytes(8), nth)
 
 
-def _checked(identifier: object) -> str:
-    if type(identifier) is not str:
-        raise ValueError("an id must be a string")
-    return identifier
+def _checked(text: object) -> str:
+    if type(text) is not str:
+        raise ValueError("expected a string")
+    return text
+
+
+def _optional(text: object) -> str | None:
+    return None if text is None else _checked(text)
 
 
 def _updated(old: Any, members: dict[str, Any]) -> Any:

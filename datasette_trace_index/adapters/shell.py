@@ -1,15 +1,16 @@
 """Shell scripts to fragments: statements, their programs and their redirects."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
+from threading import get_ident
 from typing import TYPE_CHECKING
 
 from ..model.shell import ByteRange, Invocation, PipelinePlace, Redirect, ShellFragment, Statement
 from ..model.text import bound_text, utf8_prefix
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node, Parser
 
 # A word holds the text of all that is nested in it, so depth multiplies the size of the result.
 MAX_DEPTH = 16
@@ -45,8 +46,7 @@ _OPERATORS = frozenset(("&&", "||", ";", "&", "|", "|&"))
 
 # The scanner hands characters to the C library's isdigit, which crashes on large code points.
 _MASK_NON_ASCII = bytes(range(128)) + b"_" * 128
-_SUBSTITUTES = re.compile(rb"[$<>]\(|`")
-_QUOTING = re.compile(r"""['"\\]""")
+_SUBSTITUTES = re.compile(rb"[$<>`](?:\(|(?<=`))")
 _LITERAL = re.compile(
     r"""(?:[^'"\\$`(]++|\\.|'[^']*+'|"(?:[^"\\$`]++|\\.|\$(?![\w{(\[@*#?$!-]))*+")*+""", re.S
 )
@@ -74,22 +74,21 @@ def parse_fragments(language: str, script: str, max_text_bytes: int) -> list[She
     return fragments
 
 
-@cache
-def _bash() -> "Language":
+@lru_cache(maxsize=8)
+def _parser(thread: int) -> "Parser":
+    """A parser keeps its buffers from script to script, and cannot be shared between threads."""
     import tree_sitter_bash
-    from tree_sitter import Language
+    from tree_sitter import Language, Parser
 
-    return Language(tree_sitter_bash.language())
+    return Parser(Language(tree_sitter_bash.language()))
 
 
 def _walk(source: bytes, depth: int) -> "_Walk":
     """The grammar reads a copy in which what it gets wrong is replaced, byte for byte."""
-    from tree_sitter import Parser
-
     # It drops a lone dash before a heredoc.
     copy = bytearray(source.translate(_MASK_NON_ASCII).replace(b" - <<", b" _ <<"))
     for _ in range(_MAX_PARSES):
-        root = Parser(_bash()).parse(bytes(copy)).root_node
+        root = _parser(get_ident()).parse(bytes(copy)).root_node
         walk = _Walk(source, depth)
         walk.sequence(root.children, None)
         if not walk.missed_ends:
@@ -124,7 +123,10 @@ class _Walk:
         while pending:
             node = pending.pop()
             kind = node.type
-            if kind in _FLATTENED:
+            if kind == "command" or kind in _BUILT_INS:
+                last, operator = self.open(node, parent, last, operator), "newline"
+                self.command(node, last)
+            elif kind in _FLATTENED:
                 pending += node.children[::-1]
             elif kind in _OPERATORS:
                 if last is not None and self.source.startswith(kind.encode(), node.start_byte):
@@ -137,9 +139,6 @@ class _Walk:
                 ):
                     last, operator = self.open(node, parent, last, operator), "newline"
                 pending += self.redirect(node, last)[::-1]
-            elif kind == "command" or kind in _BUILT_INS:
-                last, operator = self.open(node, parent, last, operator), "newline"
-                self.command(node, last)
             elif kind in _COMPOUNDS:
                 last, operator = self.open(node, parent, last, operator), "newline"
                 self.sequence(node.children, last)
@@ -160,7 +159,7 @@ class _Walk:
     def words_of(self, node: "Node") -> "list[Node]":
         """After a pipeline of three, the grammar can take the next lines for more words: note where."""
         children = node.children
-        if node.type != "heredoc_redirect" and self.source.find(b"\n", node.start_byte, node.end_byte) >= 0:
+        if self.source.find(b"\n", node.start_byte, node.end_byte) >= 0 and node.type != "heredoc_redirect":
             words = pairwise(child for child in children if child.type != "comment")
             self.missed_ends += [a.end_byte for a, b in words if self.ends_a_line(a.end_byte, b)]
         return children
@@ -179,21 +178,22 @@ class _Walk:
 
     def command(self, node: "Node", position: int) -> None:
         words: list[str] = []
+        source = self.source
+        substitutes = self.has_substitutions and _SUBSTITUTES.search(source, node.start_byte, node.end_byte)
         for child in self.words_of(node):
             kind = child.type
             if kind in _REDIRECTS:
                 self.redirect(child, position)
                 continue
             if words or kind != "variable_assignment":
-                words.append(self.source[child.start_byte : child.end_byte].decode())
-            if self.has_substitutions:
+                words.append(source[child.start_byte : child.end_byte].decode())
+            if substitutes:
                 self.substitutions(child, position)
         if not words or not words[0]:
             return
-        name = words[0]
-        program = _unquoted(name).rpartition("/")[2] or name if _LITERAL.fullmatch(name) else name
-        self.statements[position].invocations.append(Invocation(program, list(map(_unquoted, words[1:]))))
-        if program in _SHELLS and (script := _script_argument(words[1:])):
+        program = _program(words.pop(0))
+        self.statements[position].invocations.append(Invocation(program, list(map(_unquoted, words))))
+        if program in _SHELLS and (script := _script_argument(words)):
             self.inner_scripts.append((script, self.depth))
 
     def redirect(self, node: "Node", position: int) -> "list[Node]":
@@ -237,16 +237,25 @@ class _Walk:
                 pending += node.named_children[::-1]
 
 
+@lru_cache(maxsize=256)
+def _program(name: str) -> str:
+    return _unquoted(name).rpartition("/")[2] or name if _LITERAL.fullmatch(name) else name
+
+
 def _unquoted(word: str) -> str:
     """A word after quote removal; as written if the shell would substitute anything in it."""
-    if _QUOTING.search(word) and _LITERAL.fullmatch(word):
+    if ('"' in word or "'" in word or "\\" in word) and _LITERAL.fullmatch(word):
         return _QUOTED.sub(_quoted_text, word)
     return word
 
 
 def _quoted_text(match: re.Match[str]) -> str:
     single, double, escaped = match.groups("")
-    return _ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", double) if "\\" in double else single or double or escaped
+    return _ESCAPE_IN_DOUBLE_QUOTES.sub(_escaped, double) if "\\" in double else single or double or escaped
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return match[1] or ""
 
 
 def _script_argument(words: list[str]) -> str | None:

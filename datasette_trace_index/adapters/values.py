@@ -52,8 +52,8 @@ def integer(value: object) -> int | None:
 
 
 def count(value: object) -> int | None:
-    number = integer(value)
-    return number if number is not None and number >= 0 else None
+    number = integer(value) if type(value) is float else value
+    return number if type(number) is int and 0 <= number <= MAX_INTEGER else None
 
 
 def mapping(value: object) -> Json:

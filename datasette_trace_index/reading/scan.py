@@ -5,9 +5,8 @@ import sqlite3
 import time
 from collections.abc import Callable
 
-import msgspec
-
 from ..index.storage.search_text import TERMINAL_ESCAPE, call_text
+from ..index.storage.stored_calls import decode_call
 from .terms import Terms
 
 # Of `_items i`: the two values that `searched_text` takes.
@@ -29,7 +28,7 @@ class Deadline:
 
 
 def searched_text(is_call: bool, content: bytes) -> str:
-    text = call_text(msgspec.json.decode(content)) if is_call else content.decode()
+    text = call_text(decode_call(content)) if is_call else content.decode()
     return TERMINAL_ESCAPE.sub("", text) if "\x1b" in text else text
 
 

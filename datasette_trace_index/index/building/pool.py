@@ -41,7 +41,7 @@ def _start_worker() -> None:
     # Facts hold no cycles, and the collector would walk them again and again.
     gc.disable()
     if sys.platform != "win32":
-        os.nice(15)  # the one writer must not wait for a processor behind them
+        os.nice(3)  # the one writer goes first; any more would starve them on a busy machine
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 

@@ -1,105 +1,103 @@
 """Facts to rows: bounding text, parsing shell and encoding JSON, all of which a worker can do."""
 
+from collections.abc import Collection, Iterable
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
 
-from ...adapters.facts import CallFact, Facts, ItemFact
+from ...adapters.facts import CallUsage, Facts, ItemFact
 from ...adapters.reader import RecordFact
 from ...adapters.shell import parse_fragments
 from ...model.semantic import ToolCall, ToolOutput
 from ..storage.blobs import Blob, encode_blob
+from ..storage.sql import Columns
 
-Row = tuple[Any, ...]
-# The Session's number, the witnesses' positions if there are several, the digest of its Blob, and ITEM_COLUMNS.
-EncodedItem = tuple[int, list[int] | None, bytes | None, Row]
-
-ITEM_COLUMNS = (
-    "ref, loop_number, call_ref, seq, position, loop_position, occurred_at, role, heuristic,"
-    " tool_name, exit_code, failed, duration_ms, peer, key, origin, value"
+# Where a name ends in `_id` or `_ids`, the column holds the Source's own number for the thing
+# (a Blob's digest), which the writer exchanges for its id.
+_RECORD_COLUMNS = ("position", "start", "stop", "fingerprint", "occurred_at")
+_ITEM_COLUMNS = (
+    *("session_id", "record_ids", "blob_id", "ref", "loop_number", "call_ref", "seq", "position"),
+    *("loop_position", "occurred_at", "role", "heuristic", "tool_name", "exit_code", "failed"),
+    *("duration_ms", "peer", "key", "origin", "value"),
 )
-PRICED_COLUMNS = "model, occurred_at, input, cached, cache_write, cache_write_1h, output, is_rollup"
-CALL_COLUMNS = f"loop_number, origin, is_lower_bound, reasoning, {PRICED_COLUMNS}"
+# Each with the member of a CallFact that fills it.
+_CALL_COLUMNS = {
+    "session_id": "session",
+    "record_id": "record",
+    "loop_number": "loop",
+    **{name: name for name in ("key", "origin", "model", "occurred_at", "is_lower_bound", "is_rollup")},
+    **{name: f"usage.{name}" for name in CallUsage.__struct_fields__},
+}
+_call_row = attrgetter(*_CALL_COLUMNS.values())
 # SQLite's JSON functions refuse deeper values, which would fail every query that meets one.
 _MAX_ARGUMENT_DEPTH = 500
 _encode = msgspec.json.Encoder().encode
 
 
 class Batch(Struct):
-    """A run of one Source's Records, ready to store."""
+    """A run of one Source's Records, ready to store. A table with no rows has no columns."""
 
-    records: list[RecordFact]
-    blobs: list[Blob]
-    items: list[EncodedItem]
-    calls: list[Row]  # the Session's number, the Record's position, the key, and CALL_COLUMNS
+    records: Columns
+    items: Columns
+    blobs: dict[bytes, Blob]
+    calls: Columns
     facts: Facts  # all the rest
 
 
 def encode_batch(records: list[RecordFact], facts: Facts, max_text_bytes: int) -> Batch:
-    blobs: dict[str, Blob] = {}
-    items = [encode_item(item, blobs, max_text_bytes) for item in facts.items.values()]
-    calls = list(map(_encode_call, facts.calls.values()))
+    items, blobs = encode_items(facts.items.values(), max_text_bytes)
+    calls = _by_column(_CALL_COLUMNS, list(map(_call_row, facts.calls.values())))
     facts.items, facts.calls = {}, {}
-    return Batch(records, list(blobs.values()), items, calls, facts)
+    return Batch(_by_column(_RECORD_COLUMNS, records), items, blobs, calls, facts)
 
 
-def _encode_call(call: CallFact) -> Row:
-    usage = call.usage
-    return (
-        call.session,
-        call.record,
-        call.key,
-        call.loop,
-        call.origin,
-        int(call.is_lower_bound),
-        usage.reasoning,
-        call.model,
-        call.occurred_at,
-        usage.input,
-        usage.cached,
-        usage.cache_write,
-        usage.cache_write_1h,
-        usage.output,
-        int(call.is_rollup),
-    )
+def _by_column(names: Collection[str], rows: Collection[tuple[Any, ...]]) -> Columns:
+    return dict(zip(names, zip(*rows, strict=True), strict=True)) if rows else {}
 
 
-def encode_item(item: ItemFact, blobs: dict[str, Blob], max_text_bytes: int) -> EncodedItem:
-    """Its text is added to `blobs`."""
-    value, place, text = item.value, item.placement, item.text
-    digest = tool_name = exit_code = failed = duration_ms = None
-    if text is not None:
-        blob = blobs.get(text)
-        if blob is None:
-            blob = blobs[text] = encode_blob(text, max_text_bytes)
-        digest = blob[0]
-    if type(value) is ToolOutput:
-        exit_code, duration_ms = value.exit_code, value.duration_ms
-        failed = None if value.failed is None else int(value.failed)
-    elif isinstance(value, ToolCall):
-        tool_name = value.tool_name
-        value = bound_call(value, item.scripts, max_text_bytes)
-    row = (
-        item.ref,
-        place.loop,
-        item.call,
-        place.seq,
-        place.position,
-        place.loop_position,
-        item.occurred_at,
-        item.role,
-        1 if item.heuristic else 0,
-        tool_name,
-        exit_code,
-        failed,
-        duration_ms,
-        item.peer,
-        item.key,
-        item.origin,
-        _encode(value).decode(),
-    )
-    return item.session, item.witnesses, digest, row
+def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> tuple[Columns, dict[bytes, Blob]]:
+    """Their columns, and the Blobs of their texts by digest."""
+    rows, blobs = [], {}
+    for item in items:
+        value, place = item.value, item.placement
+        digest = tool_name = exit_code = failed = duration_ms = None
+        if item.text is not None:
+            blob = encode_blob(item.text, max_text_bytes)
+            digest = blob[0]
+            blobs[digest] = blob
+        if type(value) is ToolOutput:
+            exit_code, duration_ms = value.exit_code, value.duration_ms
+            failed = None if value.failed is None else int(value.failed)
+        elif isinstance(value, ToolCall):
+            tool_name = value.tool_name
+            value = bound_call(value, item.scripts, max_text_bytes)
+        rows.append(
+            (
+                item.session,
+                item.witnesses,
+                digest,
+                item.ref,
+                place.loop,
+                item.call,
+                place.seq,
+                place.position,
+                place.loop_position,
+                item.occurred_at,
+                item.role,
+                1 if item.heuristic else 0,
+                tool_name,
+                exit_code,
+                failed,
+                duration_ms,
+                item.peer,
+                item.key,
+                item.origin,
+                _encode(value).decode(),
+            )
+        )
+    return _by_column(_ITEM_COLUMNS, rows), blobs
 
 
 def bound_call(call: ToolCall, scripts: list[tuple[str, str]] | None, max_text_bytes: int) -> ToolCall:

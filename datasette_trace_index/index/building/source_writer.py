@@ -1,7 +1,7 @@
 """Storing one Source's batches, under the ids that its facts had before."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -19,15 +19,10 @@ from ...adapters.facts import (
     SessionFact,
 )
 from ...model.semantic import TEXT_MEMBER, validate_value
-from ..storage.blobs import Blob, store_blobs
-from ..storage.sql import column, dicts, id_list, insert_rows, scalar
-from .rows import CALL_COLUMNS, ITEM_COLUMNS, Batch, EncodedItem, Row, encode_item
-from .transaction import Transaction
-
-_ITEM_COLUMNS = (
-    f"item_id, source_id, session_id, loop_id, call_item_id, blob_id, record_id, record_ids, {ITEM_COLUMNS}"
-)
-_CALL_COLUMNS = f"source_id, session_id, record_id, key, loop_id, cost_usd, {CALL_COLUMNS}"
+from ..storage.blobs import store_blobs
+from ..storage.sql import Columns, column, dicts, id_list, insert_columns, marks, scalar
+from .rows import Batch, encode_items
+from .transaction import PRICED_COLUMNS, Transaction
 
 
 class _Ids(dict[Any, Any]):
@@ -40,6 +35,9 @@ class _Ids(dict[Any, Any]):
     def __missing__(self, number: int) -> int | None:
         found = self[number] = self._look_up(number)
         return found
+
+    def of(self, numbers: Iterable[int | None]) -> list[Any]:
+        return list(map(self.__getitem__, numbers))
 
 
 class SourceWriter:
@@ -71,17 +69,19 @@ class SourceWriter:
         self._loops = self._ids("loop_id FROM _loops", "number")
         self._items = self._ids("item_id FROM _items", "ref")
         facts = batch.facts
-        self._write_records(batch)
+        self._write_records(batch.records)
         for session in facts.sessions.values():
             self._write_part(session)
         self.db.executemany(
             "INSERT OR REPLACE INTO _loops VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)",
             [self._loop_row(loop) for loop in facts.loops.values()],
         )
-        self._write_items(batch)
+        if batch.items:
+            self._write_items(batch.items, store_blobs(self.db, batch.blobs))
         for ref, change in facts.amendments:
             self._amend(ref, change)
-        self._write_calls(batch.calls)
+        if batch.calls:
+            self._write_calls(batch.calls)
         self._write_marks(facts)
 
     def _ids(self, selection: str, number: str) -> _Ids:
@@ -89,13 +89,14 @@ class SourceWriter:
         db, source_id = self.db, self.source_id
         return _Ids(lambda value: scalar(db, sql, source_id, value))
 
-    def _write_records(self, batch: Batch) -> None:
-        former, fresh, ids = self._former_records.get, self.transaction.record_ids, self._records
-        rows = []
-        for record in batch.records:
-            ids[record[0]] = record_id = former((record[1], record[3])) or next(fresh)
-            rows.append((record_id, self.source_id, *record))
-        insert_rows(self.db, "INSERT OR FAIL INTO _records {}", rows)
+    def _write_records(self, records: Columns) -> None:
+        former, fresh = self._former_records.get, self.transaction.record_ids
+        ids = [
+            former(name) or next(fresh) for name in zip(records["start"], records["fingerprint"], strict=True)
+        ]
+        self._records.update(zip(records["position"], ids, strict=True))
+        records.update(record_id=ids, source_id=[self.source_id] * len(ids))
+        insert_columns(self.db, "INSERT OR FAIL INTO _records", records)
 
     def _write_part(self, session: SessionFact) -> None:
         session_id = self._sessions[session.number] = self.transaction.touch_session(
@@ -117,9 +118,9 @@ class SourceWriter:
             session.reordered,
             *structs.astuple(session.description),
         )
-        self.db.execute(f"INSERT OR REPLACE INTO _parts VALUES ({', '.join('?' * len(row))})", row)
+        self.db.execute(f"INSERT OR REPLACE INTO _parts VALUES ({marks(len(row))})", row)
 
-    def _loop_row(self, loop: LoopFact) -> Row:
+    def _loop_row(self, loop: LoopFact) -> tuple[Any, ...]:
         start = self._records[loop.start_record]
         former = self._former_loops.get(start)
         loop_id = self._loops[loop.number] or (former.pop() if former else next(self.transaction.loop_ids))
@@ -141,37 +142,26 @@ class SourceWriter:
             loop.origin,
         )
 
-    def _write_items(self, batch: Batch) -> None:
-        former, fresh, ids, records = (
-            self._former_items.get,
-            self.transaction.item_ids,
-            self._items,
-            self._records,
-        )
-        # Ids first, as an output can come before its call.
-        for item in batch.items:
-            ref = item[3][0]
-            ids[ref] = former((records[ref >> PLACE_BITS], ref & PLACE_MASK)) or next(fresh)
-        rows = self._item_rows(batch.items, store_blobs(self.db, batch.blobs))
-        insert_rows(self.db, f"INSERT OR FAIL INTO _items ({_ITEM_COLUMNS}) {{}}", rows)
-        self.transaction.listings.pending.update([row[0] for row in rows])
+    def _write_items(self, items: Columns, blob_ids: dict[bytes | None, int | None]) -> None:
+        former, fresh, records = self._former_items.get, self.transaction.item_ids, self._records
+        ids = [former((records[ref >> PLACE_BITS], ref & PLACE_MASK)) or next(fresh) for ref in items["ref"]]
+        self._items.update(zip(items["ref"], ids, strict=True))
+        self._link_items(items, blob_ids)
+        items.update(item_id=ids, source_id=[self.source_id] * len(ids))
+        insert_columns(self.db, "INSERT OR FAIL INTO _items", items)
+        self.transaction.listings.pending.update(ids)
 
-    def _item_rows(self, items: list[EncodedItem], blob_ids: dict[bytes | None, int | None]) -> list[Row]:
-        ids, records, loops, sessions = self._items, self._records, self._loops, self._sessions
-        return [
-            (
-                ids[row[0]],
-                self.source_id,
-                sessions[session],
-                loops[row[1]],
-                ids[row[2]],
-                blob_ids[digest],
-                records[row[0] >> PLACE_BITS],
-                witnesses and id_list([records[position] for position in witnesses]),
-                *row,
-            )
-            for session, witnesses, digest, row in items
-        ]
+    def _link_items(self, items: Columns, blob_ids: dict[bytes | None, int | None]) -> None:
+        """Put in the ids of all that they refer to."""
+        records = self._records
+        items.update(
+            session_id=self._sessions.of(items["session_id"]),
+            loop_id=self._loops.of(items["loop_number"]),
+            call_item_id=self._items.of(items["call_ref"]),
+            blob_id=[blob_ids[digest] for digest in items["blob_id"]],
+            record_id=[records[ref >> PLACE_BITS] for ref in items["ref"]],
+            record_ids=[several and id_list(records.of(several)) for several in items["record_ids"]],
+        )
 
     def _amend(self, ref: int, change: Amendment) -> None:
         """Apply to a stored Item what the Projection applies to one still in memory."""
@@ -188,12 +178,12 @@ class SourceWriter:
         self.transaction.listings.withdraw([item_id])
         self.transaction.touched.add(stored["session_id"])
         self.transaction.loose_blobs.add(stored["blob_id"] or 0)
-        blobs: dict[str, Blob] = {}
-        encoded = encode_item(item, blobs, self.max_text_bytes)
+        columns, blobs = encode_items([item], self.max_text_bytes)
         kept_text = stored["blob_id"] if item.role in TEXT_MEMBER else None
-        (row,) = self._item_rows([encoded], store_blobs(self.db, blobs.values()) | {None: kept_text})
+        self._link_items(columns, store_blobs(self.db, blobs) | {None: kept_text})
         self.db.execute(
-            f"UPDATE _items SET ({_ITEM_COLUMNS}) = ({', '.join('?' * len(row))}) WHERE item_id = ?1", row
+            f"UPDATE _items SET ({', '.join(columns)}) = ({marks(len(columns))}) WHERE item_id = ?",
+            (*(cells[0] for cells in columns.values()), item_id),
         )
 
     def _restore(self, row: dict[str, Any]) -> ItemFact:
@@ -215,26 +205,16 @@ class SourceWriter:
             witnesses=row["record_ids"] and column(self.db, positions, row["record_ids"]),
         )
 
-    def _write_calls(self, calls: list[Row]) -> None:
-        cost, sessions, records, loops = (
-            self.transaction.prices.cost,
-            self._sessions,
-            self._records,
-            self._loops,
+    def _write_calls(self, calls: Columns) -> None:
+        calls.update(
+            source_id=[self.source_id] * len(calls["key"]),
+            session_id=self._sessions.of(calls["session_id"]),
+            record_id=self._records.of(calls["record_id"]),
+            loop_id=self._loops.of(calls["loop_number"]),
+            key=[key ^ self._salt for key in calls["key"]],
+            cost_usd=list(map(self.transaction.prices.cost, *(calls[name] for name in PRICED_COLUMNS))),
         )
-        rows = [
-            (
-                self.source_id,
-                sessions[session],
-                records[record],
-                key ^ self._salt,
-                loops[row[0]],
-                cost(*row[4:]),
-                *row,
-            )
-            for session, record, key, *row in calls
-        ]
-        insert_rows(self.db, f"INSERT OR REPLACE INTO _calls ({_CALL_COLUMNS}) {{}}", rows)
+        insert_columns(self.db, "INSERT OR REPLACE INTO _calls", calls)
 
     def _write_marks(self, facts: Facts) -> None:
         for rewind in facts.rewinds:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
@@ -11,7 +12,7 @@ from ..prices.price_list import PriceList
 from ..storage.archive import Archive
 from ..storage.catalog import CONTENT_COLUMNS, UNCONFIRMED, Content, content_values, locator
 from ..storage.database import connect
-from ..storage.sql import column, scalar
+from ..storage.sql import column, marks, scalar
 from .ingest import FileTask, Projected, Reading, Settings
 from .matching import neighbours
 from .source_writer import SourceWriter
@@ -39,11 +40,8 @@ class Store:
 
     def __exit__(self, *error: object) -> None:
         """Whatever was not committed is rolled back."""
-        for db in self.connections:
-            with closing(db), suppress(sqlite3.Error):
-                if db.total_changes and not db.in_transaction:
-                    # A server's open connections would keep the log at its largest. One that is reading is not waited for.
-                    db.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(_close, self.connections))
 
     @property
     def connections(self) -> list[sqlite3.Connection]:
@@ -61,9 +59,12 @@ class Store:
         """Returns the seconds that settling took."""
         if self._transaction is None:
             return 0
-        if self.archive:
-            self.archive.db.execute("COMMIT")
-        settling = self._transaction.commit()
+        with ThreadPoolExecutor() as thread:
+            archived = thread.submit(self.archive.db.execute, "COMMIT") if self.archive else None
+            settling = self._transaction.finish()
+            if archived:
+                archived.result()
+        self._transaction.commit()
         self._transaction = None
         if self.archive and self._redundant_versions:
             with self.archive.db:
@@ -157,7 +158,7 @@ class Store:
         )
         cursor = self.db.execute(
             f"INSERT OR REPLACE INTO _sources (source_id, locator, consumed, archived, rules, {CONTENT_COLUMNS})"
-            f" VALUES ({', '.join('?' * len(values))})",
+            f" VALUES ({marks(len(values))})",
             values,
         )
         return cursor.lastrowid or 0
@@ -232,6 +233,13 @@ class Store:
             and scalar(self.db, "SELECT locator FROM _sources WHERE source_id = ?", source_id) not in whole
         ):
             self.db.execute("UPDATE _sources SET locator = ? WHERE source_id = ?", (whole[0], source_id))
+
+
+def _close(db: sqlite3.Connection) -> None:
+    with closing(db), suppress(sqlite3.Error):
+        if db.total_changes and not db.in_transaction:
+            # A server's open connections would keep the log at its largest. One that is reading is not waited for.
+            db.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def explain_write_failure(index: Path, error: sqlite3.Error | OSError) -> str:

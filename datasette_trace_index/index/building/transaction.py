@@ -8,8 +8,18 @@ from ..prices.price_list import PriceList
 from ..settle import settle
 from ..storage.listings import Listings
 from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
-from .rows import PRICED_COLUMNS
 
+# Of `_calls`: what `PriceList.cost` takes.
+PRICED_COLUMNS = (
+    "model",
+    "occurred_at",
+    "input",
+    "cached",
+    "cache_write",
+    "cache_write_1h",
+    "output",
+    "is_rollup",
+)
 _COUNTERS = ("next_record_id", "next_loop_id", "next_item_id")
 
 
@@ -73,12 +83,12 @@ class Transaction:
         if get_meta(self.db, "prices") == self.prices.stamp:
             return
         self.db.create_function("cost", 8, self.prices.cost, deterministic=True)
-        self.db.execute(f"UPDATE _calls SET cost_usd = cost({PRICED_COLUMNS})")
+        self.db.execute(f"UPDATE _calls SET cost_usd = cost({', '.join(PRICED_COLUMNS)})")
         self.touched.update(column(self.db, "SELECT session_id FROM _sessions"))
         set_meta(self.db, "prices", self.prices.stamp)
 
-    def commit(self) -> float:
-        """Returns the seconds that settling took."""
+    def finish(self) -> float:
+        """Call before `commit`. Returns the seconds that settling took."""
         db, started = self.db, time.monotonic()
         if self.touched:
             settle(db, self.touched, self.listings)
@@ -91,5 +101,7 @@ class Transaction:
         for name, counter in zip(_COUNTERS, self._counters, strict=True):
             set_meta(db, name, next(counter))
         self.listings.publish()
-        db.execute("COMMIT")
         return settling
+
+    def commit(self) -> None:
+        self.db.execute("COMMIT")

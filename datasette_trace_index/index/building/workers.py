@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from itertools import zip_longest
@@ -40,6 +40,8 @@ def run_tasks(
     """The caller holds the write lock, and no connection: one must not be carried across a fork."""
     if not tasks:
         return
+    # Once it has freed a block this large, glibc reuses smaller ones instead of mapping each afresh.
+    bytes(8 << 20)
     total = sum(task.size + _FILE_COST for task in tasks)
     jobs = list(_jobs(tasks, total))
     if workers is None:
@@ -54,9 +56,16 @@ def run_tasks(
         writer = _Writer(stack.enter_context(Store(index, settings, prices)), folder, total, on_reading)
         for job, readings, spool_path in queue:
             writer.write_job(job, readings, spool_path)
-        writer.store.commit()
-        if pool:
-            pool.shutdown()  # so that the writer's connections are the last, and remove the logs
+        # The writer's connections must be the last, so that they remove the logs.
+        with ThreadPoolExecutor() as thread:
+            thread.submit(_dismiss, pool, folder)
+            writer.store.commit()
+
+
+def _dismiss(pool: Executor | None, folder: Path) -> None:
+    if pool:
+        pool.shutdown()
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _commit_bytes(total: int) -> int:
@@ -64,15 +73,18 @@ def _commit_bytes(total: int) -> int:
 
 
 def _jobs(tasks: Sequence[Task], total: int) -> Iterator[list[Task]]:
-    """In the order given, but for a task so large that all would wait for it at the end."""
+    """In the order given, but for a task so large that all would wait for it at the end.
+
+    The first and the last jobs are small, so that the writer starts early and ends soon after the workers.
+    """
     job: list[Task] = []
-    size = 0
+    size = done = 0
     for task in sorted(tasks, key=lambda task: task.size < max(total // 16, 8 * _JOB_BYTES)):
         job.append(task)
         size += task.size + _FILE_COST
-        if size >= _JOB_BYTES:
+        if size >= min(_JOB_BYTES, _JOB_BYTES // 8 + min(done, total - done) // 4):
             yield job
-            job, size = [], 0
+            job, size, done = [], 0, done + size
     if job:
         yield job
 

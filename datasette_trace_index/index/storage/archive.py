@@ -11,13 +11,14 @@ import zstandard
 
 from ...errors import TraceIndexError
 from .catalog import CONTENT_COLUMNS, Content, content_values
-from .database import connect, create_private, is_damage
+from .database import NOTHING_TO_LOSE, connect, create_private, is_damage
 from .locations import archive_path
-from .sql import column, scalar
+from .sql import column, marks, scalar
 
 _APPLICATION_ID = 0x54524941  # "TRIA"
 _FORMAT = 1
 _SCHEMA = f"""
+{NOTHING_TO_LOSE};
 PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL;
 BEGIN;
@@ -169,7 +170,7 @@ class Archive:
         version_id = self._current_id(content.lineage)
         values = content_values(content)
         self.db.execute(
-            f"UPDATE versions SET ({CONTENT_COLUMNS}) = ({_marks(values)}) WHERE version_id = ?",
+            f"UPDATE versions SET ({CONTENT_COLUMNS}) = ({marks(len(values))}) WHERE version_id = ?",
             (*values, version_id),
         )
         return int(version_id)
@@ -177,7 +178,7 @@ class Archive:
     def add(self, content: Content) -> int:
         values = content_values(content)
         cursor = self.db.execute(
-            f"INSERT INTO versions ({CONTENT_COLUMNS}) VALUES ({_marks(values)})", values
+            f"INSERT INTO versions ({CONTENT_COLUMNS}) VALUES ({marks(len(values))})", values
         )
         return cursor.lastrowid or 0
 
@@ -236,7 +237,3 @@ class Archive:
         return scalar(
             self.db, "SELECT version_id FROM versions WHERE lineage = ? AND NOT superseded", lineage
         )
-
-
-def _marks(values: tuple[object, ...]) -> str:
-    return ", ".join("?" * len(values))

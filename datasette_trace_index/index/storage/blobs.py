@@ -2,14 +2,13 @@
 
 import sqlite3
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from blake3 import blake3
 
 from ...model.text import estimate_tokens, utf8_prefix
-from .sql import PAGE_BYTES, in_groups, insert_rows, scalar
+from .sql import PAGE_BYTES, in_groups, scalar
 
-_INSERT = "INSERT OR FAIL INTO _blobs SELECT column1, column2, column3, column4, column5, CAST(column6 AS TEXT) FROM ({})"
 # What a row takes besides its text.
 _ROW_BYTES = 40
 
@@ -24,31 +23,35 @@ def encode_blob(text: str, max_text_bytes: int) -> Blob:
     return digest, int(len(published) < len(whole)), len(whole), estimate_tokens(text, whole), published
 
 
-def store_blobs(db: sqlite3.Connection, blobs: Iterable[Blob]) -> dict[bytes | None, int | None]:
+def store_blobs(db: sqlite3.Connection, blobs: dict[bytes, Blob]) -> dict[bytes | None, int | None]:
     """The blob_id of each digest. Ids are read afresh at every call, so none can outlive a rollback."""
-    wanted = {blob[0]: blob for blob in blobs}
     ids: dict[bytes | None, int | None] = {None: None}
     lookup = "SELECT digest, blob_id FROM ({}) CROSS JOIN _blobs ON digest = column1"
-    for sql, digests in in_groups(lookup, [(digest,) for digest in wanted]):
+    for sql, digests in in_groups(lookup, "?", [list(blobs)]):
         ids.update(db.execute(sql, digests))
-    first = scalar(db, "SELECT coalesce(max(blob_id), 0) + 1 FROM _blobs")
-    new = _packed([blob for digest, blob in wanted.items() if digest not in ids])
-    rows = [(blob_id, *blob) for blob_id, blob in enumerate(new, first)]
-    insert_rows(db, _INSERT, rows)
-    return ids | {row[1]: row[0] for row in rows}
+    if new := list(_packed([blob for digest, blob in blobs.items() if digest not in ids])):
+        first = scalar(db, "SELECT coalesce(max(blob_id), 0) + 1 FROM _blobs")
+        columns = [range(first, first + len(new)), *zip(*new, strict=True)]
+        for sql, values in in_groups(
+            "INSERT OR FAIL INTO _blobs {}", "?, ?, ?, ?, ?, CAST(? AS TEXT)", columns
+        ):
+            db.execute(sql, values)
+        ids.update(zip(columns[1], columns[0], strict=True))
+    return ids
 
 
 def _packed(blobs: list[Blob]) -> Iterator[Blob]:
     """In an order that fills pages. SQLite starts a new page when the next row does not fit, which
     in order of arrival leaves an eighth of the table empty."""
-    blobs.sort(key=_bytes_on_page)
     sizes, room = list(map(_bytes_on_page, blobs)), 0
-    while blobs:
+    order = sorted(range(len(blobs)), key=sizes.__getitem__)
+    sizes.sort()
+    while sizes:
         fitting = bisect_right(sizes, room)
         if not fitting:
             fitting, room = len(sizes), PAGE_BYTES
         room -= sizes.pop(fitting - 1)
-        yield blobs.pop(fitting - 1)
+        yield blobs[order.pop(fitting - 1)]
 
 
 def _bytes_on_page(blob: Blob) -> int:

@@ -15,10 +15,13 @@ from .sql import PAGE_BYTES, get_meta, scalar, set_meta
 
 APPLICATION_ID = 0x54524958  # "TRIX"
 _BUSY_SECONDS = 30
+# For the connection that only gives a new file its tables. The first one to store anything syncs them.
+NOTHING_TO_LOSE = "PRAGMA synchronous = OFF"
 
-# Unless these two types have an adapter, sqlite3 searches for one at each value: a third of an insert's time.
+# Unless these types have an adapter, sqlite3 searches for one at each value: a third of an insert's time.
 sqlite3.register_adapter(type(None), {None: None}.get)
 sqlite3.register_adapter(bytes, bytes)
+sqlite3.register_adapter(bool, bool)
 
 
 def is_index(db: sqlite3.Connection) -> bool:
@@ -36,7 +39,13 @@ def connect(path: Path, *, write: bool) -> sqlite3.Connection:
     mode = "mode=rw"
     if not write and not os.access(path.parent, os.W_OK) and not beside(path, "-wal").exists():
         mode = "immutable=1"  # nobody is writing, and SQLite could not make its shared memory file
-    db = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
+    db = sqlite3.connect(
+        f"{path.as_uri()}?{mode}",
+        uri=True,
+        isolation_level=None,
+        timeout=_BUSY_SECONDS,
+        check_same_thread=not write,  # a writer hands its waits for the disk to another thread
+    )
     db.execute(f"PRAGMA query_only = {not write}")
     return db
 
@@ -99,6 +108,7 @@ def prepare_index(path: Path) -> None:
     with closing(connect(path, write=True)) as db:
         if version is None:
             path.chmod(0o600)
+            db.execute(NOTHING_TO_LOSE)
             create_schema(db, journal_mode="WAL")
         else:
             migrations.migrate(db)

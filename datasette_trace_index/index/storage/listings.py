@@ -4,10 +4,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import msgspec
-
 from .search_text import TOOL_ROLES, UNSEARCHED_ROLES, call_text, indexed
 from .sql import IDS, chunked, id_list
+from .stored_calls import StoredCall, decode_call
 
 _LISTED = f"""
     SELECT item_id, role, CASE WHEN blob_id IS NULL THEN CAST(value AS BLOB)
@@ -19,7 +18,6 @@ _LISTED = f"""
     ORDER BY item_id
 """
 _MAX_COMMAND_LENGTH = 2000
-_decode = msgspec.json.Decoder().decode
 
 
 def create_search_table(db: sqlite3.Connection) -> None:
@@ -83,25 +81,24 @@ class Listings:
             elif role == "tool.output":
                 yield item_id, "", indexed(content)
             else:
-                value = _decode(content)
-                if "shell_fragments" in value:
-                    commands += [(item_id, n, *command) for n, command in enumerate(_commands(value))]
-                for n, file in enumerate(value.get("files", ())):
-                    touches.append((item_id, n, file["path"], file["action"]))
-                yield item_id, "", indexed(call_text(value).encode())
+                call = decode_call(content)
+                if call.shell_fragments:
+                    commands += _commands(item_id, call)
+                for number, file in enumerate(call.files):
+                    touches.append((item_id, number, file.path, file.action))
+                yield item_id, "", indexed(call_text(call).encode())
 
 
-def _commands(value: dict[str, Any]) -> Iterator[tuple[str | None, str]]:
-    for fragment in value["shell_fragments"]:
-        script = fragment["text"]["value"]
-        encoded = script.encode()
-        parsed = False
-        for statement in fragment["statements"]:
-            start, end = statement["range"]["start"], statement["range"]["end"]
-            for invocation in statement["invocations"]:
-                parsed = True
+def _commands(item_id: int, call: StoredCall) -> list[tuple[int, int, str | None, str]]:
+    rows: list[tuple[int, int, str | None, str]] = []
+    for fragment in call.shell_fragments:
+        script, before = fragment.text.value.encode(), len(rows)
+        for statement in fragment.statements:
+            for invocation in statement.invocations:
                 # Bounded, as nested statements would repeat the script once for each level.
-                text = encoded[start : min(end, start + _MAX_COMMAND_LENGTH)]
-                yield invocation["program"], text.decode(errors="ignore")
-        if not parsed:
-            yield None, script[:_MAX_COMMAND_LENGTH]
+                start = statement.range.start
+                text = script[start : min(statement.range.end, start + _MAX_COMMAND_LENGTH)]
+                rows.append((item_id, len(rows), invocation.program, text.decode("utf-8", "ignore")))
+        if len(rows) == before:
+            rows.append((item_id, before, None, fragment.text.value[:_MAX_COMMAND_LENGTH]))
+    return rows

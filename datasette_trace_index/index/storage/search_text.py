@@ -5,7 +5,8 @@ here needs a migration that fills the table again.
 """
 
 import re
-from typing import Any
+
+from .stored_calls import StoredCall
 
 # Each of these is a word: Hangul, kana, Han and their half-width forms.
 _CJK = (
@@ -53,10 +54,10 @@ def _may_hold_cjk(encoded: bytes) -> bool:
     )
 
 
-def call_text(value: dict[str, Any]) -> str:
-    """The words of a tool call's value: its name, its arguments' values, and what they leave out."""
-    words = [value.get("tool_name", "")]
-    pending = [value.get("arguments")]
+def call_text(call: StoredCall) -> str:
+    """The words of a tool call: its name, its arguments' values, and what they leave out."""
+    words = [call.tool_name]
+    pending = [call.arguments]
     while pending:
         member = pending.pop()
         if type(member) is str:
@@ -65,9 +66,10 @@ def call_text(value: dict[str, Any]) -> str:
             pending.extend(reversed(member.values()))
         elif type(member) is list:
             pending.extend(reversed(member))
-    text = "\n".join(words)
     # The arguments can be left out for their size, or hold the script in another spelling.
-    others = [fragment["text"]["value"] for fragment in value.get("shell_fragments", ())[:1]]
-    if "arguments" not in value:
-        others += [file["path"] for file in value.get("files", ())]
-    return "\n".join([text, *(other for other in others if other not in text)])
+    text = "\n".join(words)
+    if call.shell_fragments and (script := call.shell_fragments[0].text.value) not in text:
+        text += f"\n{script}"
+    if call.arguments is None:
+        text = "\n".join([text, *(file.path for file in call.files if file.path not in text)])
+    return text

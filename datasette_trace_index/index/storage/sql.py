@@ -1,9 +1,8 @@
 """Small pieces that the index's SQL shares."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
 from typing import Any
 
 import msgspec
@@ -11,6 +10,9 @@ import msgspec
 PAGE_BYTES = 8192
 # Follows IN, and takes `id_list(...)` as its one parameter.
 IDS = "(SELECT value FROM json_each(?))"
+
+# Rows held by column, which is quick to send between processes and to give ids to.
+Columns = dict[str, Sequence[Any]]
 
 
 def id_list(ids: Iterable[int]) -> str:
@@ -21,31 +23,39 @@ def chunked(ids: list[int], size: int = 5000) -> Iterator[list[int]]:
     return (ids[start : start + size] for start in range(0, len(ids), size))
 
 
-def in_groups(statement: str, rows: Sequence[Sequence[object]]) -> Iterator[tuple[str, list[object]]]:
-    """SQL and parameters that give `rows` as the VALUES list at the statement's `{}`.
+def in_groups(
+    statement: str, row: str, columns: Collection[Sequence[Any]]
+) -> Iterator[tuple[str, list[Any]]]:
+    """SQL and parameters that give `columns` as the VALUES list at the statement's `{}`, each row spelt `row`.
 
     Many rows go at once, as SQLite opens every index anew for each statement. They go in a few fixed
     sizes, so that each is prepared once.
     """
+    width = len(columns)
+    values: list[Any] = [None] * sum(map(len, columns))
+    for place, cells in enumerate(columns):
+        values[place::width] = cells
     done = 0
-    for size in (128, 16, 4, 1):
-        while len(rows) - done >= size:
-            yield (
-                _with_values(statement, len(rows[0]), size),
-                list(chain.from_iterable(rows[done : done + size])),
-            )
-            done += size
+    for size in (64, 16, 4, 1):
+        while values and len(values) - done >= size * width:
+            yield _with_values(statement, row, size), values[done : done + size * width]
+            done += size * width
 
 
-def insert_rows(db: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]]) -> None:
-    """The statement should say OR FAIL or the like: the default, OR ABORT, copies each page that it touches."""
-    for sql, parameters in in_groups(statement, rows):
+def insert_columns(db: sqlite3.Connection, insert: str, columns: Columns) -> None:
+    """`insert` should say OR FAIL or the like: the default, OR ABORT, copies each page that it touches."""
+    statement = f"{insert} ({', '.join(columns)}) {{}}"
+    for sql, parameters in in_groups(statement, marks(len(columns)), columns.values()):
         db.execute(sql, parameters)
 
 
+def marks(count: int) -> str:
+    return ", ".join("?" * count)
+
+
 @cache
-def _with_values(statement: str, width: int, rows: int) -> str:
-    return statement.format("VALUES " + ",".join([f"({','.join('?' * width)})"] * rows))
+def _with_values(statement: str, row: str, rows: int) -> str:
+    return statement.format("VALUES " + ",".join([f"({row})"] * rows))
 
 
 def column(db: sqlite3.Connection, sql: str, *parameters: object) -> list[Any]:
