@@ -5,6 +5,7 @@ from msgspec import Struct
 DEFAULT_MAX_TEXT_BYTES = 64 * 1024
 # For a character class: what a terminal or a page would act on. Controls but tab and LF, and marks that reorder text.
 CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
+_ASCII = bytes(range(128))
 
 
 class TextContent(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
@@ -30,7 +31,7 @@ def estimate_tokens(text: str, encoded: bytes) -> int:
     """A token for every four ASCII characters, and one for each other character."""
     if len(text) == len(encoded):
         return (len(text) + 3) // 4
-    ascii_characters = len(text.encode("ascii", "ignore"))
+    ascii_characters = len(encoded) - len(encoded.translate(None, _ASCII))
     return (ascii_characters + 3) // 4 + len(text) - ascii_characters
 
 

@@ -50,7 +50,7 @@ def run_tasks(
         folder = stack.enter_context(_private_folder(spool_folder(index)))
         pool = stack.enter_context(worker_pool(workers)) if workers > 1 else None
         # Enough jobs ahead to keep the workers busy through a commit.
-        ahead = 2 * workers + _commit_bytes(total) // _JOB_BYTES
+        ahead = min(2 * workers + _commit_bytes(total) // _JOB_BYTES, len(jobs))
         spools = [folder / str(number) for number in range(ahead)]
         queue = _Queue(pool, partial(_do_job, index, settings), jobs, spools)
         writer = _Writer(stack.enter_context(Store(index, settings, prices)), folder, total, on_reading)

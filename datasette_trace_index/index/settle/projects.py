@@ -10,7 +10,7 @@ import sqlite3
 _INNER_WORKTREE = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*", re.DOTALL)
 # Worktrees that a tool keeps in a folder of its own; never the main folder if there is another.
 _OUTER_WORKTREE = re.compile(r"[/\\]\.?worktrees[/\\]")
-_SEPARATOR = re.compile(r"[/\\]")
+_MAX_PATH = 4096
 
 
 def assign_projects(db: sqlite3.Connection) -> None:
@@ -38,11 +38,11 @@ def _projects(places: set[tuple[str, str | None]]) -> dict[tuple[str, str | None
         project_of.setdefault(folder, main_folder.setdefault(repository, folder))
 
     def enclosing(folder: str) -> str:
-        ancestors = [
-            folder,
-            *(folder[: cut.start()] for cut in reversed(list(_SEPARATOR.finditer(folder[:4096])))),
-        ]
-        return next((project_of[ancestor] for ancestor in ancestors if ancestor in project_of), folder)
+        ancestor = folder
+        while ancestor and ancestor not in project_of:
+            head = ancestor[:_MAX_PATH]
+            ancestor = head[: max(head.rfind("/"), head.rfind("\\"), 0)]
+        return project_of.get(ancestor, folder)
 
     return {(directory, url): enclosing(folders[directory]) for directory, url in places}
 
