@@ -13,9 +13,11 @@ from contextlib import closing
 
 import pytest
 
+from datasette_trace_index.errors import TraceIndexError
 from datasette_trace_index.index.building import pool, workers
 from datasette_trace_index.index.building.ingest import Ingest
 from datasette_trace_index.index.building.transaction import Transaction
+from datasette_trace_index.index.storage.archive import Archive
 from datasette_trace_index.index.storage.database import write_lock
 from tests.support import cold_facts
 from tests.traces import Trace
@@ -103,6 +105,24 @@ def test_a_crash_between_the_two_commits_loses_nothing_even_if_the_traces_then_g
     assert index.search("two OR new OR hi") == []
     shutil.rmtree(folder)
     assert index.build(folder, missing_ok=True).facts() == expected
+
+
+def test_no_fact_is_committed_if_the_archive_cannot_commit(index, folder, tmp_path, monkeypatch):
+    index.build(Trace("first").ask("one").write(folder))
+    Trace("second").ask("two").write(folder)
+    add = Archive.add
+
+    def add_and_refuse_commits(archive, content):
+        archive.db.set_authorizer(
+            lambda _, word, *rest: sqlite3.SQLITE_DENY if word == "COMMIT" else sqlite3.SQLITE_OK
+        )
+        return add(archive, content)
+
+    with monkeypatch.context() as patch, pytest.raises(TraceIndexError, match="Cannot write"):
+        patch.setattr(Archive, "add", add_and_refuse_commits)
+        index.build(folder)
+    assert (len(index.sessions()), index.search("two")) == (1, [])
+    assert_recovers(index, folder, tmp_path)
 
 
 @posix_only
