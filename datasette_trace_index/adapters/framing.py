@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import Protocol
 
-import zstandard
 from blake3 import blake3
 
 from .values import decode
@@ -37,10 +36,13 @@ def open_source(path: str) -> Iterator[Stream]:
         if not file.peek(4).startswith(_ZSTD_MAGIC):
             yield file
             return
+        # zstandard's reader takes a file that is cut short for a whole one.
+        import pyzstd
+
         try:
-            yield zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        except zstandard.ZstdError as error:
-            raise OSError(f"damaged zstd data ({error})") from error
+            yield pyzstd.ZstdFile(file)
+        except (pyzstd.ZstdError, EOFError) as error:
+            raise OSError(f"damaged zstd data ({error}); `zstd -d` recovers what is left") from error
 
 
 def blocks(stream: Stream, limit: int | None = None, size: int = BLOCK_BYTES) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """Feeding a Source's Records to its adapter."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -80,13 +80,21 @@ class Reader:
 def read_metadata(adapter: type[Adapter], path: str) -> dict[str, bytes]:
     """The small side files that exist, by their path from the Source's folder."""
     found = dict(adapter.metadata_excerpts(path))
-    for side in adapter.metadata_files(path):
+    for side in unlinked(path, adapter.metadata_files(path)):
         try:
             with open_source(side) as stream:
                 found[side_name(path, side)] = stream.read(_MAX_METADATA_BYTES)
         except OSError:
             continue
     return found
+
+
+def unlinked(source_path: str, sides: Iterable[str]) -> Iterator[str]:
+    """The side files that exist and are reached through no link: one could lead to credentials."""
+    for side in filter(os.path.exists, sides):
+        direct = os.path.join(os.path.realpath(os.path.dirname(source_path)), side_name(source_path, side))
+        if os.path.realpath(side) == os.path.normpath(direct):
+            yield side
 
 
 def side_name(source_path: str, side_path: str) -> str:

@@ -1,5 +1,6 @@
 """`trace-index forget`."""
 
+import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -42,6 +43,10 @@ def forget(
     """
     if not (names or project or before):
         raise click.UsageError("Say what to forget, with --session, --project or --before.")
+    if any(value is not None and not value.strip() for value in (*names, project, before)):
+        raise click.UsageError(
+            "An option is empty, as an unset variable would leave it. Nothing was removed."
+        )
     with closing(open_index(index)) as db:
         ids = with_subagents(db, _selected(db, names, project, before))
         sessions = list(sessions_by_id(db, ids).values())
@@ -69,13 +74,18 @@ def forget(
         else "No Session matches. Nothing was removed."
     )
     if holders:
-        _list("These forks or ancestors still hold copies of some of that history:", holders)
+        _list("These related Sessions still hold copies of some of that history:", holders)
 
 
 def _selected(
     db: sqlite3.Connection, names: tuple[str, ...], project: str | None, before: str | None
 ) -> list[int]:
     selected = sessions_by_id(db, Filters(project=project, follow_links=True).session_ids(db))
+    projects = sorted({session.project or "" for session in selected.values()})
+    if project and not re.search(r"[/\\]|^[.~]", project) and len(projects) > 1:
+        raise click.UsageError(
+            f"{project!r} names several projects. Give one's path: {', '.join(projects[:10])}"
+        )
     if names:
         named = {find_session(db, name).session_id for name in names}
         selected = {session_id: session for session_id, session in selected.items() if session_id in named}

@@ -51,7 +51,7 @@ def counted(number: int, noun: str) -> str:
 def explain(error: Exception) -> str:
     if isinstance(error, sqlite3.DatabaseError):
         return inert(
-            f"Cannot read the index: {error}. If it is damaged, `trace-index build --rebuild` makes it again."
+            f"Cannot read the index or its archive: {error}. `trace-index build --rebuild` finds which is damaged."
         )
     if isinstance(error, OSError) and error.filename:
         return inert(f"{error.filename}: {error.strerror}")

@@ -32,7 +32,7 @@ record_argument = click.argument("record_id", metavar="ID", type=int)
 
 @contextmanager
 def open_evidence(index: Path) -> Iterator[Evidence | ShippedEvidence]:
-    with closing(open_index(index)) as db, Evidence(db, index) as evidence:
+    with closing(open_index(index)) as db, Evidence(db, index, for_owner=True) as evidence:
         db.execute("BEGIN")
         yield ShippedEvidence(db) if is_snapshot(db) else evidence
 

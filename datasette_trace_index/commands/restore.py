@@ -8,7 +8,7 @@ import click
 
 from ..index.proof import restore as restoring
 from ..index.storage.database import open_index
-from ..index.storage.relatives import lineages_of, with_subagents
+from ..index.storage.relatives import archived_as, with_subagents
 from ..reading.sessions import find_session
 from .options import db_option, json_option
 from .output import counted, echo_json, say
@@ -35,13 +35,11 @@ def restore(folder: Path, index: Path, names: tuple[str, ...], superseded: bool,
     \b
         trace-index restore ~/recovered --session 6513270e
     """
-    lineages = None
+    only = None
     if names:
         with closing(open_index(index)) as db:
-            lineages = lineages_of(
-                db, with_subagents(db, [find_session(db, name).session_id for name in names])
-            )
-    report = restoring.restore(index, folder, lineages, superseded)
+            only = archived_as(db, with_subagents(db, [find_session(db, name).session_id for name in names]))
+    report = restoring.restore(index, folder, only, superseded)
     if as_json:
         echo_json(report)
     else:

@@ -85,7 +85,7 @@ def _missing(db: sqlite3.Connection) -> list[dict[str, Any]]:
     )
     missing = []
     for source in sources:
-        is_there = any(map(os.path.exists, paths_of(db, source["source_id"])))
+        is_there = any(map(os.path.exists, paths_of(db, source["source_id"], unconfirmed=True)))
         if not (source.pop("was_whole") and is_there):
             missing.append(
                 source | {"archived": bool(source["archived"]), "state": "cut" if is_there else "deleted"}

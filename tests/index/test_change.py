@@ -1,5 +1,6 @@
 """A Source that grows, moves, is cut, rewritten or deleted."""
 
+import json
 import os
 import shutil
 
@@ -248,3 +249,86 @@ def test_a_name_that_only_a_shared_file_holds_is_followed(index, folder):
     for name in ("First name", "Second name"):
         append(folder / "session_index.jsonl", [{"id": rollout.stem[-36:], "thread_name": name}])
         assert index.build(folder).column("SELECT name FROM sessions") == [name]
+
+
+@pytest.mark.parametrize("lost", ["image", "arguments"])
+def test_what_no_item_holds_also_keeps_the_old_version(index, folder, tmp_path, lost):
+    def version(size):
+        image = {
+            "type": "image",
+            "source": {"type": "base64", "data": "A" * (size if lost == "image" else 4)},
+        }
+        content = "x" * (70_000 + size * (lost == "arguments"))
+        return Trace().ask("go").tool("Write", {"file_path": "a", "content": content}, [image])
+
+    index.build(version(400).write(folder)).build(version(4).write(folder))
+    assert version(400).bytes in restored(index, tmp_path / "back", "--superseded")
+
+
+def test_a_document_that_is_written_again_at_each_change_is_archived_once(index, folder):
+    messages = []
+    for minute in range(4):
+        at = f"2026-03-02T09:0{minute}:00Z"
+        messages.append({"id": at, "timestamp": at, "type": "user", "content": f"turn {minute}"})
+        document = {"sessionId": "g", "projectHash": "h", "lastUpdated": at, "messages": messages}
+        (folder / "session.json").write_text(json.dumps(document, indent=2))
+        assert (len(index.build(folder).search("turn")), index.json("status")["superseded"]) == (
+            minute + 1,
+            [],
+        )
+    (folder / "session.json").write_text(json.dumps(document | {"messages": messages[1:]}, indent=2))
+    assert len(index.build(folder).json("status")["superseded"]) == 1
+
+
+def test_rewriting_one_copy_leaves_the_ids_of_the_other(index, folder):
+    ids = index.build(story().write(folder)).column("SELECT item_id FROM timeline ORDER BY position")
+    for padding in (b" ", b"  "):
+        copy = story().ask("more").bytes.replace(b"\n", padding + b"\n")
+        (folder / "copy.jsonl").write_bytes(copy)
+        assert index.build(folder).column("SELECT item_id FROM timeline ORDER BY position")[:4] == ids
+        assert (index.broken_invariants(), len(index.search("alpha"))) == ([], 4)
+
+
+def test_with_no_archive_a_rebuild_leaves_a_sound_index(index, folder, tmp_path):
+    story().write(folder), (gone := story("s2").write(tmp_path / "elsewhere"))
+    index.build(folder, gone, archive=False)
+    gone.unlink()
+    assert (index.build(folder, rebuild=True).report.failed, index.broken_invariants()) == ([], [])
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links")
+def test_a_late_side_file_is_archived_but_not_one_behind_a_link(index, folder, tmp_path):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private" / "key").write_bytes(b"private")
+    traces = story(), story("s2"), story().subagent("a1").ask("task")
+    (
+        traces[0].write(folder),
+        traces[1].write(folder),
+        traces[2].write(folder).rename(folder / "agent-a1.jsonl"),
+    )
+    index.build(folder)
+    (folder / "s1" / "tool-results").mkdir(parents=True), (folder / "s2").mkdir()
+    (folder / "s1" / "tool-results" / "late.txt").write_bytes(b"late")
+    (folder / "s2" / "tool-results").symlink_to(tmp_path / "private")
+    (folder / "agent-a1.meta.json").symlink_to(tmp_path / "private" / "key")
+    assert restored(index.build(folder), tmp_path / "back") == sorted(
+        [b"late", *(each.bytes for each in traces)]
+    )
+
+
+def test_restore_gives_a_path_to_the_session_that_had_it_last(index, folder, tmp_path):
+    for session in ("a", "b", "a"):
+        (folder / "same.jsonl").write_bytes(story(session).bytes)
+        index.build(folder)
+    restored(index, tmp_path / "back")
+    assert (tmp_path / "back" / folder.relative_to(folder.anchor) / "same.jsonl").read_bytes() == story(
+        "a"
+    ).bytes
+
+
+def test_a_moved_index_still_finds_a_trace_that_has_grown(index, folder, tmp_path):
+    index.build(story().write(folder))
+    story().ask("more").write(folder)
+    moved = type(index)(shutil.move(index.path.parent, tmp_path / "moved") / "traces.db")
+    moved.build(Trace("other").ask("hi").write(tmp_path / "other"))
+    assert (moved.run("verify").exit_code, moved.json("status")["missing"]) == (0, [])

@@ -281,7 +281,8 @@ def test_a_damaged_chunk_is_never_given_out_and_is_archived_again_from_the_file(
         archive.execute("UPDATE chunks SET data = substr(data, 1, 30)")
     assert index.json("record", "verify", 1)["archived"] is False
     assert "damaged" in index.run("restore", tmp_path / "bad").stderr
-    index.build(folder, rebuild=True)
+    assert "1 damaged chunks" in index.run("verify").stdout
+    assert index.build(folder, rebuild=True).run("verify").exit_code == 0
     path.unlink()
     assert index.run("record", "export", 1).exit_code == 0
 
@@ -293,3 +294,26 @@ def test_an_older_copy_of_the_archive_does_not_take_facts_back(index, folder):
     archive.write_bytes(old)
     (folder / "s1.jsonl").unlink()
     assert index.build(folder, rebuild=True).search("two") == ["two"]
+
+
+def test_an_archive_from_another_build_doubles_nothing(index, folder, tmp_path):
+    facts = index.build(Trace().ask("hi").write(folder)).facts()
+    other = type(index)(tmp_path / "other.db").build(folder)
+    shutil.copy(other.path.with_name("other.db.archive"), index.path.with_name("traces.db.archive"))
+    assert (index.build(folder).facts(), index.broken_invariants()) == (facts, [])
+
+
+def test_a_damaged_archive_is_named_with_the_way_out(index, folder):
+    write_traces(folder, steps=3)
+    archive = index.build(folder).path.with_name("traces.db.archive")
+    data = archive.read_bytes()
+    archive.write_bytes(data[:16384] + b"\xff" * (len(data) - 16384))
+    for command in (["build", folder], ["verify"]):
+        result = index.run(*command)
+        assert (
+            result.exit_code,
+            f"{archive} is damaged" in result.output,
+            "Move it away" in result.output,
+        ) == (1, True, True)
+    archive.unlink()
+    assert index.run("build", folder).exit_code == index.run("verify").exit_code == 0

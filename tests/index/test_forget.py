@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from datasette_trace_index.demo import DEMO_TRACES
 from tests.support import cold_facts
 from tests.traces import Trace
 
@@ -97,3 +98,30 @@ def test_ids_are_not_used_again(index, folder):
     index.run("forget", "--session", "a", "--yes")
     after = index.build(Trace("b").ask("ho").write(folder)).ids()
     assert (set(before.values()), set(after.values())) == ({1}, {2})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--project", "", "--before", "2030-01-01"],
+        ["--project", "/a/app", "--before", ""],
+        ["--project", "app"],
+    ],
+)
+def test_an_empty_or_ambiguous_selection_removes_nothing(index, folder, options):
+    index.build(*(Trace(name, f"/{name}/app").ask("hi").write(folder) for name in "ab"))
+    assert (index.run("forget", *options, "--yes").exit_code, len(index.sessions())) == (2, 2)
+
+
+@pytest.mark.parametrize("name", ["traces.db", "traces.db.archive"])
+def test_an_older_copy_of_either_file_does_not_bring_it_back(index, folder, doomed, name):
+    older = index.path.with_name(name).read_bytes()
+    index.run("forget", "--session", "doomed", "--yes")
+    index.path.with_name(name).write_bytes(older)
+    assert (list(index.build(folder).sessions()), leaks(index)) == (["kept"], set())
+
+
+def test_a_transcript_whose_id_is_in_its_path_stays_forgotten_elsewhere(index, folder):
+    transcript = next(DEMO_TRACES.glob("antigravity/**/transcript.jsonl"))
+    index.build(transcript).run("forget", "--before", "2100-01-01", "--yes")
+    assert index.build(shutil.copyfile(transcript, folder / "copy.jsonl")).sessions() == {}

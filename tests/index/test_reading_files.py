@@ -63,6 +63,7 @@ def test_a_file_saved_again_gives_the_same_facts_and_exact_ranges(index, folder,
         (TRACE.bytes.decode().encode("utf-16-be"), "UTF-16"),
         (TRACE.bytes.replace(b"\n", b"\r"), "CR alone"),
         (b"\x28\xb5\x2f\xfd" + b"\xff" * 50, "damaged zstd"),
+        (zstandard.compress(TRACE.bytes)[:-20], "damaged zstd"),
     ],
 )
 def test_a_form_that_no_runtime_writes_is_named_at_every_build(index, folder, data, cause):

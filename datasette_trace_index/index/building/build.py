@@ -14,18 +14,21 @@ from ...errors import DamagedIndex, TraceIndexError
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
 from ..prices.price_list import PriceList
 from ..storage.archive import Archive
-from ..storage.catalog import UNCONFIRMED, locator
+from ..storage.catalog import UNCONFIRMED, locator, paths_of
 from ..storage.database import connect, format_of, is_damage, is_snapshot, prepare_index, write_lock
 from ..storage.listings import list_everything
 from ..storage.locations import archive_path, beside, own_files, spool_folder
 from ..storage.sql import column, get_meta, scalar, set_meta
 from ..storage.trust import is_own_index, note_own_index
 from .discovery import Found, discover, file_stamp, is_beneath, metadata_stamp
-from .forget import finish_scrubbing
+from .forget import finish_scrubbing, share_tombstones
 from .ingest import FileTask, Reading, RetainedTask, Settings, Task
 from .report import BuildReport, Note, problems
 from .store import Store, explain_write_failure
 from .workers import run_tasks
+
+_SAME_CONTENT = "SELECT lineage FROM _sources WHERE head = ? AND identity = ? AND digest = ? LIMIT 1"
+_RENAME = "UPDATE _sources SET lineage = ?, revision = ? WHERE lineage = ?"
 
 
 class BuildOptions(Struct, kw_only=True):
@@ -171,6 +174,7 @@ class _Build:
             set_meta(db, "adapters", rules)
         if self.options.rebuild:
             db.execute("UPDATE _sources SET rules = ''")
+        share_tombstones(store)
         behind = _compare_with_archive(db, store.archive)
         store.commit()
         note_own_index(db, self.index)
@@ -206,14 +210,15 @@ class _Build:
     def _stale_sources(self, db: sqlite3.Connection) -> dict[RetainedTask, str]:
         """Those made under other rules or missing from the archive, if their bytes may still be had."""
         rows = db.execute(
-            "SELECT lineage, length, locator, runtime, rules, archived FROM _sources s"
-            " WHERE archived OR EXISTS (SELECT 1 FROM _files WHERE source_id = s.source_id AND length = s.length)"
+            "SELECT source_id, lineage, length, locator, runtime, rules, archived FROM _sources"
         )
         rules = {runtime: self.settings.rules(runtime) for runtime in adapters()}
         return {
             RetainedTask(lineage, length): path
-            for lineage, length, path, runtime, made_under, archived in rows
-            if runtime in rules and (made_under != rules[runtime] or (self.settings.archive and not archived))
+            for source_id, lineage, length, path, runtime, made_under, archived in rows
+            if runtime in rules
+            and (made_under != rules[runtime] or (self.settings.archive and not archived))
+            and (archived or any(map(os.path.exists, paths_of(db, source_id, holding=length))))
         }
 
     def _run(self, tasks: list[Task], stale_names: dict[RetainedTask, str] | None = None) -> None:
@@ -244,6 +249,13 @@ def _doubt_files(db: sqlite3.Connection) -> None:
 
 def _compare_with_archive(db: sqlite3.Connection, archive: Archive | None) -> list[Task]:
     held = archive.revisions() if archive else {}
+    unknown = held.keys() - set(column(db, "SELECT lineage FROM _sources"))
+    for version in filter(None, map(archive.current, unknown)) if archive else ():
+        # An archive from another build has other names for the same Sources.
+        content = version.content
+        for lineage in column(db, _SAME_CONTENT, content.head, content.identity, content.digest):
+            if lineage not in held:
+                db.execute(_RENAME, (content.lineage, content.revision, lineage))
     for lineage, revision, archived in db.execute(
         "SELECT lineage, revision, archived FROM _sources"
     ).fetchall():
@@ -254,8 +266,5 @@ def _compare_with_archive(db: sqlite3.Connection, archive: Archive | None) -> li
             held.pop(lineage, None)
     if archive is None:
         return []
-    for source, target in ((db, archive.db), (archive.db, db)):
-        digests = column(source, "SELECT digest FROM _tombstones")
-        target.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", [(digest,) for digest in digests])
     versions = (archive.current(lineage) for lineage in held)
     return [RetainedTask(version.content.lineage, version.content.length) for version in versions if version]

@@ -89,7 +89,7 @@ def file_stamp(status: os.stat_result) -> str:
 
 
 def metadata_stamp(runtime: str | None, path: str) -> str:
-    """What a Source's facts depend on besides its own file."""
+    """What belongs to a Source besides its own file."""
     adapter = adapters().get(runtime or "")
     if adapter is None:
         return ""
@@ -97,6 +97,8 @@ def metadata_stamp(runtime: str | None, path: str) -> str:
     for side in adapter.metadata_files(path):
         if os.path.exists(side):
             stamp += f" + {file_stamp(os.stat(side))}"
+    if attached := list(filter(os.path.exists, adapter.attached_files(path))):
+        stamp += f" + {len(attached)} {sum(map(os.path.getsize, attached))}"
     for excerpt in adapter.metadata_excerpts(path).values():
         stamp += f" + {xxh3_64_hexdigest(excerpt)}"
     return stamp

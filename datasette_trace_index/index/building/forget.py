@@ -12,7 +12,7 @@ from ..storage.catalog import tombstone
 from ..storage.database import is_snapshot, write_lock
 from ..storage.listings import list_everything
 from ..storage.locations import spool_folder
-from ..storage.relatives import lineages_of, sharing_files, with_subagents
+from ..storage.relatives import archived_as, sharing_files, with_subagents
 from ..storage.sql import IDS, column, get_meta, id_list, set_meta
 from .ingest import Settings
 from .store import Store, explain_write_failure
@@ -34,7 +34,7 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
                     f"A selected Session is written inside the file of {names[0]}, which is not selected."
                     " Forget that Session too. Nothing was removed."
                 )
-            _remove(store, session_ids)
+            _bury(store, session_ids)
             shutil.rmtree(spool_folder(index), ignore_errors=True)
             for damaged in index.resolve().parent.glob(f"{escape(index.resolve().name)}.damaged-*"):
                 damaged.unlink()
@@ -43,33 +43,51 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
                     f"The Sessions are gone, but a program that is reading {index} keeps their bytes in its"
                     " write-ahead log. Close it and run `trace-index build`."
                 )
-    except (sqlite3.OperationalError, OSError) as error:
+    except (sqlite3.DatabaseError, OSError) as error:
         raise TraceIndexError(explain_write_failure(index, error)) from error
 
 
-def _remove(store: Store, session_ids: list[int]) -> None:
-    db, archive, transaction, ids = store.db, store.archive, store.transaction, id_list(session_ids)
-    sessions = db.execute(
-        f"SELECT runtime, native_id FROM _sessions WHERE session_id IN {IDS}", (ids,)
-    ).fetchall()
-    for each in store.connections:
-        each.executemany(
-            "INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*row),) for row in sessions]
-        )
-    if archive:
-        # By identity too, for versions whose Source has since been overwritten by another.
-        named = set(sessions)
-        lineages = {
-            v.content.lineage for v in archive.versions() if (v.content.runtime, v.content.identity) in named
-        }
-        for lineage in lineages | lineages_of(db, session_ids):
-            archive.drop_lineage(lineage)
-    for source_id in column(db, f"SELECT DISTINCT source_id FROM _parts WHERE session_id IN {IDS}", ids):
-        transaction.remove_source(source_id)
-    # Paths of side files carry Session ids. The next build lists those that remain.
-    db.execute("DELETE FROM _files WHERE source_id IS NULL")
-    set_meta(db, "scrubbing", True)
+def _bury(store: Store, session_ids: list[int]) -> None:
+    db = store.transaction.db
+    names = set(archived_as(db, session_ids).names)
+    # A Source whose id was in its path is known elsewhere only by its first Record.
+    heads = f"SELECT runtime, head FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
+    names.update((runtime, head.hex()) for runtime, head in db.execute(heads, (id_list(session_ids),)))
+    db.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*name),) for name in names])
+    _remove_buried(store)
+    share_tombstones(store)
     store.commit()
+
+
+def share_tombstones(store: Store) -> None:
+    """Either file may have been away, or be an older copy, when a Session was forgotten."""
+    held = [set(column(db, "SELECT digest FROM _tombstones")) for db in store.connections]
+    if held[0] != held[-1]:
+        for db, missing in zip(store.connections, (held[1] - held[0], held[0] - held[1]), strict=True):
+            db.executemany("INSERT INTO _tombstones VALUES (?)", [(digest,) for digest in missing])
+        _remove_buried(store)
+
+
+def _remove_buried(store: Store) -> None:
+    db, archive = store.db, store.archive
+    buried = set(column(db, "SELECT digest FROM _tombstones"))
+    rows = db.execute(
+        """SELECT lineage, s.runtime, native_id FROM _parts JOIN _sessions s USING (session_id)
+           JOIN _sources USING (source_id) WHERE number = 0"""
+    )
+    lineages = {lineage for lineage, *name in rows if tombstone(*name) in buried}
+    for _, _, content in archive.versions() if archive else ():
+        if tombstone(content.runtime, content.identity or content.head.hex()) in buried:
+            lineages.add(content.lineage)
+    for lineage in lineages:
+        if archive:
+            archive.drop_lineage(lineage)
+        for source_id in column(db, "SELECT source_id FROM _sources WHERE lineage = ?", lineage):
+            store.transaction.remove_source(source_id)
+    if lineages:
+        # Paths of side files carry Session ids. The next build lists those that remain.
+        db.execute("DELETE FROM _files WHERE source_id IS NULL")
+        set_meta(db, "scrubbing", True)
 
 
 def finish_scrubbing(store: Store) -> bool:

@@ -11,7 +11,7 @@ from blake3 import blake3
 from msgspec import Struct, structs
 
 from ...adapters.framing import Frame, Stream, blocks, framer_for, open_source
-from ...adapters.reader import read_metadata, side_name
+from ...adapters.reader import read_metadata, side_name, unlinked
 from ...adapters.recognition import Empty, NotATrace, Recognition, Unreadable, recognise
 from ...adapters.registry import adapters
 from ..storage.archive import Archive, compressor
@@ -80,6 +80,7 @@ class Reading(Struct):
     content: Content | None = None  # the Source as it now is, if it was projected
     projected: Projected | None = None
     is_new_version: bool = False  # the spooled bytes start a version in the archive
+    from_archive: bool = False
     span: Span = (0, 0)
 
 
@@ -121,7 +122,7 @@ class Ingest:
         if why := skip_reason(path):
             raise NotATrace(why)
         found = reading.found = recognise(path)
-        if self.is_forgotten(found.runtime, [found.identity]):
+        if self.is_forgotten(found.runtime, [found.identity or found.head.hex()]):
             raise _Forgotten
         reading.stamp += metadata_stamp(found.runtime, path)
         reading.near = neighbours(self.db, path, found)
@@ -162,7 +163,7 @@ class Ingest:
             except OSError as error:
                 failure = failure if path else error
                 continue
-            reading.content = content
+            reading.content, reading.from_archive = content, path is None
             if path and self.settings.archive:
                 self._spool_sides(path, content)
             return
@@ -210,10 +211,7 @@ class Ingest:
         return run.finish(save=True)
 
     def _spool_sides(self, path: str, content: Content) -> None:
-        # A link could lead out of the Session's folder, to credentials.
-        sides = [
-            side for side in adapters()[content.runtime].attached_files(path) if not os.path.islink(side)
-        ]
+        sides = list(unlinked(path, adapters()[content.runtime].attached_files(path)))
         held = {side[:2] for side in self.archive.sides(content.lineage)} if sides and self.archive else set()
         for side in sides:
             with suppress(FileNotFoundError, IsADirectoryError), open(side, "rb") as file:

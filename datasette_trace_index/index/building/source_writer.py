@@ -53,6 +53,7 @@ class SourceWriter:
 
     def start_over(self) -> None:
         """Remove the Source's facts, remembering their ids."""
+        self.transaction.hand_over_ids(self.source_id)
         where = f"WHERE source_id = {self.source_id}"
         rows = self.db.execute(f"SELECT start, fingerprint, record_id FROM _records {where}")
         self._former_records = {(start, fingerprint): record_id for start, fingerprint, record_id in rows}

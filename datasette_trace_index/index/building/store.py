@@ -2,21 +2,22 @@
 
 import os
 import sqlite3
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
 
 from ..prices.price_list import PriceList
-from ..storage.archive import Archive
+from ..storage.archive import DAMAGED_ARCHIVE, Archive
 from ..storage.catalog import CONTENT_COLUMNS, UNCONFIRMED, Content, content_values, locator
-from ..storage.database import connect
+from ..storage.database import connect, is_damage
+from ..storage.locations import archive_path
 from ..storage.sql import column, marks, scalar
 from .ingest import FileTask, Projected, Reading, Settings
 from .matching import neighbours
 from .source_writer import SourceWriter
 from .spool import Bytes, Side, Spool
+from .supersession import holds_all_of
 from .transaction import Transaction
 
 
@@ -101,7 +102,7 @@ class Store:
         assert content is not None
         source_id = source.source_id if source else 0
         owner, superseded = self._open_version(reading, content)
-        facts_before = self._fact_counts(source_id) if superseded and reading.change == "rewritten" else None
+        version_id = owner
         writer = None
         if projected:
             source_id = self._describe(source_id, content, projected, reading)
@@ -118,7 +119,7 @@ class Store:
                 owner = self.archive.add_side(content.lineage, *entry)
             elif self.archive:
                 self.archive.add_chunk(owner, *entry)
-        if superseded and facts_before is not None and facts_before <= self._fact_counts(source_id):
+        if self.archive and superseded and holds_all_of(self.archive, version_id, superseded):
             self._redundant_versions.append(superseded)
         return source_id
 
@@ -129,30 +130,14 @@ class Store:
         if not reading.is_new_version:
             return self.archive.extend(content), None
         superseded = self.archive.supersede(content.lineage)
-        version_id = self.archive.add(content)
-        # What a Source held when it was last archived cannot be compared with, so it is kept.
-        return version_id, superseded if reading.source and reading.source.archived else None
-
-    def _fact_counts(self, source_id: int) -> Counter[tuple[object, ...]]:
-        """A Source's facts, whatever their roles and places. A Record that was not understood is one as it stands."""
-        return Counter(
-            self.db.execute(
-                """SELECT blob_id, value FROM _items WHERE source_id = ?1
-                   UNION ALL SELECT key, output FROM _calls WHERE source_id = ?1
-                       AND session_id IN (SELECT session_id FROM _parts WHERE source_id = ?1)
-                   UNION ALL SELECT p.records, fingerprint FROM _problems p JOIN _records USING (record_id)
-                       WHERE p.source_id = ?1""",
-                (source_id,),
-            )
-        )
+        return self.archive.add(content), superseded
 
     def _describe(self, source_id: int, content: Content, projected: Projected, reading: Reading) -> int:
-        from_archive = not isinstance(reading.task, FileTask) and not reading.is_new_version
         values = (
             source_id or None,
             reading.source.locator if reading.source else content.origin,
             projected.consumed,
-            self.settings.archive or from_archive,
+            self.settings.archive or reading.from_archive,
             self.settings.rules(content.runtime),
             *content_values(content),
         )
@@ -243,6 +228,11 @@ def _close(db: sqlite3.Connection) -> None:
 
 
 def explain_write_failure(index: Path, error: sqlite3.Error | OSError) -> str:
+    if isinstance(error, sqlite3.Error) and is_damage(error):
+        return (
+            f"{index} or its archive is damaged: {error}. `trace-index build --rebuild` makes the index again."
+            f" If that is what failed, {archive_path(index)} is damaged. {DAMAGED_ARCHIVE}"
+        )
     return (
         f"Cannot write to {index}: {error}. Nothing that was indexed is lost: check the space and the"
         " permissions of its folder, and run this again."

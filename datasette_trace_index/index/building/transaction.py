@@ -58,6 +58,23 @@ class Transaction:
             )
         )
 
+    def hand_over_ids(self, source_id: int) -> None:
+        """A fact that another Source also holds keeps its public id there."""
+        for table, name in (("_items", "item_id"), ("_loops", "loop_id")):
+            pairs = self.db.execute(
+                f"""SELECT shown.{name}, min(hidden.{name}) FROM _parts p
+                    JOIN _sessions s ON s.session_id = p.session_id AND s.merged
+                    JOIN {table} hidden ON hidden.session_id = p.session_id AND hidden.source_id != ?1
+                    JOIN {table} shown ON shown.{name} = hidden.twin_of AND shown.source_id = ?1
+                    WHERE p.source_id = ?1 GROUP BY 1""",
+                (source_id,),
+            ).fetchall()
+            if table == "_items":
+                self.listings.withdraw(each for pair in pairs for each in pair)
+            for shown, hidden in pairs:
+                for old, new in ((shown, 0), (hidden, shown), (0, hidden)):
+                    self.db.execute(f"UPDATE {table} SET {name} = ? WHERE {name} = ?", (new, old))
+
     def remove_facts(self, source_id: int) -> None:
         db = self.db
         sessions = column(db, "SELECT session_id FROM _parts WHERE source_id = ?", source_id)
@@ -74,6 +91,7 @@ class Transaction:
             db.execute(f"DELETE FROM {table} WHERE source_id = ?", (source_id,))
 
     def remove_source(self, source_id: int) -> None:
+        self.hand_over_ids(source_id)
         self.remove_facts(source_id)
         for table in ("_files", "_sources"):
             self.db.execute(f"DELETE FROM {table} WHERE source_id = ?", (source_id,))

@@ -36,7 +36,7 @@ class Audit(Struct):
 def audit(index: Path, source_roots: Sequence[Path] = ()) -> Audit:
     with (
         closing(open_index(index)) as db,
-        Evidence(db, index, source_roots) as evidence,
+        Evidence(db, index, source_roots, for_owner=True) as evidence,
         ThreadPoolExecutor(1) as thread,
     ):
         db.execute("BEGIN")

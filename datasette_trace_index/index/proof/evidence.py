@@ -51,7 +51,16 @@ class Evidence:
     A server must not make one for an index that `trust.is_own_index` does not vouch for.
     """
 
-    def __init__(self, db: sqlite3.Connection, index: Path, source_roots: Sequence[Path] = ()) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        index: Path,
+        source_roots: Sequence[Path] = (),
+        *,
+        for_owner: bool = False,
+    ) -> None:
+        """`for_owner`: only the user sees the result, so paths that no build here has confirmed are opened too."""
+        self._for_owner = for_owner
         self.db, self._index, self._source_roots = db, index, source_roots
         self._resources = ExitStack()
 
@@ -181,7 +190,7 @@ class Evidence:
             ).fetchone()
             paths = self._relocated.get((row[0], row[1]), [])
         else:
-            paths = [] if is_snapshot(self.db) else paths_of(self.db, source_id)
+            paths = [] if is_snapshot(self.db) else paths_of(self.db, source_id, unconfirmed=self._for_owner)
         for path in paths:
             yield partial(open_source, path)
 

@@ -4,8 +4,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from ..storage.archive import Archive
+from ..storage.archive import DAMAGED_ARCHIVE, Archive
 from ..storage.database import is_snapshot, open_index
+from ..storage.locations import archive_path
 from ..storage.sql import scalar
 
 
@@ -44,17 +45,25 @@ def broken_invariants(index: Path) -> list[str]:
     with closing(open_index(index)) as db:
         db.execute("BEGIN")
         found = [f"{count:,} {fault}" for fault, sql in _FAULTS.items() if (count := scalar(db, sql))]
-        if not is_snapshot(db) and (count := _ahead_of_archive(db, index)):
-            found.append(
-                f"{count:,} Sources that the archive has lost; `trace-index build` archives those still on disk"
-            )
-    return found
+        return found if is_snapshot(db) else found + _archive_faults(db, index)
 
 
-def _ahead_of_archive(db: sqlite3.Connection, index: Path) -> int:
+def _archive_faults(db: sqlite3.Connection, index: Path) -> list[str]:
     archived = db.execute("SELECT lineage, revision FROM _sources WHERE archived").fetchall()
-    held = {}
+    held, damaged = {}, 0
     if archive := Archive.open(index):
         with closing(archive):
-            held = dict(archive.db.execute("SELECT lineage, max(revision) FROM versions GROUP BY lineage"))
-    return sum(held.get(lineage, 0) < revision for lineage, revision in archived)
+            try:
+                held = dict(
+                    archive.db.execute("SELECT lineage, max(revision) FROM versions GROUP BY lineage")
+                )
+                damaged = archive.damaged_chunks()
+            except sqlite3.DatabaseError as error:
+                return [f"{archive_path(index)} is damaged ({error}). {DAMAGED_ARCHIVE}"]
+    faults = {
+        "Sources that the archive has lost; `trace-index build` archives those still on disk": sum(
+            held.get(lineage, 0) < revision for lineage, revision in archived
+        ),
+        "damaged chunks in the archive; `trace-index build --rebuild` mends those still on disk": damaged,
+    }
+    return [f"{count:,} {fault}" for fault, count in faults.items() if count]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from ..building.report import Note
 from ..storage.archive import Archive, Version
 from ..storage.catalog import locator
 from ..storage.locations import archive_path
+from ..storage.relatives import Archived
 
 
 class RestoreReport(Struct):
@@ -26,7 +27,7 @@ class RestoreReport(Struct):
 
 
 def restore(
-    index: Path, folder: Path, lineages: Collection[int] | None = None, superseded: bool = False
+    index: Path, folder: Path, only: Archived | None = None, superseded: bool = False
 ) -> RestoreReport:
     """Needs only the archive. It overwrites nothing."""
     archive = Archive.open(index)
@@ -35,26 +36,22 @@ def restore(
             f"There is no archive at {archive_path(index)}. Name the index that it lies beside with --db."
         )
     report = RestoreReport()
-    taken: set[str] = set()
     with closing(archive):
         archive.db.execute("BEGIN")
-        # The newest first: where two Sessions have had one path, the later one keeps it.
-        for version in reversed(archive.versions("1" if superseded else "NOT superseded")):
-            if lineages is not None and version.content.lineage not in lineages:
+        holder = archive.last_holder()
+        for version in archive.versions("1" if superseded else "NOT superseded"):
+            version_id, content = version.version_id, version.content
+            if (
+                only
+                and content.lineage not in only.lineages
+                and (content.runtime, content.identity) not in only.names
+            ):
                 continue
-            for path, length in archive.paths(version.version_id) or [
-                (version.content.origin, version.content.length)
-            ]:
-                root, path = folder, path.removesuffix(".zst")
-                if version.superseded or (path in taken and length == version.content.length):
-                    root = (
-                        folder / ("superseded" if version.superseded else "earlier") / str(version.version_id)
-                    )
-                elif path in taken:
-                    continue
-                else:
-                    taken.add(path)
-                _restore_file(archive, version, root, path, length, report)
+            for path, length in archive.paths(version_id) or [(content.origin, content.length)]:
+                root = folder
+                if version.superseded or holder.get(path, version_id) != version_id:
+                    root = folder / ("superseded" if version.superseded else "earlier") / str(version_id)
+                _restore_file(archive, version, root, path.removesuffix(".zst"), length, report)
     return report
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
@@ -17,6 +18,9 @@ from .sql import column, marks, scalar
 
 _APPLICATION_ID = 0x54524941  # "TRIA"
 _FORMAT = 1
+DAMAGED_ARCHIVE = (
+    "Move it away and keep it: the next build archives the traces on disk, and the index keeps its facts."
+)
 _SCHEMA = f"""
 {NOTHING_TO_LOSE};
 PRAGMA page_size = 16384;
@@ -31,7 +35,9 @@ CREATE TABLE versions (
     lineage INTEGER, revision INTEGER, length INTEGER, digest BLOB
 );
 CREATE INDEX versions_by_lineage ON versions (lineage, superseded, revision);
-CREATE TABLE paths (version_id INTEGER, path BLOB, length INTEGER, PRIMARY KEY (version_id, path)) WITHOUT ROWID;
+CREATE TABLE paths (
+    version_id INTEGER, path BLOB, length INTEGER, noted_at INTEGER, PRIMARY KEY (version_id, path)
+) WITHOUT ROWID;
 CREATE TABLE sides (
     side_id INTEGER PRIMARY KEY AUTOINCREMENT, lineage INTEGER, name BLOB, stamp TEXT, UNIQUE (lineage, name)
 );
@@ -114,10 +120,7 @@ class Archive:
             return None
         if found[0] == _APPLICATION_ID:
             raise TraceIndexError(f"A newer trace-index wrote {path}. Upgrade to open it.")
-        raise TraceIndexError(
-            f"{path} is damaged or is not an archive. Move it away, and the next build archives the"
-            " traces that are still on disk; the index keeps its facts."
-        )
+        raise TraceIndexError(f"{path} is damaged or is not an archive. {DAMAGED_ARCHIVE}")
 
     @classmethod
     def prepare(cls, index: Path) -> None:
@@ -156,6 +159,21 @@ class Archive:
             "SELECT path, length FROM paths WHERE version_id = ? ORDER BY length DESC, path", (version_id,)
         )
         return [(os.fsdecode(path), length) for path, length in rows]
+
+    def last_holder(self) -> dict[str, int]:
+        """The current version that was last seen at each path."""
+        sql = "SELECT path, version_id FROM paths JOIN versions USING (version_id) WHERE NOT superseded ORDER BY noted_at"
+        return {os.fsdecode(path): version_id for path, version_id in self.db.execute(sql)}
+
+    def damaged_chunks(self) -> int:
+        """Each frame carries a checksum."""
+        damaged, decompress = 0, zstandard.ZstdDecompressor().decompress
+        for (data,) in self.db.execute("SELECT data FROM chunks"):
+            try:
+                decompress(data)
+            except zstandard.ZstdError:
+                damaged += 1
+        return damaged
 
     def sides(self, lineage: int) -> Iterator[tuple[str, str, ArchivedBytes]]:
         """Name, stamp and bytes of each attached file."""
@@ -213,9 +231,9 @@ class Archive:
                 )
         # A file that was cut is restored as it was at its longest.
         self.db.execute(
-            "INSERT INTO paths VALUES (?, ?, ?) ON CONFLICT (version_id, path)"
-            " DO UPDATE SET length = max(length, excluded.length)",
-            (version_id, os.fsencode(path), length),
+            "INSERT INTO paths VALUES (?, ?, ?, ?) ON CONFLICT (version_id, path)"
+            " DO UPDATE SET length = max(length, excluded.length), noted_at = excluded.noted_at",
+            (version_id, os.fsencode(path), length, time.time_ns()),
         )
 
     def drop_version(self, version_id: int) -> None:

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from .sql import column
 
-# The stamp of a `_files` row that no build on this machine has confirmed. Such a path is never opened.
+# The stamp of a `_files` row that no build on this machine has confirmed. A server never opens such a path.
 UNCONFIRMED = "?"
 
 
@@ -52,10 +52,12 @@ def known_sources(db: sqlite3.Connection, where: str, *parameters: object) -> li
     return [KnownSource(row[0], row[1], row[2], row[3], row[4], Content(*row[5:])) for row in rows]
 
 
-def paths_of(db: sqlite3.Connection, source_id: int) -> list[str]:
-    """The files that a build found to hold a Source, the fullest first."""
-    sql = "SELECT path FROM _files WHERE source_id = ? AND stamp != ? ORDER BY length DESC, path"
-    return [os.fsdecode(path) for path in column(db, sql, source_id, UNCONFIRMED)]
+def paths_of(
+    db: sqlite3.Connection, source_id: int, *, holding: int = 0, unconfirmed: bool = False
+) -> list[str]:
+    """The files that a build found to hold a Source, or so many bytes of it; the fullest first."""
+    sql = "SELECT path FROM _files WHERE source_id = ? AND length >= ? AND (stamp != ? OR ?) ORDER BY length DESC, path"
+    return [os.fsdecode(path) for path in column(db, sql, source_id, holding, UNCONFIRMED, unconfirmed)]
 
 
 def locator(path: str) -> str:

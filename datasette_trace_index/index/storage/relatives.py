@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from .sql import IDS, column, id_list
 
@@ -15,10 +16,11 @@ def with_subagents(db: sqlite3.Connection, session_ids: Iterable[int]) -> list[i
 
 
 def holders_of_copies(db: sqlite3.Connection, session_ids: list[int]) -> list[int]:
-    """Other Sessions that hold copies of some of these Sessions' history."""
-    sql = f"""SELECT session_id FROM _sessions WHERE session_id NOT IN {IDS}
-              AND family IN (SELECT family FROM _sessions WHERE session_id IN {IDS}) ORDER BY 1"""
-    return column(db, sql, id_list(session_ids), id_list(session_ids))
+    """Other Sessions that hold some of these Sessions' words: relatives by a fork, and a subagent's parent."""
+    sql = """WITH chosen AS (SELECT * FROM _sessions WHERE session_id IN (SELECT value FROM json_each(?)))
+             SELECT session_id FROM _sessions WHERE session_id NOT IN (SELECT session_id FROM chosen)
+             AND (family IN (SELECT family FROM chosen) OR session_id IN (SELECT parent_id FROM chosen)) ORDER BY 1"""
+    return column(db, sql, id_list(session_ids))
 
 
 def sharing_files(db: sqlite3.Connection, session_ids: list[int]) -> list[int]:
@@ -28,7 +30,22 @@ def sharing_files(db: sqlite3.Connection, session_ids: list[int]) -> list[int]:
     return column(db, sql, id_list(session_ids), id_list(session_ids))
 
 
-def lineages_of(db: sqlite3.Connection, session_ids: list[int]) -> set[int]:
-    """The archive's names for these Sessions' Sources."""
-    sql = f"SELECT lineage FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
-    return set(column(db, sql, id_list(session_ids)))
+class Archived(NamedTuple):
+    """How the archive knows some Sessions' Sources. A version that another Source overwrote has only the name."""
+
+    lineages: set[int]
+    names: set[tuple[str, str]]  # Runtime and native id
+
+
+def archived_as(db: sqlite3.Connection, session_ids: list[int]) -> Archived:
+    ids = id_list(session_ids)
+    return Archived(
+        set(
+            column(
+                db,
+                f"SELECT lineage FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}",
+                ids,
+            )
+        ),
+        set(db.execute(f"SELECT runtime, native_id FROM _sessions WHERE session_id IN {IDS}", (ids,))),
+    )
