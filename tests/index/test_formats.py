@@ -2,11 +2,16 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+import zstandard
 
 from datasette_trace_index.index.storage import migrations
+from tests.support import cold_facts
 from tests.traces import Trace
+
+RELEASED = Path(__file__).with_name("formats")
 
 
 def test_an_older_index_migrates_when_it_is_read(index, folder, monkeypatch):
@@ -41,3 +46,18 @@ def test_a_newer_format_is_refused_and_left_alone(index, folder, name):
             True,
             before,
         )
+
+
+@pytest.mark.parametrize("released", sorted(RELEASED.iterdir()), ids=lambda folder: folder.name)
+def test_a_released_index_and_archive_open_whole(index, tmp_path, released):
+    """Each folder holds what that format's release made of the demo. The traces themselves are gone."""
+    index.path.parent.mkdir()
+    for packed in released.iterdir():
+        index.path.with_name(packed.stem).write_bytes(zstandard.decompress(packed.read_bytes()))
+    counts = index.json("status")["counts"]
+    assert counts == {"sources": 8, "records": 195, "sessions": 9, "loops": 16, "items": 134}
+    assert (index.broken_invariants(), len(index.search("tide")) > 10) == ([], True)
+    ids = index.ids()
+    assert index.run("restore", tmp_path / "back").exit_code == 0
+    assert index.build(rebuild=True).facts() == cold_facts(tmp_path, tmp_path / "back")
+    assert ids.items() <= index.ids().items()
