@@ -47,9 +47,10 @@ class Corpus:
         return ["env", "-i", *(f"{name}={value}" for name, value in settings.items()), binary, *arguments]
 
 
-def seconds(command: Command) -> float:
+def seconds(command: Command, timeout: float | None = None) -> float:
     started = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    # With a timeout Python polls, up to 50 ms late, so only long runs are given one.
+    subprocess.run(command, check=True, timeout=timeout, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return time.perf_counter() - started
 
 

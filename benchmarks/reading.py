@@ -36,6 +36,16 @@ class Client:
     def median(self, path: str, runs: int = 9) -> float:
         return medians(runs, lambda: self.seconds(path))[0]
 
+    def after_a_change(self, path: str, index: Path) -> float:
+        """Lists and totals are kept until the index is written to, so this writes to it before each request."""
+
+        def fresh() -> float:
+            with closing(sqlite3.connect(index)) as db, db:
+                db.execute("INSERT OR REPLACE INTO _meta VALUES ('benchmark', ?)", (time.time(),))
+            return self.seconds(path)
+
+        return medians(9, fresh)[0]
+
 
 @contextmanager
 def _running(command: Command) -> Iterator[subprocess.Popen[str]]:
@@ -92,7 +102,10 @@ def measure_json(corpus: Corpus) -> None:
     }
     with _our_server(corpus) as ours, _peer_server(corpus) as peer:
         for figure, (path, peer_path) in routes.items():
-            race(figure, ours.median(_PAGES + path), peer.median(f"/api/v1/{peer_path}"))
+            theirs = peer.median(f"/api/v1/{peer_path}")
+            race(figure, ours.median(_PAGES + path), theirs)
+            if figure in ("Session list", "Usage"):
+                race(f"{figure}, after a change", ours.after_a_change(_PAGES + path, corpus.index), theirs)
         for word in _WORDS if shutil.which("rg") else ():
             scan = ["rg", "--hidden", "--no-ignore", "--count", "--ignore-case", word, corpus.home]
             (raw,) = medians(3, lambda scan=scan: seconds(scan))
@@ -122,6 +135,7 @@ def _page_times(corpus: Corpus) -> dict[str, float]:
     }
     with _our_server(corpus) as client:
         times = {f"{name} page": client.median(_PAGES + path) for name, path in pages.items()}
+        times["Sessions page, after a change"] = client.after_a_change(_PAGES, corpus.index)
         times |= {
             f"Datasette's `{name}` page": client.median(f"/traces/{name}", 3)
             for name in ("items", "timeline")

@@ -2,6 +2,7 @@
 
 import json
 import random
+import subprocess
 import uuid
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -10,6 +11,7 @@ from pathlib import Path
 from .building import cold_build
 from .measure import Corpus, duration, empty, heading, medians, peak_megabytes, row, seconds
 
+_PATIENCE_SECONDS = 90
 _RNG = random.Random(0)
 _WORDS = ["".join(_RNG.choices("etaoinshrdlucmfw", k=_RNG.randint(2, 9))) for _ in range(5000)]
 _HAN = [chr(0x4E00 + number) for number in range(3000)]
@@ -115,14 +117,18 @@ def measure_shapes(scratch: Path) -> None:
         write(scratch / "home")
         corpus = Corpus(name, scratch / "home", scratch, 1)
         memory = peak_megabytes(corpus.ours("build", corpus.home))
-        ours, peer = cold_build(corpus), seconds(corpus.peer("sync"))
-        figure = f"{name} ({corpus.bytes / 1e6:,.0f} MB)"
-        row(
-            figure,
-            f"{duration(ours)}, {memory:.0f} MB",
-            f"agentsview {duration(peer)}",
-            f"{peer / ours:.1f}× as fast",
-        )
+        ours = cold_build(corpus)
+        figure, result = f"{name} ({corpus.bytes / 1e6:,.0f} MB)", f"{duration(ours)}, {memory:.0f} MB"
+        try:
+            peer = seconds(corpus.peer("sync"), _PATIENCE_SECONDS)
+            row(figure, result, f"agentsview {duration(peer)}", f"{peer / ours:.1f}× as fast")
+        except subprocess.TimeoutExpired:
+            row(
+                figure,
+                result,
+                f"agentsview stopped at {_PATIENCE_SECONDS} s",
+                f"over {_PATIENCE_SECONDS / ours:.1f}×",
+            )
         empty(scratch)
 
 
