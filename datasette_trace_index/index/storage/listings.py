@@ -25,7 +25,8 @@ def create_search_table(db: sqlite3.Connection) -> None:
         "CREATE VIRTUAL TABLE item_search USING"
         " fts5(text, tool_text, content='', tokenize='unicode61 remove_diacritics 2')"
     )
-    settings = {"rank": "bm25(10.0, 1.0)", "hashsize": 16 << 20, "automerge": 16, "crisismerge": 64}
+    # Each commit makes a segment. A few dozen hardly slow a search, and merging them slows a build.
+    settings = {"rank": "bm25(10.0, 1.0)", "hashsize": 16 << 20, "automerge": 48, "crisismerge": 96}
     db.executemany("INSERT INTO item_search (item_search, rank) VALUES (?, ?)", settings.items())
 
 
