@@ -20,6 +20,8 @@ def worker_pool(workers: int) -> Iterator["Executor"]:
 
     pool = ProcessPoolExecutor(workers, get_context("fork" if _can_fork() else "spawn"), _start_worker)
     try:
+        if _can_fork():
+            _fork_workers(pool)
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
@@ -28,6 +30,16 @@ def worker_pool(workers: int) -> Iterator["Executor"]:
 def _can_fork() -> bool:
     """A fork starts at once, but is only safe on Linux and with no other thread."""
     return sys.platform == "linux" and threading.active_count() == 1
+
+
+def _fork_workers(pool: "Executor") -> None:
+    """With Ctrl-C held back until each is ready for it, or it would print a traceback."""
+    if sys.platform != "win32":
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            pool.submit(int)  # the first job forks them all
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_worker() -> None:
@@ -40,9 +52,10 @@ def _start_worker() -> None:
 
     # Facts hold no cycles, and the collector would walk them again and again.
     gc.disable()
-    if sys.platform != "win32":
-        os.nice(3)  # the one writer goes first; any more would starve them on a busy machine
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+        os.nice(3)  # the one writer goes first; any more would starve them on a busy machine
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
