@@ -18,7 +18,8 @@ def worker_pool(workers: int) -> Iterator["Executor"]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(workers, get_context("fork" if _can_fork() else "spawn"), _start_worker)
+    context = get_context("fork" if _can_fork() else "spawn")
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (workers >= processors(),))
     try:
         if _can_fork():
             _fork_workers(pool)
@@ -42,7 +43,7 @@ def _fork_workers(pool: "Executor") -> None:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker() -> None:
+def _start_worker(yields_to_writer: bool) -> None:
     from multiprocessing import parent_process
 
     def leave_with_parent() -> None:
@@ -55,7 +56,7 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-        os.nice(3)  # the one writer goes first; any more would starve them on a busy machine
+        os.nice(7 if yields_to_writer else 0)  # any more would starve it on a busy machine
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
