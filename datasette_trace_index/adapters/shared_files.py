@@ -2,7 +2,6 @@
 
 import os
 from functools import lru_cache
-from pathlib import Path
 
 from .framing import LineFramer, frames, open_source
 from .values import Json, embedded, mapping
@@ -10,23 +9,23 @@ from .values import Json, embedded, mapping
 _MAX_DOCUMENT_BYTES = 64 * 1024 * 1024
 
 
-def shared_json(path: Path) -> Json:
+def shared_json(path: str) -> Json:
     """The file's object; empty if it is missing or damaged."""
     try:
-        return _document(str(path), _version(path))
+        return _document(path, _version(path))
     except OSError:
         return {}
 
 
-def shared_lookup(path: Path | str, key: str, member: str, *, last: bool = False) -> dict[str, str]:
+def shared_lookup(path: str, key: str, member: str, *, last: bool = False) -> dict[str, str]:
     """From a file of JSON lines, the first (or `last`) `member` given for each `key`."""
     try:
-        return _lookup(str(path), _version(path), key, member, last)
+        return _lookup(path, _version(path), key, member, last)
     except OSError:
         return {}
 
 
-def _version(path: Path | str) -> tuple[int, int]:
+def _version(path: str) -> tuple[int, int]:
     status = os.stat(path)
     return status.st_size, status.st_mtime_ns
 

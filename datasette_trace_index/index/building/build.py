@@ -180,7 +180,7 @@ class _Build:
         note_own_index(db, self.index)
         return behind
 
-    def _changed_files(self, store: Store, found: Found) -> list[Task]:
+    def _changed_files(self, store: Store, found: Found) -> list[FileTask]:
         report = self.report
         report.searched, report.other_files = list(map(locator, found.searched)), found.other_files
         report.failed += [
@@ -190,9 +190,8 @@ class _Build:
         ]
         rows = store.db.execute("SELECT path, stamp, status, message, runtime, source_id FROM _files")
         known = {os.fsdecode(row[0]): row[1:] for row in rows}
-        tasks: list[Task] = []
-        # The oldest first, so that ids rise with time: a search with very many hits starts from the highest.
-        for path, status in sorted(found.files.items(), key=lambda file: (file[1].st_mtime, file[0])):
+        tasks: list[FileTask] = []
+        for path, status in found.files.items():
             stamp, row = file_stamp(status), known.pop(path, None)
             if row is None or row[0] != stamp + metadata_stamp(row[3], path):
                 tasks.append(FileTask(path, stamp, status.st_size))
@@ -205,7 +204,8 @@ class _Build:
                 store.transaction.db.execute("DELETE FROM _files WHERE path = ?", (os.fsencode(path),))
                 store.relocate(row[4])
         store.commit()
-        return tasks
+        # The oldest first, so that ids rise with time: a search with very many hits starts from the highest.
+        return sorted(tasks, key=lambda task: (found.files[task.path].st_mtime, task.path))
 
     def _stale_sources(self, db: sqlite3.Connection) -> dict[RetainedTask, str]:
         """Those made under other rules or missing from the archive, if their bytes may still be had."""
@@ -221,7 +221,7 @@ class _Build:
             and (archived or any(map(os.path.exists, paths_of(db, source_id, holding=length))))
         }
 
-    def _run(self, tasks: list[Task], stale_names: dict[RetainedTask, str] | None = None) -> None:
+    def _run(self, tasks: Sequence[Task], stale_names: dict[RetainedTask, str] | None = None) -> None:
         total, done = sum(task.size for task in tasks), 0
 
         def on_reading(reading: Reading) -> None:
@@ -249,20 +249,19 @@ def _doubt_files(db: sqlite3.Connection) -> None:
 
 def _compare_with_archive(db: sqlite3.Connection, archive: Archive | None) -> list[Task]:
     held = archive.revisions() if archive else {}
-    unknown = held.keys() - set(column(db, "SELECT lineage FROM _sources"))
-    for version in filter(None, map(archive.current, unknown)) if archive else ():
+    sources = {row[0]: row[1:] for row in db.execute("SELECT lineage, revision, archived FROM _sources")}
+    for version in filter(None, map(archive.current, held.keys() - sources.keys())) if archive else ():
         # An archive from another build has other names for the same Sources.
         content = version.content
         for lineage in column(db, _SAME_CONTENT, content.head, content.identity, content.digest):
             if lineage not in held:
                 db.execute(_RENAME, (content.lineage, content.revision, lineage))
-    for lineage, revision, archived in db.execute(
-        "SELECT lineage, revision, archived FROM _sources"
-    ).fetchall():
-        is_level = held.get(lineage, 0) >= revision
-        if is_level != archived:
-            db.execute("UPDATE _sources SET archived = ? WHERE lineage = ?", (is_level, lineage))
-        if held.get(lineage, 0) <= revision:
+                sources[content.lineage] = content.revision, sources.pop(lineage)[1]
+    for lineage, (revision, archived) in sources.items():
+        in_archive = held.get(lineage, 0)
+        if (in_archive >= revision) != archived:
+            db.execute("UPDATE _sources SET archived = NOT archived WHERE lineage = ?", (lineage,))
+        if in_archive <= revision:
             held.pop(lineage, None)
     if archive is None:
         return []

@@ -88,6 +88,13 @@ def file_stamp(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
+def _size(path: str) -> int | None:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return None
+
+
 def metadata_stamp(runtime: str | None, path: str) -> str:
     """What belongs to a Source besides its own file."""
     adapter = adapters().get(runtime or "")
@@ -95,10 +102,10 @@ def metadata_stamp(runtime: str | None, path: str) -> str:
         return ""
     stamp = ""
     for side in adapter.metadata_files(path):
-        if os.path.exists(side):
+        if os.access(side, os.F_OK):  # cheaper than an exception for the many that are absent
             stamp += f" + {file_stamp(os.stat(side))}"
-    if attached := list(filter(os.path.exists, adapter.attached_files(path))):
-        stamp += f" + {len(attached)} {sum(map(os.path.getsize, attached))}"
+    if attached := adapter.attached_files(path):
+        stamp += f" + {xxh3_64_hexdigest(repr([_size(side) for side in attached]).encode())}"
     for excerpt in adapter.metadata_excerpts(path).values():
         stamp += f" + {xxh3_64_hexdigest(excerpt)}"
     return stamp

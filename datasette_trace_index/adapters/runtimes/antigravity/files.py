@@ -59,7 +59,9 @@ def description(path: str) -> Json:
     application, name = os.path.split(brain)
     if name != "brain":
         return {}
-    listed = shared_json(Path(application, "cache", "conversation_metadata.json")).get("conversations")
+    listed = shared_json(os.path.join(application, "cache", "conversation_metadata.json")).get(
+        "conversations"
+    )
     summary = mapping(mapping(mapping(listed).get(native_id)).get("summary"))
     uris = summary.get("WorkspaceURIs")
     workspaces = shared_lookup(os.path.join(application, "history.jsonl"), "conversationId", "workspace")

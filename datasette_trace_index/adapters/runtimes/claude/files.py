@@ -10,7 +10,6 @@ from ...folders import home_folder
 
 _SPILLED = "tool-results"
 _METADATA = ".meta.json"
-_ENDING = re.compile(r"\.jsonl(\.zst)?$")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -23,7 +22,11 @@ def roots() -> list[Path]:
 
 
 def stem(path: str) -> str:
-    return _ENDING.sub("", os.path.basename(path))
+    return os.path.basename(_without_ending(path))
+
+
+def _without_ending(path: str) -> str:
+    return path.removesuffix(".zst").removesuffix(".jsonl")
 
 
 def skip_reason(path: str) -> str | None:
@@ -41,14 +44,14 @@ def skip_reason(path: str) -> str | None:
     return None
 
 
+# These two are asked of every file at every build, so they avoid os.path where they can.
 def metadata_files(path: str) -> list[str]:
-    name = stem(path)
-    return [os.path.join(os.path.dirname(path), name + _METADATA)] if name.startswith("agent-") else []
+    return [_without_ending(path) + _METADATA] if "agent-" in path and stem(path).startswith("agent-") else []
 
 
 def attached_files(path: str) -> list[str]:
-    spilled = os.path.join(os.path.dirname(path), stem(path), _SPILLED)
-    if not os.path.isdir(spilled):
+    spilled = f"{_without_ending(path)}{os.sep}{_SPILLED}"
+    if not os.access(spilled, os.F_OK):
         return []
     return sorted(os.path.join(folder, name) for folder, _, names in os.walk(spilled) for name in names)
 

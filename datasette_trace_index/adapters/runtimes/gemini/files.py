@@ -2,7 +2,7 @@
 
 import os
 import re
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import PurePosixPath, PureWindowsPath
 
 from ...shared_files import shared_json
 from ...values import mapping
@@ -36,9 +36,9 @@ def registered_root(path: str) -> str | None:
     project = project_folder(path) or ""
     tmp, folder = os.path.split(project)
     home, name = os.path.split(tmp)
-    if name != "tmp" or os.path.exists(os.path.join(project, PROJECT_ROOT)):
+    if name != "tmp" or os.access(f"{project}{os.sep}{PROJECT_ROOT}", os.F_OK):
         return None
-    projects = mapping(shared_json(Path(home, "projects.json")).get("projects"))
+    projects = mapping(shared_json(f"{home}{os.sep}projects.json").get("projects"))
     return next((root for root, name in projects.items() if folder in (name, _hash(root))), None)
 
 
