@@ -7,7 +7,7 @@ from operator import itemgetter
 from msgspec import Struct
 
 from ..index.storage.search_text import TERMINAL_ESCAPE, TOOL_ROLES, UNSEARCHED_ROLES
-from ..index.storage.sql import IDS, get_meta, id_list, scalar
+from ..index.storage.sql import IDS, get_meta, has_table, id_list, scalar
 from ..model.text import DEFAULT_MAX_TEXT_BYTES
 from .filters import Condition, all_of
 from .scan import CONTENT, HAS_TEXT, Deadline, matcher, text_of
@@ -66,7 +66,10 @@ def search(
     if not words.wanted:
         return Results([], 0, False, False, False, [])
     can_look_up = (
-        not substring and words.expression and not run.roles & UNSEARCHED_ROLES and _has_word_index(db)
+        not substring
+        and words.expression
+        and not run.roles & UNSEARCHED_ROLES
+        and has_table(db, "item_search")
     )
     results = run.look_up(words) if can_look_up else None
     if results is None or not (results.total or results.timed_out):
@@ -203,10 +206,6 @@ def _quoted(db: sqlite3.Connection, item_id: int, terms: Terms) -> str:
              WHERE item_id = ? AND role = 'agent.tool_call.shell'"""
     command = TERMINAL_ESCAPE.sub("", scalar(db, sql, item_id) or "")
     return command if command and terms.match(command) else text_of(db, item_id)
-
-
-def _has_word_index(db: sqlite3.Connection) -> bool:
-    return bool(scalar(db, "SELECT 1 FROM sqlite_master WHERE name = 'item_search'"))
 
 
 def _not_searched(db: sqlite3.Connection, roles: frozenset[str]) -> str:

@@ -18,7 +18,7 @@ from ..storage.catalog import UNCONFIRMED, locator, paths_of
 from ..storage.database import connect, format_of, is_damage, is_snapshot, prepare_index, write_lock
 from ..storage.listings import list_everything
 from ..storage.locations import archive_path, beside, own_files, spool_folder
-from ..storage.sql import column, get_meta, scalar, set_meta
+from ..storage.sql import column, get_meta, has_table, scalar, set_meta
 from ..storage.trust import is_own_index, note_own_index
 from .discovery import Found, discover, file_stamp, is_beneath, metadata_stamp
 from .forget import finish_scrubbing, share_tombstones
@@ -165,7 +165,7 @@ class _Build:
             set_meta(each, "archive", self.settings.archive)
         if not is_own_index(db, self.index):
             _doubt_files(db)
-        if not scalar(db, "SELECT 1 FROM sqlite_master WHERE name = 'item_search'"):
+        if not has_table(db, "item_search"):
             list_everything(db)
         transaction.reprice()
         rules = ", ".join(f"{runtime} {adapter.rules}" for runtime, adapter in adapters().items())

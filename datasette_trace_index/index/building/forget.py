@@ -54,18 +54,24 @@ def _bury(store: Store, session_ids: list[int]) -> None:
     heads = f"SELECT runtime, head FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
     names.update((runtime, head.hex()) for runtime, head in db.execute(heads, (id_list(session_ids),)))
     db.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*name),) for name in names])
+    _copy_tombstones(store)
     _remove_buried(store)
-    share_tombstones(store)
     store.commit()
 
 
 def share_tombstones(store: Store) -> None:
     """Either file may have been away, or be an older copy, when a Session was forgotten."""
-    held = [set(column(db, "SELECT digest FROM _tombstones")) for db in store.connections]
-    if held[0] != held[-1]:
-        for db, missing in zip(store.connections, (held[1] - held[0], held[0] - held[1]), strict=True):
-            db.executemany("INSERT INTO _tombstones VALUES (?)", [(digest,) for digest in missing])
+    if _copy_tombstones(store):
         _remove_buried(store)
+
+
+def _copy_tombstones(store: Store) -> bool:
+    """Give each file those of the other. True if either lacked any."""
+    held = [set(column(db, "SELECT digest FROM _tombstones")) for db in store.connections]
+    every = set().union(*held)
+    for db, own in zip(store.connections, held, strict=True):
+        db.executemany("INSERT INTO _tombstones VALUES (?)", [(digest,) for digest in every - own])
+    return any(own != every for own in held)
 
 
 def _remove_buried(store: Store) -> None:

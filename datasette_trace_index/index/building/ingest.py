@@ -25,6 +25,8 @@ from .spool import Bytes, Side, Span, Spool
 
 # Raise it when the same facts give other rows: every Source is projected again.
 _RULES = 1
+# A Source's state is saved once it is this large, or is seen to grow. Smaller ones are read again whole.
+_RESUME_FROM_BYTES = 4 << 20
 
 Status = Literal["indexed", "empty", "skipped", "failed", "forgotten"]
 
@@ -32,8 +34,6 @@ Status = Literal["indexed", "empty", "skipped", "failed", "forgotten"]
 class Settings(Struct, frozen=True):
     max_text_bytes: int
     archive: bool
-    # A Source's state is saved once it is this large, or is seen to grow. Smaller ones are read again whole.
-    resume_from_bytes: int = 4 << 20
 
     def rules(self, runtime: str) -> str:
         return f"{_RULES} {adapters()[runtime].rules} {self.max_text_bytes}"
@@ -183,7 +183,7 @@ class Ingest:
             for block in blocks(stream) if grows else ():
                 run.take(block, archive=self.settings.archive)
                 has_grown = content.length > 0
-        return run.finish(save=has_grown or run.length >= self.settings.resume_from_bytes)
+        return run.finish(save=has_grown or run.length >= _RESUME_FROM_BYTES)
 
     def _resume(self, path: str, content: Content, matched: Match) -> Projected | None:
         """Read only what was appended, if the adapter's state was saved."""

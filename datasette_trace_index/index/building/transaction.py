@@ -7,7 +7,7 @@ from itertools import count
 from ..prices.price_list import PriceList
 from ..settle import settle
 from ..storage.listings import Listings
-from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
+from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta, swap_ids
 
 # Of `_calls`: what `PriceList.cost` takes.
 PRICED_COLUMNS = (
@@ -72,8 +72,7 @@ class Transaction:
             if table == "_items":
                 self.listings.withdraw(each for pair in pairs for each in pair)
             for shown, hidden in pairs:
-                for old, new in ((shown, 0), (hidden, shown), (0, hidden)):
-                    self.db.execute(f"UPDATE {table} SET {name} = ? WHERE {name} = ?", (new, old))
+                swap_ids(self.db, table, name, shown, hidden)
 
     def remove_facts(self, source_id: int) -> None:
         db = self.db

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from blake3 import blake3
 
 from ..storage.database import is_snapshot
-from ..storage.sql import scalar
+from ..storage.sql import has_table
 from .evidence import Verification
 from .records import load_record
 
@@ -30,9 +30,7 @@ class ShippedEvidence:
         return next(self._check("record_id", load_record(self.db, record_id)[0].record_id))
 
     def _check(self, key: str, value: int) -> Iterator[tuple[Verification, bytes | None]]:
-        ships = is_snapshot(self.db) and scalar(
-            self.db, "SELECT 1 FROM sqlite_master WHERE name = '_evidence'"
-        )
+        ships = is_snapshot(self.db) and has_table(self.db, "_evidence")
         shipped = (
             "(SELECT CAST(bytes AS BLOB) FROM _evidence WHERE record_id = r.record_id)" if ships else "NULL"
         )

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from ..storage.listings import Listings
-from ..storage.sql import column, id_list
+from ..storage.sql import column, id_list, swap_ids
 from .sessions import PARTS_IN_ORDER
 
 Row = sqlite3.Row
@@ -54,8 +54,7 @@ def _keep_oldest_id(db: sqlite3.Connection, table: str, id_column: str, twins: T
     ids = [row["id"] for row in twins]
     oldest = ids.index(min(ids))
     if oldest:
-        for old, new in ((ids[0], 0), (ids[oldest], ids[0]), (0, ids[oldest])):
-            db.execute(f"UPDATE {table} SET {id_column} = ? WHERE {id_column} = ?", (new, old))
+        swap_ids(db, table, id_column, ids[0], ids[oldest])
         ids[0], ids[oldest] = ids[oldest], ids[0]
     return ids
 

@@ -74,6 +74,16 @@ def dicts(db: sqlite3.Connection, sql: str, *parameters: object) -> list[dict[st
     return [dict(zip(names, row, strict=True)) for row in cursor]
 
 
+def has_table(db: sqlite3.Connection, name: str) -> bool:
+    return bool(scalar(db, "SELECT 1 FROM sqlite_master WHERE name = ?", name))
+
+
+def swap_ids(db: sqlite3.Connection, table: str, id_column: str, one: int, other: int) -> None:
+    """By way of 0, which no row has."""
+    for old, new in ((one, 0), (other, one), (0, other)):
+        db.execute(f"UPDATE {table} SET {id_column} = ? WHERE {id_column} = ?", (new, old))
+
+
 def get_meta(db: sqlite3.Connection, key: str) -> Any:
     return scalar(db, "SELECT value FROM _meta WHERE key = ?", key)
 
