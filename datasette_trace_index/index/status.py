@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from .building.report import Note, problems
 from .storage.archive import Archive
-from .storage.catalog import locator, paths_of
+from .storage.catalog import SESSION_TOMBSTONE_BYTES, locator, paths_of
 from .storage.database import is_snapshot
 from .storage.locations import archive_path, beside
 from .storage.sql import dicts, get_meta, scalar
@@ -63,7 +63,9 @@ def read_status(db: sqlite3.Connection, index: Path) -> Status:
         failed=_files(db, "status = 'failed'"),
         not_understood=problems(db, "unknown"),
         damaged=problems(db, "damaged"),
-        forgotten_sessions=scalar(db, "SELECT count(*) FROM _tombstones"),
+        forgotten_sessions=scalar(
+            db, "SELECT count(*) FROM _tombstones WHERE length(digest) = ?", SESSION_TOMBSTONE_BYTES
+        ),
     )
 
 

@@ -125,3 +125,8 @@ def test_a_transcript_whose_id_is_in_its_path_stays_forgotten_elsewhere(index, f
     transcript = next(DEMO_TRACES.glob("antigravity/**/transcript.jsonl"))
     index.build(transcript).run("forget", "--before", "2100-01-01", "--yes")
     assert index.build(shutil.copyfile(transcript, folder / "copy.jsonl")).sessions() == {}
+
+
+def test_status_counts_each_forgotten_session_once(index, doomed):
+    index.run("forget", "--session", "doomed", "--yes")
+    assert index.json("status")["forgotten_sessions"] == 2

@@ -49,10 +49,10 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
 
 def _bury(store: Store, session_ids: list[int]) -> None:
     db = store.transaction.db
-    names = set(archived_as(db, session_ids).names)
+    names: set[tuple[str, str | bytes]] = {*archived_as(db, session_ids).names}
     # A Source whose id was in its path is known elsewhere only by its first Record.
     heads = f"SELECT runtime, head FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
-    names.update((runtime, head.hex()) for runtime, head in db.execute(heads, (id_list(session_ids),)))
+    names.update(db.execute(heads, (id_list(session_ids),)))
     db.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*name),) for name in names])
     _copy_tombstones(store)
     _remove_buried(store)
@@ -83,7 +83,7 @@ def _remove_buried(store: Store) -> None:
     )
     lineages = {lineage for lineage, *name in rows if tombstone(*name) in buried}
     for _, _, content in archive.versions() if archive else ():
-        if tombstone(content.runtime, content.identity or content.head.hex()) in buried:
+        if tombstone(content.runtime, content.identity or content.head) in buried:
             lineages.add(content.lineage)
     for lineage in lineages:
         if archive:

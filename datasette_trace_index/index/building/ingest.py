@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Literal
 
@@ -122,7 +123,7 @@ class Ingest:
         if why := skip_reason(path):
             raise NotATrace(why)
         found = reading.found = recognise(path)
-        if self.is_forgotten(found.runtime, [found.identity or found.head.hex()]):
+        if self.is_forgotten(found.runtime, [found.identity or found.head]):
             raise _Forgotten
         reading.stamp += metadata_stamp(found.runtime, path)
         reading.near = neighbours(self.db, path, found)
@@ -221,10 +222,8 @@ class Ingest:
                     for block in blocks(file):
                         self.spool.put(Bytes(file.tell() - len(block), self.compress(block)))
 
-    def is_forgotten(self, runtime: str, native_ids: list[str]) -> bool:
-        return bool(self._tombstones) and any(
-            tombstone(runtime, each) in self._tombstones for each in native_ids
-        )
+    def is_forgotten(self, runtime: str, names: Sequence[str | bytes]) -> bool:
+        return bool(self._tombstones) and any(tombstone(runtime, each) in self._tombstones for each in names)
 
     def _names_forgotten(self, path: str) -> bool:
         """Noting a forgotten Session's side file would put its id and its project's name back in the index."""

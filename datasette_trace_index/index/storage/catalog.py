@@ -10,6 +10,7 @@ from .sql import column
 
 # The stamp of a `_files` row that no build on this machine has confirmed. A server never opens such a path.
 UNCONFIRMED = "?"
+SESSION_TOMBSTONE_BYTES = 16
 
 
 class Content(Struct):
@@ -69,5 +70,8 @@ def new_token() -> int:
     return int.from_bytes(os.urandom(8)) >> 1
 
 
-def tombstone(runtime: str, native_id: str) -> bytes:
-    return blake3(f"{runtime}\0{native_id}".encode()).digest(16)
+def tombstone(runtime: str, name: str | bytes) -> bytes:
+    """For a Session's native id, or for a Source's head. Their lengths tell the two apart."""
+    if isinstance(name, bytes):
+        return blake3(runtime.encode() + b"\0" + name).digest(SESSION_TOMBSTONE_BYTES + 4)
+    return blake3(f"{runtime}\0{name}".encode()).digest(SESSION_TOMBSTONE_BYTES)
