@@ -47,6 +47,8 @@ class Projection:
     Before each Record `at` is set to its time, and `key`, `replayed` and `within` are cleared.
     """
 
+    session: SessionFact  # the current one, from the first `enter` on
+
     def __init__(
         self, path: str, identity: str, metadata: dict[str, bytes], progress: Progress | None = None
     ) -> None:
@@ -61,18 +63,21 @@ class Projection:
         self.key: str | None = None
         # Set when the Runtime shows that this Record is another Session's history.
         self.replayed = False
-        # The number of the Loop that this Record belongs to, where position would mislead.
-        self.within: int | None = None
+        # The Loop that `within` names, or else the Session's latest, ended or not.
+        self.loop: LoopFact | None = None
+        self._within: int | None = None
         self._place = 0
         self._facts = Facts()
         self._placements: list[tuple[SessionFact, Placement]] = []  # those in `_facts`, in order
-        self._session = self.progress.sessions.get(self.progress.current or "")
+        if self.progress.current is not None:
+            self.session = self.progress.sessions[self.progress.current]
+            self.within = None
 
     # Sessions
 
     def enter(self, native_id: str) -> bool:
         """Make this Session the current one; True if it is new."""
-        if self._session is not None and self._session.native_id == native_id:
+        if native_id == self.progress.current is not None:
             return False
         sessions = self.progress.sessions
         is_new = native_id not in sessions
@@ -80,16 +85,11 @@ class Projection:
             if not native_id or type(native_id) is not str:
                 raise ValueError("a Session needs a native id")
             sessions[native_id] = SessionFact(len(sessions), native_id, self.position, Description())
-        self._session = sessions[native_id]
+        self.session = sessions[native_id]
         self.progress.current = native_id
+        self.within = self._within
         self.note_activity()
         return is_new
-
-    @property
-    def session(self) -> SessionFact:
-        if self._session is None:
-            raise ValueError("no Session has been entered")
-        return self._session
 
     def describe(self, **members: str | bool | None) -> None:
         """Set members of the Session's `Description`; None leaves one as it is."""
@@ -109,9 +109,9 @@ class Projection:
 
     def note_activity(self) -> None:
         """Count `at` as a time when the Session was active. Done for each Record; call it for other times."""
-        session, at = self._session, self.at
-        if session is None:
+        if self.progress.current is None:
             return
+        session, at = self.session, self.at
         self._facts.sessions[session.number] = session
         if at is not None and not self.replayed:
             if session.created_at is None:
@@ -122,10 +122,15 @@ class Projection:
     # Loops
 
     @property
-    def loop(self) -> LoopFact | None:
-        """The Loop that `within` names, or else the Session's latest, ended or not."""
-        number = self.session.loop if self.within is None else self.within
-        return None if number is None else self.progress.loops[number]
+    def within(self) -> int | None:
+        """Set it to the number of the Loop that this Record belongs to, where position would mislead."""
+        return self._within
+
+    @within.setter
+    def within(self, number: int | None) -> None:
+        in_force = self.session.loop if number is None else number
+        self.loop = None if in_force is None else self.progress.loops[in_force]
+        self._within = number
 
     @property
     def in_loop(self) -> bool:
@@ -193,8 +198,9 @@ class Projection:
         loop = self.loop
         if loop is None:
             return
-        if context_window is not None or (id, effort) != (loop.model.id, loop.model.effort):
-            loop.model = _updated(loop.model, {"id": id, "effort": effort, "context_window": context_window})
+        said = loop.model
+        if context_window is not None or id not in (said.id, None) or effort not in (said.effort, None):
+            loop.model = _updated(said, {"id": id, "effort": effort, "context_window": context_window})
             self._facts.loops[loop.number] = loop
 
     # Items
@@ -353,7 +359,7 @@ class Projection:
             None if loop is None else loop.number,
             self.position,
             self.at,
-            _optional(model),
+            model and _checked(model),
             msgspec.convert(tokens, CallUsage),
             is_lower_bound,
             is_rollup,
@@ -369,7 +375,9 @@ class Projection:
         self.position = position
         self.fingerprint = fingerprint
         self.at = at
-        self.key = self.within = None
+        self.key = None
+        if self._within is not None:
+            self.within = None
         self.replayed = False
         self._place = 0
 
@@ -390,17 +398,13 @@ class Projection:
         progress.seq += 1
         session.items += 1
         self._placements.append((session, placement))
-        number = session.loop if self.within is None else self.within
-        if number is not None:
-            loop = progress.loops[number]
-            # The agent's late work still belongs to the Loop that asked for it.
-            if (
-                loop.end_record is None
-                or self.within is not None
-                or not role.startswith(_OUTSIDE_ENDED_LOOPS)
-            ):
-                placement.loop, placement.loop_position = number, loop.items
-                loop.items += 1
+        loop = self.loop
+        # The agent's late work still belongs to the Loop that asked for it.
+        if loop is not None and (
+            loop.end_record is None or self._within is not None or not role.startswith(_OUTSIDE_ENDED_LOOPS)
+        ):
+            placement.loop, placement.loop_position = loop.number, loop.items
+            loop.items += 1
         return placement
 
     def _close_gap(self, session: SessionFact, vacated: Placement) -> None:

@@ -47,6 +47,7 @@ _OPERATORS = frozenset(("&&", "||", ";", "&", "|", "|&"))
 # The scanner hands characters to the C library's isdigit, which crashes on large code points.
 _MASK_NON_ASCII = bytes(range(128)) + b"_" * 128
 _SUBSTITUTES = re.compile(rb"[$<>`](?:\(|(?<=`))")
+_PLAIN_WORDS = re.compile(rb"[\w./~-]++(?: [\w./~:=,@%+ -]++)?")
 _LITERAL = re.compile(
     r"""(?:[^'"\\$`(]++|\\.|'[^']*+'|"(?:[^"\\$`]++|\\.|\$(?![\w{(\[@*#?$!-]))*+")*+""", re.S
 )
@@ -177,6 +178,19 @@ class _Walk:
         return len(self.statements) - 1
 
     def command(self, node: "Node", position: int) -> None:
+        statement = self.statements[position]
+        if plain := _PLAIN_WORDS.fullmatch(self.source, statement.range.start, statement.range.end):
+            words = plain[0].decode().split()  # half of all commands, and their nodes need not be made
+        else:
+            words = self.command_words(node, position)
+        if not words or not words[0]:
+            return
+        program = _program(words.pop(0))
+        statement.invocations.append(Invocation(program, words if plain else list(map(_unquoted, words))))
+        if program in _SHELLS and (script := _script_argument(words)):
+            self.inner_scripts.append((script, self.depth))
+
+    def command_words(self, node: "Node", position: int) -> list[str]:
         words: list[str] = []
         source = self.source
         substitutes = self.has_substitutions and _SUBSTITUTES.search(source, node.start_byte, node.end_byte)
@@ -189,12 +203,7 @@ class _Walk:
                 words.append(source[child.start_byte : child.end_byte].decode())
             if substitutes:
                 self.substitutions(child, position)
-        if not words or not words[0]:
-            return
-        program = _program(words.pop(0))
-        self.statements[position].invocations.append(Invocation(program, list(map(_unquoted, words))))
-        if program in _SHELLS and (script := _script_argument(words)):
-            self.inner_scripts.append((script, self.depth))
+        return words
 
     def redirect(self, node: "Node", position: int) -> "list[Node]":
         """Add a redirect, and return the statements and operators that the grammar put inside it."""

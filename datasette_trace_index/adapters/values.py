@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -13,6 +13,9 @@ Json = dict[str, Any]
 
 _decode_fast = msgspec.json.Decoder().decode
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_from_iso = datetime.fromisoformat
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 _YEAR_10000_MS = 253_402_300_800_000
 
 
@@ -68,10 +71,10 @@ def epoch_ms(value: object) -> int | None:
     """From ISO 8601 text (UTC unless it says otherwise) or a number of milliseconds."""
     if type(value) is str:
         try:
-            moment = datetime.fromisoformat(value)
+            moment = _from_iso(value)
         except ValueError:
             return None
-        milliseconds = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
+        milliseconds = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
     else:
         milliseconds = integer(value) or 0
     return milliseconds if 0 < milliseconds < _YEAR_10000_MS else None

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ..index.proof.evidence import Evidence
 from ..index.storage.database import create_schema
-from ..index.storage.listings import Listings
+from ..index.storage.listings import list_items
 from ..index.storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
 from ..model.text import DEFAULT_MAX_TEXT_BYTES
 from . import jobs
@@ -69,7 +69,7 @@ def drafted(
         set_meta(db, "snapshot", True)
         set_meta(db, "max_text_bytes", writer.max_text_bytes)
         set_meta(db, "prices", get_meta(index, "prices"))
-        _list_items(db)
+        list_items(db)
         db.execute("COMMIT")
         report.replacements = writer.ledger.replacements()
         yield Draft(db, redactor, _counted(db, report))
@@ -152,14 +152,6 @@ class _Writer:
         )
         if any(finding.kind not in ("user", "binary") for finding, _ in tally):
             self.db.execute(_WITHHOLD.format(IDS), (id_list(item_ids),))
-
-
-def _list_items(db: sqlite3.Connection) -> None:
-    listings = Listings(db)
-    cursor = db.execute("SELECT item_id FROM _items ORDER BY 1")
-    while rows := cursor.fetchmany(20_000):
-        listings.pending.update(row[0] for row in rows)
-        listings.publish()
 
 
 def _counted(db: sqlite3.Connection, report: Report) -> Report:

@@ -178,13 +178,13 @@ def test_a_worker_that_dies(index, folder, tmp_path, monkeypatch):
     write_traces(folder, steps=2)
     parent, run = os.getpid(), Ingest.run
 
-    def die_once_there(ingest, task):
-        if os.getpid() != parent and task.path.endswith("s5.jsonl"):
+    def die_in_a_worker(ingest, task):
+        if os.getpid() != parent:
             (tmp_path / "died").touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return run(ingest, task)
 
-    monkeypatch.setattr(Ingest, "run", die_once_there)
+    monkeypatch.setattr(Ingest, "run", die_in_a_worker)
     monkeypatch.setattr(workers, "_JOB_BYTES", 1)
     monkeypatch.setattr(pool, "_can_fork", lambda: True)
     assert (len(index.build(folder, workers=2).sessions()), (tmp_path / "died").exists()) == (12, True)
@@ -195,7 +195,7 @@ def test_spawned_workers_give_the_same_facts(index, folder, tmp_path, monkeypatc
     write_traces(folder, steps=2)
     monkeypatch.setattr(workers, "_JOB_BYTES", 1)
     monkeypatch.setattr(pool, "_can_fork", lambda: False)
-    assert index.build(folder, workers=2).facts() == cold_facts(tmp_path, folder, workers=1)
+    assert index.build(folder, workers=2).facts() == cold_facts(tmp_path, folder, workers=0)
 
 
 @posix_only

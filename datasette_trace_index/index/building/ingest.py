@@ -291,4 +291,5 @@ class _Run:
         self.projected.damaged += [
             (records[position - records[0][0]][1], what) for what, position in facts.damaged
         ]
-        self.ingest.spool.put(encode_batch(records, facts, self.ingest.settings.max_text_bytes))
+        bound = self.ingest.settings.max_text_bytes
+        self.ingest.spool.put(encode_batch(records, facts, self.content.runtime, bound))

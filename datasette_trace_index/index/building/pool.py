@@ -19,7 +19,7 @@ def worker_pool(workers: int) -> Iterator["Executor"]:
     from multiprocessing import get_context
 
     context = get_context("fork" if _can_fork() else "spawn")
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (workers >= processors(),))
+    pool = ProcessPoolExecutor(workers, context, _start_worker)
     try:
         if _can_fork():
             _fork_workers(pool)
@@ -43,7 +43,7 @@ def _fork_workers(pool: "Executor") -> None:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker(yields_to_writer: bool) -> None:
+def _start_worker() -> None:
     from multiprocessing import parent_process
 
     def leave_with_parent() -> None:
@@ -56,7 +56,6 @@ def _start_worker(yields_to_writer: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-        os.nice(7 if yields_to_writer else 0)  # any more would starve it on a busy machine
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 

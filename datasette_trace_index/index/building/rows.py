@@ -1,103 +1,190 @@
 """Facts to rows: bounding text, parsing shell and encoding JSON, all of which a worker can do."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
+from xxhash import xxh3_64_intdigest as hash64
 
-from ...adapters.facts import CallUsage, Facts, ItemFact
+from ...adapters.facts import (
+    PLACE_BITS,
+    Amendment,
+    CallUsage,
+    Description,
+    Facts,
+    ItemFact,
+    ItemRef,
+    LoopFact,
+    Origin,
+    Rewind,
+    SessionFact,
+    Spawn,
+)
 from ...adapters.reader import RecordFact
 from ...adapters.shell import parse_fragments
 from ...model.semantic import ToolCall, ToolOutput
 from ..storage.blobs import Blob, encode_blob
-from ..storage.sql import Columns
+from ..storage.listings import Listed
+from ..storage.sql import Rows, Table
 
-# Where a name ends in `_id` or `_ids`, the column holds the Source's own number for the thing
-# (a Blob's digest), which the writer exchanges for its id.
-_RECORD_COLUMNS = ("position", "start", "stop", "fingerprint", "occurred_at")
-_ITEM_COLUMNS = (
-    *("session_id", "record_ids", "blob_id", "ref", "loop_number", "call_ref", "seq", "position"),
-    *("loop_position", "occurred_at", "role", "heuristic", "tool_name", "exit_code", "failed"),
-    *("duration_ms", "peer", "key", "origin", "value"),
+# Where a name ends in `_id` or `_ids`, a worker puts the Source's own number for the thing (a Blob's
+# digest), which the writer exchanges for its id. The writer also fills `source_id` and `cost_usd`.
+RECORDS = Table(
+    "INSERT OR FAIL INTO _records",
+    *("source_id", "record_id", "position", "start", "stop", "fingerprint", "occurred_at"),
+)
+PARTS = Table(
+    "INSERT OR REPLACE INTO _parts",
+    *("source_id", "session_id", "identity_record_id", "forked_native_id", "forked_record_id"),
+    *("parent_native_id", "parent_record_id", "number", "created_at", "last_active_at", "items", "reordered"),
+    *Description.__struct_fields__,
+)
+LOOPS = Table(
+    "INSERT OR REPLACE INTO _loops",
+    *("source_id", "loop_id", "session_id", "start_record_id", "end_record_id", "number", "position"),
+    *("native_id", "started_at", "outcome", "model", "effort", "context_window", "key", "origin"),
+)
+ITEMS = Table(
+    "INSERT OR FAIL INTO _items",
+    *("source_id", "item_id", "session_id", "record_id", "record_ids", "blob_id", "loop_id", "call_item_id"),
+    *("ref", "loop_number", "call_ref", "seq", "position", "loop_position", "occurred_at", "role"),
+    *("heuristic", "tool_name", "exit_code", "failed", "duration_ms", "peer", "key", "origin", "value"),
 )
 # Each with the member of a CallFact that fills it.
-_CALL_COLUMNS = {
+_CALL_MEMBERS = {
     "session_id": "session",
     "record_id": "record",
+    "loop_id": "loop",
     "loop_number": "loop",
-    **{name: name for name in ("key", "origin", "model", "occurred_at", "is_lower_bound", "is_rollup")},
+    **{name: name for name in ("origin", "model", "occurred_at", "is_lower_bound", "is_rollup")},
     **{name: f"usage.{name}" for name in CallUsage.__struct_fields__},
 }
-_call_row = attrgetter(*_CALL_COLUMNS.values())
+CALLS = Table("INSERT OR REPLACE INTO _calls", "source_id", "cost_usd", "key", *_CALL_MEMBERS)
+_call_members = attrgetter(*_CALL_MEMBERS.values())
 # SQLite's JSON functions refuse deeper values, which would fail every query that meets one.
 _MAX_ARGUMENT_DEPTH = 500
+_REPLAYED = int(Origin.REPLAYED)
 _encode = msgspec.json.Encoder().encode
 
 
+class Items(Struct):
+    rows: Rows
+    blobs: dict[bytes, Blob]  # by digest
+    listed: Listed
+    replayed: list[ItemRef]  # left out of `listed`, as they seldom come to be
+    size: int  # of their texts and values
+
+
 class Batch(Struct):
-    """A run of one Source's Records, ready to store. A table with no rows has no columns."""
+    """A run of one Source's Records, ready to store."""
 
-    records: Columns
-    items: Columns
-    blobs: dict[bytes, Blob]
-    calls: Columns
-    facts: Facts  # all the rest
-
-
-def encode_batch(records: list[RecordFact], facts: Facts, max_text_bytes: int) -> Batch:
-    items, blobs = encode_items(facts.items.values(), max_text_bytes)
-    calls = _by_column(_CALL_COLUMNS, list(map(_call_row, facts.calls.values())))
-    facts.items, facts.calls = {}, {}
-    return Batch(_by_column(_RECORD_COLUMNS, records), items, blobs, calls, facts)
+    records: Rows
+    parts: Rows  # `session_id` is the native id
+    loops: Rows
+    items: Items
+    calls: Rows
+    amendments: list[tuple[ItemRef, Amendment]]
+    rewinds: list[Rewind]
+    spawns: list[Spawn]
+    problems: list[tuple[str, str, int, int]]  # kind, what, how many Records, and the first
 
 
-def _by_column(names: Collection[str], rows: Collection[tuple[Any, ...]]) -> Columns:
-    return dict(zip(names, zip(*rows, strict=True), strict=True)) if rows else {}
+def encode_batch(records: list[RecordFact], facts: Facts, runtime: str, max_text_bytes: int) -> Batch:
+    # Equal native ids in two Runtimes are not one event.
+    salt = hash64(runtime.encode()) >> 1
+    problems = _counted("unknown", facts.unknown) + _counted("damaged", facts.damaged)
+    items = encode_items(facts.items.values(), max_text_bytes)
+    batch = Batch([], [], [], items, [], facts.amendments, facts.rewinds, facts.spawns, problems)
+    for position, start, end, fingerprint, at in records:
+        batch.records += 0, position, position, start, end, fingerprint, at
+    for session in facts.sessions.values():
+        batch.parts += _part_row(session)
+    for loop in facts.loops.values():
+        batch.loops += _loop_row(loop, salt)
+    for call in facts.calls.values():
+        batch.calls += 0, None, call.key ^ salt, *_call_members(call)
+    return batch
 
 
-def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> tuple[Columns, dict[bytes, Blob]]:
-    """Their columns, and the Blobs of their texts by digest."""
-    rows, blobs = [], {}
+def _counted(kind: str, problems: list[tuple[str, int]]) -> list[tuple[str, str, int, int]]:
+    positions: dict[str, list[int]] = {}
+    for what, position in problems:
+        positions.setdefault(what, []).append(position)
+    return [(kind, what, len(each), each[0]) for what, each in positions.items()]
+
+
+def _part_row(session: SessionFact) -> tuple[Any, ...]:
+    return (
+        *(0, session.native_id, session.identity_record),
+        *(session.forked_from or (None, None)),
+        *(session.delegated_from or (None, None)),
+        *(session.number, session.created_at, session.last_active_at, session.items, session.reordered),
+        *structs.astuple(session.description),
+    )
+
+
+def _loop_row(loop: LoopFact, salt: int) -> tuple[Any, ...]:
+    return (
+        *(0, loop.number, loop.session, loop.start_record, loop.end_record, loop.number, loop.position),
+        *(loop.native_id, loop.started_at, loop.outcome, *structs.astuple(loop.model)),
+        *(loop.key ^ salt, loop.origin),
+    )
+
+
+def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> Items:
+    rows: Rows = []
+    blobs, listed, replayed, size = {}, Listed(), [], 0
     for item in items:
-        value, place = item.value, item.placement
-        digest = tool_name = exit_code = failed = duration_ms = None
+        ref, role, value, place = item.ref, item.role, item.value, item.placement
+        digest = content = tool_name = exit_code = failed = duration_ms = None
         if item.text is not None:
             blob = encode_blob(item.text, max_text_bytes)
-            digest = blob[0]
+            digest, content = blob[0], blob[4]
             blobs[digest] = blob
-        if type(value) is ToolOutput:
-            exit_code, duration_ms = value.exit_code, value.duration_ms
-            failed = None if value.failed is None else int(value.failed)
-        elif isinstance(value, ToolCall):
+        if isinstance(value, ToolCall):
             tool_name = value.tool_name
-            value = bound_call(value, item.scripts, max_text_bytes)
-        rows.append(
-            (
-                item.session,
-                item.witnesses,
-                digest,
-                item.ref,
-                place.loop,
-                item.call,
-                place.seq,
-                place.position,
-                place.loop_position,
-                item.occurred_at,
-                item.role,
-                1 if item.heuristic else 0,
-                tool_name,
-                exit_code,
-                failed,
-                duration_ms,
-                item.peer,
-                item.key,
-                item.origin,
-                _encode(value).decode(),
-            )
+            encoded = content = _encode(bound_call(value, item.scripts, max_text_bytes))
+        else:
+            encoded = _encode(value)
+            if type(value) is ToolOutput:
+                exit_code, duration_ms = value.exit_code, value.duration_ms
+                failed = None if value.failed is None else int(value.failed)
+        if content is not None:
+            size += len(content)
+            if item.origin == _REPLAYED:
+                replayed.append(ref)
+            else:
+                listed.add(ref, role, content)
+        rows += (
+            0,
+            ref,
+            item.session,
+            ref >> PLACE_BITS,
+            item.witnesses,
+            digest,
+            place.loop,
+            item.call,
+            ref,
+            place.loop,
+            item.call,
+            place.seq,
+            place.position,
+            place.loop_position,
+            item.occurred_at,
+            role,
+            1 if item.heuristic else 0,
+            tool_name,
+            exit_code,
+            failed,
+            duration_ms,
+            item.peer,
+            item.key,
+            item.origin,
+            encoded.decode(),
         )
-    return _by_column(_ITEM_COLUMNS, rows), blobs
+    return Items(rows, blobs, listed, replayed, size)
 
 
 def bound_call(call: ToolCall, scripts: list[tuple[str, str]] | None, max_text_bytes: int) -> ToolCall:

@@ -1,176 +1,144 @@
 """Storing one Source's batches, under the ids that its facts had before."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import msgspec
-from msgspec import structs
-from xxhash import xxh3_64_intdigest as hash64
 
-from ...adapters.facts import (
-    PLACE_BITS,
-    PLACE_MASK,
-    Amendment,
-    Facts,
-    ItemFact,
-    LoopFact,
-    Placement,
-    SessionFact,
-)
+from ...adapters.facts import PLACE_BITS, PLACE_MASK, Amendment, ItemFact, Placement
 from ...model.semantic import TEXT_MEMBER, validate_value
 from ..storage.blobs import store_blobs
-from ..storage.sql import Columns, column, dicts, id_list, insert_columns, marks, scalar
-from .rows import Batch, encode_items
+from ..storage.sql import Rows, Table, column, dicts, id_list, marks, scalar
+from .rows import CALLS, ITEMS, LOOPS, PARTS, RECORDS, Batch, Items, encode_items
 from .transaction import PRICED_COLUMNS, Transaction
 
 
 class _Ids(dict[Any, Any]):
     """Ids by a Source's own numbers. One that an earlier batch gave out is read from the index."""
 
-    def __init__(self, look_up: Callable[[int], int | None]) -> None:
-        super().__init__({None: None})
-        self._look_up = look_up
+    def __init__(self, look_up: Callable[[str, int], int | None], selection: str) -> None:
+        self[None] = None
+        self._look_up, self._selection = look_up, selection
 
     def __missing__(self, number: int) -> int | None:
-        found = self[number] = self._look_up(number)
+        found = self[number] = self._look_up(self._selection, number)
         return found
 
-    def of(self, numbers: Iterable[int | None]) -> list[Any]:
-        return list(map(self.__getitem__, numbers))
+    def of(self, numbers: Iterable[int | None]) -> Iterable[Any]:
+        return map(self.__getitem__, numbers)
+
+    def put_in(self, rows: Rows, table: Table, *columns: str) -> None:
+        for name in columns:
+            rows[table.at[name]] = map(self.__getitem__, rows[table.at[name]])
 
 
 class SourceWriter:
-    def __init__(self, transaction: Transaction, source_id: int, runtime: str, max_text_bytes: int) -> None:
-        self.transaction, self.db = transaction, transaction.db
-        self.source_id, self.runtime, self.max_text_bytes = source_id, runtime, max_text_bytes
-        # Equal native ids in two Runtimes are not one event.
-        self._salt = hash64(runtime.encode()) >> 1
+    def __init__(
+        self, transaction: Transaction, source_id: int, runtime: str, is_whole: bool, max_text_bytes: int
+    ) -> None:
+        """Unless the batches are the whole Source, they go on from its stored facts."""
+        self.transaction, self.source_id, self.runtime = transaction, source_id, runtime
+        self.is_whole, self.max_text_bytes = is_whole, max_text_bytes
         self._former_records: dict[tuple[int, bytes], int] = {}
         self._former_items: dict[tuple[int, int], int] = {}
         self._former_loops: dict[int, list[int]] = {}
-        self._sessions = self._ids("session_id FROM _parts", "number")
+        self._look_up = partial(_look_up, transaction, source_id)
+        self._sessions = _Ids(self._look_up, "session_id FROM _parts WHERE number")
+        self._loops = _Ids(self._look_up, "loop_id FROM _loops WHERE number")
 
     def start_over(self) -> None:
         """Remove the Source's facts, remembering their ids."""
         self.transaction.hand_over_ids(self.source_id)
-        where = f"WHERE source_id = {self.source_id}"
-        rows = self.db.execute(f"SELECT start, fingerprint, record_id FROM _records {where}")
+        db, where = self.transaction.db, f"WHERE source_id = {self.source_id}"
+        rows = db.execute(f"SELECT start, fingerprint, record_id FROM _records {where}")
         self._former_records = {(start, fingerprint): record_id for start, fingerprint, record_id in rows}
-        rows = self.db.execute(f"SELECT record_id, ref, item_id FROM _items {where}")
+        rows = db.execute(f"SELECT record_id, ref, item_id FROM _items {where}")
         self._former_items = {(record_id, ref & PLACE_MASK): item_id for record_id, ref, item_id in rows}
-        for record_id, loop_id in self.db.execute(
+        for record_id, loop_id in db.execute(
             f"SELECT start_record_id, loop_id FROM _loops {where} ORDER BY number DESC"
         ):
             self._former_loops.setdefault(record_id, []).append(loop_id)
         self.transaction.remove_facts(self.source_id)
 
     def write(self, batch: Batch) -> None:
-        self._records = self._ids("record_id FROM _records", "position")
-        self._loops = self._ids("loop_id FROM _loops", "number")
-        self._items = self._ids("item_id FROM _items", "ref")
-        facts = batch.facts
+        self._records = _Ids(self._look_up, "record_id FROM _records WHERE position")
+        self._items = _Ids(self._look_up, "item_id FROM _items WHERE ref")
         self._write_records(batch.records)
-        for session in facts.sessions.values():
-            self._write_part(session)
-        self.db.executemany(
-            "INSERT OR REPLACE INTO _loops VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)",
-            [self._loop_row(loop) for loop in facts.loops.values()],
-        )
-        if batch.items:
-            self._write_items(batch.items, store_blobs(self.db, batch.blobs))
-        for ref, change in facts.amendments:
+        self._write_parts(batch.parts)
+        self._write_loops(batch.loops)
+        self._write_items(batch.items)
+        for ref, change in batch.amendments:
             self._amend(ref, change)
-        if batch.calls:
-            self._write_calls(batch.calls)
-        self._write_marks(facts)
+        self._write_calls(batch.calls)
+        self._write_marks(batch)
+        if self.transaction.new_rows.is_full:
+            self.transaction.new_rows.insert()
 
-    def _ids(self, selection: str, number: str) -> _Ids:
-        sql = f"SELECT {selection} WHERE source_id = ? AND {number} = ?"
-        db, source_id = self.db, self.source_id
-        return _Ids(lambda value: scalar(db, sql, source_id, value))
+    def _add(self, table: Table, rows: Rows) -> None:
+        rows[table.at["source_id"]] = [self.source_id] * (len(rows) // len(table.columns))
+        self.transaction.new_rows.add(table, rows)
 
-    def _write_records(self, records: Columns) -> None:
-        former, fresh = self._former_records.get, self.transaction.record_ids
+    def _write_records(self, rows: Rows) -> None:
+        at = RECORDS.at
+        positions = rows[at["position"]]
+        names = zip(rows[at["start"]], rows[at["fingerprint"]], strict=True)
+        ids = _given_out(self.transaction.record_ids, len(positions), self._former_records, names)
+        self._records.update(zip(positions, ids, strict=True))
+        rows[at["record_id"]] = ids
+        self._add(RECORDS, rows)
+
+    def _write_parts(self, rows: Rows) -> None:
+        at = PARTS.at
         ids = [
-            former(name) or next(fresh) for name in zip(records["start"], records["fingerprint"], strict=True)
+            self.transaction.touch_session(self.runtime, native_id) for native_id in rows[at["session_id"]]
         ]
-        self._records.update(zip(records["position"], ids, strict=True))
-        records.update(record_id=ids, source_id=[self.source_id] * len(ids))
-        insert_columns(self.db, "INSERT OR FAIL INTO _records", records)
+        self._sessions.update(zip(rows[at["number"]], ids, strict=True))
+        rows[at["session_id"]] = ids
+        self._records.put_in(rows, PARTS, "identity_record_id", "forked_record_id", "parent_record_id")
+        self._add(PARTS, rows)
 
-    def _write_part(self, session: SessionFact) -> None:
-        session_id = self._sessions[session.number] = self.transaction.touch_session(
-            self.runtime, session.native_id
-        )
-        forked, parent = session.forked_from or (None, None), session.delegated_from or (None, None)
-        row = (
-            self.source_id,
-            session.number,
-            session_id,
-            self._records[session.identity_record],
-            self._records[forked[1]],
-            self._records[parent[1]],
-            forked[0],
-            parent[0],
-            session.created_at,
-            session.last_active_at,
-            session.items,
-            session.reordered,
-            *structs.astuple(session.description),
-        )
-        self.db.execute(f"INSERT OR REPLACE INTO _parts VALUES ({marks(len(row))})", row)
+    def _write_loops(self, rows: Rows) -> None:
+        at, loops = LOOPS.at, self._loops
+        self._records.put_in(rows, LOOPS, "start_record_id", "end_record_id")
+        self._sessions.put_in(rows, LOOPS, "session_id")
+        self.transaction.touched.update(rows[at["session_id"]])
+        for number, start in zip(rows[at["number"]], rows[at["start_record_id"]], strict=True):
+            if not (loops.get(number) if self.is_whole else loops[number]):
+                former = self._former_loops.get(start)
+                loops[number] = former.pop() if former else next(self.transaction.loop_ids)
+        loops.put_in(rows, LOOPS, "loop_id")
+        self._add(LOOPS, rows)
 
-    def _loop_row(self, loop: LoopFact) -> tuple[Any, ...]:
-        start = self._records[loop.start_record]
-        former = self._former_loops.get(start)
-        loop_id = self._loops[loop.number] or (former.pop() if former else next(self.transaction.loop_ids))
-        self._loops[loop.number] = loop_id
-        self.transaction.touched.add(self._sessions[loop.session])
-        return (
-            loop_id,
-            self.source_id,
-            self._sessions[loop.session],
-            start,
-            self._records[loop.end_record],
-            loop.number,
-            loop.position,
-            loop.native_id,
-            loop.started_at,
-            loop.outcome,
-            *structs.astuple(loop.model),
-            loop.key ^ self._salt,
-            loop.origin,
-        )
+    def _write_items(self, items: Items) -> None:
+        rows, transaction = items.rows, self.transaction
+        refs = rows[ITEMS.at["ref"]]
+        names = ((self._records[ref >> PLACE_BITS], ref & PLACE_MASK) for ref in refs)
+        ids = _given_out(transaction.item_ids, len(refs), self._former_items, names)
+        self._items.update(zip(refs, ids, strict=True))
+        self._link_items(rows)
+        self._add(ITEMS, rows)
+        transaction.new_rows.add_blobs(items.blobs, items.size)
+        transaction.listings.pending.update(self._items.of(items.replayed))
+        transaction.listings.add(items.listed, self._items.__getitem__, items.size)
 
-    def _write_items(self, items: Columns, blob_ids: dict[bytes | None, int | None]) -> None:
-        former, fresh, records = self._former_items.get, self.transaction.item_ids, self._records
-        ids = [former((records[ref >> PLACE_BITS], ref & PLACE_MASK)) or next(fresh) for ref in items["ref"]]
-        self._items.update(zip(items["ref"], ids, strict=True))
-        self._link_items(items, blob_ids)
-        items.update(item_id=ids, source_id=[self.source_id] * len(ids))
-        insert_columns(self.db, "INSERT OR FAIL INTO _items", items)
-        self.transaction.listings.pending.update(ids)
-
-    def _link_items(self, items: Columns, blob_ids: dict[bytes | None, int | None]) -> None:
-        """Put in the ids of all that they refer to."""
-        records = self._records
-        items.update(
-            session_id=self._sessions.of(items["session_id"]),
-            loop_id=self._loops.of(items["loop_number"]),
-            call_item_id=self._items.of(items["call_ref"]),
-            blob_id=[blob_ids[digest] for digest in items["blob_id"]],
-            record_id=[records[ref >> PLACE_BITS] for ref in items["ref"]],
-            record_ids=[several and id_list(records.of(several)) for several in items["record_ids"]],
-        )
+    def _link_items(self, rows: Rows) -> None:
+        """Put in the ids of all that they refer to, but for Blobs."""
+        records, witnesses = self._records, ITEMS.at["record_ids"]
+        self._items.put_in(rows, ITEMS, "item_id", "call_item_id")
+        self._sessions.put_in(rows, ITEMS, "session_id")
+        self._loops.put_in(rows, ITEMS, "loop_id")
+        records.put_in(rows, ITEMS, "record_id")
+        rows[witnesses] = [several and id_list(records.of(several)) for several in rows[witnesses]]
 
     def _amend(self, ref: int, change: Amendment) -> None:
         """Apply to a stored Item what the Projection applies to one still in memory."""
-        item_id = self._items[ref]
+        db, item_id = self.transaction.db, self._items[ref]
         if item_id is None:
             return
         sql = "SELECT i.*, number FROM _items i JOIN _parts USING (source_id, session_id) WHERE item_id = ?"
-        (stored,) = dicts(self.db, sql, item_id)
+        (stored,) = dicts(db, sql, item_id)
         item = self._restore(stored)
         try:
             item.amend(change)
@@ -179,12 +147,15 @@ class SourceWriter:
         self.transaction.listings.withdraw([item_id])
         self.transaction.touched.add(stored["session_id"])
         self.transaction.loose_blobs.add(stored["blob_id"] or 0)
-        columns, blobs = encode_items([item], self.max_text_bytes)
+        encoded = encode_items([item], self.max_text_bytes)
+        self._link_items(encoded.rows)
+        row: dict[str, Any] = dict(zip(ITEMS.columns, encoded.rows, strict=True), source_id=self.source_id)
         kept_text = stored["blob_id"] if item.role in TEXT_MEMBER else None
-        self._link_items(columns, store_blobs(self.db, blobs) | {None: kept_text})
-        self.db.execute(
-            f"UPDATE _items SET ({', '.join(columns)}) = ({marks(len(columns))}) WHERE item_id = ?",
-            (*(cells[0] for cells in columns.values()), item_id),
+        row["blob_id"] = store_blobs(db, encoded.blobs)[row["blob_id"]] or kept_text
+        del row["item_id"]
+        db.execute(
+            f"UPDATE _items SET ({', '.join(row)}) = ({marks(len(row))}) WHERE item_id = ?",
+            (*row.values(), item_id),
         )
 
     def _restore(self, row: dict[str, Any]) -> ItemFact:
@@ -203,39 +174,44 @@ class SourceWriter:
             peer=row["peer"],
             key=row["key"],
             origin=row["origin"],
-            witnesses=row["record_ids"] and column(self.db, positions, row["record_ids"]),
+            witnesses=row["record_ids"] and column(self.transaction.db, positions, row["record_ids"]),
         )
 
-    def _write_calls(self, calls: Columns) -> None:
-        calls.update(
-            source_id=[self.source_id] * len(calls["key"]),
-            session_id=self._sessions.of(calls["session_id"]),
-            record_id=self._records.of(calls["record_id"]),
-            loop_id=self._loops.of(calls["loop_number"]),
-            key=[key ^ self._salt for key in calls["key"]],
-            cost_usd=list(map(self.transaction.prices.cost, *(calls[name] for name in PRICED_COLUMNS))),
-        )
-        insert_columns(self.db, "INSERT OR REPLACE INTO _calls", calls)
+    def _write_calls(self, rows: Rows) -> None:
+        self._sessions.put_in(rows, CALLS, "session_id")
+        self._records.put_in(rows, CALLS, "record_id")
+        self._loops.put_in(rows, CALLS, "loop_id")
+        priced = [rows[CALLS.at[name]] for name in PRICED_COLUMNS]
+        rows[CALLS.at["cost_usd"]] = map(self.transaction.prices.cost, *priced)
+        self._add(CALLS, rows)
 
-    def _write_marks(self, facts: Facts) -> None:
-        for rewind in facts.rewinds:
-            self.db.execute(
+    def _write_marks(self, batch: Batch) -> None:
+        transaction = self.transaction
+        for rewind in batch.rewinds:
+            transaction.db.execute(
                 "UPDATE _items SET abandoned = ?1 WHERE session_id = ?2 AND source_id = ?3"
                 " AND seq >= ?4 AND seq < ?5 AND abandoned != ?1",
                 (rewind.abandoned, self._sessions[rewind.session], self.source_id, rewind.start, rewind.end),
             )
-        for spawn in facts.spawns:
-            self.db.execute(
+        for spawn in batch.spawns:
+            transaction.db.execute(
                 "INSERT INTO _spawns VALUES (?, ?, ?, ?)",
                 (self.source_id, self._sessions[spawn.session], spawn.child, self._records[spawn.record]),
             )
-        if facts.spawns:
-            self.transaction.touch_spawned(self.source_id)
-        for kind, problems in (("unknown", facts.unknown), ("damaged", facts.damaged)):
-            first = dict(reversed(problems))
-            for what, records in Counter(what for what, _ in problems).items() if problems else ():
-                self.db.execute(
-                    "INSERT INTO _problems VALUES (?, ?, ?, ?, ?) ON CONFLICT (source_id, kind, what)"
-                    " DO UPDATE SET records = records + excluded.records",
-                    (self.source_id, kind, what, records, self._records[first[what]]),
-                )
+        if batch.spawns:
+            transaction.touch_spawned(self.source_id)
+        for kind, what, records, first in batch.problems:
+            transaction.db.execute(
+                "INSERT INTO _problems VALUES (?, ?, ?, ?, ?) ON CONFLICT (source_id, kind, what)"
+                " DO UPDATE SET records = records + excluded.records",
+                (self.source_id, kind, what, records, self._records[first]),
+            )
+
+
+def _look_up(transaction: Transaction, source_id: int, selection: str, number: int) -> Any:
+    return scalar(transaction.db, f"SELECT {selection} = ? AND source_id = ?", number, source_id)
+
+
+def _given_out(fresh: Iterator[int], count: int, former: dict[Any, int], names: Iterable[Any]) -> list[int]:
+    """An id for each name: the one that it had, or else a new one."""
+    return [former.get(name) or next(fresh) for name in names] if former else list(islice(fresh, count))

@@ -30,11 +30,6 @@ Span = tuple[int, int]
 class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
-        self._pickler.fast = True  # rows hold no cycles, so no object need be remembered
-
-    def rewind(self) -> None:
-        self._file.seek(0)
 
     @property
     def end(self) -> int:
@@ -42,7 +37,7 @@ class Spool:
 
     def put(self, entry: Entry) -> None:
         try:
-            self._pickler.dump(entry)
+            pickle.dump(entry, self._file, pickle.HIGHEST_PROTOCOL)
             self._file.flush()
         except OSError as error:
             # Not an OSError, which would be blamed on the trace.

@@ -106,7 +106,9 @@ class Store:
         writer = None
         if projected:
             source_id = self._describe(source_id, content, projected, reading)
-            writer = SourceWriter(self.transaction, source_id, content.runtime, self.settings.max_text_bytes)
+            writer = SourceWriter(
+                self.transaction, source_id, content.runtime, projected.is_whole, self.settings.max_text_bytes
+            )
             if source and projected.is_whole:
                 writer.start_over()
             if projected.state:

@@ -8,6 +8,7 @@ from ..prices.price_list import PriceList
 from ..settle import settle
 from ..storage.listings import Listings
 from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta, swap_ids
+from .new_rows import NewRows
 
 # Of `_calls`: what `PriceList.cost` takes.
 PRICED_COLUMNS = (
@@ -26,22 +27,29 @@ _COUNTERS = ("next_record_id", "next_loop_id", "next_item_id")
 class Transaction:
     def __init__(self, db: sqlite3.Connection, prices: PriceList) -> None:
         db.execute("BEGIN IMMEDIATE")
-        self.db, self.prices = db, prices
+        self._db, self.prices = db, prices
+        self.new_rows = NewRows(db)
         self.listings = Listings(db)
         self.touched: set[int] = set()  # Sessions
         self.loose_blobs: set[int] = set()  # each has lost a reference
         self._counters = [count(get_meta(db, name) or 1) for name in _COUNTERS]
         self.record_ids, self.loop_ids, self.item_ids = self._counters
 
+    @property
+    def db(self) -> sqlite3.Connection:
+        """The connection, once it has every row that was waiting."""
+        self.new_rows.insert()
+        return self._db
+
     def touch_session(self, runtime: str, native_id: str) -> int:
         session_id: int = (
             scalar(
-                self.db,
+                self._db,
                 "SELECT session_id FROM _sessions WHERE native_id = ? AND runtime = ?",
                 native_id,
                 runtime,
             )
-            or self.db.execute(
+            or self._db.execute(
                 "INSERT INTO _sessions (runtime, native_id) VALUES (?, ?)", (runtime, native_id)
             ).lastrowid
             or 0

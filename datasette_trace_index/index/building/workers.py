@@ -1,4 +1,4 @@
-"""Running a build's tasks: in worker processes when there is enough to share, with one writer behind them."""
+"""Running a build's tasks: workers read, and the one writer reads too whenever it has nothing to write."""
 
 import shutil
 import sqlite3
@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
-from itertools import zip_longest
 from pathlib import Path
 
 from ..prices.price_list import PriceList
@@ -17,7 +16,7 @@ from ..storage.database import connect
 from ..storage.locations import spool_folder
 from .ingest import Ingest, Reading, Settings, Task
 from .pool import processors, worker_pool
-from .spool import Spool, open_spool
+from .spool import open_spool
 from .store import Store
 
 _JOB_BYTES = 2 << 20
@@ -27,6 +26,10 @@ _MIN_PARALLEL_BYTES = 8 << 20
 # One writer keeps up with about this many workers.
 _MAX_WORKERS = 4
 _COMMIT_BYTES = 12 << 20, 48 << 20
+_QUICK_SETTLING_SECONDS = 0.05
+
+# What came of a job's tasks, and the spool that holds their rows.
+_Done = tuple[list[Reading], Path]
 
 
 def run_tasks(
@@ -42,20 +45,19 @@ def run_tasks(
         return
     # Once it has freed a block this large, glibc reuses smaller ones instead of mapping each afresh.
     bytes(8 << 20)
-    total = sum(task.size + _FILE_COST for task in tasks)
+    total = _cost(tasks)
     jobs = list(_jobs(tasks, total))
     if workers is None:
-        workers = min(processors(), _MAX_WORKERS, len(jobs)) if total >= _MIN_PARALLEL_BYTES else 1
+        workers = min(processors() - 1, _MAX_WORKERS, len(jobs) - 1) if total >= _MIN_PARALLEL_BYTES else 0
     with ExitStack() as stack:
         folder = stack.enter_context(_private_folder(spool_folder(index)))
-        pool = stack.enter_context(worker_pool(workers)) if workers > 1 else None
+        pool = stack.enter_context(worker_pool(workers)) if workers else None
         # Enough jobs ahead to keep the workers busy through a commit.
-        ahead = min(2 * workers + _commit_bytes(total) // _JOB_BYTES, len(jobs))
-        spools = [folder / str(number) for number in range(ahead)]
-        queue = _Queue(pool, partial(_do_job, index, settings), jobs, spools)
+        ahead = workers + 1, _commit_bytes(total) + 2 * workers * _JOB_BYTES
+        queue = _Queue(pool, partial(_do_job, index, settings), jobs, folder, ahead)
         writer = _Writer(stack.enter_context(Store(index, settings, prices)), folder, total, on_reading)
-        for job, readings, spool_path in queue:
-            writer.write_job(job, readings, spool_path)
+        for job, done in queue:
+            writer.write_job(*(done or writer.read(job)))
         # The writer's connections must be the last, so that they remove the logs.
         with ThreadPoolExecutor() as thread:
             thread.submit(_dismiss, pool, folder)
@@ -66,6 +68,10 @@ def _dismiss(pool: Executor | None, folder: Path) -> None:
     if pool:
         pool.shutdown()
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def _cost(tasks: Sequence[Task]) -> int:
+    return sum(task.size + _FILE_COST for task in tasks)
 
 
 def _commit_bytes(total: int) -> int:
@@ -97,38 +103,53 @@ class _Queue:
         pool: Executor | None,
         work: Callable[[list[Task], Path], list[Reading]],
         jobs: list[list[Task]],
-        spools: list[Path],
+        folder: Path,
+        ahead: tuple[int, int],
     ) -> None:
+        """Workers are given `ahead` of the writer so many jobs or so many bytes, whichever is more."""
         self._pool, self._work, self._waiting = pool, work, deque(jobs)
+        self._folder, self._ahead = folder, ahead
         self._running: dict[Future[list[Reading]], tuple[list[Task], Path]] = {}
-        for spool_path in spools:
-            self._submit(spool_path)
+        self._bytes = 0
+        # Spool files are written over: new pages cost the system far more than old ones.
+        self._spare_spools: list[Path] = []
+        self._submit()
 
-    def __iter__(self) -> Iterator[tuple[list[Task], list[Reading], Path | None]]:
-        """Each job once it is done. One that no worker did has no readings: a dead worker breaks the pool."""
-        while self._running:
-            done = wait(self._running, return_when=FIRST_COMPLETED).done
-            future = next(future for future in self._running if future in done)
-            job, spool_path = self._running.pop(future)
-            if isinstance(future.exception(), BrokenExecutor):
-                self._waiting.append(job)
+    def __iter__(self) -> Iterator[tuple[list[Task], _Done | None]]:
+        """Each job that a worker has done, and while there is none, one that no worker has been given."""
+        while self._running or self._waiting:
+            if future := next(filter(Future.done, self._running), None):
+                job, spool_path = self._running.pop(future)
+                is_lost = isinstance(future.exception(), BrokenExecutor)  # a dead worker breaks the pool
+                yield job, None if is_lost else (future.result(), spool_path)
+                self._bytes -= _cost(job)
+                self._spare_spools.append(spool_path)
+                self._submit()
+            elif self._waiting:
+                yield self._waiting.popleft(), None
             else:
-                yield job, future.result(), spool_path
-                # Spool files are written over: new pages cost the system far more than old ones.
-                self._submit(spool_path)
-        for job in self._waiting:
-            yield job, [], None
+                wait(self._running, return_when=FIRST_COMPLETED)
 
-    def _submit(self, spool_path: Path) -> None:
+    def _submit(self) -> None:
+        jobs, size = self._ahead
         with suppress(BrokenExecutor):
-            if self._pool and self._waiting:
+            while self._pool and self._waiting and (len(self._running) < jobs or self._bytes < size):
+                spare = self._spare_spools
+                spool_path = spare.pop() if spare else self._folder / str(len(self._running))
                 future = self._pool.submit(self._work, self._waiting[0], spool_path)
+                self._bytes += _cost(self._waiting[0])
                 self._running[future] = self._waiting.popleft(), spool_path
 
 
 def _do_job(index: Path, settings: Settings, job: list[Task], spool_path: Path) -> list[Reading]:
+    return _read(*_worker_connections(index), settings, job, spool_path)
+
+
+def _read(
+    db: sqlite3.Connection, archive: Archive | None, settings: Settings, job: list[Task], spool_path: Path
+) -> list[Reading]:
     with open_spool(spool_path) as spool:
-        ingest = Ingest(*_worker_connections(index), settings, spool)
+        ingest = Ingest(db, archive, settings, spool)
         return [ingest.run(task) for task in job]
 
 
@@ -140,34 +161,39 @@ def _worker_connections(index: Path) -> tuple[sqlite3.Connection, Archive | None
 
 class _Writer:
     def __init__(self, store: Store, folder: Path, total: int, on_reading: Callable[[Reading], None]) -> None:
-        self.store, self._own_spool, self._on_reading = store, folder / "own", on_reading
+        self.store, self._folder, self._on_reading = store, folder, on_reading
         self._commit_bytes, self._remaining = _commit_bytes(total), total
         self._uncommitted = 0
         self._not_before = 0.0
 
-    def write_job(self, job: list[Task], readings: list[Reading], spool_path: Path | None) -> None:
-        with open_spool(spool_path or self._own_spool) as spool, open_spool(self._own_spool) as own_spool:
-            # On the writer's own connections, which see what is not yet committed.
-            own = Ingest(self.store.db, self.store.archive, self.store.settings, own_spool)
-            for task, reading in zip_longest(job, readings):
-                if reading is None or self.store.is_outdated(reading):
-                    own_spool.rewind()
-                    self._apply(own.run(task), own_spool)
-                else:
-                    self._apply(reading, spool)
+    def read(self, job: list[Task], spool_name: str = "own") -> _Done:
+        """On the writer's own connections, which see what is not yet committed."""
+        store, spool_path = self.store, self._folder / spool_name
+        return _read(store.transaction.db, store.archive, store.settings, job, spool_path), spool_path
+
+    def write_job(self, readings: list[Reading], spool_path: Path) -> None:
+        self._write(readings, spool_path)
+        size = _cost([reading.task for reading in readings])
+        self._uncommitted += size
+        self._remaining -= size
         # Smaller commits towards the end, as the last is made with the workers idle.
         is_due = self._uncommitted >= min(self._commit_bytes, max(self._remaining, _JOB_BYTES))
         if is_due and (started := time.monotonic()) >= self._not_before:
             settling = self.store.commit()
             self._uncommitted = 0
             # Settling a large family of forks again at every commit would take quadratic time.
-            self._not_before = started + 8 * settling
+            self._not_before = started + 8 * (settling - _QUICK_SETTLING_SECONDS)
 
-    def _apply(self, reading: Reading, spool: Spool) -> None:
-        self.store.apply(reading, spool)
-        self._uncommitted += reading.task.size + _FILE_COST
-        self._remaining -= reading.task.size + _FILE_COST
-        self._on_reading(reading)
+    def _write(self, readings: list[Reading], spool_path: Path) -> None:
+        with open_spool(spool_path) as spool:
+            for reading in readings:
+                if self.store.is_outdated(reading):
+                    (reading,), own_path = self.read([reading.task], "again")
+                    with open_spool(own_path) as own_spool:
+                        self.store.apply(reading, own_spool)
+                else:
+                    self.store.apply(reading, spool)
+                self._on_reading(reading)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from blake3 import blake3
 
 from ...model.text import estimate_tokens, utf8_prefix
-from .sql import PAGE_BYTES, in_groups, scalar
+from .sql import PAGE_BYTES, Rows, in_groups, scalar
 
 # What a row takes besides its text.
 _ROW_BYTES = 40
@@ -27,16 +27,15 @@ def store_blobs(db: sqlite3.Connection, blobs: dict[bytes, Blob]) -> dict[bytes 
     """The blob_id of each digest. Ids are read afresh at every call, so none can outlive a rollback."""
     ids: dict[bytes | None, int | None] = {None: None}
     lookup = "SELECT digest, blob_id FROM ({}) CROSS JOIN _blobs ON digest = column1"
-    for sql, digests in in_groups(lookup, "?", [list(blobs)]):
+    for sql, digests in in_groups(lookup, "?", list(blobs)):
         ids.update(db.execute(sql, digests))
-    if new := list(_packed([blob for digest, blob in blobs.items() if digest not in ids])):
-        first = scalar(db, "SELECT coalesce(max(blob_id), 0) + 1 FROM _blobs")
-        columns = [range(first, first + len(new)), *zip(*new, strict=True)]
-        for sql, values in in_groups(
-            "INSERT OR FAIL INTO _blobs {}", "?, ?, ?, ?, ?, CAST(? AS TEXT)", columns
-        ):
-            db.execute(sql, values)
-        ids.update(zip(columns[1], columns[0], strict=True))
+    new: Rows = []
+    first = scalar(db, "SELECT coalesce(max(blob_id), 0) + 1 FROM _blobs")
+    for blob_id, blob in enumerate(_packed([blobs[digest] for digest in blobs if digest not in ids]), first):
+        ids[blob[0]] = blob_id
+        new += blob_id, *blob
+    for sql, values in in_groups("INSERT OR FAIL INTO _blobs {}", "?, ?, ?, ?, ?, CAST(? AS TEXT)", new):
+        db.execute(sql, values)
     return ids
 
 

@@ -20,7 +20,7 @@ NOTHING_TO_LOSE = "PRAGMA synchronous = OFF"
 
 # Unless these types have an adapter, sqlite3 searches for one at each value: a third of an insert's time.
 sqlite3.register_adapter(type(None), {None: None}.get)
-sqlite3.register_adapter(bytes, bytes)
+sqlite3.register_adapter(bytes, bytes.__bytes__)
 sqlite3.register_adapter(bool, bool)
 
 

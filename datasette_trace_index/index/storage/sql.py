@@ -1,7 +1,7 @@
 """Small pieces that the index's SQL shares."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -11,8 +11,22 @@ PAGE_BYTES = 8192
 # Follows IN, and takes `id_list(...)` as its one parameter.
 IDS = "(SELECT value FROM json_each(?))"
 
-# Rows held by column, which is quick to send between processes and to give ids to.
-Columns = dict[str, Sequence[Any]]
+# The values of several rows, one row after another: the quickest form to send, to give ids to and to bind.
+Rows = list[Any]
+
+
+class Table:
+    """The columns that are written to a table. `rows[table.at[name]]` is one of them."""
+
+    def __init__(self, insert: str, *columns: str) -> None:
+        """`insert` should say OR FAIL or the like: the default, OR ABORT, copies each page that it touches."""
+        self.columns = columns
+        self.at = {name: slice(place, None, len(columns)) for place, name in enumerate(columns)}
+        self._statement = f"{insert} ({', '.join(columns)}) {{}}"
+
+    def insert(self, db: sqlite3.Connection, rows: Rows) -> None:
+        for sql, values in in_groups(self._statement, marks(len(self.columns)), rows):
+            db.execute(sql, values)
 
 
 def id_list(ids: Iterable[int]) -> str:
@@ -23,30 +37,17 @@ def chunked(ids: list[int], size: int = 5000) -> Iterator[list[int]]:
     return (ids[start : start + size] for start in range(0, len(ids), size))
 
 
-def in_groups(
-    statement: str, row: str, columns: Collection[Sequence[Any]]
-) -> Iterator[tuple[str, list[Any]]]:
-    """SQL and parameters that give `columns` as the VALUES list at the statement's `{}`, each row spelt `row`.
+def in_groups(statement: str, row: str, rows: Rows) -> Iterator[tuple[str, Rows]]:
+    """SQL and parameters that give `rows` as the VALUES list at the statement's `{}`, each spelt `row`.
 
     Many rows go at once, as SQLite opens every index anew for each statement. They go in a few fixed
     sizes, so that each is prepared once.
     """
-    width = len(columns)
-    values: list[Any] = [None] * sum(map(len, columns))
-    for place, cells in enumerate(columns):
-        values[place::width] = cells
-    done = 0
-    for size in (64, 16, 4, 1):
-        while values and len(values) - done >= size * width:
-            yield _with_values(statement, row, size), values[done : done + size * width]
+    width, done = row.count("?"), 0
+    for size in (64, 8, 1):
+        while len(rows) - done >= size * width:
+            yield _with_values(statement, row, size), rows[done : done + size * width]
             done += size * width
-
-
-def insert_columns(db: sqlite3.Connection, insert: str, columns: Columns) -> None:
-    """`insert` should say OR FAIL or the like: the default, OR ABORT, copies each page that it touches."""
-    statement = f"{insert} ({', '.join(columns)}) {{}}"
-    for sql, parameters in in_groups(statement, marks(len(columns)), columns.values()):
-        db.execute(sql, parameters)
 
 
 def marks(count: int) -> str:
