@@ -14,7 +14,7 @@ from contextlib import closing
 import pytest
 
 from datasette_trace_index.errors import TraceIndexError
-from datasette_trace_index.index.building import pool, workers
+from datasette_trace_index.index.building import jobs, pool
 from datasette_trace_index.index.building.ingest import Ingest
 from datasette_trace_index.index.building.transaction import Transaction
 from datasette_trace_index.index.storage.archive import Archive
@@ -29,8 +29,8 @@ BUILD = """
 import sys
 from datasette_trace_index.cli import cli
 from datasette_trace_index.commands import build
-from datasette_trace_index.index.building import workers
-workers._MIN_PARALLEL_BYTES, workers._JOB_BYTES, workers._COMMIT_BYTES = 0, 1, (1, 1)
+from datasette_trace_index.index.building import jobs, workers
+workers._MIN_PARALLEL_BYTES, jobs.JOB_BYTES, workers._COMMIT_BYTES = 0, 1, (1, 1)
 print(flush=True)
 cli(["build", *sys.argv[1:]])
 """
@@ -185,7 +185,7 @@ def test_a_worker_that_dies(index, folder, tmp_path, monkeypatch):
         return run(ingest, task)
 
     monkeypatch.setattr(Ingest, "run", die_in_a_worker)
-    monkeypatch.setattr(workers, "_JOB_BYTES", 1)
+    monkeypatch.setattr(jobs, "JOB_BYTES", 1)
     monkeypatch.setattr(pool, "_can_fork", lambda: True)
     assert (len(index.build(folder, workers=2).sessions()), (tmp_path / "died").exists()) == (12, True)
     assert_recovers(index, folder, tmp_path)
@@ -193,7 +193,7 @@ def test_a_worker_that_dies(index, folder, tmp_path, monkeypatch):
 
 def test_spawned_workers_give_the_same_facts(index, folder, tmp_path, monkeypatch):
     write_traces(folder, steps=2)
-    monkeypatch.setattr(workers, "_JOB_BYTES", 1)
+    monkeypatch.setattr(jobs, "JOB_BYTES", 1)
     monkeypatch.setattr(pool, "_can_fork", lambda: False)
     assert index.build(folder, workers=2).facts() == cold_facts(tmp_path, folder, workers=0)
 

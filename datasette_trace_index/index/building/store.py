@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -56,8 +57,9 @@ class Store:
                 self.archive.db.execute("BEGIN IMMEDIATE")
         return self._transaction
 
-    def commit(self) -> float:
-        """Returns the seconds that settling took."""
+    def commit(self, meanwhile: Callable[[], bool] = bool) -> float:
+        """Returns the seconds that settling took. While the disk is waited for, `meanwhile` is called until
+        it is False; it must leave these connections alone."""
         if self._transaction is None:
             return 0
         with ThreadPoolExecutor() as thread:
@@ -65,7 +67,10 @@ class Store:
             settling = self._transaction.finish()
             if archived:
                 archived.result()
-        self._transaction.commit()
+            committed = thread.submit(self._transaction.commit)
+            while not committed.done() and meanwhile():
+                pass
+            committed.result()
         self._transaction = None
         if self.archive and self._redundant_versions:
             with self.archive.db:

@@ -129,4 +129,4 @@ class Transaction:
         return settling
 
     def commit(self) -> None:
-        self.db.execute("COMMIT")
+        self._db.execute("COMMIT")
