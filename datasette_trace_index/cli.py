@@ -1,5 +1,6 @@
 """The `trace-index` command. A subcommand's module is imported only when it is used."""
 
+import gc
 import os
 import sqlite3
 import sys
@@ -38,7 +39,11 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__package__}.commands.{cmd_name}"), cmd_name)
+        gc.disable()  # what is imported stays for good, and the collector would walk it again and again
+        try:
+            command: click.Command = getattr(import_module(f"{__package__}.commands.{cmd_name}"), cmd_name)
+        finally:
+            gc.enable()
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

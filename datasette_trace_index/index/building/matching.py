@@ -10,6 +10,7 @@ from msgspec import Struct
 from ...adapters.framing import blocks, framer_for, open_source
 from ...adapters.recognition import Recognition
 from ..storage.catalog import KnownSource, known_sources, locator, paths_of
+from ..storage.sql import scalar
 
 Change = Literal["new", "same", "shorter", "grown", "rewritten"]
 
@@ -31,6 +32,10 @@ class Match(Struct):
 
 
 def neighbours(db: sqlite3.Connection, path: str, found: Recognition) -> Neighbours:
+    is_known = """SELECT EXISTS (SELECT 1 FROM _sources WHERE head = ?)
+                      OR EXISTS (SELECT 1 FROM _files WHERE path = ?)"""
+    if not scalar(db, is_known, found.head, os.fsencode(path)):
+        return Neighbours([], None)
     candidates = known_sources(
         db,
         "head = ?1 AND runtime = ?2" + (" AND identity IN (?3, '')" if found.identity else " AND ?3 = ''"),

@@ -136,7 +136,7 @@ class Store:
             return 0, None
         if not reading.is_new_version:
             return self.archive.extend(content), None
-        superseded = self.archive.supersede(content.lineage)
+        superseded = self.archive.supersede(content.lineage) if reading.change != "new" else None
         return self.archive.add(content), superseded
 
     def _describe(self, source_id: int, content: Content, projected: Projected, reading: Reading) -> int:
@@ -181,7 +181,9 @@ class Store:
             self.relocate(before)
         content = reading.content or (reading.source.content if reading.source else None)
         if self.archive and self.settings.archive and content:
-            self.archive.note_path(content.lineage, path, reading.held, moved=before != source_id)
+            self.archive.note_path(
+                content.lineage, path, reading.held, moved=reading.source is not None and before != source_id
+            )
 
     def _note_unread(self, path: str, reading: Reading) -> None:
         """The row keeps its Source, so that checking a Record can say what has become of the file."""

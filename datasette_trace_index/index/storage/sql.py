@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-PAGE_BYTES = 8192
+PAGE_BYTES = 16384
 # Follows IN, and takes `id_list(...)` as its one parameter.
 IDS = "(SELECT value FROM json_each(?))"
 
