@@ -200,8 +200,8 @@ class Facts(Struct):
 
 
 def make_value(role: Role, members: dict[str, Any]) -> Value:
-    if not members and role in _BARE:
-        return _BARE[role]
     if role in _BARE:
+        if not members:
+            return _BARE[role]
         members.setdefault("has_images", False)
     return validate_value(role, members)

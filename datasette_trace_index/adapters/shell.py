@@ -51,6 +51,7 @@ _PLAIN_WORDS = re.compile(rb"[\w./~-]++(?: [\w./~:=,@%+ -]++)?")
 _LITERAL = re.compile(
     r"""(?:[^'"\\$`(]++|\\.|'[^']*+'|"(?:[^"\\$`]++|\\.|\$(?![\w{(\[@*#?$!-]))*+")*+""", re.S
 )
+_SIMPLY_QUOTED = re.compile(r"""'[^']*+'|"[^"\\$`]*+\"""")
 _QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\\n|\\(.)""", re.S)
 _ESCAPE_IN_DOUBLE_QUOTES = re.compile(r"""\\(?:\n|([$`"\\]))""")
 
@@ -87,15 +88,17 @@ def _parser(thread: int) -> "Parser":
 def _walk(source: bytes, depth: int) -> "_Walk":
     """The grammar reads a copy in which what it gets wrong is replaced, byte for byte."""
     # It drops a lone dash before a heredoc.
-    copy = bytearray(source.translate(_MASK_NON_ASCII).replace(b" - <<", b" _ <<"))
+    copy = source.translate(_MASK_NON_ASCII).replace(b" - <<", b" _ <<")
     for _ in range(_MAX_PARSES):
-        root = _parser(get_ident()).parse(bytes(copy)).root_node
+        root = _parser(get_ident()).parse(copy).root_node
         walk = _Walk(source, depth)
         walk.sequence(root.children, None)
         if not walk.missed_ends:
             break
+        mended = bytearray(copy)
         for offset in walk.missed_ends:
-            copy[offset] = ord(";")
+            mended[offset] = ord(";")
+        copy = bytes(mended)
     walk.is_whole &= not (root.has_error or walk.missed_ends)
     return walk
 
@@ -253,9 +256,11 @@ def _program(name: str) -> str:
 
 def _unquoted(word: str) -> str:
     """A word after quote removal; as written if the shell would substitute anything in it."""
-    if ('"' in word or "'" in word or "\\" in word) and _LITERAL.fullmatch(word):
-        return _QUOTED.sub(_quoted_text, word)
-    return word
+    if not ('"' in word or "'" in word or "\\" in word):
+        return word
+    if _SIMPLY_QUOTED.fullmatch(word):
+        return word[1:-1]
+    return _QUOTED.sub(_quoted_text, word) if _LITERAL.fullmatch(word) else word
 
 
 def _quoted_text(match: re.Match[str]) -> str:

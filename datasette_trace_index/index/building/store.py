@@ -29,7 +29,7 @@ class Store:
         self.archive = Archive.open(index, write=True)
         # A power cut may cost the index its last commits, which the archive then gives back.
         self.db.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768;"
+            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192;"
             "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 67108864"
         )
         if self.archive:

@@ -138,23 +138,24 @@ CREATE INDEX _sessions_by_family ON _sessions (family) WHERE family IS NOT NULL;
 
 -- In the next three, `key` is a hash of the fact's native id, and `twin_of` (settled) hides a row
 -- in favour of the one that another Source of the same Session gave for the same key.
+-- These two have no NOT NULL, which would make INSERT OR REPLACE copy each page that it touches.
 CREATE TABLE _loops (
     loop_id INTEGER PRIMARY KEY,
-    source_id INTEGER NOT NULL,
-    session_id INTEGER NOT NULL,
-    start_record_id INTEGER NOT NULL,
+    source_id INTEGER,
+    session_id INTEGER,
+    start_record_id INTEGER,
     end_record_id INTEGER,
-    number INTEGER NOT NULL,
-    position INTEGER NOT NULL,  -- settled
+    number INTEGER,
+    position INTEGER,  -- settled
     native_id TEXT,
     started_at INTEGER,
     outcome TEXT,
     model TEXT,
     effort TEXT,
     context_window INTEGER,
-    key INTEGER NOT NULL,
-    origin INTEGER NOT NULL,
-    inherited INTEGER NOT NULL DEFAULT 0,  -- settled
+    key INTEGER,
+    origin INTEGER,
+    inherited INTEGER DEFAULT 0,  -- settled
     twin_of INTEGER
 );
 CREATE UNIQUE INDEX _loops_by_source ON _loops (source_id, number);
@@ -163,15 +164,15 @@ CREATE INDEX _loops_by_key ON _loops (key, session_id);
 
 CREATE TABLE _calls (
     call_id INTEGER PRIMARY KEY,
-    source_id INTEGER NOT NULL,
-    session_id INTEGER NOT NULL,
+    source_id INTEGER,
+    session_id INTEGER,
     loop_id INTEGER,  -- settled
-    record_id INTEGER NOT NULL,
+    record_id INTEGER,
     cost_usd REAL,
     loop_number INTEGER,
-    key INTEGER NOT NULL,
-    origin INTEGER NOT NULL,
-    is_lower_bound INTEGER NOT NULL,
+    key INTEGER,
+    origin INTEGER,
+    is_lower_bound INTEGER,
     reasoning INTEGER,
     model TEXT,
     occurred_at INTEGER,
@@ -179,9 +180,9 @@ CREATE TABLE _calls (
     cached INTEGER,
     cache_write INTEGER,
     cache_write_1h INTEGER,
-    output INTEGER NOT NULL,
-    is_rollup INTEGER NOT NULL,
-    inherited INTEGER NOT NULL DEFAULT 0,  -- settled
+    output INTEGER,
+    is_rollup INTEGER,
+    inherited INTEGER DEFAULT 0,  -- settled
     twin_of INTEGER
 );
 CREATE UNIQUE INDEX _calls_by_key ON _calls (key, source_id);
