@@ -30,10 +30,13 @@ class Store:
         # A power cut may cost the index its last commits, which the archive then gives back.
         self.db.executescript(
             "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192;"
-            "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 67108864"
+            "PRAGMA secure_delete = OFF"
         )
         if self.archive:
-            self.archive.db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864")
+            self.archive.db.execute("PRAGMA synchronous = FULL")
+        for db in self.connections:
+            # A short log leaves little to copy at the end, when nothing else goes on.
+            db.executescript("PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 67108864")
         self._transaction: Transaction | None = None
         self._redundant_versions: list[int] = []
 
