@@ -216,9 +216,9 @@ class Ingest:
         held = {side[:2] for side in self.archive.sides(content.lineage)} if sides and self.archive else set()
         for side in sides:
             with suppress(FileNotFoundError, IsADirectoryError), open(side, "rb") as file:
-                entry = Side(side_name(path, side), file_stamp(os.fstat(file.fileno())))
-                if entry not in held:
-                    self.spool.put(entry)
+                name, stamp = side_name(path, side), file_stamp(os.fstat(file.fileno()))
+                if (name, stamp) not in held:
+                    self.spool.put(Side(os.fsencode(name), stamp))
                     for block in blocks(file):
                         self.spool.put(Bytes(file.tell() - len(block), self.compress(block)))
 

@@ -10,7 +10,6 @@ from xxhash import xxh3_64_intdigest as hash64
 
 from ...adapters.facts import (
     PLACE_BITS,
-    Amendment,
     CallUsage,
     Description,
     Facts,
@@ -77,7 +76,7 @@ class Items(Struct):
     size: int  # of their texts and values
 
 
-class Batch(Struct):
+class Batch(Struct, tag=True):
     """A run of one Source's Records, ready to store."""
 
     records: Rows
@@ -85,7 +84,7 @@ class Batch(Struct):
     loops: Rows
     items: Items
     calls: Rows
-    amendments: list[tuple[ItemRef, Amendment]]
+    amendments: list[tuple[ItemRef, bytes]]  # as JSON, which holds whatever an argument does
     rewinds: list[Rewind]
     spawns: list[Spawn]
     problems: list[tuple[str, str, int, int]]  # kind, what, how many Records, and the first
@@ -96,7 +95,8 @@ def encode_batch(records: list[RecordFact], facts: Facts, runtime: str, max_text
     salt = hash64(runtime.encode()) >> 1
     problems = _counted("unknown", facts.unknown) + _counted("damaged", facts.damaged)
     items = encode_items(facts.items.values(), max_text_bytes)
-    batch = Batch([], [], [], items, [], facts.amendments, facts.rewinds, facts.spawns, problems)
+    amendments = [(ref, _encode(change)) for ref, change in facts.amendments]
+    batch = Batch([], [], [], items, [], amendments, facts.rewinds, facts.spawns, problems)
     for position, start, end, fingerprint, at in records:
         batch.records += 0, position, position, start, end, fingerprint, at
     for session in facts.sessions.values():

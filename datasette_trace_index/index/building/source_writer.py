@@ -132,7 +132,7 @@ class SourceWriter:
         records.put_in(rows, ITEMS, "record_id")
         rows[witnesses] = [several and id_list(records.of(several)) for several in rows[witnesses]]
 
-    def _amend(self, ref: int, change: Amendment) -> None:
+    def _amend(self, ref: int, change: bytes) -> None:
         """Apply to a stored Item what the Projection applies to one still in memory."""
         db, item_id = self.transaction.db, self._items[ref]
         if item_id is None:
@@ -141,7 +141,7 @@ class SourceWriter:
         (stored,) = dicts(db, sql, item_id)
         item = self._restore(stored)
         try:
-            item.amend(change)
+            item.amend(msgspec.json.decode(change, type=Amendment))
         except msgspec.ValidationError:
             return
         self.transaction.listings.withdraw([item_id])

@@ -1,43 +1,46 @@
-"""How rows travel from a worker to the writer: through a private file, so that neither holds a whole
-Source in memory and a Source that fails half way is never seen."""
+"""How rows reach the writer: through a private file, so that nobody holds a whole Source in memory and a
+Source that fails half way is never seen."""
 
-import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
+
+from msgspec import Struct, msgpack
 
 from ...errors import TraceIndexError
 from .rows import Batch
 
 
-class Bytes(NamedTuple):
+class Bytes(Struct, tag=True):
     """A chunk for the archive: of the Source, or of the side file announced last."""
 
     start: int
     compressed: bytes
 
 
-class Side(NamedTuple):
-    name: str
+class Side(Struct, tag=True):
+    name: bytes  # in the file system's encoding
     stamp: str
 
 
 Entry = Batch | Bytes | Side
 Span = tuple[int, int]
 
+_LENGTH_BYTES = 8
+_encode = msgpack.Encoder().encode
+_decode = msgpack.Decoder(Entry).decode
+
 
 class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-
-    @property
-    def end(self) -> int:
-        return self._file.tell()
+        self.end = 0
 
     def put(self, entry: Entry) -> None:
+        encoded = _encode(entry)
         try:
-            pickle.dump(entry, self._file, pickle.HIGHEST_PROTOCOL)
+            self.end += self._file.write(len(encoded).to_bytes(_LENGTH_BYTES)) + self._file.write(encoded)
             self._file.flush()
         except OSError as error:
             # Not an OSError, which would be blamed on the trace.
@@ -46,13 +49,15 @@ class Spool:
             ) from error
 
     def entries(self, span: Span) -> Iterator[Entry]:
-        self._file.seek(span[0])
-        while self._file.tell() < span[1]:
-            yield pickle.load(self._file)
+        offset = self._file.seek(span[0])
+        while offset < span[1]:
+            length = int.from_bytes(self._file.read(_LENGTH_BYTES))
+            offset += _LENGTH_BYTES + length
+            yield _decode(self._file.read(length))
 
 
 @contextmanager
 def open_spool(path: Path) -> Iterator[Spool]:
     """At its start. What it held is written over, not truncated, which some file systems take as a cue to flush."""
-    with open(path, "r+b" if path.exists() else "w+b", buffering=1 << 16) as file:
+    with open(path, "r+b" if path.exists() else "w+b") as file:
         yield Spool(file)

@@ -16,6 +16,7 @@ from ..storage.locations import archive_path
 from ..storage.sql import column, marks, scalar
 from .ingest import FileTask, Projected, Reading, Settings
 from .matching import neighbours
+from .rows import Batch
 from .source_writer import SourceWriter
 from .spool import Bytes, Side, Spool
 from .supersession import holds_all_of
@@ -122,13 +123,13 @@ class Store:
             if projected.state:
                 self.db.execute("INSERT OR REPLACE INTO _resume VALUES (?, ?)", (source_id, projected.state))
         for entry in spool.entries(reading.span):
-            if not isinstance(entry, Bytes | Side):
+            if isinstance(entry, Batch):
                 assert writer is not None
                 writer.write(entry)
             elif self.archive and isinstance(entry, Side):
-                owner = self.archive.add_side(content.lineage, *entry)
-            elif self.archive:
-                self.archive.add_chunk(owner, *entry)
+                owner = self.archive.add_side(content.lineage, entry.name, entry.stamp)
+            elif self.archive and isinstance(entry, Bytes):
+                self.archive.add_chunk(owner, entry.start, entry.compressed)
         if self.archive and superseded and holds_all_of(self.archive, version_id, superseded):
             self._redundant_versions.append(superseded)
         return source_id

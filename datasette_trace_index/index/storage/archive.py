@@ -214,12 +214,10 @@ class Archive:
     def add_chunk(self, owner: int, start: int, compressed: bytes) -> None:
         self.db.execute("INSERT INTO chunks VALUES (?, ?, ?)", (owner, start, compressed))
 
-    def add_side(self, lineage: int, name: str, stamp: str) -> int:
+    def add_side(self, lineage: int, name: bytes, stamp: str) -> int:
         """Replace an attached file, and return the owner of its chunks."""
-        self._drop_sides("lineage = ? AND name = ?", lineage, os.fsencode(name))
-        cursor = self.db.execute(
-            "INSERT INTO sides VALUES (NULL, ?, ?, ?)", (lineage, os.fsencode(name), stamp)
-        )
+        self._drop_sides("lineage = ? AND name = ?", lineage, name)
+        cursor = self.db.execute("INSERT INTO sides VALUES (NULL, ?, ?, ?)", (lineage, name, stamp))
         return -(cursor.lastrowid or 0)
 
     def note_path(self, lineage: int, path: str, length: int, *, moved: bool) -> None:
