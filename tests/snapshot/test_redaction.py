@@ -77,8 +77,44 @@ def test_only_the_value_goes_however_it_is_laid_out(template):
 
 
 @pytest.mark.parametrize(
+    "template",
+    [
+        "passwords:\n  - {}\n  - {}\nport: 1",
+        "passwords:\r\n- {}  # old\r\n- '{}'\r\n",
+        'db:\n  adminPasswords:\n    ann: {}\n    bo: "{}"\n  host: primary2',
+        "     9→secrets:\n    10→  - {}\n    11→  - {}\n",
+        "passwords: [{}, {}]",
+        'PASSWORDS = ["{}", "{}"]',
+        "api_keys: list[str] = [\n    '{}',  # old\n    '{}',\n]",
+        'passwords := []string{{"{}", "{}"}}',
+        '{{"passwords":{{"ann":"{}","bo":"{}"}},"host":"primary2"}}',
+        "$passwords = ['ann' => '{}', 'bo' => '{}'];",
+        '{{"password": ["{}", "{}"]}}',
+        "API_KEYS={},{}",
+        'passwords = "{}, {}"',
+    ],
+)
+def test_every_member_of_a_list_goes(template):
+    secrets = Secrets(9)
+    text = template.format(secrets.password(), secrets.password())
+    expected = template.format("REDACTED_SECRET_1", "REDACTED_SECRET_2")
+    assert redacted(text) == expected
+    assert redacted(json.dumps([text], ensure_ascii=False)) == json.dumps([expected], ensure_ascii=False)
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "secrets:\n  - db_password\n  - source: my_secret\n    target: redis2\n",
+        "imagePullSecrets:\n  - name: regcred\n",
+        "passwords = [first, second2]",
+        "passwords = [hash(p) for p in plain]",
+        "passwords = load()",
+        'keys = ["name", "created_at", "6513270e-269e-4d37-b2a7-4de452e6b438"]',
+        'tokens: ["<|im_start|>", "hello"]',
+        '{"input_tokens": 123456789012345, "tokens": {"cached": 12}}',
+        'password: ["required", "string"]',
+        "Passwords:\n  Must be long.\n",
         "password:\n  type: string",
         'password:\n  "type": "string"',
         "password:\nusername2",

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from .names import MENTION, NAME_ENDING, Hint, hint_of, is_harmless_variable, name_ending_at
-from .next_lines import values_below
+from .next_lines import members, values_below
 from .rules import QUOTE, Match, Range, Rule
 from .values import Value, is_code, is_words, secret_range, value_at
 from .words import is_hash_or_uuid, is_opaque, looks_random
 
 _OPTION = re.compile(rb"--?[A-Za-z][a-z-]*")
+_OPENS_A_LIST = re.compile(rb"\[\\*%b" % QUOTE)
+_PART = re.compile(rb"[^,; ][^,;]*")
 _MIXED = re.compile(rb"[A-Za-z].*[\d@#$%^&]|[\d@#$%^&].*[A-Za-z]|^\d{6,}$")
 
 
@@ -28,12 +30,38 @@ def _assigned(match: Match, text: bytes) -> Iterator[Range]:
     is_test_report = name == b"PASS" and operator.startswith(b":")
     if hint == Hint.NONE or is_test_report or text[match.end() : match.end() + 1] in (b"=", b":"):
         return
+    if _OPENS_A_LIST.match(match.string, match.end()):
+        return  # `_bracketed` takes its members
     value, in_environment = _following(match, text), name.isupper() and operator == b"="
     if in_environment and (hint == Hint.SECRET or name.endswith(b"TOKEN")) and len(value.text) >= 4:
         hint = hint if value.text.isupper() and is_words(value.text) else Hint.PASSWORD
     for each in list(values_below(match.string, text, match.end(1), match.end())) or [value]:
         if not is_code(each, operator if each is value else b": ", in_environment=in_environment):
             yield from secret_range(each, hint)
+
+
+def _plural(match: Match, text: bytes) -> Iterator[Range]:
+    """A list, a mapping, or one value with commas in it."""
+    view, hint, operator, start = match.string, _hint(match), match[3], match.start(4)
+    listed = list(members(view, text, match.end(2), start)) if hint else []
+    if hint and not listed:
+        whole = value_at(view, text, start)
+        if whole.is_quoted or (operator == b"=" and match[2] == b"S"):
+            listed = [
+                (Value(whole.start + part.start(), part[0]), False) for part in _PART.finditer(whole.text)
+            ]
+    for value, has_key in listed:
+        if value.is_quoted or (b"=" not in operator and not is_code(value, b": ")):
+            # Deployments list their secrets' names and files so, but seldom their passwords'.
+            yield from secret_range(value, Hint.TOKEN if has_key and hint == Hint.SECRET else hint)
+
+
+def _bracketed(match: Match, text: bytes) -> Iterator[Range]:
+    """Under a name in the singular, a mapping describes the secret."""
+    hint = _hint(match)
+    for value, has_key in members(match.string, text, match.end(1), match.start(3)) if hint else ():
+        if value.is_quoted and not has_key and not is_words(value.text):
+            yield from secret_range(value, hint)
 
 
 def _next_word(match: Match, text: bytes) -> Iterator[Range]:
@@ -132,6 +160,9 @@ _PARTS = {
 }
 _PATTERNS = (
     ("assignment", rb"<NAME><CLOSE><TYPE><ASSIGN>", _assigned),
+    # Not before a digit, which is each model call's count of tokens.
+    ("list", rb"<NAME>([sS])<CLOSE>(?:: ?[Ll]ist\[str\])?<ASSIGN>([^\d \t])", _plural),
+    ("list", rb"<NAME><CLOSE><ASSIGN>(\[)", _bracketed),
     ("option", rb"(?:^|[\s\"'\x02])--?[\w-]*?<NAME><GAP>", _option),
     (
         "setting",
