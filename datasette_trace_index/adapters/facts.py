@@ -38,6 +38,8 @@ class Description(Struct, omit_defaults=True, forbid_unknown_fields=True):
     repository: str | None = None
     housekeeping: bool | None = None  # the Runtime ran it for itself
     second_hand: bool | None = None  # another Source, if there is one, tells it better
+    # It goes on from so many Records of the Session's earlier Sources, and undoes the rest of them.
+    continues_at: Count | None = None
 
 
 class SessionFact(Struct):

@@ -91,7 +91,7 @@ class Projection:
         self.note_activity()
         return is_new
 
-    def describe(self, **members: str | bool | None) -> None:
+    def describe(self, **members: str | int | None) -> None:
         """Set members of the Session's `Description`; None leaves one as it is."""
         self.session.description = _updated(self.session.description, members)
 

@@ -117,6 +117,33 @@ def test_a_reverted_thread_is_one_session_in_two_sources(tmp_path):
     assert (spent(index), len(index.items())) == ({THREAD: 150}, 9)
 
 
+def test_a_revert_abandons_what_it_left_behind_in_any_order_of_arrival(tmp_path):
+    def turns(at, *requests):
+        return [line for n, words in enumerate(requests) for line in work("uuid7", at + n, n, words)]
+
+    def reverted(day, kept_lines, *requests):
+        at = T0 + day * DAY
+        start = header(history_base={"thread_id": THREAD, "end_ordinal_exclusive": kept_lines})
+        return rollout(tmp_path, stamped(at, [start, *turns(at, *requests)]), f"{THREAD}_{uuid7(at)}")
+
+    size = len(turns(T0, "One"))
+    paths = [
+        rollout(tmp_path, [header(), *turns(T0, "One", "Two", "Three")]),
+        reverted(1, 1 + 2 * size, "Four"),
+        reverted(2, 1 + size, "Five", "Six", "Seven", "Eight"),
+        reverted(3, 2 + 2 * size, "Nine"),
+    ]
+    requests = "SELECT text, abandoned FROM timeline WHERE role = 'human.request' ORDER BY position"
+    words = ["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
+    for n, order in enumerate((paths, paths[::-1])):
+        index = Index(tmp_path / f"{n}.db")
+        for path in order:
+            index.build(path)
+        assert index.rows(requests) == [
+            {"text": word, "abandoned": word not in ("One", "Five", "Nine")} for word in words
+        ]
+
+
 @pytest.mark.parametrize("ids", TURN_IDS)
 def test_unrelated_threads_with_the_same_words_and_totals_both_count(tmp_path, ids):
     rollout(tmp_path, history(ids))

@@ -17,7 +17,7 @@ from ..storage.archive import Archive
 from ..storage.catalog import UNCONFIRMED, locator, paths_of
 from ..storage.database import connect, format_of, is_damage, is_snapshot, prepare_index, write_lock
 from ..storage.listings import list_everything
-from ..storage.locations import archive_path, beside, own_files, spool_folder
+from ..storage.locations import archive_path, beside, own_files_pattern, spool_folder
 from ..storage.sql import column, get_meta, has_table, scalar, set_meta
 from ..storage.trust import is_own_index, note_own_index
 from .discovery import Found, discover, file_stamp, is_beneath, metadata_stamp
@@ -121,8 +121,8 @@ class _Build:
     def run(self, paths: Sequence[Path]) -> None:
         found = discover(paths)
         # Closing one of its own files after a look inside would drop SQLite's locks on it.
-        for path in own_files(self.index):
-            found.files.pop(str(path), None)
+        for path in list(filter(own_files_pattern(self.index).fullmatch, found.files)):
+            del found.files[path]
         with self._store() as store:
             behind = self._reconcile(store)
             finish_scrubbing(store)

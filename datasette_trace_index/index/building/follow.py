@@ -1,7 +1,6 @@
 """Keeping an index level with traces that are being written."""
 
 import os
-import re
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -10,6 +9,7 @@ from threading import Event, Thread
 
 from watchfiles import Change, watch
 
+from ..storage.locations import own_files_pattern
 from .build import BuildOptions, build
 from .discovery import discover, file_stamp, suffixes
 
@@ -22,7 +22,6 @@ _SWEEP_REST, _MIN_SWEEP_SECONDS = 500, 5
 _RETRY_SECONDS = 60
 # Past this many, a build is quicker at looking through the roots.
 _MOST_PATHS = 100
-_COMPANIONS = r"(\.archive|\.lock|\.spool|\.damaged-\w+)?(-wal|-shm|-journal)?([/\\].*)?"
 
 
 class _Stopped(Exception):
@@ -55,7 +54,7 @@ class _Follower:
     ) -> None:
         self.stop = Event()
         self._index, self._roots, self._say, self._said = index, roots, say, said
-        self._own_files = re.compile(re.escape(str(index.resolve())) + _COMPANIONS)
+        self._own_files = own_files_pattern(index)
         self._suffixes = suffixes()
         self._swept: dict[str, str] | None = None
         self._next_sweep = 0.0

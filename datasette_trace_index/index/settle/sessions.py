@@ -9,7 +9,9 @@ from ..storage.sql import IDS, column, id_list
 # A Session's Sources, the one that tells it best first.
 PARTS_IN_ORDER = """
     FROM _parts p JOIN _sources USING (source_id) WHERE session_id = ?
-    ORDER BY coalesce(second_hand, 0), created_at IS NULL, created_at, items DESC, length DESC, digest
+    ORDER BY coalesce(second_hand, 0),
+        (SELECT occurred_at FROM _records WHERE record_id = identity_record_id AND continues_at IS NOT NULL),
+        created_at IS NULL, created_at, items DESC, length DESC, digest
 """
 _DESCRIBED = (
     "identity_record_id, name, working_directory, project_root, git_branch, repository,"

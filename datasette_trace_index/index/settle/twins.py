@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from ...adapters.facts import PLACE_BITS
 from ..storage.listings import Listings
 from ..storage.sql import column, id_list, swap_ids
 from .sessions import PARTS_IN_ORDER
@@ -21,7 +22,25 @@ def merge_twins(db: sqlite3.Connection, session_id: int, listings: Listings) -> 
     _merge_items(db, session_id, sources, loop_ids, listings)
     if len(sources) > 1 or column(db, "SELECT merged FROM _sessions WHERE session_id = ?", session_id)[0]:
         _merge_calls(db, session_id, sources, loop_ids)
+    _abandon_reverted(db, session_id)
     db.execute("UPDATE _sessions SET merged = ? WHERE session_id = ?", (len(sources) > 1, session_id))
+
+
+def _abandon_reverted(db: sqlite3.Connection, session_id: int) -> None:
+    """What each Source holds past the point that a later one goes on from."""
+    written_at = "(SELECT occurred_at FROM _records WHERE record_id = {}.identity_record_id)".format
+    cuts = db.execute(
+        f"""SELECT earlier.source_id, min(later.continues_at) - coalesce(earlier.continues_at, 0)
+            FROM _parts earlier JOIN _parts later USING (session_id)
+            WHERE session_id = ? AND later.continues_at IS NOT NULL
+              AND {written_at("later")} > {written_at("earlier")}
+            GROUP BY 1""",
+        (session_id,),
+    )
+    db.executemany(
+        f"UPDATE _items SET abandoned = 1 WHERE source_id = ? AND ref >> {PLACE_BITS} >= ? AND NOT abandoned",
+        cuts.fetchall(),
+    )
 
 
 def _twins(db: sqlite3.Connection, sql: str, session_id: int, sources: list[int]) -> list[Twins]:

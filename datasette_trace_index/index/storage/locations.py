@@ -1,5 +1,6 @@
 """Where the index, its companions and the user's own files are."""
 
+import re
 from pathlib import Path
 
 from platformdirs import PlatformDirs
@@ -19,9 +20,10 @@ def archive_path(index: Path) -> Path:
     return beside(index.resolve(), ".archive")
 
 
-def own_files(index: Path) -> list[Path]:
-    databases = index.resolve(), archive_path(index), lock_path(index)
-    return [beside(database, ending) for database in databases for ending in ("", "-wal", "-shm")]
+def own_files_pattern(index: Path) -> re.Pattern[str]:
+    """Matches the whole path of the index and of all that is kept beside it."""
+    companions = r"(\.archive|\.lock|\.spool|\.damaged-\w+)?(-wal|-shm|-journal)?([/\\].*)?"
+    return re.compile(re.escape(str(index.resolve())) + companions)
 
 
 def lock_path(index: Path) -> Path:

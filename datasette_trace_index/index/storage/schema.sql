@@ -78,6 +78,7 @@ CREATE TABLE _parts (
     repository TEXT,
     housekeeping INTEGER,
     second_hand INTEGER,
+    continues_at INTEGER,
     PRIMARY KEY (source_id, number)
 ) WITHOUT ROWID;
 CREATE INDEX _parts_by_session ON _parts (session_id);

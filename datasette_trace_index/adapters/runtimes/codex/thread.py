@@ -153,6 +153,7 @@ def _fork(rollout: Rollout, meta: Json, out: Projection) -> None:
         out.forked_from(parent)
         thread.root = parent
     holds_its_history = not meta.get("history_base")
+    out.describe(continues_at=count(mapping(meta.get("history_base")).get("end_ordinal_exclusive")))
     rollout.inherits_total = bool(parent) or not holds_its_history
     thread.own_from_ordinal = count(meta.get("subagent_history_start_ordinal"))
     thread.is_replaying = holds_its_history and bool(parent or thread.own_from_ordinal)
