@@ -11,6 +11,7 @@ import pytest
 
 from datasette_trace_index.adapters import framing
 from datasette_trace_index.demo import DEMO_TRACES
+from datasette_trace_index.index.building import ingest
 from datasette_trace_index.index.proof.audit import audit
 from datasette_trace_index.index.storage import listings
 from tests.support import Index, cold_facts
@@ -39,7 +40,8 @@ def test_workers_and_small_batches_give_the_same_facts(index, demo_index, tmp_pa
 @pytest.mark.parametrize("waiting_bytes", [0, 2000, 1 << 30])
 @pytest.mark.parametrize("block_bytes", [700, 1 << 20])
 def test_what_is_listed_is_what_the_stored_items_give(index, monkeypatch, waiting_bytes, block_bytes):
-    monkeypatch.setattr(listings, "_MAX_WAITING_BYTES", waiting_bytes)
+    monkeypatch.setattr(listings, "MAX_WAITING_BYTES", waiting_bytes)
+    monkeypatch.setattr(ingest, "MAX_WAITING_BYTES", 2 * waiting_bytes)
     monkeypatch.setattr(framing.blocks, "__defaults__", (None, block_bytes))
     built = index.build(DEMO_TRACES).facts()
     assert index.value("SELECT count(*) FROM _items WHERE inherited") > 0

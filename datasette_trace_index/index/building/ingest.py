@@ -17,6 +17,7 @@ from ...adapters.recognition import Empty, NotATrace, Recognition, Unreadable, r
 from ...adapters.registry import adapters
 from ..storage.archive import Archive, compressor
 from ..storage.catalog import Content, KnownSource, known_sources, locator, new_token, tombstone
+from ..storage.listings import MAX_WAITING_BYTES
 from ..storage.retained import reader_for, retained
 from ..storage.sql import column, scalar
 from .discovery import file_stamp, metadata_stamp, reason, skip_reason
@@ -259,7 +260,7 @@ class _Run:
         self.ingest, self.content, self.hasher = ingest, content, hasher
         self.framer = framer_for(content.is_document, offset)
         self.reader = reader_for(content, state)
-        self.length = 0
+        self.length = self._spooled = 0
         self.projected = Projected(state is None, offset, None, 0, [], False)
 
     def take(self, block: bytes, *, archive: bool) -> None:
@@ -291,5 +292,8 @@ class _Run:
         self.projected.damaged += [
             (records[position - records[0][0]][1], what) for what, position in facts.damaged
         ]
-        bound = self.ingest.settings.max_text_bytes
-        self.ingest.spool.put(encode_batch(records, facts, self.content.runtime, bound))
+        # The writer would not keep those of a very large Source.
+        bound, listing = self.ingest.settings.max_text_bytes, self._spooled < MAX_WAITING_BYTES
+        batch = encode_batch(records, facts, self.content.runtime, bound, listing=listing)
+        self._spooled += batch.items.size
+        self.ingest.spool.put(batch)

@@ -72,7 +72,7 @@ class Items(Struct):
     rows: Rows
     blobs: dict[bytes, Blob]  # by digest
     listed: Listed
-    replayed: list[ItemRef]  # left out of `listed`, as they seldom come to be
+    unlisted: list[ItemRef]  # left to the writer
     size: int  # of their texts and values
 
 
@@ -90,11 +90,13 @@ class Batch(Struct, tag=True):
     problems: list[tuple[str, str, int, int]]  # kind, what, how many Records, and the first
 
 
-def encode_batch(records: list[RecordFact], facts: Facts, runtime: str, max_text_bytes: int) -> Batch:
+def encode_batch(
+    records: list[RecordFact], facts: Facts, runtime: str, max_text_bytes: int, *, listing: bool
+) -> Batch:
     # Equal native ids in two Runtimes are not one event.
     salt = hash64(runtime.encode()) >> 1
     problems = _counted("unknown", facts.unknown) + _counted("damaged", facts.damaged)
-    items = encode_items(facts.items.values(), max_text_bytes)
+    items = encode_items(facts.items.values(), max_text_bytes, listing=listing)
     amendments = [(ref, _encode(change)) for ref, change in facts.amendments]
     batch = Batch([], [], [], items, [], amendments, facts.rewinds, facts.spawns, problems)
     for position, start, end, fingerprint, at in records:
@@ -133,9 +135,10 @@ def _loop_row(loop: LoopFact, salt: int) -> tuple[Any, ...]:
     )
 
 
-def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> Items:
+def encode_items(items: Iterable[ItemFact], max_text_bytes: int, *, listing: bool) -> Items:
+    """With `listing`, their rows for the search index too; but not of replayed ones, which seldom get any."""
     rows: Rows = []
-    blobs, listed, replayed, size = {}, Listed(), [], 0
+    blobs, listed, unlisted, size = {}, Listed(), [], 0
     for item in items:
         ref, role, value, place = item.ref, item.role, item.value, item.placement
         digest = content = tool_name = exit_code = failed = duration_ms = None
@@ -153,10 +156,10 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> Items:
                 failed = None if value.failed is None else int(value.failed)
         if content is not None:
             size += len(content)
-            if item.origin == _REPLAYED:
-                replayed.append(ref)
-            else:
+            if listing and item.origin != _REPLAYED:
                 listed.add(ref, role, content)
+            else:
+                unlisted.append(ref)
         rows += (
             0,
             ref,
@@ -184,7 +187,7 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> Items:
             item.origin,
             encoded.decode(),
         )
-    return Items(rows, blobs, listed, replayed, size)
+    return Items(rows, blobs, listed, unlisted, size)
 
 
 def bound_call(call: ToolCall, scripts: list[tuple[str, str]] | None, max_text_bytes: int) -> ToolCall:

@@ -23,8 +23,9 @@ _LISTED = f"""
 _COMMANDS = Table("INSERT OR FAIL INTO _commands", "item_id", "number", "program", "command")
 _TOUCHES = Table("INSERT OR FAIL INTO _touches", "item_id", "number", "path", "action")
 _MAX_COMMAND_LENGTH = 2000
-# Past this much, listings go in before their ownership is settled, and may have to be taken out again.
-_MAX_WAITING_BYTES = 32 << 20
+# Rows past this much are not kept in memory, but made again from the index.
+MAX_WAITING_BYTES = 32 << 20
+_READ_TOGETHER_BYTES = 1 << 20
 
 
 def create_search_table(db: sqlite3.Connection) -> None:
@@ -102,7 +103,7 @@ class Listed(Struct):
 
 
 class Listings:
-    """Items wait until their ownership is settled, so that replayed history is not indexed.
+    """Items wait until their ownership is settled, so that replayed history is never indexed.
 
     A new Item brings its rows. One in `pending` is listed from the index, as it then stands.
     """
@@ -115,11 +116,12 @@ class Listings:
         self._waiting_bytes = 0
 
     def add(self, listed: Listed, id_of: Callable[[int], Any], size: int) -> None:
-        self._waiting.extend(listed, id_of)
-        self._waiting_ids.update(listed.words[::3])
         self._waiting_bytes += size
-        if self._waiting_bytes > _MAX_WAITING_BYTES:
-            self._insert_waiting()
+        if self._waiting_bytes > MAX_WAITING_BYTES:
+            self.pending.update(map(id_of, listed.words[::3]))
+        else:
+            self._waiting.extend(listed, id_of)
+            self._waiting_ids.update(listed.words[::3])
 
     def withdraw(self, item_ids: Iterable[int]) -> None:
         """Call before Items change or go. Whatever then has those ids is listed by `publish`."""
@@ -135,12 +137,6 @@ class Listings:
         self.pending |= changing
 
     def publish(self) -> None:
-        self._insert_waiting()
-        for stored in self._stored(self.pending):
-            self._insert(stored)
-        self.pending.clear()
-
-    def _insert_waiting(self) -> None:
         waiting, outdated = self._waiting, self._waiting_ids & self.pending
         self._waiting, self._waiting_ids, self._waiting_bytes = Listed(), set(), 0
         if outdated:
@@ -149,7 +145,9 @@ class Listings:
                 _without(waiting.commands, 4, outdated),
                 _without(waiting.touches, 4, outdated),
             )
-        self._insert(waiting)
+        for listed in chain([waiting], self._stored(self.pending)):
+            self._insert(listed)
+        self.pending.clear()
 
     def _stored(self, item_ids: set[int]) -> Iterator[Listed]:
         """In ascending order, or FTS5 starts a new segment at each step back."""
@@ -157,7 +155,7 @@ class Listings:
             listed, size = Listed(), 0
             for item_id, role, content in self.db.execute(_LISTED, (id_list(ids),)):
                 listed.add(item_id, role, content)
-                if (size := size + len(content)) > _MAX_WAITING_BYTES:
+                if (size := size + len(content)) > _READ_TOGETHER_BYTES:
                     yield listed
                     listed, size = Listed(), 0
             yield listed
