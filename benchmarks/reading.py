@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qs, quote, urlsplit
 
@@ -102,8 +103,10 @@ def measure_json(corpus: Corpus) -> None:
     }
     with _our_server(corpus) as ours, _peer_server(corpus) as peer:
         for figure, (path, peer_path) in routes.items():
-            theirs = peer.median(f"/api/v1/{peer_path}")
-            race(figure, ours.median(_PAGES + path), theirs)
+            own, theirs = medians(
+                25, partial(ours.seconds, _PAGES + path), partial(peer.seconds, f"/api/v1/{peer_path}")
+            )
+            race(figure, own, theirs)
             if figure in ("Session list", "Usage"):
                 race(f"{figure}, after a change", ours.after_a_change(_PAGES + path, corpus.index), theirs)
         for word in _WORDS if shutil.which("rg") else ():

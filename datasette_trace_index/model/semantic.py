@@ -156,7 +156,12 @@ class _Envelope(Struct, forbid_unknown_fields=True):
     evidence_strength: EvidenceStrength
 
 
-def parse_semantic(document: str | bytes) -> Semantic:
-    """Read and validate the JSON form, with TextContent in place."""
-    envelope = msgspec.json.decode(document, type=_Envelope)
+_decode_envelope = msgspec.json.Decoder(_Envelope).decode
+
+
+def parse_semantic(document: str | bytes, text: Mapping[str, Any] | None = None) -> Semantic:
+    """Read and validate the JSON form, which has its TextContent in place unless that is given apart."""
+    envelope = _decode_envelope(document)
+    if text is not None:
+        envelope.value[TEXT_MEMBER.get(envelope.role, "text")] = text
     return Semantic(envelope.role, validate_value(envelope.role, envelope.value), envelope.evidence_strength)

@@ -6,15 +6,19 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from ..errors import NotFound
-from ..index.storage.relations import RELATIONS
+from ..index.storage.relations import RELATIONS, semantic_sql
 from ..index.storage.sql import IDS, id_list
 from ..model.objects import Item
 from ..model.semantic import MAX_INTEGER, parse_semantic
+from ..model.text import TextContent
 
-# The public view's own columns, on its table: the view has no position to seek by.
-_RESOLVED = next(relation for relation in RELATIONS if relation.name == "items_resolved")
-_COLUMNS = {column.name: column.sql for column in _RESOLVED.columns}
-_SELECT = f"SELECT {', '.join(_COLUMNS[name] for name in Item.__struct_fields__)} FROM {_RESOLVED.source}"
+# The public view's own columns, on its table: the view has no position to seek by. The text comes beside
+# the JSON, as SQLite takes longer to put it in than to do all the rest.
+_ITEMS = next(relation for relation in RELATIONS if relation.name == "items")
+_COLUMNS = {column.name: column.sql for column in _ITEMS.columns} | {"semantic": semantic_sql("NULL")}
+_SELECT = f"""SELECT {", ".join(_COLUMNS[name] for name in Item.__struct_fields__)}, text, full_bytes, estimated_tokens
+    FROM _items i LEFT JOIN _blobs USING (blob_id) WHERE i.twin_of IS NULL"""
+_TEXT = TextContent.__struct_fields__
 
 
 def get_item(db: sqlite3.Connection, item_id: int) -> Item:
@@ -49,6 +53,7 @@ def _read(db: sqlite3.Connection, condition: str, *parameters: object) -> Iterat
             semantic,
             inherited,
             abandoned,
+            *text,
         ) = row
         yield Item(
             item_id,
@@ -57,7 +62,7 @@ def _read(db: sqlite3.Connection, condition: str, *parameters: object) -> Iterat
             loop_position,
             occurred_at,
             msgspec.json.decode(witnesses),
-            parse_semantic(semantic),
+            parse_semantic(semantic, None if text[0] is None else dict(zip(_TEXT, text, strict=True))),
             bool(inherited),
             bool(abandoned),
         )

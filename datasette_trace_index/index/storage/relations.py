@@ -49,7 +49,8 @@ _PEER = f"(SELECT session_id FROM _sessions p WHERE p.native_id = i.peer AND p.r
 _COUNTED = "NOT c.inherited AND c.twin_of IS NULL"
 
 
-def _semantic(text: str) -> str:
+def semantic_sql(text: str) -> str:
+    """The Semantic of the row `i` of `_items`, with this SQL for its text."""
     session_member = " ".join(f"WHEN '{role}' THEN '{member}'" for role, member in SESSION_MEMBER.items())
     value = f"""CASE WHEN i.blob_id IS NULL AND i.call_item_id IS NULL AND i.peer IS NULL THEN i.value
         ELSE json_patch(i.value, json_object(
@@ -83,7 +84,7 @@ def _items(name: str, description: str, text: str, text_description: str) -> Rel
             "coalesce(i.merged_record_ids, i.record_ids, '[' || i.record_id || ']')",
             "JSON array of the Records that witness it; never empty.",
         ),
-        ("semantic", _semantic(text), f"JSON {{role, value, evidence_strength}}; {text_description}."),
+        ("semantic", semantic_sql(text), f"JSON {{role, value, evidence_strength}}; {text_description}."),
         _INHERITED,
         _ABANDONED,
     )
