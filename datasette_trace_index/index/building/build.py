@@ -36,7 +36,7 @@ class BuildOptions(Struct, kw_only=True):
     # None keeps what the index remembers.
     max_text_bytes: int | None = None
     archive: bool | None = None
-    workers: int | None = None
+    workers: int | None = None  # processes beside the writer
     # Paths that are gone are news of a deletion, not a mistake.
     missing_ok: bool = False
     on_wait: Callable[[str], None] | None = None

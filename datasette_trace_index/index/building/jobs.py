@@ -41,6 +41,8 @@ def as_jobs(tasks: Sequence[Task]) -> Iterator[Job]:
 
 
 class Queue:
+    """Jobs that wait, and those that are started but not yet written."""
+
     def __init__(self, jobs: list[Job], folder: Path) -> None:
         self._waiting, self._folder = deque(jobs), folder
         self._waiting_bytes = sum(map(cost, jobs))

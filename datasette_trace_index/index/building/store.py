@@ -61,7 +61,7 @@ class Store:
                 self.archive.db.execute("BEGIN IMMEDIATE")
         return self._transaction
 
-    def commit(self, meanwhile: Callable[[], bool] = bool) -> float:
+    def commit(self, meanwhile: Callable[[], bool] = lambda: False) -> float:
         """Returns the seconds that settling took. While the disk is waited for, `meanwhile` is called until
         it is False; it must leave these connections alone."""
         if self._transaction is None:
