@@ -36,7 +36,7 @@ def main(traces: Path, large: Path | None, skip: tuple[str, ...]) -> None:
         for variable in [variable for variable in os.environ if variable.startswith("XDG_")]:
             del os.environ[variable]
         os.environ["HOME"] = name
-        corpora = [_copy("the traces", traces, scratch / "small", runs=7)]
+        corpora = [_copy("the traces", traces, scratch / "small", runs=21)]
         corpora += [_copy("the large set", large, scratch / "large", runs=3)] if large else []
         for corpus in corpora:
             cold = measure_building(corpus)
