@@ -359,7 +359,7 @@ class Projection:
             None if loop is None else loop.number,
             self.position,
             self.at,
-            model and _checked(model),
+            _optional(model),
             msgspec.convert(tokens, CallUsage),
             is_lower_bound,
             is_rollup,

@@ -88,17 +88,15 @@ def _parser(thread: int) -> "Parser":
 def _walk(source: bytes, depth: int) -> "_Walk":
     """The grammar reads a copy in which what it gets wrong is replaced, byte for byte."""
     # It drops a lone dash before a heredoc.
-    copy = source.translate(_MASK_NON_ASCII).replace(b" - <<", b" _ <<")
+    copy = bytearray(source.translate(_MASK_NON_ASCII).replace(b" - <<", b" _ <<"))
     for _ in range(_MAX_PARSES):
-        root = _parser(get_ident()).parse(copy).root_node
+        root = _parser(get_ident()).parse(bytes(copy)).root_node
         walk = _Walk(source, depth)
         walk.sequence(root.children, None)
         if not walk.missed_ends:
             break
-        mended = bytearray(copy)
         for offset in walk.missed_ends:
-            mended[offset] = ord(";")
-        copy = bytes(mended)
+            copy[offset] = ord(";")
     walk.is_whole &= not (root.has_error or walk.missed_ends)
     return walk
 

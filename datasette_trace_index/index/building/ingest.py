@@ -177,7 +177,7 @@ class Ingest:
         """Read from the start. The first `content.length` bytes must be those already known."""
         run = _Run(self, content, blake3(), 0, None)
         with opened as stream:
-            for block in blocks(stream, content.length) if content.length else ():
+            for block in blocks(stream, content.length):
                 run.take(block, archive=archive_all)
             if content.length and run.hasher.digest() != content.digest:
                 raise OSError("its bytes are not those that were indexed")

@@ -31,7 +31,7 @@ class _Ids(dict[Any, Any]):
 
     def put_in(self, rows: Rows, table: Table, *columns: str) -> None:
         for name in columns:
-            rows[table.at[name]] = map(self.__getitem__, rows[table.at[name]])
+            rows[table.at[name]] = self.of(rows[table.at[name]])
 
 
 class SourceWriter:

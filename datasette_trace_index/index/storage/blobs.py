@@ -18,10 +18,9 @@ Blob = tuple[bytes, int, int, int, bytes]
 
 def encode_blob(text: str, max_text_bytes: int) -> Blob:
     whole = text.encode()
-    size = len(whole)
-    published = whole if size <= max_text_bytes else utf8_prefix(whole, max_text_bytes)
+    published = utf8_prefix(whole, max_text_bytes)
     digest = blake3(whole).digest(16) + len(published).to_bytes(4)
-    return digest, 1 if size > max_text_bytes else 0, size, estimate_tokens(text, whole), published
+    return digest, int(len(published) < len(whole)), len(whole), estimate_tokens(text, whole), published
 
 
 def store_blobs(db: sqlite3.Connection, blobs: dict[bytes, Blob]) -> dict[bytes | None, int | None]:

@@ -43,18 +43,24 @@ def values_below(view: bytes, text: bytes, name_end: int, operator_end: int) -> 
             yield value
 
 
-def _block(view: bytes, text: bytes, start: int, indent: int) -> Iterator[Value]:
-    """Each line is a value, as a long secret is wrapped."""
-    for _ in range(_MOST_LINES):
+def _lines_below(view: bytes, start: int, indent: int, most: int) -> Iterator[re.Match[bytes]]:
+    """For as long as they are indented further."""
+    for _ in range(most):
         line = _LINE.match(view, start)
         if not line or len(line[1]) <= indent:
             return
-        word = value_at(view, text, line.end(1))
-        is_one_word = LINE_END.match(word.after)
-        yield Value(word.start, word.text) if is_one_word else Value(line.end(1), line[2].rstrip())
+        yield line
         if not (blanks := _BLANKS.match(view, line.end())):
             return
         start = blanks.end()
+
+
+def _block(view: bytes, text: bytes, start: int, indent: int) -> Iterator[Value]:
+    """Each line is a value, as a long secret is wrapped."""
+    for line in _lines_below(view, start, indent, _MOST_LINES):
+        word = value_at(view, text, line.end(1))
+        is_one_word = LINE_END.match(word.after)
+        yield Value(word.start, word.text) if is_one_word else Value(line.end(1), line[2].rstrip())
 
 
 def members(view: bytes, text: bytes, name_end: int, operator_end: int) -> Iterator[tuple[Value, bool]]:
@@ -91,13 +97,7 @@ def _in_brackets(view: bytes, text: bytes, start: int) -> Iterator[tuple[Value, 
 
 
 def _indented(view: bytes, text: bytes, start: int, indent: int) -> Iterator[tuple[Value, bool]]:
-    for _ in range(_MOST_MEMBERS):
-        line = _LINE.match(view, start)
-        if not line or len(line[1]) <= indent:
-            return
+    for line in _lines_below(view, start, indent, _MOST_MEMBERS):
         value, has_key = _member(view, text, line.end(1))
         if LINE_END.match(value.after):
             yield value, has_key
-        if not (blanks := _BLANKS.match(view, line.end())):
-            return
-        start = blanks.end()
