@@ -145,6 +145,12 @@ def test_addresses_go_in_each_spelling(address):
     assert redacted(f"to <{address}>") == "to <REDACTED_EMAIL_1>"
 
 
+@pytest.mark.parametrize("template", ["DB_PASSWORD=['{}\nPORT=1", 'password: ["{}', 'password = ["{}" + x]'])
+def test_a_value_that_only_opens_as_a_list_does_goes(template):
+    password = Secrets(9).password()
+    assert password not in redacted(template.format(password))
+
+
 def test_a_route_that_looks_like_a_home_leaves_its_word_alone():
     assert redacted("Open notifications", "GET /home/notifications") == "Open notifications"
 

@@ -31,7 +31,9 @@ def _assigned(match: Match, text: bytes) -> Iterator[Range]:
     if hint == Hint.NONE or is_test_report or text[match.end() : match.end() + 1] in (b"=", b":"):
         return
     if _OPENS_A_LIST.match(match.string, match.end()):
-        return  # `_bracketed` takes its members
+        listed = members(match.string, text, match.end(1), match.end())
+        if any(member.is_quoted for member, _ in listed):
+            return  # `_bracketed` takes them
     value, in_environment = _following(match, text), name.isupper() and operator == b"="
     if in_environment and (hint == Hint.SECRET or name.endswith(b"TOKEN")) and len(value.text) >= 4:
         hint = hint if value.text.isupper() and is_words(value.text) else Hint.PASSWORD
