@@ -9,6 +9,7 @@ from msgspec import Struct
 from .detection import detect_and_scan
 from .people import DASHED
 from .rules import Kind, Span
+from .setting import NO_SETTING, Setting
 from .views import views_of
 from .words import is_distinctive_name, is_distinctive_secret
 
@@ -24,7 +25,7 @@ STEMS: dict[Kind, bytes] = {
 
 class Finding(Struct, frozen=True, gc=False, array_like=True):
     kind: Kind
-    rule: str
+    rule: str  # the reason, in words for the owner
     value: bytes
 
 
@@ -34,9 +35,10 @@ class Policy(Struct, frozen=True):
     literals: tuple[str, ...] = ()  # replaced wherever they are
     allowed: frozenset[str] = frozenset()  # never replaced
     keep_paths: bool = False
+    removed: tuple[str, ...] = ()  # doubtful values that the owner judged to be secrets
 
 
-def find(text: bytes, *, homes: bool) -> list[Finding]:
+def find(text: bytes, setting: Setting = NO_SETTING, *, homes: bool) -> list[Finding]:
     return [
         finding_at(view, span)
         for view in views_of(text)
@@ -81,6 +83,7 @@ class Findings(Struct):
 
     def numbered(self) -> list[tuple[Finding, bytes]]:
         literals = [Finding("literal", "--redact", literal.encode()) for literal in self.policy.literals]
+        removed = [Finding("secret", "removed in review", each.encode()) for each in self.policy.removed]
         homes = [Finding("user", "home folder", home) for home in self.homes]
         # In a dashed folder name, the user `first.last` looks like the user `first`.
         halves = {
@@ -91,7 +94,7 @@ class Findings(Struct):
         found = [each for key, each in self.found.items() if not (each.rule == DASHED and key in halves)]
         counts = dict.fromkeys(STEMS, 0)
         numbered = []
-        for finding in (*literals, *found, *homes):
+        for finding in (*literals, *found, *removed, *homes):
             counts[finding.kind] += 1
             numbered.append((finding, b"%s_%d" % (STEMS[finding.kind], counts[finding.kind])))
         return numbered

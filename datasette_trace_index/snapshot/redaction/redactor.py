@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import msgspec
 
@@ -10,6 +11,7 @@ from .detection import detect
 from .findings import PLACEHOLDER, STEMS, Finding, Findings, finding_at
 from .json_text import Edit, JsonText, apply_edits, map_strings
 from .matcher import Hit, Matcher
+from .setting import NO_SETTING, Setting
 from .views import views_of, without_controls
 
 # How often each finding was replaced, and by what.
@@ -17,6 +19,20 @@ Tally = Counter[tuple[Finding, bytes]]
 
 _PRECEDENCE = {"binary": 0, "secret": 1, "literal": 2, "email": 3, "user": 4}
 _EMBEDDED = Finding("binary", "embedded data", b"")
+
+
+class Mark(NamedTuple):
+    """A value that was replaced, or a doubtful one that was left in."""
+
+    finding: Finding
+    placeholder: bytes | None  # None if it was left in
+    text: bytes  # before redaction, and so private; for JSON, as `JsonText` reads it
+    start: int
+    end: int
+
+
+def tally_of(marks: Iterable[Mark]) -> Tally:
+    return Counter((mark.finding, mark.placeholder) for mark in marks if mark.placeholder)
 
 
 class Redactor:
@@ -27,20 +43,23 @@ class Redactor:
         self._by_value = {finding.value.lower(): (finding, placeholder) for finding, placeholder in numbered}
         self.known = Matcher(numbered)
         self.known_secrets = Matcher([each for each in numbered if each[0].kind != "user"])
-        self._tally: Tally = Counter()
+        self._marks: list[Mark] = []
 
     def __reduce__(self) -> tuple[object, ...]:
         return _revived, (self._encoded,)
 
-    def count(self, hits: Iterable[Hit]) -> None:
-        self._tally.update((hit.finding, hit.placeholder) for hit in hits)
+    def count(self, hits: Iterable[Hit], text: bytes = b"") -> None:
+        self._marks += (Mark(hit.finding, hit.placeholder, text, hit.start, hit.end) for hit in hits)
+
+    def take_marks(self) -> list[Mark]:
+        """What was replaced, or doubted, since the last call."""
+        marks, self._marks = self._marks, []
+        return marks
 
     def take_tally(self) -> Tally:
-        """What was replaced since the last call."""
-        tally, self._tally = self._tally, Counter()
-        return tally
+        return tally_of(self.take_marks())
 
-    def text(self, text: bytes) -> bytes:
+    def text(self, text: bytes, setting: Setting = NO_SETTING) -> bytes:
         """A text keeps its colour codes unless they may be in the way."""
         plain = without_controls(text)
         if plain != text and self.hits(plain):
@@ -51,7 +70,7 @@ class Redactor:
     def label(self, text: str) -> str:
         return self.text(text.encode()).decode(errors="replace")
 
-    def json(self, document: bytes) -> bytes:
+    def json(self, document: bytes, setting: Setting = NO_SETTING) -> bytes:
         if b"\\u001b" in document or b"\\u0000" in document:
             plain = map_strings(document, without_controls)
             if self.hits(JsonText(plain).text):
@@ -66,7 +85,7 @@ class Redactor:
             if next(self.known.hits(view), None):
                 yield from self.known.hits(PLACEHOLDER.sub(b"q", view))
 
-    def hits(self, text: bytes) -> list[Hit]:
+    def hits(self, text: bytes, setting: Setting = NO_SETTING) -> list[Hit]:
         hits = list(self.known.hits(text))
         for span in detect(text, homes=not self._findings.policy.keep_paths):
             finding = _EMBEDDED if span.kind == "binary" else finding_at(text, span)
@@ -87,7 +106,7 @@ class Redactor:
                 groups[-1] = start, max(end, hit.end), hit if is_longer else longest
             else:
                 groups.append((hit.start, hit.end, hit))
-        self.count(hit for _, _, hit in groups)
+        self.count((hit._replace(start=start, end=end) for start, end, hit in groups), text)
         return [(start, end, _spelled(hit, text)) for start, end, hit in groups]
 
 

@@ -10,7 +10,7 @@ import pytest
 from datasette_trace_index.snapshot.redaction.findings import Findings, Policy, find
 from datasette_trace_index.snapshot.redaction.redactor import Redactor
 
-from .made_up import Secrets
+from ..made_up import Secrets
 
 
 def redactor_for(*texts, **policy):
