@@ -1,9 +1,11 @@
 import os
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from datasette_trace_index.index.building.build import build
+from datasette_trace_index.index.storage.database import open_index
 from tests.support import Index
 
 _MOVES_A_FOLDER = (
@@ -40,6 +42,20 @@ def folder(tmp_path):
     """An empty folder for traces."""
     (tmp_path / "traces").mkdir(exist_ok=True)
     return (tmp_path / "traces").resolve()
+
+
+@pytest.fixture
+def indexed(tmp_path):
+    """`indexed(*traces)` is a connection to an index of them."""
+    with ExitStack() as stack:
+
+        def build(*traces, **options):
+            for trace in traces:
+                trace.write(tmp_path / "traces")
+            index = Index(tmp_path / "traces.db").build(tmp_path / "traces", **options)
+            return stack.enter_context(closing(open_index(index.path)))
+
+        yield build
 
 
 @pytest.fixture(scope="session")

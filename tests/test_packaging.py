@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.test_serve import serving
+from tests.commands.test_serve import serving
 from tests.traces import Trace
 
 CHECKOUT = Path(__file__).parents[1]

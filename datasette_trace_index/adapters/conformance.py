@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
+from ..sources.framing import Frame, framer_for, frames, open_source
+from ..sources.recognition import NotATrace, recognise
 from .adapter import Adapter
 from .facts import PLACE_BITS, Facts, ItemFact
-from .framing import Frame, framer_for, frames, open_source
-from .reader import Reader, read_metadata
-from .recognition import NotATrace, recognise
+from .reader import Projector, read_metadata
 from .registry import adapters
 from .values import decode
 
@@ -40,7 +40,7 @@ def check_adapter(
 
 def _check_file(adapter: type[Adapter], path: str, mutations: int, seed: int) -> list[str]:
     try:
-        found = recognise(path)
+        found = recognise(path, adapters())
     except NotATrace as error:
         return [f"not recognised: {error}"]
     if found.runtime != adapter.runtime:
@@ -90,7 +90,7 @@ class _Trial(msgspec.Struct):
         return faults
 
     def _sample_faults(self, facts: Facts) -> Iterator[str]:
-        # On a damaged Record an exception is allowed: the Reader counts it and goes on.
+        # On a damaged Record an exception is allowed: the Projector counts it and goes on.
         for kind, position in facts.unknown:
             if "unexpected shape" in kind:
                 yield f"Record {position} raised an exception: {kind}"
@@ -100,10 +100,10 @@ class _Trial(msgspec.Struct):
     def _read(self, runs: Iterable[list[Frame]]) -> Facts:
         facts, saved = Facts(), None
         for run in runs:
-            reader = Reader(self.adapter, self.path, self.identity, self.metadata, saved)
-            _merge(facts, reader.read(run)[1])
-            saved = reader.save()
-        Reader(self.adapter, self.path, self.identity, self.metadata, saved)
+            projector = Projector(self.adapter, self.path, self.identity, self.metadata, saved)
+            _merge(facts, projector.read(run)[1])
+            saved = projector.save()
+        Projector(self.adapter, self.path, self.identity, self.metadata, saved)
         # Moving an Item of an earlier run leaves gaps that the index closes; `seq` holds the order.
         for loop in facts.loops.values():
             loop.items = 0

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from ..sources.decoding import decode, without_surrogates
+from ..sources.framing import MAX_RECORD_BYTES, Frame, framer_for, frames, open_source
+from ..sources.recognition import recognise
 from .adapter import Adapter
 from .facts import Facts
-from .framing import MAX_RECORD_BYTES, Frame, framer_for, frames, open_source
 from .projection import Progress, Projection
-from .recognition import recognise
 from .registry import adapters
-from .values import decode, without_surrogates
 
 _MAX_METADATA_BYTES = 1024 * 1024
 
@@ -25,7 +25,7 @@ class _Saved(msgspec.Struct):
     adapter: msgspec.Raw
 
 
-class Reader:
+class Projector:
     """Reads one Source from its start, or from where `save` was called."""
 
     def __init__(
@@ -103,8 +103,8 @@ def side_name(source_path: str, side_path: str) -> str:
 
 def project_file(path: str) -> Facts:
     """Every fact of one file, in memory and without an index: for trying an adapter out."""
-    found = recognise(path)
+    found = recognise(path, adapters())
     adapter = adapters()[found.runtime]
-    reader = Reader(adapter, path, found.identity, read_metadata(adapter, path))
+    projector = Projector(adapter, path, found.identity, read_metadata(adapter, path))
     with open_source(path) as stream:
-        return reader.read(frames(stream, framer_for(found.is_document)))[1]
+        return projector.read(frames(stream, framer_for(found.is_document)))[1]

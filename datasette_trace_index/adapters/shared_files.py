@@ -3,7 +3,7 @@
 import os
 from functools import lru_cache
 
-from .framing import LineFramer, frames, open_source
+from ..sources.framing import LineFramer, frames, open_source
 from .values import Json, embedded, mapping
 
 _MAX_DOCUMENT_BYTES = 64 * 1024 * 1024

@@ -1,36 +1,17 @@
 """Reading JSON that no schema vouches for: a member of the wrong type counts as absent."""
 
-import json
-import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-import msgspec
-
 from ..model.semantic import MAX_INTEGER
+from ..sources.decoding import decode as decode
 
 Json = dict[str, Any]
 
-_decode_fast = msgspec.json.Decoder().decode
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _from_iso = datetime.fromisoformat
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 _YEAR_10000_MS = 253_402_300_800_000
-
-
-def decode(raw: bytes | memoryview | str) -> Any:
-    """Parse JSON as Runtimes write it. Raises ValueError, or RecursionError when nested too deep."""
-    try:
-        return _decode_fast(raw)
-    except ValueError:
-        # The fast decoder refuses lone surrogates, NaN and bad UTF-8, which Runtimes do write.
-        lenient = json.loads(raw if isinstance(raw, str) else str(raw, "utf-8", "replace"))
-        return json.loads(without_surrogates(json.dumps(lenient, ensure_ascii=False)))
-
-
-def without_surrogates(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text)
 
 
 def embedded(value: object) -> Any:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import click
 
+from ..adapters.registry import adapters
 from ..index.building import build as building
-from ..index.building.discovery import usual_roots
 from ..index.building.report import BuildReport, Note
+from ..sources.discovery import usual_roots
 from .options import db_option, json_option
 from .output import counted, echo_json, say
 
@@ -65,7 +66,7 @@ def build_with_progress(index: Path, paths: Sequence[Path], options: building.Bu
     """With no paths, the Runtimes' usual folders, of which most do not exist."""
     with _progress_bar() as on_progress:
         options.on_wait, options.on_progress, options.missing_ok = say, on_progress, not paths
-        return building.build(index, paths or usual_roots(), options)
+        return building.build(index, paths or usual_roots(adapters()), options)
 
 
 @contextmanager

@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 
 from ..index.building import forget as forgetting
+from ..index.reading.filters import Filters
+from ..index.reading.sessions import SessionSummary, find_session, sessions_by_id
+from ..index.reading.times import BadTime, day_span, format_time, parse_day
 from ..index.storage.database import open_index
 from ..index.storage.relatives import holders_of_copies, with_subagents
-from ..reading.filters import Filters
-from ..reading.sessions import SessionSummary, find_session, sessions_by_id
-from ..reading.times import BadTime, day_span, format_time, parse_day
 from .options import db_option, json_option
 from .output import counted, echo_json, say
 from .selecting import complete_session, project_option

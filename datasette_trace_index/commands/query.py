@@ -134,7 +134,7 @@ def _with_shorthands(sql: str, parameters: dict[str, str]) -> dict[str, str]:
     spelled = dict(parameters)
     for name in ("since", "until"):
         if parameters.get(name) and expand("{{midnight(since, 0)}}") in sql:
-            from ..reading.times import parse_day
+            from ..index.reading.times import parse_day
 
             spelled[name] = parse_day(parameters[name]).isoformat()
     folder = parameters.get("project", "")
@@ -144,7 +144,7 @@ def _with_shorthands(sql: str, parameters: dict[str, str]) -> dict[str, str]:
 
 
 def _warn_of_slips(db: sqlite3.Connection, parameters: dict[str, str]) -> None:
-    from ..reading.filters import Filters
+    from ..index.reading.filters import Filters
     from .selecting import explain_empty
 
     explain_empty(db, Filters(parameters.get("runtime"), parameters["project"]))

@@ -8,11 +8,11 @@ from contextlib import closing
 import click
 
 from ..errors import TraceIndexError
+from ..index.reading.filters import Filters
+from ..index.reading.sessions import starting_with
+from ..index.reading.times import BadTime, parse_day, zone_named
 from ..index.storage.database import open_index
 from ..index.storage.sql import column
-from ..reading.filters import Filters
-from ..reading.sessions import starting_with
-from ..reading.times import BadTime, parse_day, zone_named
 from .output import inert, say
 
 _Completer = Callable[[click.Context, click.Parameter, str], list[str]]

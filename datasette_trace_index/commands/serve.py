@@ -188,11 +188,12 @@ def _tell_of_clean_up(index: Path) -> None:
 
 
 def _follow(stack: ExitStack, index: Path, paths: Sequence[Path], report: "BuildReport") -> None:
-    from ..index.building.discovery import usual_roots
+    from ..adapters.registry import adapters
     from ..index.building.follow import following, unreadable
+    from ..sources.discovery import usual_roots
 
     said = [unreadable(note.path, note.message) for note in report.failed]
-    stack.enter_context(following(index, paths or usual_roots(), say, said))
+    stack.enter_context(following(index, paths or usual_roots(adapters()), say, said))
 
 
 def _open_browser(url: str) -> None:

@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 
 from ..errors import NotFound
+from ..index.reading.items import get_item, session_items
+from ..index.reading.sessions import SessionSummary, find_session
+from ..index.reading.times import zone_named
 from ..index.storage.database import open_index
 from ..index.storage.sql import scalar
 from ..model.semantic import MAX_INTEGER
-from ..reading.items import get_item, session_items
-from ..reading.markdown import Detail, is_shown, session_markdown
-from ..reading.sessions import SessionSummary, find_session
-from ..reading.times import zone_named
+from ..render.markdown import Detail, is_shown, session_markdown
 from .options import db_option, json_option
 from .output import echo, echo_json, say
 from .selecting import complete_session, tz_option

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..adapters.values import without_surrogates
 from ..errors import NotFound, TraceIndexError
+from ..index.reading.filters import Filters
+from ..index.reading.sessions import find_session
+from ..index.reading.times import BadTime
 from ..index.storage.database import is_snapshot, open_index
 from ..index.storage.relatives import with_subagents
-from ..reading.filters import Filters
-from ..reading.sessions import find_session
-from ..reading.times import BadTime
 from ..snapshot.selection import Omission, Selection
+from ..sources.decoding import without_surrogates
 from .options import db_option, json_option
 from .output import counted, echo, echo_json, inert, say, write_new
 from .packs import load_packs, queries_option

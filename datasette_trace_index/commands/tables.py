@@ -10,7 +10,7 @@ from itertools import chain, islice
 import click
 import msgspec
 
-from ..reading.spreadsheets import as_text
+from ..render.spreadsheets import as_text
 from .output import counted, echo, inert, say
 
 Row = Sequence[object]

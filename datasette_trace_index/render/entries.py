@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
+from ..index.reading.transcript import Entry
 from ..model.objects import Item
 from ..model.semantic import ToolCall, ToolOutput
-from ..reading.transcript import Entry
 from .calls import Call
 from .formats import cost, count, duration, gist, moment, one_line, plural
+from .highlights import mark_words
 from .html import NOTHING, badge, link, tag
 from .items import TITLES, content, outcome
-from .marks import mark_words
 from .terminal import visible
 from .view import View
 

@@ -5,7 +5,7 @@ from datetime import tzinfo
 
 from markupsafe import Markup
 
-from ..reading.times import format_time
+from ..index.reading.times import format_time
 from .html import NOTHING, tag
 from .terminal import visible
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from markupsafe import Markup
 
+from ..index.reading.outline import changed_files, outline
+from ..index.reading.relatives import relatives_of
+from ..index.reading.sessions import SessionSummary
 from ..index.storage.sql import scalar
 from ..model.semantic import MAX_INTEGER
-from ..reading.outline import changed_files, outline
-from ..reading.relatives import relatives_of
-from ..reading.sessions import SessionSummary
 from .entries import Focus
 from .formats import one_line, runtime_title
 from .html import tag

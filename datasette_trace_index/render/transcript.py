@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from ..index.reading.outline import LoopLine, loops_by_id
+from ..index.reading.transcript import Entry, entries
 from ..model.semantic import MAX_INTEGER
-from ..reading.outline import LoopLine, loops_by_id
-from ..reading.transcript import Entry, entries
 from .entries import Focus, render_entry
 from .formats import moment, plural
 from .html import NOTHING, join, tag

@@ -6,8 +6,8 @@ from datetime import tzinfo
 
 from markupsafe import Markup
 
+from ..index.reading.sessions import SessionSummary
 from ..model.objects import Item
-from ..reading.sessions import SessionSummary
 from .links import Links
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ..errors import TraceIndexError
-from ..index.building.pool import processors, worker_pool
+from ..processes import processors, worker_pool
 
 # The second member of each is its bytes.
 P = TypeVar("P", bound=tuple[Any, ...])

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Raw, Struct, structs
 
-from ..adapters.shell import parse_fragments
-from ..adapters.values import decode
 from ..index.building.rows import bound_call
 from ..model.semantic import FileTouch, ShellCall, ToolCall
 from ..model.shell import ShellFragment
+from ..shell.parsing import parse_fragments
+from ..sources.decoding import decode
 from .redaction.json_text import record_text
 from .redaction.redactor import Redactor
 

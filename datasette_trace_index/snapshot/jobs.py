@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import re2
 from blake3 import blake3
 
-from ..adapters.framing import is_complete
 from ..index.storage.blobs import Blob, encode_blob
+from ..sources.framing import is_complete
 from .calls import redact_call
 from .originals import Piece
 from .redaction.findings import Finding, Findings, Policy, find

@@ -5,10 +5,10 @@ from datetime import UTC
 from pathlib import Path
 
 from ..index.proof.evidence import Evidence
+from ..index.reading.sessions import sessions_by_id
 from ..index.storage.database import is_snapshot
 from ..index.storage.relatives import with_subagents
 from ..index.storage.trust import is_own_index
-from ..reading.sessions import sessions_by_id
 from ..render.page import Frame
 from ..render.session_page import render_sessions
 from .batches import Runner

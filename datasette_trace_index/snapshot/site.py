@@ -10,11 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import TraceIndexError
+from ..index.reading.session_list import list_sessions
+from ..index.reading.sessions import sessions_by_id
+from ..index.reading.transcript import shown_at
 from ..index.storage.search_text import CJK_RUN, as_words
 from ..index.storage.sql import column, scalar
-from ..reading.session_list import list_sessions
-from ..reading.sessions import sessions_by_id
-from ..reading.transcript import shown_at
 from ..render.links import Links
 from ..render.page import STYLESHEETS, Frame, asset_folder, render_page
 from ..render.session_page import render_session

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..reading.spreadsheets import as_text
+from ..render.spreadsheets import as_text
 from .guard import App, Scope
 from .served import addressed, known_index
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from ..adapters.values import decode
 from ..errors import TraceIndexError
 from ..index.proof.evidence import Evidence
 from ..index.proof.records import Asset, asset_pointers, embedded_asset
 from ..index.proof.shipped import ShippedEvidence
+from ..sources.decoding import decode
 from .page import Context
 
 _MOST_ASSETS = 24

@@ -15,9 +15,9 @@ from datasette.utils.asgi import NotFound as NotServed
 from datasette.utils.asgi import asgi_static
 
 from ..errors import NotFound, TraceIndexError
+from ..index.reading.times import zone_named
 from ..index.storage.migrations import current_format
 from ..index.storage.sql import scalar
-from ..reading.times import zone_named
 from . import pages
 from .assets import STATIC, STATIC_PATH
 from .page import Context, Page, Result

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from tzlocal import get_localzone
 
-from ..reading.times import BadTime, zone_named
+from ..index.reading.times import BadTime, zone_named
 
 _COOKIE = "trace_index_tz"
 

@@ -6,9 +6,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.pages.test_hostile import hostile_trace
 from tests.support import append
 from tests.traces import Trace
+from tests.web.pages.test_hostile import hostile_trace
 
 expect.set_options(timeout=20_000)
 FIX = "Fix tide times after the clock change"

@@ -6,11 +6,11 @@ import time
 
 import pytest
 
+from datasette_trace_index.index.reading.filters import Filters
 from datasette_trace_index.queries import builtin_queries
 from datasette_trace_index.queries.macros import QUOTED
 from datasette_trace_index.queries.metadata import database_metadata
 from datasette_trace_index.queries.readonly import check, empty_index
-from datasette_trace_index.reading.filters import Filters
 from tests.traces import Trace
 
 QUERIES = builtin_queries()

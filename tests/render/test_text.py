@@ -10,8 +10,8 @@ from bs4 import BeautifulSoup
 from datasette_trace_index.render import formats
 from datasette_trace_index.render.charts import Bar, bars_over_time, ranked_bars
 from datasette_trace_index.render.code import MAX_CHARACTERS, highlight
+from datasette_trace_index.render.highlights import mark_words
 from datasette_trace_index.render.html import tag
-from datasette_trace_index.render.marks import mark_words
 from datasette_trace_index.render.prose import prose
 from datasette_trace_index.render.terminal import terminal
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from ...adapters.registry import adapters
 from ...errors import DamagedIndex, TraceIndexError
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
+from ...sources.discovery import Found, discover, file_stamp, is_beneath, metadata_stamp
 from ..prices.price_list import PriceList
 from ..storage.archive import Archive
 from ..storage.catalog import UNCONFIRMED, locator, paths_of
@@ -20,12 +21,11 @@ from ..storage.listings import list_everything
 from ..storage.locations import archive_path, beside, own_files_pattern, spool_folder
 from ..storage.sql import column, get_meta, has_table, scalar, set_meta
 from ..storage.trust import is_own_index, note_own_index
-from .discovery import Found, discover, file_stamp, is_beneath, metadata_stamp
 from .forget import finish_scrubbing, share_tombstones
-from .ingest import FileTask, Reading, RetainedTask, Settings, Task
+from .ingest import FileTask, RetainedTask, Settings, Task, TaskResult
 from .report import BuildReport, Note, problems
-from .store import Store, explain_write_failure
-from .workers import run_tasks
+from .run_tasks import run_tasks
+from .writer import Writer, explain_write_failure
 
 _SAME_CONTENT = "SELECT lineage FROM _sources WHERE head = ? AND identity = ? AND digest = ? LIMIT 1"
 _RENAME = "UPDATE _sources SET lineage = ?, revision = ? WHERE lineage = ?"
@@ -119,18 +119,18 @@ class _Build:
             Archive.prepare(index)
 
     def run(self, paths: Sequence[Path]) -> None:
-        found = discover(paths)
+        found = discover(paths, adapters())
         # Closing one of its own files after a look inside would drop SQLite's locks on it.
         for path in list(filter(own_files_pattern(self.index).fullmatch, found.files)):
             del found.files[path]
-        with self._store() as store:
-            behind = self._reconcile(store)
-            finish_scrubbing(store)
-            changed = [] if behind else self._changed_files(store, found)
+        with self._writer() as writer:
+            behind = self._reconcile(writer)
+            finish_scrubbing(writer)
+            changed = [] if behind else self._changed_files(writer, found)
         if behind:
             self._run(behind)
-            with self._store() as store:
-                changed = self._changed_files(store, found)
+            with self._writer() as writer:
+                changed = self._changed_files(writer, found)
         self._run(changed)
         with closing(connect(self.index, write=False)) as db:
             stale = self._stale_sources(db)
@@ -140,8 +140,8 @@ class _Build:
             self.report.sessions = scalar(db, "SELECT count(*) FROM _sessions")
             self.report.not_understood = problems(db, "unknown")
 
-    def _store(self) -> Store:
-        return Store(self.index, self.settings, self.prices)
+    def _writer(self) -> Writer:
+        return Writer(self.index, self.settings, self.prices)
 
     def _settings(self) -> Settings:
         """Those given now, else those that the index remembers, else its archive."""
@@ -157,10 +157,10 @@ class _Build:
             bool(remembered.get("archive", True) if archive_on is None else archive_on),
         )
 
-    def _reconcile(self, store: Store) -> list[Task]:
+    def _reconcile(self, writer: Writer) -> list[Task]:
         """Settle what is not about files. Returns the Sources for which the archive is ahead."""
-        db, transaction = store.db, store.transaction
-        for each in store.connections:
+        db, transaction = writer.db, writer.transaction
+        for each in writer.connections:
             set_meta(each, "max_text_bytes", self.settings.max_text_bytes)
             set_meta(each, "archive", self.settings.archive)
         if not is_own_index(db, self.index):
@@ -174,13 +174,13 @@ class _Build:
             set_meta(db, "adapters", rules)
         if self.options.rebuild:
             db.execute("UPDATE _sources SET rules = ''")
-        share_tombstones(store)
-        behind = _compare_with_archive(db, store.archive)
-        store.commit()
+        share_tombstones(writer)
+        behind = _compare_with_archive(db, writer.archive)
+        writer.commit()
         note_own_index(db, self.index)
         return behind
 
-    def _changed_files(self, store: Store, found: Found) -> list[FileTask]:
+    def _changed_files(self, writer: Writer, found: Found) -> list[FileTask]:
         report = self.report
         report.searched, report.other_files = list(map(locator, found.searched)), found.other_files
         report.failed += [
@@ -188,12 +188,12 @@ class _Build:
             for path, why in found.errors
             if not self.options.missing_ok or os.path.lexists(path)
         ]
-        rows = store.db.execute("SELECT path, stamp, status, message, runtime, source_id FROM _files")
+        rows = writer.db.execute("SELECT path, stamp, status, message, runtime, source_id FROM _files")
         known = {os.fsdecode(row[0]): row[1:] for row in rows}
         tasks: list[FileTask] = []
         for path, status in found.files.items():
             stamp, row = file_stamp(status), known.pop(path, None)
-            if row is None or row[0] != stamp + metadata_stamp(row[3], path):
+            if row is None or row[0] != stamp + metadata_stamp(adapters().get(row[3]), path):
                 tasks.append(FileTask(path, stamp, status.st_size))
             elif row[1] == "indexed":
                 report.files["unchanged"] += 1
@@ -201,9 +201,9 @@ class _Build:
                 (report.failed if row[1] == "failed" else report.skipped).append(Note(locator(path), row[2]))
         for path, row in known.items():
             if is_beneath(path, found.searched) and not os.path.lexists(path):
-                store.transaction.db.execute("DELETE FROM _files WHERE path = ?", (os.fsencode(path),))
-                store.relocate(row[4])
-        store.commit()
+                writer.transaction.db.execute("DELETE FROM _files WHERE path = ?", (os.fsencode(path),))
+                writer.relocate(row[4])
+        writer.commit()
         # The oldest first, so that ids rise with time: a search with very many hits starts from the highest.
         return sorted(tasks, key=lambda task: (found.files[task.path].st_mtime, task.path))
 
@@ -224,20 +224,20 @@ class _Build:
     def _run(self, tasks: Sequence[Task], stale_names: dict[RetainedTask, str] | None = None) -> None:
         total, done = sum(task.size for task in tasks), 0
 
-        def on_reading(reading: Reading) -> None:
+        def on_result(result: TaskResult) -> None:
             nonlocal done
-            task = reading.task
+            task = result.task
             name = (
                 task.path
                 if isinstance(task, FileTask)
                 else (stale_names or {}).get(task, str(archive_path(self.index)))
             )
-            self.report.add(reading, name)
+            self.report.add(result, name)
             done += task.size
             if self.options.on_progress:
                 self.options.on_progress(done, total)
 
-        run_tasks(self.index, tasks, self.settings, self.prices, self.options.workers, on_reading)
+        run_tasks(self.index, tasks, self.settings, self.prices, self.options.workers, on_result)
 
 
 def _doubt_files(db: sqlite3.Connection) -> None:

@@ -9,9 +9,10 @@ from threading import Event, Thread
 
 from watchfiles import Change, watch
 
+from ...adapters.registry import adapters
+from ...sources.discovery import discover, file_stamp, suffixes
 from ..storage.locations import own_files_pattern
 from .build import BuildOptions, build
-from .discovery import discover, file_stamp, suffixes
 
 _TICK_MS = 500
 # A burst of writes is one build: it ends after the quiet time, or at the latest after the longest.
@@ -55,7 +56,7 @@ class _Follower:
         self.stop = Event()
         self._index, self._roots, self._say, self._said = index, roots, say, said
         self._own_files = own_files_pattern(index)
-        self._suffixes = suffixes()
+        self._suffixes = suffixes(adapters())
         self._swept: dict[str, str] | None = None
         self._next_sweep = 0.0
 
@@ -119,7 +120,9 @@ class _Follower:
 
     def _sweep(self) -> None:
         started = time.thread_time()
-        stamps = {path: file_stamp(status) for path, status in discover(self._roots).files.items()}
+        stamps = {
+            path: file_stamp(status) for path, status in discover(self._roots, adapters()).files.items()
+        }
         rest = max(_MIN_SWEEP_SECONDS, _SWEEP_REST * (time.thread_time() - started))
         self._next_sweep = time.monotonic() + rest
         stamps = {path: stamp for path, stamp in stamps.items() if not self._own_files.fullmatch(path)}

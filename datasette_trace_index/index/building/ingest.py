@@ -11,16 +11,16 @@ import zstandard
 from blake3 import blake3
 from msgspec import Struct, structs
 
-from ...adapters.framing import Frame, Stream, blocks, framer_for, open_source
 from ...adapters.reader import read_metadata, side_name, unlinked
-from ...adapters.recognition import Empty, NotATrace, Recognition, Unreadable, recognise
 from ...adapters.registry import adapters
+from ...sources.discovery import file_stamp, metadata_stamp, reason, skip_reason
+from ...sources.framing import Frame, Stream, blocks, framer_for, open_source
+from ...sources.recognition import Empty, NotATrace, Recognition, Unreadable, recognise
 from ..storage.archive import Archive, compressor
 from ..storage.catalog import Content, KnownSource, known_sources, locator, new_token, tombstone
 from ..storage.listings import MAX_WAITING_BYTES
-from ..storage.retained import reader_for, retained
+from ..storage.retained import projector_for, retained
 from ..storage.sql import column, scalar
-from .discovery import file_stamp, metadata_stamp, reason, skip_reason
 from .matching import Change, Match, Neighbours, match, neighbours
 from .rows import encode_batch
 from .spool import Bytes, Side, Span, Spool
@@ -66,7 +66,7 @@ class Projected(Struct):
     has_items: bool
 
 
-class Reading(Struct):
+class TaskResult(Struct):
     """What came of one task."""
 
     task: Task
@@ -98,74 +98,74 @@ class Ingest:
         self.compress = compressor()
         self._tombstones = set(column(db, "SELECT digest FROM _tombstones"))
 
-    def run(self, task: Task) -> Reading:
-        reading = Reading(task, span=(self.spool.end, 0))
+    def run(self, task: Task) -> TaskResult:
+        result = TaskResult(task, span=(self.spool.end, 0))
         try:
             if isinstance(task, FileTask):
-                self._read_file(task, reading)
+                self._read_file(task, result)
             else:
-                self._read_retained(task, reading)
+                self._read_retained(task, result)
         except _Forgotten:
-            return Reading(task, "forgotten")
+            return TaskResult(task, "forgotten")
         except OSError as error:
-            return Reading(task, "failed", reason(error))
+            return TaskResult(task, "failed", reason(error))
         except NotATrace as error:
             if isinstance(task, FileTask) and self._names_forgotten(task.path):
-                return Reading(task, "forgotten")
+                return TaskResult(task, "forgotten")
             status: Status = (
                 "empty" if type(error) is Empty else "failed" if type(error) is Unreadable else "skipped"
             )
-            return Reading(task, status, str(error), reading.stamp)
-        reading.span = reading.span[0], self.spool.end
-        return reading
+            return TaskResult(task, status, str(error), result.stamp)
+        result.span = result.span[0], self.spool.end
+        return result
 
-    def _read_file(self, task: FileTask, reading: Reading) -> None:
-        path, reading.stamp = task.path, task.stamp
-        if why := skip_reason(path):
+    def _read_file(self, task: FileTask, result: TaskResult) -> None:
+        path, result.stamp = task.path, task.stamp
+        if why := skip_reason(path, adapters()):
             raise NotATrace(why)
-        found = reading.found = recognise(path)
+        found = result.found = recognise(path, adapters())
         if self.is_forgotten(found.runtime, [found.identity or found.head]):
             raise _Forgotten
-        reading.stamp += metadata_stamp(found.runtime, path)
-        reading.near = neighbours(self.db, path, found)
-        matched = match(self.db, path, found, reading.near)
-        source = reading.source = matched.source
-        reading.change, reading.held, reading.retired = matched.change, matched.held, matched.retired
+        result.stamp += metadata_stamp(adapters()[found.runtime], path)
+        result.near = neighbours(self.db, path, found)
+        matched = match(self.db, path, found, result.near)
+        source = result.source = matched.source
+        result.change, result.held, result.retired = matched.change, matched.held, matched.retired
         if matched.change == "shorter":
             return
         content = _content_now(path, found, matched)
         continues = source is not None and matched.change != "rewritten"
-        reading.is_new_version = self.settings.archive and not (continues and source and source.archived)
+        result.is_new_version = self.settings.archive and not (continues and source and source.archived)
         is_current = (
             source is not None
-            and not reading.is_new_version
+            and not result.is_new_version
             and content == source.content
             and source.rules == self.settings.rules(found.runtime)
         )
         if matched.change != "same" or not is_current:
             content.revision += source is not None
-            reading.content = content
-            reading.projected = (is_current and self._resume(path, content, matched)) or self._project_whole(
-                open_source(path), content, reading.is_new_version, grows=True
+            result.content = content
+            result.projected = (is_current and self._resume(path, content, matched)) or self._project_whole(
+                open_source(path), content, result.is_new_version, grows=True
             )
-            reading.held = content.length
+            result.held = content.length
         if self.settings.archive:
             self._spool_sides(path, content)
 
-    def _read_retained(self, task: RetainedTask, reading: Reading) -> None:
-        source = reading.source = next(iter(known_sources(self.db, "lineage = ?", task.lineage)), None)
+    def _read_retained(self, task: RetainedTask, result: TaskResult) -> None:
+        source = result.source = next(iter(known_sources(self.db, "lineage = ?", task.lineage)), None)
         failure = OSError("its bytes are neither on disk nor in the archive; its facts stay as they are")
         for content, path, opened in retained(self.db, self.archive, task.lineage, source):
             if content.runtime not in adapters():
                 raise OSError(f"no adapter for {content.runtime} is installed")
-            reading.span = self.spool.end, 0
-            reading.is_new_version = path is not None and self.settings.archive
+            result.span = self.spool.end, 0
+            result.is_new_version = path is not None and self.settings.archive
             try:
-                reading.projected = self._project_whole(opened, content, reading.is_new_version, grows=False)
+                result.projected = self._project_whole(opened, content, result.is_new_version, grows=False)
             except OSError as error:
                 failure = failure if path else error
                 continue
-            reading.content, reading.from_archive = content, path is None
+            result.content, result.from_archive = content, path is None
             if path and self.settings.archive:
                 self._spool_sides(path, content)
             return
@@ -259,7 +259,7 @@ class _Run:
     ) -> None:
         self.ingest, self.content, self.hasher = ingest, content, hasher
         self.framer = framer_for(content.is_document, offset)
-        self.reader = reader_for(content, state)
+        self.projector = projector_for(content, state)
         self.length = self._spooled = 0
         self.projected = Projected(state is None, offset, None, 0, [], False)
 
@@ -274,15 +274,15 @@ class _Run:
         self._project(self.framer.finish())
         self.content.length, self.content.digest = self.length, self.hasher.digest()
         self.projected.consumed = self.framer.consumed
-        self.projected.has_items = self.reader.out.mark > 0
+        self.projected.has_items = self.projector.out.mark > 0
         if save:
-            self.projected.state = self.ingest.compress(self.reader.save())
+            self.projected.state = self.ingest.compress(self.projector.save())
         return self.projected
 
     def _project(self, frames: list[Frame]) -> None:
         if not frames:
             return
-        records, facts = self.reader.read(frames)
+        records, facts = self.projector.read(frames)
         main = facts.sessions.get(0)
         if main is not None:
             parent = [main.delegated_from[0]] if main.delegated_from else []

@@ -7,8 +7,8 @@ from typing import Literal
 from blake3 import blake3
 from msgspec import Struct
 
-from ...adapters.framing import blocks, framer_for, open_source
-from ...adapters.recognition import Recognition
+from ...sources.framing import blocks, framer_for, open_source
+from ...sources.recognition import Recognition
 from ..storage.catalog import KnownSource, known_sources, locator, paths_of
 from ..storage.sql import scalar
 

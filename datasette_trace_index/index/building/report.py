@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ...adapters.framing import blocks, open_source
+from ...sources.framing import blocks, open_source
 from ..storage.catalog import locator
 from ..storage.sql import dicts
-from .ingest import FileTask, Reading
+from .ingest import FileTask, TaskResult
 
 _DAMAGED_LINES_LISTED = 20
 
@@ -38,21 +38,21 @@ class BuildReport(Struct):
     sessions: int = 0
     not_understood: list[dict[str, Any]] = []
 
-    def add(self, reading: Reading, name: str) -> None:
-        if reading.status == "forgotten":
+    def add(self, result: TaskResult, name: str) -> None:
+        if result.status == "forgotten":
             self.forgotten += 1
-        elif reading.status != "indexed":
-            note = Note(locator(name), reading.message or "")
-            (self.failed if reading.status == "failed" else self.skipped).append(note)
-        elif isinstance(reading.task, FileTask):
-            self.files[reading.change] += 1
-            if reading.projected and reading.projected.damaged:
-                self.damaged += _damaged_lines(name, reading.projected.damaged)
-            if reading.projected and not reading.projected.has_items:
+        elif result.status != "indexed":
+            note = Note(locator(name), result.message or "")
+            (self.failed if result.status == "failed" else self.skipped).append(note)
+        elif isinstance(result.task, FileTask):
+            self.files[result.change] += 1
+            if result.projected and result.projected.damaged:
+                self.damaged += _damaged_lines(name, result.projected.damaged)
+            if result.projected and not result.projected.has_items:
                 self.notices.append(f"{locator(name)}: holds no messages")
         else:
             self.projected_again += 1
-        self.records += reading.projected.records if reading.projected else 0
+        self.records += result.projected.records if result.projected else 0
 
 
 def _damaged_lines(path: str, damaged: list[tuple[int, str]]) -> list[Note]:

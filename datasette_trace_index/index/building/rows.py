@@ -22,8 +22,8 @@ from ...adapters.facts import (
     Spawn,
 )
 from ...adapters.reader import RecordFact
-from ...adapters.shell import parse_fragments
 from ...model.semantic import ToolCall, ToolOutput
+from ...shell.parsing import parse_fragments
 from ..storage.blobs import Blob, encode_blob
 from ..storage.listings import Listed
 from ..storage.sql import Rows, Table

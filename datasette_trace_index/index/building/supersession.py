@@ -3,8 +3,8 @@
 from itertools import chain, islice, zip_longest
 from typing import Any
 
-from ...adapters.framing import Frame, framer_for, frames
 from ...adapters.values import decode, epoch_ms
+from ...sources.framing import Frame, framer_for, frames
 from ..storage.archive import Archive
 
 

@@ -12,7 +12,7 @@ from blake3 import blake3
 from msgspec import Struct
 
 from ...adapters.facts import PLACE_BITS, ItemFact
-from ...adapters.framing import MAX_RECORD_BYTES, Stream, blocks, framer_for, open_source, runs_of_frames
+from ...sources.framing import MAX_RECORD_BYTES, Stream, blocks, framer_for, open_source, runs_of_frames
 from ..storage.archive import Archive
 from ..storage.catalog import known_sources, paths_of
 from ..storage.database import is_snapshot
@@ -119,7 +119,7 @@ class Evidence:
 
         The Source is projected again as far as their last witness. Those whose bytes are gone are left out.
         """
-        from ..storage.retained import reader_for, retained
+        from ..storage.retained import projector_for, retained
 
         rows = self.db.execute(
             f"""SELECT ref, item_id, (SELECT max(position) FROM json_each(i.record_ids) JOIN _records ON record_id = value)
@@ -134,21 +134,21 @@ class Evidence:
         sql = "SELECT fingerprint FROM _records WHERE source_id = ? AND position <= ? ORDER BY position"
         fingerprints = column(self.db, sql, source_id, last)
         for content, _, opened in retained(self.db, self._archive, source.content.lineage, source):
-            reader, framer = reader_for(content), framer_for(content.is_document)
+            projector, framer = projector_for(content), framer_for(content.is_document)
             items: dict[int, ItemFact] = {}
             try:
                 with opened as stream:
                     for run in runs_of_frames(stream, framer):
-                        frames = run[: last + 1 - reader.position]
-                        expected = fingerprints[reader.position : reader.position + len(frames)]
+                        frames = run[: last + 1 - projector.position]
+                        expected = fingerprints[projector.position : projector.position + len(frames)]
                         if [frame[2] for frame in frames] != expected:
                             break
-                        facts = reader.read(frames)[1]
+                        facts = projector.read(frames)[1]
                         items |= {ids[ref]: item for ref, item in facts.items.items() if ref in ids}
                         for ref, change in facts.amendments:
                             if ref in ids:
                                 items[ids[ref]].amend(change)
-                        if reader.position > last:
+                        if projector.position > last:
                             return items
             except OSError:
                 continue
@@ -211,13 +211,14 @@ class Evidence:
     @cached_property
     def _relocated(self) -> dict[tuple[str, str], list[str]]:
         """The files under `source_roots`, by Runtime and identity."""
-        from ...adapters.recognition import NotATrace, recognise
-        from ..building.discovery import discover
+        from ...adapters.registry import adapters
+        from ...sources.discovery import discover
+        from ...sources.recognition import NotATrace, recognise
 
         paths: dict[tuple[str, str], list[str]] = {}
-        for path in sorted(discover(self._source_roots).files):
+        for path in sorted(discover(self._source_roots, adapters()).files):
             try:
-                found = recognise(path)
+                found = recognise(path, adapters())
             except (NotATrace, OSError):
                 continue
             paths.setdefault((found.runtime, found.identity), []).append(path)

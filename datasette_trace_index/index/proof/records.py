@@ -10,10 +10,10 @@ from urllib.parse import unquote, unquote_to_bytes
 import msgspec
 
 from ...adapters.facts import PLACE_BITS
-from ...adapters.values import decode
 from ...errors import NotFound, TraceIndexError
 from ...model.objects import Record, Source
 from ...model.shell import ByteRange
+from ...sources.decoding import decode
 from ..storage.sql import IDS, column, dicts, id_list
 
 _DATA_URL = re.compile(r"data:([^,;]*)((?:;[^,;]*)*),")

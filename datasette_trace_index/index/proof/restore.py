@@ -10,9 +10,9 @@ import msgspec
 from blake3 import blake3
 from msgspec import Struct
 
-from ...adapters.framing import blocks
 from ...errors import NotFound
-from ..building.discovery import reason
+from ...sources.discovery import reason
+from ...sources.framing import blocks
 from ..building.report import Note
 from ..storage.archive import Archive, Version
 from ..storage.catalog import locator

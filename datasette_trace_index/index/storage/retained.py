@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 
 import msgspec
 
-from ...adapters.framing import Stream, open_source
-from ...adapters.reader import Reader
+from ...adapters.reader import Projector
 from ...adapters.registry import adapters
+from ...sources.framing import Stream, open_source
 from .archive import Archive
 from .catalog import Content, KnownSource, paths_of
 
@@ -25,6 +25,6 @@ def retained(
             yield source.content, path, open_source(path)
 
 
-def reader_for(content: Content, state: bytes | None = None) -> Reader:
+def projector_for(content: Content, state: bytes | None = None) -> Projector:
     metadata = msgspec.msgpack.decode(content.metadata)
-    return Reader(adapters()[content.runtime], content.origin, content.identity, metadata, state)
+    return Projector(adapters()[content.runtime], content.origin, content.identity, metadata, state)

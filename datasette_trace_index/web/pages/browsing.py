@@ -10,12 +10,12 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
+from ...index.reading.activity import filter_choices
+from ...index.reading.filters import Filters
+from ...index.reading.sessions import SessionSummary
+from ...index.reading.times import QUARTER_HOUR_MS
 from ...index.storage.sql import scalar
 from ...model.objects import Item
-from ...reading.activity import filter_choices
-from ...reading.filters import Filters
-from ...reading.sessions import SessionSummary
-from ...reading.times import QUARTER_HOUR_MS
 from ...render.formats import folder_name
 from ...render.page import Frame
 from ...render.session_page import session_view

@@ -1,7 +1,7 @@
 """Which Sessions read or changed a file."""
 
-from ...reading.files import History, file_history, recently_changed, resolve
-from ...reading.filters import storable
+from ...index.reading.files import History, file_history, recently_changed, resolve
+from ...index.reading.filters import storable
 from ...render.formats import relative_path
 from ..page import Context, Result, page
 from .browsing import filter_form, filters_of

@@ -7,16 +7,16 @@ from msgspec import structs
 
 from ...errors import NotFound
 from ...index.proof.records import load_record
+from ...index.reading.sessions import sessions_by_id
+from ...index.reading.transcript import entry_of
 from ...index.storage.sql import scalar
 from ...model.objects import Item
 from ...model.semantic import MAX_INTEGER, TEXT_MEMBER, ShellCall, ToolCall, ToolOutput
 from ...model.shell import ShellFragment
 from ...model.text import bound_text
-from ...reading.sessions import sessions_by_id
-from ...reading.transcript import entry_of
 from ...render.entries import render_body
+from ...render.highlights import mark_words
 from ...render.items import TITLES
-from ...render.marks import mark_words
 from ..page import Context, Download, Redirect, Result, page
 from .browsing import view_of
 

@@ -1,8 +1,8 @@
 """From an id in one of Datasette's own tables to our page for it."""
 
 from ...errors import NotFound
+from ...index.reading.sessions import sessions_by_id
 from ...index.storage.sql import scalar
-from ...reading.sessions import sessions_by_id
 from ..page import Context, Redirect, Result, page
 
 

@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from ...errors import NotFound
 from ...index.proof.records import citing_facts, load_record, readable_value
+from ...index.reading.sessions import find_session
 from ...index.storage.sql import dicts, scalar
 from ...model.objects import Record, Source
-from ...reading.sessions import find_session
 from ...render.code import highlight
 from ..page import Context, Download, Result, page
 from ..record_bytes import evidence_of, images_in

@@ -1,8 +1,8 @@
 """Search across Sessions."""
 
-from ...reading.search import Scope, by_session, search
+from ...index.reading.search import Scope, by_session, search
+from ...render.highlights import mark_ranges
 from ...render.items import TITLES
-from ...render.marks import mark_ranges
 from ..page import Context, Result, page
 from .browsing import filter_form, filters_of
 

@@ -1,8 +1,8 @@
 """The list of Sessions."""
 
-from ...reading.activity import activity
-from ...reading.periods import Period
-from ...reading.session_list import list_sessions
+from ...index.reading.activity import activity
+from ...index.reading.periods import Period
+from ...index.reading.session_list import list_sessions
 from ...render.charts import Bar
 from ..page import Context, Result, page
 from .browsing import filter_form, filters_of, remembered

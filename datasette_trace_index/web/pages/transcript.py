@@ -8,16 +8,16 @@ from datasette.utils import tilde_encode
 
 from ...adapters.registry import adapters
 from ...errors import NotFound
+from ...index.reading.find import find_in_session
+from ...index.reading.items import session_items
+from ...index.reading.outline import changed_files, outline
+from ...index.reading.sessions import SessionSummary, find_session
+from ...index.reading.transcript import nearest_failure, own_start, shown_at
 from ...index.storage.sql import scalar
 from ...model.semantic import MAX_INTEGER
-from ...reading.find import find_in_session
-from ...reading.items import session_items
-from ...reading.markdown import session_markdown
-from ...reading.outline import changed_files, outline
-from ...reading.sessions import SessionSummary, find_session
-from ...reading.transcript import nearest_failure, own_start, shown_at
 from ...render.entries import Focus
 from ...render.items import TITLES
+from ...render.markdown import session_markdown
 from ...render.session_page import OUTLINE_LOOPS, outline_start, session_values
 from ...render.transcript import PAGE_ENTRIES, Transcript, Window
 from ..page import BadRequest, Context, Download, Redirect, Result, page

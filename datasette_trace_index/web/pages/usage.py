@@ -5,7 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ...reading.usage import NOT_STATED, Figures, Selection, Usage, by_period, read_usage, sql_behind
+from ...index.reading.usage import NOT_STATED, Figures, Selection, Usage, by_period, read_usage, sql_behind
 from ...render import formats
 from ...render.charts import SERIES_COLOURS, Bar, bars_over_time, ranked_bars
 from ..page import Context, Redirect, Result, page

@@ -5,7 +5,8 @@ import re
 from typing import Any
 
 from ....model.semantic import FileAction
-from ...values import Json, embedded, epoch_ms, mapping, string, without_surrogates
+from ....sources.decoding import without_surrogates
+from ...values import Json, embedded, epoch_ms, mapping, string
 from .files import local_path
 
 _FILE_TOOLS: dict[str | None, tuple[str, FileAction]] = {

@@ -1,0 +1,68 @@
+"""Items as the model has them, with their text in place."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from ...errors import NotFound
+from ...model.objects import Item
+from ...model.semantic import MAX_INTEGER, parse_semantic
+from ...model.text import TextContent
+from ..storage.relations import RELATIONS, semantic_sql
+from ..storage.sql import IDS, id_list
+
+# The public view's own columns, on its table: the view has no position to seek by. The text comes beside
+# the JSON, as SQLite takes longer to put it in than to do all the rest.
+_ITEMS = next(relation for relation in RELATIONS if relation.name == "items")
+_COLUMNS = {column.name: column.sql for column in _ITEMS.columns} | {"semantic": semantic_sql("NULL")}
+_SELECT = f"""SELECT {", ".join(_COLUMNS[name] for name in Item.__struct_fields__)}, text, full_bytes, estimated_tokens
+    FROM _items i LEFT JOIN _blobs USING (blob_id) WHERE i.twin_of IS NULL"""
+_TEXT = TextContent.__struct_fields__
+
+
+def get_item(db: sqlite3.Connection, item_id: int) -> Item:
+    found = items_by_id(db, [item_id]) if 0 <= item_id <= MAX_INTEGER else {}
+    if not found:
+        raise NotFound(f"There is no Item {item_id}. `trace-index search` gives the ids of Items.")
+    return found[item_id]
+
+
+def items_by_id(db: sqlite3.Connection, item_ids: Iterable[int]) -> dict[int, Item]:
+    """Those that exist."""
+    return {item.item_id: item for item in _read(db, f"i.item_id IN {IDS}", id_list(item_ids))}
+
+
+def session_items(
+    db: sqlite3.Connection, session_id: int, start: int = 0, stop: int = MAX_INTEGER
+) -> Iterator[Item]:
+    """The Items at `start <= position < stop`, in order, read as they are asked for."""
+    condition = "i.session_id = ? AND i.position >= ? AND i.position < ? ORDER BY i.position"
+    return _read(db, condition, session_id, start, stop)
+
+
+def _read(db: sqlite3.Connection, condition: str, *parameters: object) -> Iterator[Item]:
+    for row in db.execute(f"{_SELECT} AND {condition}", parameters):
+        (
+            item_id,
+            session_id,
+            loop_id,
+            loop_position,
+            occurred_at,
+            witnesses,
+            semantic,
+            inherited,
+            abandoned,
+            *text,
+        ) = row
+        yield Item(
+            item_id,
+            session_id,
+            loop_id,
+            loop_position,
+            occurred_at,
+            msgspec.json.decode(witnesses),
+            parse_semantic(semantic, None if text[0] is None else dict(zip(_TEXT, text, strict=True))),
+            bool(inherited),
+            bool(abandoned),
+        )

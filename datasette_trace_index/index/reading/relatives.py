@@ -1,0 +1,39 @@
+"""The Sessions next to one: those that it came from, and those that came from it."""
+
+import sqlite3
+
+from msgspec import Struct
+
+from ..storage.relatives import with_subagents
+from ..storage.sql import IDS, column, id_list
+from .sessions import SessionSummary, sessions_by_id
+
+_LISTED = 100
+
+
+class Relatives(Struct):
+    parent: SessionSummary | None
+    forked_from: SessionSummary | None
+    children: list[SessionSummary]  # the first of its subagents and forks
+    subagents: int  # at any depth
+    total_cost_usd: float | None  # with theirs
+    total_unpriced_calls: int
+
+
+def relatives_of(db: sqlite3.Connection, session: SessionSummary) -> Relatives:
+    sql = f"SELECT session_id FROM _sessions WHERE parent_id = ?1 OR forked_id = ?1 ORDER BY created_at LIMIT {_LISTED}"
+    child_ids = column(db, sql, session.session_id)
+    found = sessions_by_id(db, filter(None, [session.parent_id, session.forked_id, *child_ids]))
+    family = with_subagents(db, [session.session_id])
+    cost_usd, unpriced = db.execute(
+        f"SELECT sum(cost_usd), total(unpriced_calls) FROM _sessions WHERE session_id IN {IDS}",
+        (id_list(family),),
+    ).fetchone()
+    return Relatives(
+        found.get(session.parent_id or 0),
+        found.get(session.forked_id or 0),
+        [found[child_id] for child_id in child_ids],
+        len(family) - 1,
+        cost_usd,
+        int(unpriced),
+    )

@@ -1,0 +1,153 @@
+"""What a person typed, as terms: each gives the word index a phrase, and can be checked against a text."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from heapq import merge
+from itertools import islice
+
+from ...errors import TraceIndexError
+from ..storage.search_text import CJK_RUN, as_words
+from .filters import storable
+
+MAX_CHARACTERS = 2000
+Range = tuple[int, int]
+
+# Phones type curly quotes. A quote that closes no phrase is an ordinary character.
+_TERM = re.compile(r'(-?)["“](\s*[^"“”\s][^"“”]*)["”](?!\S)|(-(?=[^-\s]))?(\S+)')
+_ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
+_GAP = r"[\W_]+"
+
+
+class BadSearch(TraceIndexError):
+    """A search that cannot be run as it was typed."""
+
+
+class Term:
+    """A word, a `pre*`, a "phrase", or anything with punctuation, which must then be there as typed."""
+
+    def __init__(self, text: str, inside_words: bool) -> None:
+        self._is_prefix = text.endswith("*") and text[-2:-1].isalnum()
+        self.text = text[:-1] if self._is_prefix else text
+        self.words = self.text.split()
+        # The index knows all that matters about plain words. For the rest it only finds candidates.
+        self.is_plain = all(_is_word_character(character) for character in "".join(self.words))
+        self._opens_word = not inside_words and _is_word_character(self.words[0][0])
+        self._closes_word = (
+            not inside_words and not self._is_prefix and _is_word_character(self.words[-1][-1])
+        )
+        self._folded = fold(self.text, inside_words).split()
+
+    @property
+    def phrase(self) -> str | None:
+        """In FTS5's syntax; None if the index holds no part of it."""
+        words = as_words(self.text).replace('"', " ")
+        if not any(map(str.isalnum, words)):
+            return None
+        # The index reads the `n` of a spelled-out line feed, as in JSON output, as part of the next word.
+        leads = ("", "n", "t") if self._opens_word and not self.is_plain else ("",)
+        phrases = (f'"{lead}{words}"{"*" * self._is_prefix}' for lead in leads)
+        return f"({' OR '.join(phrases)})"
+
+    def ranges(self, folded: str) -> Iterator[Range]:
+        at = 0
+        while found := self._pattern.search(folded, at):
+            start, end = found.span()
+            if (self._opens_word and _is_inside_word(folded, start)) or (
+                self._closes_word and _is_word_character(folded[end : end + 1])
+            ):
+                at = start + 1
+            else:
+                yield start, end
+                at = end
+
+    def is_in(self, folded: str) -> bool:
+        return next(self.ranges(folded), None) is not None
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile((_GAP if self.is_plain else r"\s+").join(map(re.escape, self._folded)))
+
+
+class Terms:
+    """A text matches if it has every wanted term, in any order, and no unwanted one."""
+
+    def __init__(self, typed: str, inside_words: bool = False) -> None:
+        if len(typed) > MAX_CHARACTERS:
+            raise BadSearch(f"A search takes at most {MAX_CHARACTERS:,} characters. Try a part of this one.")
+        self.inside_words = inside_words
+        parts = [(bool(m[1] or m[3]), m[2] or m[4]) for m in _TERM.finditer(storable(typed))]
+        if all(is_negated for is_negated, _ in parts):
+            parts = [(False, f"-{text}") for _, text in parts]
+        parts = list(dict.fromkeys(parts))
+        self.wanted = [Term(text, inside_words) for is_negated, text in parts if not is_negated]
+        self.unwanted = [Term(text, inside_words) for is_negated, text in parts if is_negated]
+
+    @property
+    def expression(self) -> str | None:
+        """For MATCH: it finds every text that matches, and if `is_exact` no other."""
+        return self._expression("")
+
+    @property
+    def ranking_expression(self) -> str | None:
+        """It finds the same texts, and scores higher those that have the words side by side as typed."""
+        if len(self.wanted) < 2 or not all(term.is_plain for term in self.wanted):
+            return self.expression
+        return self._expression(f' OR "{as_words(" ".join(term.text for term in self.wanted))}"')
+
+    def _expression(self, alternative: str) -> str | None:
+        wanted = " AND ".join(phrase for term in self.wanted if (phrase := term.phrase)) + alternative
+        unwanted = " OR ".join(phrase for term in self.unwanted if term.is_plain and (phrase := term.phrase))
+        return f"({wanted}) NOT ({unwanted})" if wanted and unwanted else wanted or None
+
+    @property
+    def is_exact(self) -> bool:
+        return all(term.is_plain for term in self.wanted + self.unwanted)
+
+    def confirm(self, text: str) -> bool:
+        """Whether a text that `expression` found does match."""
+        return self._holds(text, lambda term: not term.is_plain)
+
+    def match(self, text: str) -> bool:
+        return self._holds(text, lambda term: True)
+
+    def _holds(self, text: str, is_open: Callable[[Term], bool]) -> bool:
+        folded = fold(text, self.inside_words)
+        return all(term.is_in(folded) for term in filter(is_open, self.wanted)) and not any(
+            term.is_in(folded) for term in filter(is_open, self.unwanted)
+        )
+
+    def ranges(self, text: str, most: int | None = None) -> list[Range]:
+        """Where the wanted terms are, at `most` so often each; in order, and those that touch as one."""
+        folded = fold(text, self.inside_words)
+        joined: list[Range] = []
+        for start, end in merge(*(islice(term.ranges(folded), most) for term in self.wanted)):
+            if joined and start <= joined[-1][1]:
+                joined[-1] = joined[-1][0], max(end, joined[-1][1])
+            else:
+                joined.append((start, end))
+        return joined
+
+
+def match_ranges(text: str, typed: str) -> list[Range]:
+    """What to highlight in any text, counted in characters."""
+    return Terms(typed, inside_words=True).ranges(text) or Terms(typed).ranges(text)
+
+
+def fold(text: str, keep_accents: bool) -> str:
+    """Lower case and, as in the word index, Latin letters without accents. Every character keeps its place."""
+    if text.isascii():
+        return text.lower()
+    if not keep_accents:
+        text = _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def _is_inside_word(text: str, at: int) -> bool:
+    return _is_word_character(text[at - 1 : at]) and not text.endswith(("\\n", "\\t"), 0, at)
+
+
+def _is_word_character(character: str) -> bool:
+    """A Chinese, Japanese or Korean character is a word by itself, and so ends its neighbour."""
+    return character.isalnum() and (character.isascii() or not CJK_RUN.match(character))

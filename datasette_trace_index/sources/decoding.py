@@ -1,0 +1,24 @@
+"""A Record's bytes to its JSON value."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+
+_decode_fast = msgspec.json.Decoder().decode
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def decode(raw: bytes | memoryview | str) -> Any:
+    """Parse JSON as Runtimes write it. Raises ValueError, or RecursionError when nested too deep."""
+    try:
+        return _decode_fast(raw)
+    except ValueError:
+        # The fast decoder refuses lone surrogates, NaN and bad UTF-8, which Runtimes do write.
+        lenient = json.loads(raw if isinstance(raw, str) else str(raw, "utf-8", "replace"))
+        return json.loads(without_surrogates(json.dumps(lenient, ensure_ascii=False)))
+
+
+def without_surrogates(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)

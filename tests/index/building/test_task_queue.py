@@ -1,0 +1,58 @@
+"""How the reading is shared between the workers and the writer."""
+
+from concurrent.futures import BrokenExecutor, Future
+
+from datasette_trace_index.index.building.ingest import FileTask
+from datasette_trace_index.index.building.task_queue import Queue
+
+MB = 1 << 20
+
+
+class Pool:
+    """Its jobs end when the test says so."""
+
+    def __init__(self):
+        self.given = []
+
+    def submit(self, work, job, spool_path):
+        self.given.append((job[0].path, spool_path, Future()))
+        return self.given[-1][2]
+
+
+def started(tmp_path, sizes, ahead):
+    pool = Pool()
+    queue = Queue([[FileTask(str(n), "", size * MB)] for n, size in enumerate(sizes)], tmp_path)
+    queue.start(pool, None, 1, ahead * MB)
+    return pool, queue
+
+
+def read_here(job, spool_path):
+    return [f"{job[0].path} here"]
+
+
+def test_the_writer_reads_while_no_worker_is_done_but_leaves_them_the_end(tmp_path):
+    pool, queue = started(tmp_path, [1] * 8, ahead=3)
+    assert [queue.help_out(read_here) for _ in range(4)] == [True, True, True, False]
+    assert [name for name, _, _ in pool.given] == ["0", "1", "2"]
+    assert next(queue.results(read_here))[0] == ["3 here"]
+
+
+def test_the_writer_takes_no_job_that_would_outlast_the_workers(tmp_path):
+    _, queue = started(tmp_path, [1, 1, 1, 50, 1, 1], ahead=3)
+    assert not queue.help_out(read_here)
+
+
+def test_every_job_comes_once_with_a_spool_that_no_other_holds_though_the_pool_breaks(tmp_path):
+    pool, queue = started(tmp_path, [1] * 6, ahead=2)
+    (_, first_spool, first), (_, second_spool, second) = pool.given
+    first.set_result(["0 there"])
+    second.set_exception(BrokenExecutor())
+
+    def broken(*arguments):
+        raise BrokenExecutor
+
+    pool.submit = broken
+    results = list(queue.results(read_here))
+    assert [readings for readings, _ in results] == [["0 there"], *([f"{n} here"] for n in range(1, 6))]
+    assert [spool for _, spool in results[:2]] == [first_spool, second_spool]
+    assert first_spool != second_spool

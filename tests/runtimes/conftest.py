@@ -1,8 +1,0 @@
-import pytest
-
-from tests.runtimes.folder import Folder
-
-
-@pytest.fixture
-def traces(tmp_path):
-    return Folder(tmp_path)
