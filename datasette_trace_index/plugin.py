@@ -34,7 +34,9 @@ def asgi_wrapper(datasette: Any) -> Any:
 async def startup(datasette: Any) -> None:
     from .web.canned import start_queries
     from .web.descriptions import describe_indexes
+    from .web.served import upgrade_indexes
 
+    await upgrade_indexes(datasette)
     await describe_indexes(datasette)
     await start_queries(datasette)
 

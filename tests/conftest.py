@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from datasette_trace_index.index.building.build import build
-from datasette_trace_index.index.storage.database import open_index
+from datasette_trace_index.index.opening import open_index
 from tests.support import Index
 
 _MOVES_A_FOLDER = (

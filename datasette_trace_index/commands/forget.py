@@ -9,10 +9,10 @@ from pathlib import Path
 import click
 
 from ..index.building import forget as forgetting
+from ..index.opening import open_index
 from ..index.reading.filters import Filters
 from ..index.reading.sessions import SessionSummary, find_session, sessions_by_id
 from ..index.reading.times import BadTime, day_span, format_time, parse_day
-from ..index.storage.database import open_index
 from ..index.storage.relatives import holders_of_copies, with_subagents
 from .options import db_option, json_option
 from .output import counted, echo_json, say

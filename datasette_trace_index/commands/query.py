@@ -10,7 +10,8 @@ from pathlib import Path
 import click
 
 from ..errors import NotFound
-from ..index.storage.database import is_damage, open_index
+from ..index.opening import open_index
+from ..index.storage.database import is_damage
 from ..queries import Query, builtin_queries, load_queries
 from ..queries.catalog import save_query
 from ..queries.errors import BadQuery

@@ -10,10 +10,11 @@ import click
 import msgspec
 
 from ..errors import NotFound
+from ..index.opening import open_index
 from ..index.proof.evidence import Evidence
 from ..index.proof.records import asset_pointers, citing_facts, load_record, readable_value
 from ..index.proof.shipped import ShippedEvidence
-from ..index.storage.database import is_snapshot, open_index
+from ..index.storage.database import is_snapshot
 from ..sources.decoding import decode
 from .options import db_option, json_option, output_option
 from .output import echo, echo_json, write_new

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from ..index.opening import open_index
 from ..index.proof import restore as restoring
 from ..index.reading.sessions import find_session
-from ..index.storage.database import open_index
 from ..index.storage.relatives import archived_as, with_subagents
 from .options import db_option, json_option
 from .output import counted, echo_json, say

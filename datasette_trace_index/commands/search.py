@@ -8,12 +8,12 @@ from pathlib import Path
 
 import click
 
+from ..index.opening import open_index
 from ..index.reading import search as searching
 from ..index.reading.filters import Filters
 from ..index.reading.search import Hit, Results, Scope
 from ..index.reading.sessions import find_session
 from ..index.reading.times import format_time
-from ..index.storage.database import open_index
 from .options import db_option, json_option
 from .output import echo, echo_json, inert, say
 from .selecting import (

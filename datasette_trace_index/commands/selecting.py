@@ -8,10 +8,10 @@ from contextlib import closing
 import click
 
 from ..errors import TraceIndexError
+from ..index.opening import open_index
 from ..index.reading.filters import Filters
 from ..index.reading.sessions import starting_with
 from ..index.reading.times import BadTime, parse_day, zone_named
-from ..index.storage.database import open_index
 from ..index.storage.sql import column
 from .output import inert, say
 

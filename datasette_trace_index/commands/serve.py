@@ -137,7 +137,8 @@ def _was_sent(index: Path, paths: Sequence[Path]) -> bool:
 
 def _inspect(index: Path) -> bool:
     """Whether it is a snapshot. Refuses a file that is no index."""
-    from ..index.storage.database import is_snapshot, open_index
+    from ..index.opening import open_index
+    from ..index.storage.database import is_snapshot
 
     with closing(open_index(index)) as db:
         return is_snapshot(db)
@@ -168,7 +169,8 @@ def _build_demo() -> Path:
 
 def _tell_of_clean_up(index: Path) -> None:
     """Once for each user."""
-    from ..index.storage.database import create_private, open_index
+    from ..index.opening import open_index
+    from ..index.storage.database import create_private
     from ..index.storage.sql import column, get_meta
 
     told = USER.user_state_path / "told-of-clean-up"

@@ -9,11 +9,11 @@ from pathlib import Path, PureWindowsPath
 import click
 from msgspec.structs import astuple
 
+from ..index.opening import open_index
 from ..index.reading.filters import Filters
 from ..index.reading.session_list import SORTS, ListedSession, SessionList, list_sessions
 from ..index.reading.sessions import short_id
 from ..index.reading.times import format_time, zone_label
-from ..index.storage.database import open_index
 from .options import db_option, json_option
 from .output import counted, say
 from .selecting import explain_empty, project_option, runtime_option, since_option, tz_option, until_option

@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 from ..errors import NotFound
+from ..index.opening import open_index
 from ..index.reading.items import get_item, session_items
 from ..index.reading.sessions import SessionSummary, find_session
 from ..index.reading.times import zone_named
-from ..index.storage.database import open_index
 from ..index.storage.sql import scalar
 from ..model.semantic import MAX_INTEGER
 from ..render.markdown import Detail, is_shown, session_markdown

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import NotFound, TraceIndexError
+from ..index.opening import open_index
 from ..index.reading.filters import Filters
 from ..index.reading.sessions import find_session
 from ..index.reading.times import BadTime
-from ..index.storage.database import is_snapshot, open_index
+from ..index.storage.database import is_snapshot
 from ..index.storage.relatives import with_subagents
 from ..snapshot.selection import Omission, Selection
 from ..sources.decoding import without_surrogates

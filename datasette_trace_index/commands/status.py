@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from ..index.opening import open_index
 from ..index.status import Status, read_status
-from ..index.storage.database import open_index
 from .options import db_option, json_option
 from .output import counted, echo, echo_json
 

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from .. import __version__
-from ..index.storage.migrations import current_format
+from ..index.storage.database import FORMAT
 from ..index.storage.sql import column, scalar
 from ..queries import Query
 from ..queries.metadata import database_metadata
@@ -105,7 +105,7 @@ def write_bundle(folder: Path, draft: sqlite3.Connection, about: About) -> None:
 def versions() -> dict[str, str]:
     return {
         DISTRIBUTION: __version__,
-        "storage-format": str(current_format()),
+        "storage-format": str(FORMAT),
         "sqlite": sqlite3.sqlite_version,
         **{name: version(name) for name in ("datasette", "kingfisher-secret-scanner")},
     }

@@ -16,7 +16,7 @@ from datasette.utils.asgi import asgi_static
 
 from ..errors import NotFound, TraceIndexError
 from ..index.reading.times import zone_named
-from ..index.storage.migrations import current_format
+from ..index.storage.database import FORMAT
 from ..index.storage.sql import scalar
 from . import pages
 from .assets import STATIC, STATIC_PATH
@@ -90,13 +90,9 @@ def _run(page: Page, context: Context, seconds: float) -> Any:
 
 def _check_format(db: sqlite3.Connection) -> None:
     found = scalar(db, "PRAGMA user_version")
-    if found != current_format():
-        way_out = (
-            "Upgrade trace-index"
-            if found > current_format()
-            else "Run `trace-index status` on it to migrate it"
-        )
-        raise TraceIndexError(f"This index has storage format {found}, not {current_format()}. {way_out}.")
+    if found != FORMAT:
+        way_out = "Upgrade trace-index" if found > FORMAT else "Start the server again to migrate it"
+        raise TraceIndexError(f"This index has storage format {found}, not {FORMAT}. {way_out}.")
 
 
 @contextmanager

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from datasette.database import Database
 from datasette.utils import tilde_decode
 
-from ..index.storage.database import is_index
+from ..index.opening import readable_file
+from ..index.storage.database import FORMAT, is_index
 from ..index.storage.sql import scalar
 
 PLUGIN = "datasette-trace-index"
@@ -35,6 +37,22 @@ class Serving:
 
 SERVING: WeakKeyDictionary[Any, Serving] = WeakKeyDictionary()
 _KNOWN: WeakKeyDictionary[Any, ServedIndex | None] = WeakKeyDictionary()
+
+
+class UriSafe(str):
+    """Datasette formats a path into a file: URI as it is, so `#`, `?` or `%` in one would open another file."""
+
+    def __format__(self, specification: str) -> str:
+        return Path(self).resolve().as_uri().removeprefix("file:")
+
+
+async def upgrade_indexes(datasette: Any) -> None:
+    """Put each index of an earlier release in today's format, under the name that it had."""
+    for name, database in list(datasette.databases.items()):
+        if database.path and await database.execute_fn(_is_older_index):
+            path = UriSafe(readable_file(Path(database.path)))
+            datasette.remove_database(name)
+            datasette.add_database(Database(datasette, path, database.is_mutable), name, database.route)
 
 
 async def served_index(datasette: Any, database: Any) -> ServedIndex | None:
@@ -66,6 +84,10 @@ def addressed(datasette: Any, scope: dict[str, Any]) -> tuple[Any, str]:
             if database.route == route:
                 return database, path[found.end() :]
     return None, path
+
+
+def _is_older_index(db: sqlite3.Connection) -> bool:
+    return is_index(db) and bool(scalar(db, "PRAGMA user_version") < FORMAT)
 
 
 def _recognise(db: sqlite3.Connection) -> bool | None:

@@ -13,7 +13,7 @@ from datasette.utils.asgi import Response
 
 from ..index.storage.sql import scalar
 from .guard import App, Scope, guard
-from .served import PLUGIN, SERVING, Serving
+from .served import PLUGIN, SERVING, Serving, UriSafe
 from .token_gate import TokenGate
 from .urls import Urls
 
@@ -23,13 +23,6 @@ _SETTINGS = {
     "sql_time_limit_ms": 5000,
     "facet_time_limit_ms": 2000,
 }
-
-
-class _UriSafe(str):
-    """Datasette formats a path into a file: URI as it is, so `#`, `?` or `%` in one would open another file."""
-
-    def __format__(self, specification: str) -> str:
-        return Path(self).resolve().as_uri().removeprefix("file:")
 
 
 def application(
@@ -42,7 +35,7 @@ def application(
     queries: Sequence[Path],
 ) -> tuple[App, TokenGate]:
     """Datasette is given files and never their folder, from which it would load plugins and templates."""
-    files = [_UriSafe(path) for path in (index, demo) if path]
+    files = [UriSafe(path) for path in (index, demo) if path]
     config = {"plugins": {PLUGIN: {"allowed_hosts": list(allowed_hosts), "queries": list(map(str, queries))}}}
     datasette = Datasette(
         [] if is_snapshot else files,
@@ -94,4 +87,4 @@ def _with_home(datasette: Any, app: App) -> App:
 
 
 def _has_sessions(db: sqlite3.Connection) -> bool:
-    return bool(scalar(db, "SELECT 1 FROM _sessions LIMIT 1"))
+    return bool(scalar(db, "SELECT 1 FROM sessions LIMIT 1"))

@@ -13,10 +13,11 @@ from ...adapters.registry import adapters
 from ...errors import DamagedIndex, TraceIndexError
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
 from ...sources.discovery import Found, discover, file_stamp, is_beneath, metadata_stamp
+from ..opening import prepare_index
 from ..prices.price_list import PriceList
 from ..storage.archive import Archive
 from ..storage.catalog import UNCONFIRMED, locator, paths_of
-from ..storage.database import connect, format_of, is_damage, is_snapshot, prepare_index, write_lock
+from ..storage.database import connect, format_of, is_damage, is_snapshot, write_lock
 from ..storage.listings import list_everything
 from ..storage.locations import archive_path, beside, own_files_pattern, spool_folder
 from ..storage.sql import column, get_meta, has_table, scalar, set_meta

@@ -9,7 +9,8 @@ from typing import get_args
 
 from msgspec import Struct
 
-from ..storage.database import is_snapshot, open_index
+from ..opening import open_index
+from ..storage.database import is_snapshot
 from .evidence import Evidence, Status
 from .integrity import broken_invariants
 from .shipped import ShippedEvidence

@@ -4,8 +4,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from ..opening import open_index
 from ..storage.archive import DAMAGED_ARCHIVE, Archive
-from ..storage.database import is_snapshot, open_index
+from ..storage.database import is_snapshot
 from ..storage.locations import archive_path
 from ..storage.sql import scalar
 

@@ -1,4 +1,4 @@
-"""Opening an index: recognising it, creating it, and letting one writer in at a time."""
+"""The index's file: recognising it, creating it, and letting one writer in at a time."""
 
 import os
 import sqlite3
@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ...errors import DamagedIndex, NotFound, TraceIndexError
-from . import migrations
+from ...errors import DamagedIndex, TraceIndexError
 from .listings import create_search_table
 from .locations import beside, lock_path
 from .relations import create_views
 from .sql import PAGE_BYTES, get_meta, scalar, set_meta
 
 APPLICATION_ID = 0x54524958  # "TRIX"
+FORMAT = 2
 _BUSY_SECONDS = 30
 # For the connection that only gives a new file its tables. The first one to store anything syncs them.
 NOTHING_TO_LOSE = "PRAGMA synchronous = OFF"
@@ -58,19 +58,6 @@ def create_private(path: Path) -> None:
         path.touch(mode=0o600)
 
 
-def open_index(path: Path) -> sqlite3.Connection:
-    """A read-only connection. It never creates a database; an older one is migrated first."""
-    if not path.is_file():
-        raise NotFound(f"There is no index at {path}. Run `trace-index build`, or name one with --db.")
-    version = format_of(path)
-    if version is None:
-        raise NotFound(f"{path} is empty. Run `trace-index build`.")
-    if version < migrations.current_format():
-        with write_lock(path), closing(connect(path, write=True)) as db:
-            migrations.migrate(db)
-    return connect(path, write=False)
-
-
 def format_of(path: Path) -> int | None:
     """The storage format of an index, or None for an empty database. Refuses any other file."""
     try:
@@ -88,7 +75,7 @@ def format_of(path: Path) -> int | None:
         return None
     if not ours:
         raise TraceIndexError(f"{path} is not a trace index, and was left untouched. Name another with --db.")
-    if version > migrations.current_format():
+    if version > FORMAT:
         raise TraceIndexError(
             f"{path} has storage format {version}, which a newer trace-index wrote. Upgrade to open it."
         )
@@ -99,19 +86,13 @@ def is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def prepare_index(path: Path) -> None:
-    """Create or migrate the index. The caller holds the write lock."""
-    version = format_of(path) if path.exists() else None
-    if version == migrations.current_format():
-        return
+def create_index(path: Path) -> None:
+    """In a file that is empty, or not yet there. The caller holds the write lock."""
     create_private(path)
+    path.chmod(0o600)
     with closing(connect(path, write=True)) as db:
-        if version is None:
-            path.chmod(0o600)
-            db.execute(NOTHING_TO_LOSE)
-            create_schema(db, journal_mode="WAL")
-        else:
-            migrations.migrate(db)
+        db.execute(NOTHING_TO_LOSE)
+        create_schema(db, journal_mode="WAL")
 
 
 def create_schema(db: sqlite3.Connection, journal_mode: str) -> None:
@@ -122,7 +103,7 @@ def create_schema(db: sqlite3.Connection, journal_mode: str) -> None:
     create_views(db)
     set_meta(db, "index_id", os.urandom(16).hex())
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    db.execute(f"PRAGMA user_version = {migrations.current_format()}")
+    db.execute(f"PRAGMA user_version = {FORMAT}")
     db.execute("COMMIT")
 
 

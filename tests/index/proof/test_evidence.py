@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 from blake3 import blake3
 
+from datasette_trace_index.index.opening import open_index
 from datasette_trace_index.index.proof.evidence import Evidence
-from datasette_trace_index.index.storage.database import open_index
 from datasette_trace_index.index.storage.trust import is_own_index
 from tests.support import Index
 from tests.traces import Trace

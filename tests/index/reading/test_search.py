@@ -6,13 +6,13 @@ from datetime import timedelta
 
 import pytest
 
+from datasette_trace_index.index.opening import open_index
 from datasette_trace_index.index.reading import search as searching
 from datasette_trace_index.index.reading.filters import Filters
 from datasette_trace_index.index.reading.find import find_in_session
 from datasette_trace_index.index.reading.search import Scope, by_session, search
 from datasette_trace_index.index.reading.sessions import find_session
 from datasette_trace_index.index.reading.terms import BadSearch, match_ranges
-from datasette_trace_index.index.storage.database import open_index
 from tests.traces import Trace
 
 

@@ -1,0 +1,91 @@
+"""The storage format: a released one always opens, an older one migrates, a newer one is refused."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import zstandard
+from sqlite_utils import Migrations
+
+from datasette_trace_index.index import migrations
+from datasette_trace_index.index.storage.database import FORMAT
+from tests.support import Index, cold_facts
+from tests.traces import Trace
+from tests.web.pages.reader import Reader
+
+# Each folder holds what that format's release made of the demo. The traces themselves are gone.
+RELEASED = sorted(Path(__file__).with_name("formats").iterdir())
+SHAPE = """SELECT m.type, m.name, c.name AS member FROM sqlite_master m, pragma_table_info(m.name) c
+           UNION SELECT m.type, m.name, c.seqno || c.name FROM sqlite_master m, pragma_index_info(m.name) c"""
+
+
+@pytest.fixture(params=RELEASED, ids=lambda folder: folder.name)
+def released(request, tmp_path):
+    """A folder with traces.db, its archive and snapshot.db."""
+    folder = tmp_path / "released"
+    folder.mkdir()
+    for packed in request.param.iterdir():
+        (folder / packed.stem).write_bytes(zstandard.decompress(packed.read_bytes()))
+    return folder
+
+
+def test_a_released_index_and_archive_open_whole(released, tmp_path):
+    index = Index(released / "traces.db")
+    status = index.json("status")
+    assert status["format"] == FORMAT
+    assert status["counts"] == {"sources": 8, "records": 195, "sessions": 9, "loops": 16, "items": 134}
+    assert (index.broken_invariants(), len(index.search("tide")) > 10) == ([], True)
+    ids = index.ids()
+    assert index.run("restore", tmp_path / "back").exit_code == 0
+    assert index.build().facts() == cold_facts(tmp_path, tmp_path / "back")
+    assert ids.items() <= index.ids().items()
+
+
+def test_a_migrated_index_has_the_tables_and_columns_of_a_new_one(released, demo_index):
+    index = Index(released / "traces.db")
+    index.run("status")
+    assert index.rows(SHAPE) == Index(demo_index).rows(SHAPE)
+
+
+def test_a_released_snapshot_opens_whole_and_is_left_as_it_was(released):
+    snapshot = Index(released / "snapshot.db")
+    before = snapshot.path.read_bytes()
+    texts = "SELECT item_id, session_id, role, text FROM timeline ORDER BY 1"
+    assert snapshot.json("query", texts) == snapshot.rows(texts)
+    listed = snapshot.json("sessions", "--housekeeping")
+    assert {each["native_id"]: each["name"] for each in listed} == {
+        native_id: each["name"] for native_id, each in snapshot.sessions().items()
+    }
+    assert snapshot.json("search", "tide")
+    assert snapshot.path.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["traces.db", "snapshot.db"])
+def test_datasette_serves_a_released_file(released, name):
+    assert len(Reader(released / name).json(".json?housekeeping=1")["sessions"]) == 9
+
+
+def test_a_failed_migration_changes_nothing(released, monkeypatch):
+    index, steps = Index(released / "traces.db"), Migrations("failing")
+    before = index.rows("SELECT * FROM sqlite_master, pragma_user_version")
+    steps(name="works")(lambda db: db["_sessions"].add_column("added", str))
+    steps(name="fails")(lambda db: db.execute("no such statement"))
+    monkeypatch.setitem(migrations.STEPS_TO, FORMAT, steps)
+    assert index.run("status").exit_code == 1
+    assert index.rows("SELECT * FROM sqlite_master, pragma_user_version") == before
+
+
+@pytest.mark.parametrize("name", ["traces.db", "traces.db.archive"])
+def test_a_newer_format_is_refused_and_left_alone(index, folder, name):
+    path = index.build(Trace().ask("hi").write(folder)).path.with_name(name)
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA user_version = 999")
+    before = path.read_bytes()
+    for command in (["build", folder], ["status"]):
+        result = index.run(*command)
+        assert (result.exit_code, "newer trace-index" in result.stderr, path.read_bytes()) == (
+            1,
+            True,
+            before,
+        )
