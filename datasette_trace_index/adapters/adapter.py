@@ -1,6 +1,6 @@
 """What a Runtime's adapter provides."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,6 +13,13 @@ from .values import Json, epoch_ms
 hookimpl = pluggy.HookimplMarker("trace_index")
 
 
+class Retention(Struct, frozen=True):
+    """How long a Runtime keeps a trace, unless it is told otherwise."""
+
+    days: int
+    setting: str  # where to change that, for a person to read
+
+
 class Adapter(Struct):
     """One instance reads one Source, Record by Record; its class methods describe the Runtime.
 
@@ -23,6 +30,13 @@ class Adapter(Struct):
 
     runtime: ClassVar[str]
     title: ClassVar[str]
+    retention: ClassVar[Retention | None] = None  # None if it deletes nothing by itself
+    # The folder that it keeps in a user's home. A snapshot tells a home by it.
+    dot_folder: ClassVar[str | None] = None
+    # The arguments that say most about a tool call, best first, beside usual ones such as `query` and `url`.
+    telling_arguments: ClassVar[tuple[str, ...]] = ()
+    # Tools that take source code in place of arguments, each with its language.
+    code_tools: ClassVar[Mapping[str, str]] = {}
     # Raise it when the same Records give other facts, or the fields change: Sources are projected again.
     rules: ClassVar[int] = 1
     # Endings of files, beside the usual ones, that `skip_reason` should be asked about.

@@ -1,6 +1,6 @@
 """The `trace_index` plugin group: its hooks, and the adapters that they register."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -40,3 +40,21 @@ def adapters() -> dict[str, type[Adapter]]:
     registered: list[type[Adapter]] = []
     plugins().hook.register_adapters(register=registered.append)
     return {adapter.runtime: adapter for adapter in registered}
+
+
+def adapter_for(runtime: str) -> type[Adapter]:
+    """An index can hold a Runtime whose plugin is not installed. That one gets the defaults."""
+    return adapters().get(runtime, Adapter)
+
+
+def runtime_title(runtime: str) -> str:
+    return getattr(adapter_for(runtime), "title", None) or runtime.capitalize()
+
+
+def retention_notices(runtimes: Iterable[str]) -> list[str]:
+    """A sentence for each of these Runtimes that deletes its own traces."""
+    return [
+        f"By default, {runtime_title(runtime)} deletes a trace after {kept.days} days ({kept.setting})."
+        for runtime in runtimes
+        if (kept := adapter_for(runtime).retention)
+    ]

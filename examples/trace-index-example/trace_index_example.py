@@ -4,10 +4,16 @@ from collections.abc import Callable
 
 from msgspec import field
 
-from datasette_trace_index.adapters.adapter import Adapter, hookimpl
-from datasette_trace_index.adapters.facts import ItemRef
-from datasette_trace_index.adapters.projection import Projection
-from datasette_trace_index.adapters.values import Json, count, integer, string
+from datasette_trace_index.adapters import (
+    Adapter,
+    ItemRef,
+    Json,
+    Projection,
+    count,
+    hookimpl,
+    integer,
+    string,
+)
 
 
 class Notebot(Adapter):

@@ -4,19 +4,30 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import ClassVar
 
 from msgspec import field, json
 
-from ...model.objects import Outcome
-from ...model.semantic import FileAction, Role
-from ..adapter import Adapter, hookimpl
-from ..content import has_images, text_of
-from ..facts import ItemRef
-from ..folders import home_folder
-from ..projection import Projection
-from ..tree import ROOT, Tree, node_of
-from ..values import Json, count, embedded, mapping, mappings, string
+from datasette_trace_index.adapters import (
+    ROOT,
+    Adapter,
+    FileAction,
+    ItemRef,
+    Json,
+    Outcome,
+    Projection,
+    Role,
+    Tree,
+    count,
+    embedded,
+    has_images,
+    home_folder,
+    hookimpl,
+    mapping,
+    mappings,
+    node_of,
+    string,
+    text_of,
+)
 
 _FILE_NAME = re.compile(r"(?:^|[/\\])\d{4}-\d\d-\d\dT[\d-]+Z_([^/\\]+?)\.jsonl(?:\.zst)?$")
 _SKILL = re.compile(r'<skill name="[^"\n]*" location="[^"\n]*">')
@@ -46,8 +57,9 @@ _BOOKKEEPING = (
 
 
 class Pi(Adapter):
-    runtime: ClassVar[str] = "pi"
-    title: ClassVar[str] = "Pi"
+    runtime = "pi"
+    title = "Pi"
+    dot_folder = ".pi"
 
     native_id: str | None = None
     forked_at: int | None = None  # older entries are copies of the parent's

@@ -9,12 +9,22 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from ....model.semantic import Role
-from ...adapter import Adapter
-from ...content import text_of
-from ...facts import ItemRef
-from ...projection import Projection
-from ...values import Json, count, embedded, epoch_ms, integer, mapping, mappings, string
+from datasette_trace_index.adapters import (
+    Adapter,
+    ItemRef,
+    Json,
+    Projection,
+    Role,
+    count,
+    embedded,
+    epoch_ms,
+    integer,
+    mapping,
+    mappings,
+    string,
+    text_of,
+)
+
 from . import files, tools
 
 _EXCERPT = "trace-index-conversation.json"
@@ -55,6 +65,8 @@ class _Step(Struct, array_like=True):
 class Antigravity(Adapter):
     runtime = "antigravity"
     title = "Antigravity"
+    dot_folder = ".gemini"
+    telling_arguments = ("Pattern", "Query", "SearchQuery", "Url", "DirectoryPath")
     other_suffixes = files.DATABASE_SUFFIXES
 
     steps: dict[int, _Step] = field(default_factory=dict)

@@ -6,8 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
-from ...shared_files import shared_json, shared_lookup
-from ...values import Json, mapping, string
+from datasette_trace_index.adapters import Json, mapping, shared_json, shared_lookup, string
 
 APPLICATIONS = ("antigravity-cli", "antigravity-ide", "antigravity")
 DATABASE_SUFFIXES = (".db", ".pb")

@@ -4,9 +4,16 @@ import json
 import re
 from typing import Any
 
-from ....model.semantic import FileAction
-from ....sources.decoding import without_surrogates
-from ...values import Json, embedded, epoch_ms, mapping, string
+from datasette_trace_index.adapters import (
+    FileAction,
+    Json,
+    embedded,
+    epoch_ms,
+    mapping,
+    string,
+    without_surrogates,
+)
+
 from .files import local_path
 
 _FILE_TOOLS: dict[str | None, tuple[str, FileAction]] = {

@@ -2,16 +2,22 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import ClassVar
 
 from msgspec import field
 
-from ...adapter import Adapter
-from ...content import text_of
-from ...facts import ItemRef
-from ...projection import Projection
-from ...tree import node_of
-from ...values import Json, epoch_ms, mapping, string
+from datasette_trace_index.adapters import (
+    Adapter,
+    ItemRef,
+    Json,
+    Projection,
+    Retention,
+    epoch_ms,
+    mapping,
+    node_of,
+    string,
+    text_of,
+)
+
 from . import descriptions, files
 from .notices import attachment_line, system_line, unknown_line
 from .prompts import beside_results, queue_operation, user_line
@@ -56,8 +62,11 @@ _BOOKKEEPING = frozenset(
 
 
 class Claude(Adapter):
-    runtime: ClassVar[str] = "claude"
-    title: ClassVar[str] = "Claude Code"
+    runtime = "claude"
+    title = "Claude Code"
+    retention = Retention(30, "cleanupPeriodDays in its settings.json")
+    dot_folder = ".claude"
+    telling_arguments = ("skill",)
 
     threads: dict[str, Thread] = field(default_factory=dict)
     main: str | None = None  # the Session of lines that do not name theirs

@@ -2,8 +2,7 @@
 
 import re
 
-from ...projection import Projection
-from ...values import Json, embedded, mapping, string
+from datasette_trace_index.adapters import Json, Projection, embedded, mapping, string
 
 # By rank: a person's title beats a generated one, whichever is written last.
 _TITLES = {"agent-name": (1, "agentName"), "ai-title": (2, "aiTitle"), "custom-title": (3, "customTitle")}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
-from ...folders import home_folder
+from datasette_trace_index.adapters import home_folder
 
 _SPILLED = "tool-results"
 _METADATA = ".meta.json"

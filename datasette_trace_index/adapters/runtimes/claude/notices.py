@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ....model.semantic import Role
-from ...content import text_of
-from ...facts import ItemRef
-from ...projection import Projection
-from ...values import Json, mapping, string
+from datasette_trace_index.adapters import ItemRef, Json, Projection, Role, mapping, string, text_of
+
 from .prompts import queued_command
 from .thread import Thread
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from ....model.semantic import Role
-from ...tree import node_of
+from datasette_trace_index.adapters import Role, node_of
+
 from .markers import tagged
 from .thread import Thread
 

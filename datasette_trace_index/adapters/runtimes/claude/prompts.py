@@ -4,12 +4,19 @@ from typing import Any
 
 from msgspec import Struct
 
-from ....model.semantic import Role
-from ...content import has_images, text_of
-from ...facts import ItemRef
-from ...projection import Projection
-from ...tree import ROOT, node_of
-from ...values import Json, mapping, string
+from datasette_trace_index.adapters import (
+    ROOT,
+    ItemRef,
+    Json,
+    Projection,
+    Role,
+    has_images,
+    mapping,
+    node_of,
+    string,
+    text_of,
+)
+
 from .markers import Kind, Part, split
 from .notifications import read_agent_message, read_notification
 from .thread import Thread, Trigger

@@ -4,8 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ...facts import ItemRef
-from ...tree import node_of
+from datasette_trace_index.adapters import ItemRef, node_of
 
 # What was never delivered stays for good, so only the latest are compared.
 _REMEMBERED = 64

@@ -1,10 +1,17 @@
 """The model's responses. One is written as several lines, each of which repeats its usage."""
 
-from ...content import text_of
-from ...facts import ItemRef
-from ...projection import Projection
-from ...tree import node_of
-from ...values import Json, count, mapping, mappings, string
+from datasette_trace_index.adapters import (
+    ItemRef,
+    Json,
+    Projection,
+    count,
+    mapping,
+    mappings,
+    node_of,
+    string,
+    text_of,
+)
+
 from .thread import Thread
 from .tools import tool_result, tool_use
 

@@ -2,11 +2,8 @@
 
 from msgspec import Struct, field
 
-from ....model.objects import Outcome
-from ....model.semantic import Role
-from ...facts import ItemRef
-from ...projection import Projection
-from ...tree import Tree
+from datasette_trace_index.adapters import ItemRef, Outcome, Projection, Role, Tree
+
 from .queue import Queue
 
 

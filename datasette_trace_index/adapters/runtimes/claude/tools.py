@@ -4,12 +4,20 @@ import re
 
 from msgspec import json
 
-from ....model.semantic import FileAction
-from ...content import has_images, text_of
-from ...facts import ItemRef
-from ...projection import Projection
-from ...tree import node_of
-from ...values import Json, count, integer, mapping, string
+from datasette_trace_index.adapters import (
+    FileAction,
+    ItemRef,
+    Json,
+    Projection,
+    count,
+    has_images,
+    integer,
+    mapping,
+    node_of,
+    string,
+    text_of,
+)
+
 from .notifications import HAND_BACK
 from .thread import EarlyResult, Thread
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from ...adapter import Adapter, hookimpl
+from datasette_trace_index.adapters import Adapter, hookimpl
+
 from .adapter import Codex
 
 

@@ -7,10 +7,8 @@ from typing import ClassVar
 
 from msgspec import field
 
-from ...adapter import Adapter
-from ...folders import home_folder
-from ...projection import Projection
-from ...values import Json, epoch_ms, mapping, string
+from datasette_trace_index.adapters import Adapter, Json, Projection, epoch_ms, home_folder, mapping, string
+
 from . import names, thread
 from .dispatch import EVENTS, LINES, RESPONSE_ITEMS, dispatch
 from .state import Rollout
@@ -19,8 +17,11 @@ _ENVELOPES = ("response_item", "event_msg", *LINES)
 
 
 class Codex(Adapter):
-    runtime: ClassVar[str] = "codex"
-    title: ClassVar[str] = "Codex"
+    runtime = "codex"
+    title = "Codex"
+    dot_folder = ".codex"
+    telling_arguments = ("chars",)
+    code_tools: ClassVar = {"exec": "js"}
 
     rollout: Rollout = field(default_factory=Rollout)
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from ...content import text_of
-from ...projection import Projection
-from ...values import Json, mapping, string
+from datasette_trace_index.adapters import Json, Projection, mapping, string, text_of
+
 from . import inputs, responses, subagents, thread, tool_events, tools, turns, usage
 from .state import Rollout
 

@@ -2,9 +2,7 @@
 
 import re
 
-from ....model.semantic import Role
-from ...content import text_of
-from ...values import Json, mapping
+from datasette_trace_index.adapters import Json, Role, mapping, text_of
 
 Kind = tuple[Role, str | None]
 

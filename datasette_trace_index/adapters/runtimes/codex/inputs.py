@@ -1,10 +1,7 @@
 """The user's channel. An event proves that a message is a person's; without one it can only be guessed."""
 
-from ....model.semantic import Role
-from ...content import has_images, text_of
-from ...facts import PLACE_BITS, ItemRef
-from ...projection import Projection
-from ...values import Json
+from datasette_trace_index.adapters import PLACE_BITS, ItemRef, Json, Projection, Role, has_images, text_of
+
 from . import injected, subagents
 from .state import Rollout
 from .thread import addressee, set_directory

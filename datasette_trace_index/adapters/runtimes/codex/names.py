@@ -2,7 +2,8 @@
 
 import re
 
-from ...shared_files import shared_lookup
+from datasette_trace_index.adapters import shared_lookup
+
 from .thread import id_in_path
 
 EXCERPT = "thread_name.txt"

@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from ...content import text_of
-from ...values import Json, count, embedded, integer, mapping, string
+from datasette_trace_index.adapters import Json, count, embedded, integer, mapping, string, text_of
 
 # The members of a `tool.output`, with its `text`.
 Outcome = dict[str, Any]

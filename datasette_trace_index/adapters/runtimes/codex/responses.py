@@ -1,8 +1,7 @@
 """What the model said and thought, and the summaries that replace it."""
 
-from ...content import has_images, text_of
-from ...projection import Projection
-from ...values import Json, string
+from datasette_trace_index.adapters import Json, Projection, has_images, string, text_of
+
 from .state import Answer, Rollout, Thought
 from .turns import note_work
 from .twins import EVENT, ITEM, MODEL, digest

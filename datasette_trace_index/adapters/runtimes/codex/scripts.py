@@ -4,8 +4,8 @@ import ntpath
 import re
 import shlex
 
-from ...facts import Script
-from ...values import embedded, string
+from datasette_trace_index.adapters import Script, embedded, string
+
 from .state import Thread
 
 _LANGUAGES = {"powershell": "powershell", "pwsh": "powershell", "cmd": "cmd", "fish": "fish", "nu": "nu"}

@@ -2,7 +2,8 @@
 
 from msgspec import Struct, field
 
-from ...facts import ItemRef
+from datasette_trace_index.adapters import ItemRef
+
 from .twins import Twins
 
 

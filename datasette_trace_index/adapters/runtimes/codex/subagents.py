@@ -1,9 +1,16 @@
 """Tasks sent to subagents, and what comes back."""
 
-from ...content import has_images, text_of
-from ...facts import ItemRef
-from ...projection import Projection
-from ...values import Json, embedded, mapping, string
+from datasette_trace_index.adapters import (
+    ItemRef,
+    Json,
+    Projection,
+    embedded,
+    has_images,
+    mapping,
+    string,
+    text_of,
+)
+
 from .state import Call, Rollout
 from .thread import addressee
 from .turns import note_input

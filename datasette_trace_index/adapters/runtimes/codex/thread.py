@@ -3,9 +3,8 @@
 import os
 import re
 
-from ...content import text_of
-from ...projection import Projection
-from ...values import Json, count, epoch_ms, mapping, string
+from datasette_trace_index.adapters import Json, Projection, count, epoch_ms, mapping, string, text_of
+
 from .state import Ancestor, Rollout, Thread
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"

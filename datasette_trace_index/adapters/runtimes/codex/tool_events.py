@@ -4,11 +4,8 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import json
 
-from ....model.semantic import FileAction
-from ...content import text_of
-from ...facts import PLACE_BITS
-from ...projection import Projection
-from ...values import Json, mapping, string
+from datasette_trace_index.adapters import PLACE_BITS, FileAction, Json, Projection, mapping, string, text_of
+
 from . import outcomes, subagents
 from .outcomes import Outcome
 from .state import Call, Rollout

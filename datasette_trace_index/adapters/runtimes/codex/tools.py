@@ -2,11 +2,18 @@
 
 import json
 
-from ....model.semantic import FileAction
-from ...facts import ItemRef, Script
-from ...patches import patched_files
-from ...projection import Projection
-from ...values import Json, embedded, mapping, string
+from datasette_trace_index.adapters import (
+    FileAction,
+    ItemRef,
+    Json,
+    Projection,
+    Script,
+    embedded,
+    mapping,
+    patched_files,
+    string,
+)
+
 from . import inputs, outcomes, subagents
 from .outcomes import Outcome
 from .scripts import scripts_in_code, scripts_of

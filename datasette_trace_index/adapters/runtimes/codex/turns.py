@@ -1,7 +1,7 @@
 """Turns as Loops. Older rollouts do not bracket them, so there a request opens one and an answer ends it."""
 
-from ...projection import Projection
-from ...values import Json, count, mapping, string
+from datasette_trace_index.adapters import Json, Projection, count, mapping, string
+
 from .state import Rollout, Turn
 from .thread import set_directory
 from .twins import digest

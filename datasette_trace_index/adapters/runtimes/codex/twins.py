@@ -3,7 +3,7 @@
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from ...facts import ItemRef
+from datasette_trace_index.adapters import ItemRef
 
 # The tracks of a rollout, as bits: what the model saw, and what the interface showed, in two generations.
 MODEL, EVENT, ITEM = 1, 2, 4

@@ -1,7 +1,7 @@
 """Model calls, from running totals or from the per-response records that later joined them."""
 
-from ...projection import Projection
-from ...values import Json, count, mapping, string
+from datasette_trace_index.adapters import Json, Projection, count, mapping, string
+
 from .state import Rollout
 
 

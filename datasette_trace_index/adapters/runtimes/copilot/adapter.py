@@ -3,15 +3,11 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import ClassVar
 
 from msgspec import field
 
-from ...adapter import Adapter
-from ...content import text_of
-from ...folders import home_folder
-from ...projection import Projection
-from ...values import Json, mapping, string
+from datasette_trace_index.adapters import Adapter, Json, Projection, home_folder, mapping, string, text_of
+
 from . import agents, conversation, session, tools, usage
 from .state import Agent, Log, unique
 
@@ -84,8 +80,10 @@ _BOOKKEEPING_FAMILIES = (
 
 
 class Copilot(Adapter):
-    runtime: ClassVar[str] = "copilot"
-    title: ClassVar[str] = "Copilot CLI"
+    runtime = "copilot"
+    title = "Copilot CLI"
+    dot_folder = ".copilot"
+    telling_arguments = ("skill", "intent")
 
     log: Log = field(default_factory=Log)
 

@@ -1,7 +1,7 @@
 """Whose line it is: subagents run inside their parent's file, interleaved."""
 
-from ...projection import Projection
-from ...values import Json, mapping, string
+from datasette_trace_index.adapters import Json, Projection, mapping, string
+
 from .state import Agent, Log
 
 

@@ -4,11 +4,18 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from ....model.semantic import Role
-from ...content import text_of
-from ...facts import PLACE_BITS
-from ...projection import Projection
-from ...values import Json, count, mapping, mappings, string
+from datasette_trace_index.adapters import (
+    PLACE_BITS,
+    Json,
+    Projection,
+    Role,
+    count,
+    mapping,
+    mappings,
+    string,
+    text_of,
+)
+
 from . import agents, tools, usage
 from .state import Agent, Log
 

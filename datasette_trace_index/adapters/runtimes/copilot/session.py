@@ -1,8 +1,7 @@
 """Events about the Session itself: where it runs, its model, and what was done to its history."""
 
-from ...content import text_of
-from ...projection import Projection
-from ...values import Json, mapping, string
+from datasette_trace_index.adapters import Json, Projection, mapping, string, text_of
+
 from . import usage
 from .state import Agent, Log
 

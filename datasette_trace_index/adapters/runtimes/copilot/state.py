@@ -2,9 +2,7 @@
 
 from msgspec import Struct, field
 
-from ....model.semantic import Role
-from ...facts import ItemRef
-from ...projection import Projection
+from datasette_trace_index.adapters import ItemRef, Projection, Role
 
 _UUID_LENGTH = 36
 

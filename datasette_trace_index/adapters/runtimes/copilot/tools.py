@@ -3,12 +3,20 @@
 import re
 from typing import Any
 
-from ....model.semantic import FileAction
-from ...content import text_of
-from ...facts import ItemRef
-from ...patches import patched_files
-from ...projection import Projection
-from ...values import Json, embedded, integer, mapping, mappings, string
+from datasette_trace_index.adapters import (
+    FileAction,
+    ItemRef,
+    Json,
+    Projection,
+    embedded,
+    integer,
+    mapping,
+    mappings,
+    patched_files,
+    string,
+    text_of,
+)
+
 from . import agents
 from .state import Agent, Call, Log
 

@@ -1,7 +1,7 @@
 """A response records only its output. The rest comes per model, in a shutdown, if there is one."""
 
-from ...projection import Projection
-from ...values import Json, count, mapping, string
+from datasette_trace_index.adapters import Json, Projection, count, mapping, string
+
 from .state import Agent, Log, Spending, unique
 
 Figures = dict[str, int]

@@ -10,13 +10,23 @@ from pathlib import Path, PureWindowsPath
 from msgspec import Struct, field
 from xxhash import xxh3_64_intdigest as hash64
 
-from ....model.semantic import Role
-from ...adapter import Adapter
-from ...content import has_images, text_of
-from ...facts import ItemRef
-from ...folders import home_folder
-from ...projection import Projection
-from ...values import Json, count, epoch_ms, mapping, mappings, string
+from datasette_trace_index.adapters import (
+    Adapter,
+    ItemRef,
+    Json,
+    Projection,
+    Retention,
+    Role,
+    count,
+    epoch_ms,
+    has_images,
+    home_folder,
+    mapping,
+    mappings,
+    string,
+    text_of,
+)
+
 from . import files, tools
 from .prompts import parts, passages, spoken, workspace
 
@@ -37,6 +47,9 @@ class _Message(Struct, array_like=True):
 class Gemini(Adapter):
     runtime = "gemini"
     title = "Gemini CLI"
+    retention = Retention(30, "general.sessionRetention in its settings.json")
+    dot_folder = ".gemini"
+    telling_arguments = ("dir_path",)
 
     is_subagent: bool = False
     is_windows: bool = False

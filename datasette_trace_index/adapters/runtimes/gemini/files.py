@@ -4,8 +4,7 @@ import os
 import re
 from pathlib import PurePosixPath, PureWindowsPath
 
-from ...shared_files import shared_json
-from ...values import mapping
+from datasette_trace_index.adapters import mapping, shared_json
 
 PROJECT_ROOT = ".project_root"
 _SET_ASIDE = r"\.jsonl?\.(?:tmp|unreadable)-[^.]+$"

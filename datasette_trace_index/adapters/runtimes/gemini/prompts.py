@@ -3,9 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ....model.semantic import Role
-from ...content import text_of
-from ...values import Json
+from datasette_trace_index.adapters import Json, Role, text_of
 
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- ([^\r\n]+)")
 _REFERENCED_FILES = "--- Content from referenced"

@@ -5,11 +5,16 @@ from typing import Any
 
 import msgspec
 
-from ....model.semantic import FileAction
-from ...content import has_images, text_of
-from ...facts import ItemRef
-from ...projection import Projection
-from ...values import Json, mapping, string
+from datasette_trace_index.adapters import (
+    FileAction,
+    ItemRef,
+    Json,
+    Projection,
+    has_images,
+    mapping,
+    string,
+    text_of,
+)
 
 _SHELL = "run_shell_command"
 _DELEGATING = ("invoke_agent", "delegate_to_agent")

@@ -1,0 +1,46 @@
+"""The names that `datasette_trace_index.adapters` offers to adapters, built in or not."""
+
+from ..model.objects import Outcome
+from ..model.semantic import FileAction, Role
+from ..sources.decoding import without_surrogates
+from .adapter import Adapter, Retention, hookimpl
+from .content import has_images, text_of
+from .facts import PLACE_BITS, ItemRef, Script
+from .folders import home_folder
+from .patches import patched_files
+from .projection import Projection
+from .shared_files import shared_json, shared_lookup
+from .tree import ROOT, Tree, node_of
+from .values import Json, count, decode, embedded, epoch_ms, integer, mapping, mappings, string
+
+__all__ = [
+    "PLACE_BITS",
+    "ROOT",
+    "Adapter",
+    "FileAction",
+    "ItemRef",
+    "Json",
+    "Outcome",
+    "Projection",
+    "Retention",
+    "Role",
+    "Script",
+    "Tree",
+    "count",
+    "decode",
+    "embedded",
+    "epoch_ms",
+    "has_images",
+    "home_folder",
+    "hookimpl",
+    "integer",
+    "mapping",
+    "mappings",
+    "node_of",
+    "patched_files",
+    "shared_json",
+    "shared_lookup",
+    "string",
+    "text_of",
+    "without_surrogates",
+]
