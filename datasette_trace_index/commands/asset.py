@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from ..api import TraceIndex
 from ..index.proof.records import embedded_asset
 from .options import db_option, json_option
 from .output import counted, echo_json, say, write_new
-from .record import exact_bytes, open_evidence
 
 
 @click.group()
@@ -32,8 +32,8 @@ def extract(reference: str, index: Path, output: Path, as_json: bool) -> None:
     parsed = re.fullmatch(r"([0-9]{1,18})#(/.*)?", reference, re.DOTALL)
     if parsed is None:
         raise click.BadParameter("give a Record id, # and a JSON pointer, such as '42#/message/content/0'")
-    with open_evidence(index) as evidence:
-        found = embedded_asset(exact_bytes(evidence, int(parsed[1])), parsed[2] or "")
+    with TraceIndex(index) as traces:
+        found = embedded_asset(traces.record(int(parsed[1])).exact_bytes(), parsed[2] or "")
     write_new(found.data, output)
     if as_json:
         echo_json(

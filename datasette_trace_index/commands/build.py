@@ -5,13 +5,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
-from ..adapters.registry import adapters
-from ..index.building import build as building
+from ..api import TraceIndex
 from ..index.building.report import BuildReport, Note
-from ..sources.discovery import usual_roots
 from .options import db_option, json_option
 from .output import counted, echo_json, say
 
@@ -49,8 +48,9 @@ def build(
     # Facts hold no cycles, and the collector would walk them again and again.
     gc.disable()
     try:
-        options = building.BuildOptions(rebuild=rebuild, max_text_bytes=max_text_bytes, archive=archive)
-        report = build_with_progress(index, paths, options)
+        report = build_with_progress(
+            index, paths, rebuild=rebuild, max_text_bytes=max_text_bytes, archive=archive
+        )
     finally:
         gc.freeze()  # or it would do so once more at exit
         gc.enable()
@@ -62,11 +62,9 @@ def build(
         sys.exit(1)
 
 
-def build_with_progress(index: Path, paths: Sequence[Path], options: building.BuildOptions) -> BuildReport:
-    """With no paths, the Runtimes' usual folders, of which most do not exist."""
+def build_with_progress(index: Path, paths: Sequence[Path], **options: Any) -> BuildReport:
     with _progress_bar() as on_progress:
-        options.on_wait, options.on_progress, options.missing_ok = say, on_progress, not paths
-        return building.build(index, paths or usual_roots(adapters()), options)
+        return TraceIndex(index).build(*paths, on_progress=on_progress, on_wait=say, **options)
 
 
 @contextmanager

@@ -1,51 +1,20 @@
 """`trace-index record`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
-from ..errors import NotFound
-from ..index.opening import open_index
-from ..index.proof.evidence import Evidence
-from ..index.proof.records import asset_pointers, citing_facts, load_record, readable_value
-from ..index.proof.shipped import ShippedEvidence
-from ..index.storage.database import is_snapshot
+from ..api import TraceIndex
+from ..index.proof.checked import MEANING
+from ..index.proof.records import asset_pointers, citing_facts, readable_value
 from ..sources.decoding import decode
 from .options import db_option, json_option, output_option
 from .output import echo, echo_json, write_new
 
-_MEANING = {
-    "verified": "its bytes match the fingerprint",
-    "hash_mismatch": "the Source has other bytes in this range",
-    "source_short": "the Source ends before this range does",
-    "source_missing": "the Source is no longer where it was",
-    "withheld": "this snapshot does not publish the fingerprint",
-    "not_checked": "this snapshot does not ship its bytes; `verify --source` checks it against the traces",
-}
-
 record_argument = click.argument("record_id", metavar="ID", type=int)
-
-
-@contextmanager
-def open_evidence(index: Path) -> Iterator[Evidence | ShippedEvidence]:
-    with closing(open_index(index)) as db, Evidence(db, index, for_owner=True) as evidence:
-        db.execute("BEGIN")
-        yield ShippedEvidence(db) if is_snapshot(db) else evidence
-
-
-def exact_bytes(evidence: Evidence | ShippedEvidence, record_id: int) -> bytes:
-    raw = evidence.read(record_id)
-    if raw is None:
-        status = evidence.verify(record_id).status
-        raise NotFound(
-            f"Record {record_id} is {status}: {_MEANING[status]}. Its bytes are nowhere to be had."
-        )
-    return raw
 
 
 @click.group()
@@ -63,10 +32,10 @@ def inspect(record_id: int, index: Path, as_json: bool) -> None:
     \b
         trace-index record inspect 42
     """
-    with open_evidence(index) as evidence:
-        report = _verification(evidence, record_id)
-        facts = citing_facts(evidence.db, load_record(evidence.db, record_id)[0])
-        raw = evidence.read(record_id)
+    with TraceIndex(index) as traces, traces.reading() as db:
+        found = traces.record(record_id)
+        facts = citing_facts(db, found)
+    report, raw = found.as_json(), found.data
     report["facts"] = facts
     if raw is not None:
         report["value"], report["value_is_cut"] = readable_value(raw)
@@ -100,8 +69,8 @@ def verify(record_id: int, index: Path, as_json: bool) -> None:
     \b
         trace-index record verify 42
     """
-    with open_evidence(index) as evidence:
-        report = _verification(evidence, record_id)
+    with TraceIndex(index) as traces:
+        report = traces.record(record_id).as_json()
     if as_json:
         echo_json(report)
     else:
@@ -120,24 +89,13 @@ def export(record_id: int, index: Path, output: Path | None) -> None:
     \b
         trace-index record export 42 | b3sum
     """
-    with open_evidence(index) as evidence:
-        raw = exact_bytes(evidence, record_id)
-    write_new(raw, output)
-
-
-def _verification(evidence: Evidence | ShippedEvidence, record_id: int) -> dict[str, Any]:
-    found, source = load_record(evidence.db, record_id)
-    return {
-        **msgspec.to_builtins(found),
-        "locator": source.locator,
-        "runtime": source.runtime,
-        **evidence.verify(record_id).as_json(),
-    }
+    with TraceIndex(index) as traces:
+        write_new(traces.record(record_id).exact_bytes(), output)
 
 
 def _print_verification(report: dict[str, Any]) -> None:
     start, end = report["content_range"].values()
-    echo(f"Record {report['record_id']}: {report['status']} ({_MEANING[report['status']]})")
+    echo(f"Record {report['record_id']}: {report['status']} ({MEANING[report['status']]})")
     echo(f"Source       {report['locator']} ({report['runtime']})")
     echo(f"Place        position {report['source_position']}, bytes {start} to {end}")
     echo(f"Fingerprint  {report['fingerprint'] or 'withheld'}")

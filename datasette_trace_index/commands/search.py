@@ -2,17 +2,15 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import tzinfo
 from pathlib import Path
+from typing import Any
 
 import click
 
-from ..index.opening import open_index
+from ..api import TraceIndex
 from ..index.reading import search as searching
-from ..index.reading.filters import Filters
-from ..index.reading.search import Hit, Results, Scope
-from ..index.reading.sessions import find_session
+from ..index.reading.search import Hit, Results
 from ..index.reading.times import format_time
 from .options import db_option, json_option
 from .output import echo, echo_json, inert, say
@@ -108,7 +106,7 @@ def search(
     limit: int,
     offset: int,
     as_json: bool,
-    **selection: str | None,
+    **selection: Any,
 ) -> None:
     """Find what was said and done: conversation first, then commands and their output.
 
@@ -122,27 +120,31 @@ def search(
     typed = " ".join(text)
     if not typed.strip():
         raise click.UsageError("Give some text to search for.")
-    filters = Filters(**selection, follow_links=True)
-    with closing(open_index(index)) as db:
-        db.execute("BEGIN")  # one state of an index that a build may be changing
-        only, excluded = (
-            find_session(db, id).session_id if id else None for id in (session, exclude_session)
+    with TraceIndex(index) as traces, traces.reading() as db:
+        filters = traces.filters(**selection)
+        results = traces.search(
+            typed,
+            role=",".join(roles),
+            session=session,
+            exclude_session=exclude_session,
+            substring=substring,
+            limit=limit or None,
+            offset=offset,
+            **selection,
         )
-        scope = Scope(filters, ",".join(roles), only, excluded)
-        results = searching.search(db, typed, scope, substring=substring, limit=limit or None, offset=offset)
         if not results.total:
             explain_empty(db, filters)
     if as_json:
-        echo_json(results.hits)
+        echo_json([hit.as_json() for hit in results])
     elif sys.stdout.isatty():
-        for line in _by_session(results.hits, filters.zone):
+        for line in _by_session(results, filters.zone):
             click.echo(line)
     else:
-        for hit in results.hits:
+        for hit in results:
             fields = (
                 hit.item_id,
-                hit.runtime,
-                hit.native_id,
+                hit.session.runtime,
+                hit.session.native_id,
                 format_time(hit.occurred_at, filters.zone),
                 hit.role,
             )
@@ -153,17 +155,17 @@ def search(
 
 
 def _extent(results: Results, offset: int) -> Iterator[str]:
-    total, end = f"{'at least ' * results.is_floor}{results.total:,}", offset + len(results.hits)
+    total, end = f"{'at least ' * results.is_floor}{results.total:,}", offset + len(results)
     if end < results.total:
         yield f"Hits {offset + 1:,} to {end:,} of {total}. --offset {end} goes on; --limit 0 gives all."
-    elif results.total and not results.hits:
+    elif results.total and not results:
         yield f"--offset {offset} is past the last hit, number {total}."
 
 
 def _by_session(hits: list[Hit], zone: tzinfo | None) -> Iterator[str]:
     for group in searching.by_session(hits):
-        first = group[0]
-        yield click.style(_one_line(first.session_name or first.native_id), bold=True)
+        first = group[0].session
+        yield click.style(_one_line(first.name or first.native_id), bold=True)
         yield click.style(_one_line(f"{first.runtime} {first.native_id} {first.project or ''}"), fg="cyan")
         for hit in group:
             facts = f"Item {hit.item_id}", format_time(hit.occurred_at, zone), hit.role, hit.tool_name

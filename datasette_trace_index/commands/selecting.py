@@ -49,7 +49,7 @@ def _readable_by(
 
 
 def runtimes_in(db: sqlite3.Connection) -> list[str]:
-    return column(db, "SELECT DISTINCT runtime FROM _sessions ORDER BY 1")
+    return column(db, "SELECT DISTINCT runtime FROM sessions ORDER BY 1")
 
 
 def explain_empty(db: sqlite3.Connection, filters: Filters) -> None:

@@ -145,12 +145,11 @@ def _inspect(index: Path) -> bool:
 
 
 def _build(index: Path, paths: Sequence[Path]) -> "BuildReport":
-    from ..index.building.build import BuildOptions
     from .build import build_with_progress, print_report
 
     gc.disable()
     try:
-        report = build_with_progress(index, paths, BuildOptions())
+        report = build_with_progress(index, paths)
     finally:
         gc.enable()
     print_report(report, index)
@@ -177,7 +176,7 @@ def _tell_of_clean_up(index: Path) -> None:
     if told.exists():
         return
     with closing(open_index(index)) as db:
-        runtimes, has_archive = column(db, "SELECT DISTINCT runtime FROM _sources"), get_meta(db, "archive")
+        runtimes, has_archive = column(db, "SELECT DISTINCT runtime FROM sources"), get_meta(db, "archive")
     if deleters := [name for runtime, name in _CLEAN_UP.items() if runtime in runtimes]:
         say(f"By default, traces are deleted after 30 days by {' and by '.join(deleters)}.")
         say(

@@ -2,16 +2,14 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import tzinfo
 from pathlib import Path, PureWindowsPath
 
 import click
 from msgspec.structs import astuple
 
-from ..index.opening import open_index
-from ..index.reading.filters import Filters
-from ..index.reading.session_list import SORTS, ListedSession, SessionList, list_sessions
+from ..api import TraceIndex
+from ..index.reading.session_list import SORTS, ListedSession, SessionList
 from ..index.reading.sessions import short_id
 from ..index.reading.times import format_time, zone_label
 from .options import db_option, json_option
@@ -61,11 +59,9 @@ def sessions(
         trace-index sessions --project . --since 7d
         trace-index sessions --sort cost --limit 10 --csv
     """
-    filters = Filters(**selection, follow_links=True)
-    with closing(open_index(index)) as db:
-        db.execute("BEGIN")  # one state of an index that a build may be changing
-        listing = list_sessions(
-            db,
+    with TraceIndex(index) as traces, traces.reading() as db:
+        filters = traces.filters(**selection)
+        listing = traces.session_list(
             filters,
             sort=sort,
             reverse=reverse,

@@ -1,18 +1,15 @@
 """`trace-index show`."""
 
-import sqlite3
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import click
 
+from ..api import TraceIndex
 from ..errors import NotFound
-from ..index.opening import open_index
-from ..index.reading.items import get_item, session_items
-from ..index.reading.sessions import SessionSummary, find_session
+from ..index.reading.items import position_of
+from ..index.reading.sessions import SessionSummary
 from ..index.reading.times import zone_named
-from ..index.storage.sql import scalar
 from ..model.semantic import MAX_INTEGER
 from ..render.markdown import Detail, is_shown, session_markdown
 from .options import db_option, json_option
@@ -71,20 +68,17 @@ def show(
     detail: Detail = "answers" if answers else "calls" if no_tool_output else "all"
     if limit is None:
         limit = _LIMIT_AROUND if around is not None else 0 if answers else _LIMIT
-    with closing(open_index(index)) as db:
-        db.execute("BEGIN")  # one state of an index that a build may be changing
-        found = find_session(db, session)
+    with TraceIndex(index) as traces, traces.reading() as db:
+        found = traces.session(session)
         if as_html:
             from ..snapshot.single_file import session_html
 
             echo(session_html(db, index, found.session_id))
             return
-        start = offset if around is None else max(_position(db, found, around) - limit // 2, 0)
+        start = offset if around is None else max(_position(traces, found, around) - limit // 2, 0)
         start, stop = (start, start + limit) if limit else (offset, MAX_INTEGER)
         if as_json:
-            items = [
-                item for item in session_items(db, found.session_id, start, stop) if is_shown(item, detail)
-            ]
+            items = [item for item in traces.items(found, start, stop) if is_shown(item, detail)]
             echo_json({"session": found, "items": items})
         else:
             for piece in session_markdown(
@@ -96,8 +90,9 @@ def show(
         say(f"Cut at position {stop:,} of {found.items:,}. --offset {stop} goes on; --limit 0 gives all.")
 
 
-def _position(db: sqlite3.Connection, session: SessionSummary, item_id: int) -> int:
-    if (holder := get_item(db, item_id).session_id) != session.session_id:
-        native_id = scalar(db, "SELECT native_id FROM _sessions WHERE session_id = ?", holder)
-        raise NotFound(f"Item {item_id} is in another Session. Show that one: {native_id}")
-    return int(scalar(db, "SELECT position FROM _items WHERE item_id = ?", item_id))
+def _position(traces: TraceIndex, session: SessionSummary, item_id: int) -> int:
+    holder = traces.session(traces.item(item_id).session_id)
+    if holder != session:
+        raise NotFound(f"Item {item_id} is in another Session. Show that one: {holder.native_id}")
+    with traces.reading() as db:
+        return position_of(db, item_id)

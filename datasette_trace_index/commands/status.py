@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 import click
 
-from ..index.opening import open_index
-from ..index.status import Status, read_status
+from ..api import TraceIndex
+from ..index.status import Status
 from .options import db_option, json_option
 from .output import counted, echo, echo_json
 
@@ -20,9 +19,8 @@ _LISTED = 10
 @json_option
 def status(index: Path, as_json: bool) -> None:
     """Say what is indexed, missing, skipped and not understood, and how large the index is."""
-    with closing(open_index(index)) as db:
-        db.execute("BEGIN")
-        found = read_status(db, index)
+    with TraceIndex(index) as traces:
+        found = traces.status()
     if as_json:
         echo_json(found)
     else:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ..index.proof.audit import audit
+from ..api import TraceIndex
 from .options import db_option, json_option
 from .output import counted, echo, echo_json, say
 
@@ -31,12 +31,7 @@ def verify(index: Path, sources: tuple[Path, ...], as_json: bool) -> None:
         trace-index verify
         trace-index verify --db shared/traces.db --source ~/.claude
     """
-    result = audit(index, sources)
-    if result.is_snapshot:
-        from ..snapshot.manifest import check_manifest
-
-        result.problems += check_manifest(index.resolve().parent)
-    holds = not result.problems and not result.failures
+    result = TraceIndex(index).verify(sources)
     if as_json:
         echo_json(result)
     else:
@@ -57,5 +52,5 @@ def verify(index: Path, sources: tuple[Path, ...], as_json: bool) -> None:
             say(
                 "A snapshot opens no trace by itself. Name the original traces with --source to check the rest."
             )
-    if not holds:
+    if not result.ok:
         sys.exit(1)

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
-from .semantic import Count, Semantic
+from .semantic import Count, Role, Semantic, ShellCall, ToolCall
 from .shell import ByteRange
 
 Outcome = Literal["completed", "interrupted", "failed"]
@@ -92,3 +92,17 @@ class Item(Struct, frozen=True):
     semantic: Semantic
     inherited: bool
     abandoned: bool
+
+    @property
+    def role(self) -> Role:
+        return self.semantic.role
+
+    @property
+    def text(self) -> str | None:
+        """As in `timeline`: its bounded text; for a tool call, the command or else the arguments."""
+        value, text = self.semantic.value, self.semantic.text
+        if isinstance(value, ShellCall):
+            return value.shell_fragments[0].text.value if value.shell_fragments else None
+        if isinstance(value, ToolCall) and value.arguments is not None:
+            return value.arguments if type(value.arguments) is str else json.encode(value.arguments).decode()
+        return text.value if text else None

@@ -31,7 +31,7 @@ def _is_allowed(action: int, first: str, second: str) -> bool:
     return action in _READING or (action, first) == (sqlite3.SQLITE_UPDATE, "sqlite_master")
 
 
-class Reader:
+class ReadOnlySql:
     """Takes over a connection, which can only read from then on."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
@@ -69,8 +69,8 @@ def check(query: Query, db: sqlite3.Connection) -> None:
     """Raises BadQuery unless it is one SELECT that the index can answer. It is compiled, and never run."""
     if not _SELECT.match(query.sql):
         raise BadQuery(f"{_ONLY_READS}, so its SQL starts with SELECT or WITH")
-    reader = Reader(db)
+    guarded = ReadOnlySql(db)
     try:
-        reader.execute(f"EXPLAIN {query.sql}", dict.fromkeys(query.parameters, ""))
+        guarded.execute(f"EXPLAIN {query.sql}", dict.fromkeys(query.parameters, ""))
     except sqlite3.Error as error:
-        raise BadQuery(reader.explain(error)) from error
+        raise BadQuery(guarded.explain(error)) from error

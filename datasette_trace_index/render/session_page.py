@@ -97,5 +97,5 @@ def session_values(
 def outline_start(db: sqlite3.Connection, window: Window) -> int:
     """The first Loop of the part of the outline in which a window begins."""
     loop_id = next((shown.entry.item.loop_id for shown in window.shown if shown.entry.item.loop_id), None)
-    position: int = scalar(db, "SELECT position FROM _loops WHERE loop_id = ?", loop_id) or 0
+    position: int = scalar(db, "SELECT session_position FROM loops WHERE loop_id = ?", loop_id) or 0
     return 0 if position < OUTLINE_LOOPS // 2 else position - OUTLINE_LOOPS // 4

@@ -8,10 +8,11 @@ from datetime import tzinfo
 from functools import cached_property
 from typing import Any
 
+from ..api import TraceIndex
 from ..errors import TraceIndexError
 from ..index.proof.evidence import Evidence
+from ..index.proof.shipped import ShippedEvidence
 from ..index.storage.database import is_snapshot
-from ..index.storage.trust import is_own_index
 from .served import ServedIndex
 from .urls import Urls
 
@@ -54,12 +55,13 @@ class Context:
         return is_snapshot(self.db)
 
     @cached_property
-    def evidence(self) -> Evidence | None:
-        """None unless this user's own build wrote the index: forged Records could name any file."""
-        path = self.index.path
-        if path is None or not is_own_index(self.db, path):
-            return None
-        return self.resources.enter_context(Evidence(self.db, path))
+    def traces(self) -> TraceIndex:
+        return TraceIndex.for_visitor(self.index.path or self.index.name, self.db)
+
+    @cached_property
+    def evidence(self) -> Evidence | ShippedEvidence:
+        """One for the whole request, so that the archive is opened once."""
+        return self.resources.enter_context(self.traces.evidence())
 
     def integer(self, name: str, low: int = 0, high: int = _LARGEST_ID) -> int | None:
         """An argument that must be a whole number, or None if it was not given."""

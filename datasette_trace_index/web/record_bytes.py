@@ -1,23 +1,16 @@
-"""What a page may know of a Record's bytes: from this user's own files, or from what a snapshot ships."""
+"""The images in a Record that a page may show."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
 from ..errors import TraceIndexError
-from ..index.proof.evidence import Evidence
 from ..index.proof.records import Asset, asset_pointers, embedded_asset
-from ..index.proof.shipped import ShippedEvidence
 from ..sources.decoding import decode
-from .page import Context
 
 _MOST_ASSETS = 24
 # Told by their own first bytes, whatever the trace calls them. SVG is left out, as it can hold scripts.
 _SIGNATURES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpeg", b"GIF87a": "gif", b"GIF89a": "gif"}
-
-
-def evidence_of(context: Context) -> Evidence | ShippedEvidence:
-    return context.evidence or ShippedEvidence(context.db)
 
 
 def images_in(raw: bytes) -> Iterator[Asset]:

@@ -81,7 +81,7 @@ def _run(page: Page, context: Context, seconds: float) -> Any:
         return respond_with_error(context, 400, message)
     except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
         # An index from elsewhere can hold any value in any column. In our own, this is a fault of ours.
-        if context.evidence:
+        if context.traces.opens_traces:
             raise
         return respond_with_error(
             context, 500, f"This index holds a value that no build writes: {error!r:.200}"

@@ -10,8 +10,9 @@ from weakref import WeakKeyDictionary
 from datasette.database import Database
 from datasette.utils import tilde_decode
 
+from ..errors import TraceIndexError
 from ..index.opening import readable_file
-from ..index.storage.database import FORMAT, is_index
+from ..index.storage.database import FORMAT, format_of, is_index
 from ..index.storage.sql import scalar
 
 PLUGIN = "datasette-trace-index"
@@ -49,7 +50,7 @@ class UriSafe(str):
 async def upgrade_indexes(datasette: Any) -> None:
     """Put each index of an earlier release in today's format, under the name that it had."""
     for name, database in list(datasette.databases.items()):
-        if database.path and await database.execute_fn(_is_older_index):
+        if database.path and _is_older_index(Path(database.path)):
             path = UriSafe(readable_file(Path(database.path)))
             datasette.remove_database(name)
             datasette.add_database(Database(datasette, path, database.is_mutable), name, database.route)
@@ -86,8 +87,12 @@ def addressed(datasette: Any, scope: dict[str, Any]) -> tuple[Any, str]:
     return None, path
 
 
-def _is_older_index(db: sqlite3.Connection) -> bool:
-    return is_index(db) and bool(scalar(db, "PRAGMA user_version") < FORMAT)
+def _is_older_index(path: Path) -> bool:
+    """Not on Datasette's connection, which 0.65 would go on using for any database of that name."""
+    try:
+        return (format_of(path) or FORMAT) < FORMAT
+    except TraceIndexError:
+        return False
 
 
 def _recognise(db: sqlite3.Connection) -> bool | None:

@@ -33,6 +33,10 @@ class Audit(Struct):
     failures: list[Failure] = []
     problems: list[str] = []
 
+    @property
+    def ok(self) -> bool:
+        return not self.problems and not self.failures
+
 
 def audit(index: Path, source_roots: Sequence[Path] = ()) -> Audit:
     with (

@@ -14,7 +14,7 @@ from ...errors import NotFound, TraceIndexError
 from ...model.objects import Record, Source
 from ...model.shell import ByteRange
 from ...sources.decoding import decode
-from ..storage.sql import IDS, column, dicts, id_list
+from ..storage.sql import IDS, column, dicts, id_list, scalar
 
 _DATA_URL = re.compile(r"data:([^,;]*)((?:;[^,;]*)*),")
 # Members that wrap an embedded file, or hold its bytes, in one Runtime or another.
@@ -86,6 +86,26 @@ def citing_facts(db: sqlite3.Connection, record: Record) -> CitingFacts:
             db, "SELECT session_id, model, input, output FROM model_calls WHERE record_id = ?", record_id
         ),
     )
+
+
+def neighbours_of(db: sqlite3.Connection, record: Record) -> tuple[int | None, int | None]:
+    """The ids of the Records before and after it in its Source."""
+    sql = "SELECT record_id FROM _records WHERE source_id = ? AND position {} ? ORDER BY position {} LIMIT 1"
+    place = record.source_id, record.source_position
+    return scalar(db, sql.format("<", "DESC"), *place), scalar(db, sql.format(">", "ASC"), *place)
+
+
+def sessions_in(db: sqlite3.Connection, source_id: int, most: int) -> list[dict[str, Any]]:
+    sql = """SELECT session_id, runtime, native_id, s.name FROM _parts p JOIN _sessions s USING (session_id)
+             WHERE source_id = ? ORDER BY number LIMIT ?"""
+    return dicts(db, sql, source_id, most)
+
+
+def sources_of(db: sqlite3.Connection, session_id: int) -> list[dict[str, Any]]:
+    sql = (
+        "SELECT DISTINCT source_id, locator FROM _parts JOIN _sources USING (source_id) WHERE session_id = ?"
+    )
+    return dicts(db, sql, session_id)
 
 
 def readable_value(raw: bytes, max_string: int = 2000, max_members: int = 2000) -> tuple[Any, bool]:

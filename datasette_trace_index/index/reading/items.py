@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import msgspec
 
@@ -10,7 +11,7 @@ from ...model.objects import Item
 from ...model.semantic import MAX_INTEGER, parse_semantic
 from ...model.text import TextContent
 from ..storage.relations import RELATIONS, semantic_sql
-from ..storage.sql import IDS, id_list
+from ..storage.sql import IDS, id_list, scalar
 
 # The public view's own columns, on its table: the view has no position to seek by. The text comes beside
 # the JSON, as SQLite takes longer to put it in than to do all the rest.
@@ -29,7 +30,7 @@ def get_item(db: sqlite3.Connection, item_id: int) -> Item:
 
 
 def items_by_id(db: sqlite3.Connection, item_ids: Iterable[int]) -> dict[int, Item]:
-    """Those that exist."""
+    """An id that no Item has is left out."""
     return {item.item_id: item for item in _read(db, f"i.item_id IN {IDS}", id_list(item_ids))}
 
 
@@ -39,6 +40,24 @@ def session_items(
     """The Items at `start <= position < stop`, in order, read as they are asked for."""
     condition = "i.session_id = ? AND i.position >= ? AND i.position < ? ORDER BY i.position"
     return _read(db, condition, session_id, start, stop)
+
+
+def position_of(db: sqlite3.Connection, item_id: int) -> int:
+    position: int = scalar(db, "SELECT position FROM timeline WHERE item_id = ?", item_id)
+    return position
+
+
+def shown_id(db: sqlite3.Connection, item_id: int) -> int:
+    """An Item that has since been merged with its copy in another Source goes by that one's id."""
+    return scalar(db, "SELECT twin_of FROM _items WHERE item_id = ?", item_id) or item_id
+
+
+def first_item_with(db: sqlite3.Connection, key: Literal["loop_id", "blob_id"], value: int) -> int:
+    sql = f"SELECT item_id FROM _items WHERE {key} = ? AND twin_of IS NULL ORDER BY position LIMIT 1"
+    item_id: int | None = scalar(db, sql, value)
+    if item_id is None:
+        raise NotFound(f"No Item has {key} {value}.")
+    return item_id
 
 
 def _read(db: sqlite3.Connection, condition: str, *parameters: object) -> Iterator[Item]:

@@ -1,10 +1,11 @@
 """Searching every Session: through the word index and, where that finds nothing, inside words."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
 from ..storage.search_text import TERMINAL_ESCAPE, TOOL_ROLES, UNSEARCHED_ROLES
@@ -12,6 +13,7 @@ from ..storage.sql import IDS, get_meta, has_table, id_list, scalar
 from .filters import Condition, all_of
 from .scan import CONTENT, HAS_TEXT, Deadline, matcher, text_of
 from .scope import ROLE_CHOICES, SEARCHED_ROLES, Scope
+from .sessions import SessionSummary, sessions_by_id
 from .snippets import snippet
 from .terms import Range, Terms
 
@@ -26,11 +28,7 @@ COUNTED_BY_TEXT = 200
 
 class Hit(Struct):
     item_id: int
-    session_id: int
-    runtime: str
-    native_id: str
-    session_name: str | None
-    project: str | None
+    session: SessionSummary
     position: int
     role: str
     tool_name: str | None
@@ -40,14 +38,31 @@ class Hit(Struct):
     snippet: str  # one line of plain text
     matches: list[Range]  # in the snippet, counted in characters
 
+    def as_json(self) -> dict[str, Any]:
+        """Flat, and with no more of the Session than names it."""
+        members = structs.asdict(self)
+        session = members.pop("session")
+        return {
+            "item_id": self.item_id,
+            "session_id": session.session_id,
+            "runtime": session.runtime,
+            "native_id": session.native_id,
+            "session_name": session.name,
+            "project": session.project,
+        } | members
 
-class Results(Struct):
-    hits: list[Hit]
-    total: int
-    is_floor: bool  # there are, or may be, more than `total`
-    scanned: bool  # inside words
-    timed_out: bool
-    notes: list[str]  # what the reader should be told of how this was searched
+
+class Results(list[Hit]):
+    """A page of hits, which also knows how the search went."""
+
+    total = 0
+    is_floor = False  # there are, or may be, more than `total`
+    scanned = False  # inside words
+    timed_out = False
+
+    def __init__(self, hits: Iterable[Hit] = ()) -> None:
+        super().__init__(hits)
+        self.notes: list[str] = []  # what the reader should be told of how this was searched
 
 
 def search(
@@ -64,7 +79,7 @@ def search(
     run = _Search(db, scope or Scope(), Deadline(time_limit), max(offset, 0), limit)
     words = Terms(text)
     if not words.wanted:
-        return Results([], 0, False, False, False, [])
+        return Results()
     can_look_up = (
         not substring
         and words.expression
@@ -97,7 +112,7 @@ def by_session(hits: list[Hit]) -> list[list[Hit]]:
     """The Session with the best hit first."""
     groups: dict[int, list[Hit]] = {}
     for hit in hits:
-        groups.setdefault(hit.session_id, []).append(hit)
+        groups.setdefault(hit.session.session_id, []).append(hit)
     return list(groups.values())
 
 
@@ -180,23 +195,25 @@ class _Search:
             if has_more := len(item_ids) == most:
                 break
             item_ids.append(item_id)
-        timed_out = self.deadline.was_reached
-        hits = _hits(self.db, item_ids[self.page], terms)
-        return Results(hits, len(item_ids), has_more or timed_out, terms.inside_words, timed_out, [])
+        results = Results(_hits(self.db, item_ids[self.page], terms))
+        results.total, results.scanned = len(item_ids), terms.inside_words
+        results.timed_out = self.deadline.was_reached
+        results.is_floor = has_more or results.timed_out
+        return results
 
 
 def _hits(db: sqlite3.Connection, item_ids: list[int], terms: Terms) -> list[Hit]:
     rows = db.execute(
-        f"""SELECT item_id, session_id, runtime, native_id, name, project, position, role,
+        f"""SELECT item_id, session_id, position, role,
                    coalesce(tool_name, (SELECT tool_name FROM _items WHERE item_id = i.call_item_id)),
                    occurred_at, record_id, abandoned
-            FROM _items i JOIN _sessions USING (session_id) WHERE item_id IN {IDS}""",
+            FROM _items i WHERE item_id IN {IDS}""",
         (id_list(item_ids),),
-    )
-    hits = {}
-    for *members, abandoned in rows:
-        members += bool(abandoned), *snippet(_quoted(db, members[0], terms), terms)
-        hits[members[0]] = Hit(*members)
+    ).fetchall()
+    sessions, hits = sessions_by_id(db, {row[1] for row in rows}), {}
+    for item_id, session_id, *members, abandoned in rows:
+        members += bool(abandoned), *snippet(_quoted(db, item_id, terms), terms)
+        hits[item_id] = Hit(item_id, sessions[session_id], *members)
     return [hits[item_id] for item_id in item_ids if item_id in hits]
 
 

@@ -56,8 +56,15 @@ def sessions_by_id(db: sqlite3.Connection, session_ids: Iterable[int]) -> dict[i
     return {row[0]: SessionSummary(*row) for row in rows}
 
 
-def find_session(db: sqlite3.Connection, typed: str, runtime: str | None = None) -> SessionSummary:
-    """By native id or unique prefix, by a subagent's own part of its id, or by `RUNTIME/` and one of those."""
+def find_session(db: sqlite3.Connection, typed: str | int, runtime: str | None = None) -> SessionSummary:
+    """By native id or unique prefix, by a subagent's own part of its id, or by `RUNTIME/` and one of those.
+
+    A number is a `session_id`.
+    """
+    if isinstance(typed, int):
+        for session in sessions_by_id(db, [typed]).values():
+            return session
+        raise NotFound(f"There is no Session {typed}.")
     typed = storable(typed).strip()
     found = _candidates(db, typed, runtime)
     if not found and not runtime:

@@ -21,7 +21,7 @@ from ...render.page import Frame
 from ...render.session_page import session_view
 from ...render.view import View
 from ..page import Context
-from ..record_bytes import evidence_of, images_in
+from ..record_bytes import images_in
 
 T = TypeVar("T")
 # The index holds at most 64 KiB of a text unless its owner asked for more.
@@ -43,9 +43,13 @@ def _remembered(version: Hashable, read: Callable[..., object], *arguments: Any,
     return read(*arguments, **options)
 
 
+def typed_filters(context: Context) -> dict[str, Any]:
+    typed = {name: context.args.get(name) for name in ("runtime", "project", "since", "until")}
+    return typed | {"tz": str(context.zone)}
+
+
 def filters_of(context: Context) -> Filters:
-    typed = context.args.get
-    return Filters(typed("runtime"), typed("project"), typed("since"), typed("until"), str(context.zone))
+    return context.traces.filters(**typed_filters(context))
 
 
 def filter_form(context: Context) -> dict[str, Any]:
@@ -68,7 +72,7 @@ def _tail(path: str) -> str:
 def _images(context: Context, item: Item) -> list[str]:
     """From the first witness that has any: the others repeat them."""
     for record_id in item.record_ids[:_SEARCHED_WITNESSES]:
-        images = enumerate(islice(images_in(evidence_of(context).read(record_id) or b""), _MOST_IMAGES))
+        images = enumerate(islice(images_in(context.evidence.read(record_id) or b""), _MOST_IMAGES))
         if addresses := [context.urls.image(record_id, number) for number, _ in images]:
             return addresses
     return []

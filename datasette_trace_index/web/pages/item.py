@@ -5,15 +5,10 @@ from dataclasses import replace
 import msgspec
 from msgspec import structs
 
-from ...errors import NotFound
 from ...index.proof.records import load_record
-from ...index.reading.sessions import sessions_by_id
 from ...index.reading.transcript import entry_of
-from ...index.storage.sql import scalar
 from ...model.objects import Item
-from ...model.semantic import MAX_INTEGER, TEXT_MEMBER, ShellCall, ToolCall, ToolOutput
-from ...model.shell import ShellFragment
-from ...model.text import bound_text
+from ...model.semantic import ShellCall, ToolCall, ToolOutput
 from ...render.entries import render_body
 from ...render.highlights import mark_words
 from ...render.items import TITLES
@@ -29,12 +24,12 @@ _LISTED_WITNESSES = 50
 def item(context: Context) -> Result:
     db, words = context.db, context.args.get("q")
     entry = entry_of(db, context.params["item_id"])
-    session = sessions_by_id(db, [entry.item.session_id])[entry.item.session_id]
+    session = context.traces.session(entry.item.session_id)
     place = context.urls.session(session.runtime, session.native_id, item=entry.item.item_id, q=words)
     if context.args.get("go") == "place":
         return Redirect(place)
     if whole := context.args.get("whole"):
-        entry.item = _whole(context, entry.item)
+        entry.item = context.traces.item(entry.item.item_id, whole=True)
     if whole == "download":
         return Download(_text(entry.item), "text/plain; charset=utf-8", f"item-{entry.item.item_id}.txt")
     values = {
@@ -61,33 +56,6 @@ def item(context: Context) -> Result:
         "_call_item_id": value.call_item_id if isinstance(value, ToolOutput) else None,
         "_witnesses": [load_record(db, record_id) for record_id in entry.item.record_ids[:_LISTED_WITNESSES]],
     }
-
-
-def _whole(context: Context, item: Item) -> Item:
-    """The Item with nothing bounded, read again from its Records."""
-    source_id = scalar(context.db, "SELECT source_id FROM _items WHERE item_id = ?", item.item_id)
-    evidence = context.evidence
-    fact = evidence.whole_items(source_id, [item.item_id]).get(item.item_id) if evidence else None
-    if fact is None:
-        raise NotFound(
-            "The whole of this Item is not to be had here: its trace and archive are gone,"
-            " or this index is a snapshot or was built by somebody else."
-        )
-    value, changes = item.semantic.value, dict[str, object]()
-    if fact.text is not None and item.semantic.role in TEXT_MEMBER:
-        changes[TEXT_MEMBER[item.semantic.role]] = bound_text(fact.text, MAX_INTEGER)
-    if isinstance(value, ToolCall) and isinstance(fact.value, ToolCall):
-        changes["arguments"] = fact.value.arguments
-    if isinstance(value, ShellCall):
-        changes["shell_fragments"] = [
-            ShellFragment(bound_text(script, MAX_INTEGER), language, "partial", [])
-            if fragment.text.is_cut
-            else fragment
-            for fragment, (language, script) in zip(value.shell_fragments, fact.scripts or (), strict=False)
-        ]
-    return structs.replace(
-        item, semantic=structs.replace(item.semantic, value=structs.replace(value, **changes))
-    )
 
 
 def _text(item: Item) -> bytes:

@@ -1,10 +1,10 @@
 """Search across Sessions."""
 
-from ...index.reading.search import Scope, by_session, search
+from ...index.reading.search import by_session
 from ...render.highlights import mark_ranges
 from ...render.items import TITLES
 from ..page import Context, Result, page
-from .browsing import filter_form, filters_of
+from .browsing import filter_form, typed_filters
 
 PER_PAGE = 40
 _SECONDS = 3
@@ -14,18 +14,18 @@ _SECONDS = 3
 def search_page(context: Context) -> Result:
     typed = context.args.get("q", "")
     limit, offset = context.integer("limit", 1, 1000) or PER_PAGE, context.integer("offset") or 0
-    found = search(
-        context.db,
+    found = context.traces.search(
         typed,
-        Scope(filters_of(context), context.args.get("role")),
+        role=context.args.get("role"),
         substring="substring" in context.args,
         limit=limit,
         offset=offset,
         time_limit=_SECONDS,
+        **typed_filters(context),
     )
     values = {
         "q": typed,
-        "results": found.hits,
+        "results": [hit.as_json() for hit in found],
         "total": found.total,
         "is_floor": found.is_floor,
         "scanned": found.scanned,
@@ -38,7 +38,7 @@ def search_page(context: Context) -> Result:
     return {
         **values,
         **filter_form(context),
-        "_groups": by_session(found.hits),
+        "_groups": by_session(found),
         "_offset": offset,
         "_limit": limit,
         "_titles": TITLES,

@@ -9,11 +9,10 @@ from datasette.utils import tilde_encode
 from ...adapters.registry import adapters
 from ...errors import NotFound
 from ...index.reading.find import find_in_session
-from ...index.reading.items import session_items
+from ...index.reading.items import session_items, shown_id
 from ...index.reading.outline import changed_files, outline
-from ...index.reading.sessions import SessionSummary, find_session
+from ...index.reading.sessions import SessionSummary
 from ...index.reading.transcript import nearest_failure, own_start, shown_at
-from ...index.storage.sql import scalar
 from ...model.semantic import MAX_INTEGER
 from ...render.entries import Focus
 from ...render.items import TITLES
@@ -88,7 +87,7 @@ def download(context: Context) -> Result:
 
 
 def _session(context: Context) -> SessionSummary:
-    return find_session(context.db, context.params["native_id"], context.params["runtime"])
+    return context.traces.session(context.params["native_id"], context.params["runtime"])
 
 
 def _twin(context: Context, session: SessionSummary) -> Result:
@@ -130,7 +129,7 @@ def _focus(context: Context, session: SessionSummary) -> tuple[Focus, dict[str, 
     """And, when there are words to find, where the reader is among the matches."""
     item_id, words = context.integer("item"), context.args.get("q", "").strip()
     if item_id is not None:
-        item_id = scalar(context.db, "SELECT twin_of FROM _items WHERE item_id = ?", item_id) or item_id
+        item_id = shown_id(context.db, item_id)
     if not words:
         return Focus(item_id), None
     found = find_in_session(context.db, session.session_id, words, _FIND_SECONDS)

@@ -24,7 +24,7 @@ def saying(*texts, session="s1", **keywords):
 
 
 def found(db, typed, scope=None, **options):
-    return sorted(hit.snippet for hit in search(db, typed, scope, **options).hits)
+    return sorted(hit.snippet for hit in search(db, typed, scope, **options))
 
 
 def marked(hit):
@@ -55,7 +55,7 @@ def marked(hit):
 )
 def test_punctuation_is_found_as_typed(indexed, typed, decoy):
     db = indexed(saying(f"see {typed} here", f"see {decoy} here").tool("Grep", {"pattern": f"x {typed}"}))
-    hits = search(db, typed).hits
+    hits = search(db, typed)
     assert [hit.snippet for hit in hits] == [f"see {typed} here", f"Grep x {typed}"]
     assert [marked(hit) for hit in hits] == [[typed], [typed]]
 
@@ -64,7 +64,7 @@ def test_punctuation_is_found_as_typed(indexed, typed, decoy):
 def test_words_of_scripts_without_spaces(indexed, typed):
     results = search(indexed(saying("修改nginx配置文件 파일을삭제해 のファイルを", "支配。置物")), typed)
     assert (results.total, results.scanned) == (1, False)
-    assert sorted(marked(results.hits[0])) == sorted(typed.split())
+    assert sorted(marked(results[0])) == sorted(typed.split())
 
 
 def test_a_path_after_a_spelled_out_line_feed(indexed):
@@ -81,14 +81,14 @@ def test_the_syntax(indexed):
     assert found(db, "timeout -then") == found(db, '-"then retry" timeout') == [both]
     assert found(db, "timeo* -a.py") == [both, swapped]
     assert found(db, "timeo* -a-py") == [both, swapped, longer]
-    assert marked(search(db, "cafe").hits[0]) == ["Café"]
+    assert marked(search(db, "cafe")[0]) == ["Café"]
     assert "then are left out" in search(db, "timeout -then").notes[0]
 
 
 def test_a_scan_inside_words_says_so(indexed):
     db = indexed(saying("parseHeader failed", "parse it"))
     results = search(db, "header")
-    assert results.scanned and marked(results.hits[0]) == ["Header"]
+    assert results.scanned and marked(results[0]) == ["Header"]
     assert "inside words" in results.notes[0]
     assert found(db, "parse") == ["parse it"]
     assert found(db, "parse", substring=True) == ["parse it", "parseHeader failed"]
@@ -98,9 +98,9 @@ def test_arguments_output_and_subagents_are_searched(indexed):
     parent = Trace().ask("go").tool("Read", {"file_path": "/w/quince.txt"}, "a medlar")
     db = indexed(parent, parent.subagent("a1").ask("look").answer("a loquat"))
     places = [
-        (hit.native_id, hit.role, hit.tool_name)
+        (hit.session.native_id, hit.role, hit.tool_name)
         for w in ("quince", "medlar", "loquat")
-        for hit in search(db, w).hits
+        for hit in search(db, w)
     ]
     assert places == [
         ("s1", "agent.tool_call", "Read"),
@@ -118,15 +118,15 @@ def test_one_prompt_ranks_above_200_logs(indexed, substring):
     for _ in range(200):
         trace.shell("make", "deadlock deadlock deadlock")
     results = search(indexed(trace), "deadlock", substring=substring)
-    assert results.hits[0].role == "human.request"
-    assert results.hits[0].snippet.startswith("…") and marked(results.hits[0]) == ["deadlock"]
+    assert results[0].role == "human.request"
+    assert results[0].snippet.startswith("…") and marked(results[0]) == ["deadlock"]
     assert (results.total, results.is_floor) == ((200, True) if substring else (201, False))
 
 
 def test_the_closer_text_ranks_first(indexed):
     loose = "a cache " + "and other things " * 9
     db = indexed(saying(loose, "cache the cache", loose, *["nothing"] * 9))
-    assert search(db, "cache").hits[0].snippet == "cache the cache"
+    assert search(db, "cache")[0].snippet == "cache the cache"
 
 
 @pytest.mark.parametrize("typed", ["needle", "needle.txt", "eedl"])
@@ -135,8 +135,8 @@ def test_pages_join_up_and_a_capped_total_is_a_floor(indexed, monkeypatch, typed
     monkeypatch.setattr(searching, "COUNTED_BY_TEXT", 5)
     db = indexed(saying(*(f"needle.txt {'x ' * (n % 5)}{n}" for n in range(11))))
     pages = [search(db, typed, limit=3, offset=offset) for offset in range(0, 12, 3)]
-    assert [hit for page in pages for hit in page.hits] == search(db, typed, limit=None).hits
-    assert len({hit.item_id for page in pages for hit in page.hits}) == 11
+    assert [hit for page in pages for hit in page] == search(db, typed, limit=None)
+    assert len({hit.item_id for page in pages for hit in page}) == 11
     assert (pages[0].total, pages[0].is_floor) == ((11, False) if typed == "needle" else (5, True))
     assert (pages[-1].total, pages[-1].is_floor) == (11, False)
     assert ("4 at a time" in pages[0].notes[0]) != pages[0].scanned
@@ -183,8 +183,8 @@ def test_filters(indexed, substring):
     assert narrowed(role="human", project="app") == ["early", "late"]
     assert narrowed(role="tools") == narrowed(role="tool.output,agent") == ["out"]
     assert narrowed(runtime="codex") == []
-    groups = by_session(search(db, "needle", substring=substring).hits)
-    assert sorted([hit.native_id for hit in group] for group in groups) == [["s1"] * 3, ["s2"]]
+    groups = by_session(search(db, "needle", substring=substring))
+    assert sorted([hit.session.native_id for hit in group] for group in groups) == [["s1"] * 3, ["s2"]]
 
 
 def test_inherited_and_injected_text_is_found_only_where_asked(indexed):
@@ -192,7 +192,7 @@ def test_inherited_and_injected_text_is_found_only_where_asked(indexed):
     parent.extra = {"isMeta": True, "origin": None}
     parent.ask("<system-reminder>injected needle</system-reminder>").extra = {}
     db = indexed(parent, parent.fork("fork").ask("more needles").answer("ok"))
-    assert [hit.native_id for hit in search(db, "needle").hits] == ["s1"]
+    assert [hit.session.native_id for hit in search(db, "needle")] == ["s1"]
     assert found(db, "needle", substring=True) == ["a needle", "more needles"]
     assert ["injected needle" in text for text in found(db, "needle", Scope(role="runtime"))] == [True]
     places = find_in_session(db, find_session(db, "fork").session_id, "NEEDLE").places
@@ -208,7 +208,7 @@ def test_an_index_without_its_word_index_is_scanned(indexed, tmp_path):
 
 def test_a_snippet_shows_the_words_together(indexed):
     db = indexed(saying("alpha " + "filler " * 100 + "alpha beta " + "filler " * 100))
-    assert marked(search(db, "beta alpha").hits[0]) == ["alpha", "beta"]
+    assert marked(search(db, "beta alpha")[0]) == ["alpha", "beta"]
 
 
 def test_ranges_count_the_characters_of_the_text_as_it_is():
@@ -258,11 +258,11 @@ def test_results_agree_with_a_naive_matcher(indexed):
             for mode in (False, True)
         )
         has_word = any(character.isalnum() for character in "".join(wanted))
-        assert sorted(hit.snippet for hit in results.hits) == ((has_word and whole) or inside), (
+        assert sorted(hit.snippet for hit in results) == ((has_word and whole) or inside), (
             wanted,
             unwanted,
         )
-        assert all(hit.matches for hit in results.hits)
+        assert all(hit.matches for hit in results)
         outcomes.add((results.scanned, results.total > 0))
     assert outcomes == {(False, True), (True, True), (True, False)}
 
@@ -280,7 +280,7 @@ def test_no_typed_input_raises(indexed):
     for _ in range(3000):
         typed = "".join(chance.choices(pieces, k=chance.randint(0, 7)))
         results = search(db, typed)
-        assert results.total == len(results.hits), typed
+        assert results.total == len(results), typed
         assert results.total or results.notes or not typed.replace("\0", "").strip(), typed
 
 
@@ -291,8 +291,8 @@ def test_real_traces_give_all_that_a_plain_scan_finds(real_index, typed):
                  AND (role NOT LIKE 'runtime.%' OR role = 'runtime.compaction_summary')"""
         expected = {item_id for (item_id,) in db.execute(sql, (typed,))}
         results = search(db, typed, limit=None)
-    assert expected and expected <= {hit.item_id for hit in results.hits}
-    assert not results.scanned and all(typed in marked(hit) for hit in results.hits)
+    assert expected and expected <= {hit.item_id for hit in results}
+    assert not results.scanned and all(typed in marked(hit) for hit in results)
 
 
 def test_words_side_by_side_rank_above_the_same_words_apart(indexed):
@@ -300,13 +300,13 @@ def test_words_side_by_side_rank_above_the_same_words_apart(indexed):
     db = indexed(saying(apart, together, "refused my connection", *(f"other {n}" for n in range(9))))
     for typed in "connection refused", "connection refus* refused -nothing", "connection refused -nothing":
         assert search(db, typed).total == 3
-    assert search(db, "connection refused").hits[0].snippet == together
+    assert search(db, "connection refused")[0].snippet == together
     assert found(db, "connection refused -log") == ["refused my connection", apart]
 
 
 def test_the_snippet_shows_where_the_words_are_side_by_side(indexed):
     db = indexed(saying(f"parser_test.go {'and so on ' * 40}then go test it"))
-    assert search(db, "go test").hits[0].snippet.endswith("then go test it")
+    assert search(db, "go test")[0].snippet.endswith("then go test it")
 
 
 def test_a_shell_call_is_quoted_by_its_command_if_that_is_what_matched(indexed):

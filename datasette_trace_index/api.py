@@ -1,0 +1,251 @@
+"""The library. Commands, pages and the MCP server are clients of `TraceIndex`, as a user's program is.
+
+A method imports what only it needs, so that a short command starts quickly.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from .index.opening import open_index
+from .index.reading.filters import Filters
+from .index.reading.items import get_item, session_items
+from .index.reading.session_list import ListedSession, SessionList, list_sessions
+from .index.reading.sessions import SessionSummary, find_session
+from .index.storage.database import is_snapshot
+from .index.storage.locations import default_index
+from .model.objects import Item
+from .model.semantic import MAX_INTEGER
+
+if TYPE_CHECKING:
+    from .index.building.report import BuildReport
+    from .index.proof.audit import Audit
+    from .index.proof.checked import CheckedRecord
+    from .index.proof.evidence import Evidence
+    from .index.proof.shipped import ShippedEvidence
+    from .index.reading.search import Results
+    from .index.status import Status
+
+StrPath = str | os.PathLike[str]
+# A native id, a unique start of one or `RUNTIME/ID`; a `session_id`; or a Session that a method gave.
+SessionName = str | int | SessionSummary
+# The value of a member of `Filters`.
+Filter = StrPath | None
+
+
+class TraceIndex:
+    """An index or a snapshot, opened when it is first read. Use one in each thread.
+
+    Each call sees one state of the index, whatever a build is doing. Mistakes raise `TraceIndexError`.
+    """
+
+    def __init__(self, path: StrPath | None = None) -> None:
+        self.path = Path(path or os.environ.get("TRACE_INDEX_DB") or default_index()).expanduser()
+        self._db: sqlite3.Connection | None = None
+        self._for_visitor = False
+
+    @classmethod
+    def for_visitor(cls, path: StrPath, db: sqlite3.Connection) -> Self:
+        """On a server's own connection. Nothing that a visitor types, or that a received index says,
+        makes it look at this machine's files."""
+        index = cls(path)
+        index._db, index._for_visitor = db, True
+        return index
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+            self._db = None
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """A read-only connection. All calls within the block see the same state of the index."""
+        db = self._db = self._db or open_index(self.path)
+        if db.in_transaction:
+            yield db
+            return
+        db.execute("BEGIN")
+        try:
+            yield db
+        finally:
+            db.rollback()
+
+    def filters(self, **typed: Filter) -> Filters:
+        """`runtime`, `project`, `since`, `until` and `tz`, as the commands' options take them."""
+        values = {name: os.fspath(value) for name, value in typed.items() if value is not None}
+        return Filters(**values, follow_links=not self._for_visitor)
+
+    # Writing
+
+    def build(
+        self,
+        *paths: StrPath,
+        rebuild: bool = False,
+        max_text_bytes: int | None = None,
+        archive: bool | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+        on_wait: Callable[[str], None] | None = None,
+    ) -> "BuildReport":
+        """Index files and folders; with none, every Runtime's usual folders. What could not be read is
+        in the report's `failed`. `on_progress` is given the bytes done and the bytes in all."""
+        from .adapters.registry import adapters
+        from .index.building.build import BuildOptions, build
+        from .sources.discovery import usual_roots
+
+        self.close()  # a connection must not be carried into a forked worker
+        options = BuildOptions(
+            rebuild=rebuild,
+            max_text_bytes=max_text_bytes,
+            archive=archive,
+            missing_ok=not paths,
+            on_progress=on_progress,
+            on_wait=on_wait,
+        )
+        return build(
+            self.path, [Path(path).expanduser() for path in paths] or usual_roots(adapters()), options
+        )
+
+    # Sessions and Items
+
+    def sessions(
+        self,
+        *,
+        sort: str = "recent",
+        reverse: bool = False,
+        housekeeping: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+        **filters: Filter,
+    ) -> list[ListedSession]:
+        """Each followed by its subagents and forks, which `limit` and `offset` do not count."""
+        listing = self.session_list(
+            self.filters(**filters),
+            sort=sort,
+            reverse=reverse,
+            housekeeping=housekeeping,
+            limit=limit,
+            offset=offset,
+        )
+        return [session for tree in listing.trees for session in (tree.session, *tree.descendants)]
+
+    def session_list(self, filters: Filters, **options: Any) -> SessionList:
+        """As `sessions`, in trees, and with the totals of all that the filters select."""
+        with self.reading() as db:
+            return list_sessions(db, filters, **options)
+
+    def session(self, name: SessionName, runtime: str | None = None) -> SessionSummary:
+        if isinstance(name, SessionSummary):
+            return name
+        with self.reading() as db:
+            return find_session(db, name, runtime)
+
+    def items(self, session: SessionName, start: int = 0, stop: int = MAX_INTEGER) -> list[Item]:
+        """A Session's Items at `start <= position < stop`, in order."""
+        with self.reading() as db:
+            return list(session_items(db, self.session(session).session_id, start, stop))
+
+    def item(self, item_id: int, *, whole: bool = False) -> Item:
+        """With `whole`, it is read again from its Records, so that nothing in it is cut at the text bound."""
+        with self.reading() as db:
+            item = get_item(db, item_id)
+            if not whole:
+                return item
+            from .index.proof.whole_item import whole_item
+
+            with self.evidence() as evidence:
+                return whole_item(evidence, item)
+
+    def search(
+        self,
+        text: str,
+        *,
+        role: str | None = None,
+        session: SessionName | None = None,
+        exclude_session: SessionName | None = None,
+        substring: bool = False,
+        limit: int | None = 20,
+        offset: int = 0,
+        time_limit: float | None = None,
+        **filters: Filter,
+    ) -> "Results":
+        """The hits, best first, with their `total` and `notes` on how they were found."""
+        from .index.reading.search import Scope, search
+
+        with self.reading() as db:
+            only, excluded = (
+                self.session(name).session_id if name else None for name in (session, exclude_session)
+            )
+            scope = Scope(self.filters(**filters), role, only, excluded)
+            return search(
+                db, text, scope, substring=substring, limit=limit, offset=offset, time_limit=time_limit
+            )
+
+    def query(self, name_or_sql: str, /, **parameters: object) -> list[dict[str, Any]]:
+        """Every row of a canned query, or of read-only SQL with `:name` parameters."""
+        from .queries.running import run, statement
+
+        # On a connection of its own, as one that has run somebody's SQL can only read the relations.
+        with (
+            closing(open_index(self.path)) as db,
+            run(db, statement(name_or_sql), parameters) as (columns, rows),
+        ):
+            return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    # Evidence
+
+    @contextmanager
+    def evidence(self) -> "Iterator[Evidence | ShippedEvidence]":
+        """What Records are checked against: the traces and the archive, or else the bytes that a snapshot ships.
+
+        Forged Records could name any file, so a visitor is shown traces only by an index that this user built.
+        """
+        from .index.proof.evidence import Evidence
+        from .index.proof.shipped import ShippedEvidence
+
+        with self.reading() as db:
+            if self.opens_traces:
+                with Evidence(db, self.path, for_owner=not self._for_visitor) as evidence:
+                    yield evidence
+            else:
+                yield ShippedEvidence(db)
+
+    @property
+    def opens_traces(self) -> bool:
+        from .index.storage.trust import is_own_index
+
+        with self.reading() as db:
+            return is_own_index(db, self.path) if self._for_visitor else not is_snapshot(db)
+
+    def record(self, record_id: int) -> "CheckedRecord":
+        """A Record, checked against its bytes just now, with those bytes if they are to be had."""
+        from .index.proof.checked import check_record
+
+        with self.evidence() as evidence:
+            return check_record(evidence, record_id)
+
+    def verify(self, sources: Iterable[StrPath] = ()) -> "Audit":
+        """Check every Record and invariant, and a snapshot's manifest. `sources` is where the traces are now."""
+        from .index.proof.audit import audit
+
+        result = audit(self.path, [Path(source).expanduser() for source in sources])
+        if result.is_snapshot:
+            from .snapshot.manifest import check_manifest
+
+            result.problems += check_manifest(self.path.resolve().parent)
+        return result
+
+    def status(self) -> "Status":
+        """What is indexed, missing, skipped and not understood."""
+        from .index.status import read_status
+
+        with self.reading() as db:
+            return read_status(db, self.path)

@@ -1,0 +1,89 @@
+"""Running a canned query by its name, or SQL as it was typed, for the command and the library alike."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from warnings import warn
+
+from ..errors import NotFound
+from ..index.reading.times import parse_day
+from ..index.storage.database import is_damage
+from .catalog import builtin_queries, load_queries
+from .errors import BadParameter, BadQuery
+from .macros import expand
+from .query import NAME, Query, parameter_names
+from .readonly import ReadOnlySql
+
+ALL_ROWS = 1 << 62
+Rows = Iterator[tuple[Any, ...]]
+
+
+def find_query(name: str, packs: Sequence[Path] = (), on_problem: Callable[[str], None] = warn) -> Query:
+    """`on_problem` is told of each query that a pack had to leave out."""
+    known = {canned.name: canned for canned in builtin_queries()}
+    if packs or name not in known:
+        queries, problems = load_queries(packs)
+        known = {canned.name: canned for canned in queries}
+        for problem in problems:
+            on_problem(problem)
+    if name not in known:
+        raise NotFound(
+            f"No canned query is called {name}.{_suggestion(name, known)} `trace-index query --list` shows them."
+        )
+    return known[name]
+
+
+def statement(name_or_sql: str) -> str:
+    return find_query(name_or_sql).sql if NAME.fullmatch(name_or_sql) else expand(name_or_sql)
+
+
+def limits_itself(sql: str) -> bool:
+    return expand("{{limit}}") in sql
+
+
+@contextmanager
+def run(db: sqlite3.Connection, sql: str, given: Mapping[str, object]) -> Iterator[tuple[list[str], Rows]]:
+    """The columns, and the rows as they are asked for: all of them, unless a `limit` is given."""
+    guarded = ReadOnlySql(db)
+    try:
+        cursor = guarded.execute(sql, _parameters(sql, given))
+        if cursor.description is None:
+            raise BadQuery("The SQL holds no SELECT.")
+        yield [column[0] for column in cursor.description], cursor
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+            raise KeyboardInterrupt from error  # SQLite has swallowed the one that stopped it
+        if is_damage(error):
+            raise
+        hint = " `trace-index schema` lists the relations." if str(error).startswith("no such") else ""
+        raise BadQuery(f"Cannot run the query: {guarded.explain(error).rstrip('.')}.{hint}") from error
+
+
+def _parameters(sql: str, given: Mapping[str, object]) -> dict[str, Any]:
+    """One that is not given is '', as in Datasette. The shared filters take `7d` and `.` too."""
+    parameters: dict[str, Any] = dict.fromkeys(parameter_names(sql), "")
+    for name, value in given.items():
+        if name not in parameters:
+            takes = f"It takes {', '.join(parameters)}." if parameters else "It takes none."
+            raise BadParameter(f"The query has no parameter {name}.{_suggestion(name, parameters)} {takes}")
+        is_text = not isinstance(value, int | float | bytes | None)
+        parameters[name] = str(value).encode(errors="replace").decode() if is_text else value
+    if limits_itself(sql) and not parameters["limit"]:
+        parameters["limit"] = str(ALL_ROWS)
+    for name in ("since", "until"):
+        if parameters.get(name) and expand("{{midnight(since, 0)}}") in sql:
+            parameters[name] = parse_day(parameters[name]).isoformat()
+    folder = str(parameters.get("project", ""))
+    if folder.replace("\\", "/").split("/")[0] in (".", "..", "~") and expand("{{folder(:project)}}") in sql:
+        parameters["project"] = os.path.abspath(os.path.expanduser(folder))
+    return parameters
+
+
+def _suggestion(typed: str, names: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    close = [name for name in names if typed.lower() in name] or get_close_matches(typed.lower(), names)
+    return f" Did you mean {' or '.join(close[:3])}?" if close else ""
