@@ -1275,7 +1275,7 @@ databases:
                   SELECT session_id FROM roots_ CROSS JOIN places_
                   WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
                       AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-                  AND (t.tool_name GLOB 'mcp__*' OR t.tool_name IN ('Skill', 'skill', 'activate_skill'))
+                  AND (t.tool_name GLOB 'mcp__*' OR '_' || lower(t.tool_name) GLOB '*_skill')
           )
           SELECT name, count(*) AS calls, kind, count(DISTINCT session_id) AS sessions,
               datetime(max(occurred_at) / 1000, 'unixepoch', 'localtime') AS last_used, item_id, session_id

@@ -30,6 +30,7 @@ class Adapter(Struct):
 
     runtime: ClassVar[str]
     title: ClassVar[str]
+    colour: ClassVar[str] = "#8d929e"  # of the dot beside its title
     retention: ClassVar[Retention | None] = None  # None if it deletes nothing by itself
     # The folder that it keeps in a user's home. A snapshot tells a home by it.
     dot_folder: ClassVar[str | None] = None

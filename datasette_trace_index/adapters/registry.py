@@ -51,6 +51,10 @@ def runtime_title(runtime: str) -> str:
     return getattr(adapter_for(runtime), "title", None) or runtime.capitalize()
 
 
+def runtime_titles() -> list[str]:
+    return [runtime_title(runtime) for runtime in adapters()]
+
+
 def retention_notices(runtimes: Iterable[str]) -> list[str]:
     """A sentence for each of these Runtimes that deletes its own traces."""
     return [

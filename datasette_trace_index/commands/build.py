@@ -43,7 +43,7 @@ def build(
 
     \b
         trace-index build
-        trace-index build ~/backups/laptop/.claude
+        trace-index build ~/backups/laptop
     """
     # Facts hold no cycles, and the collector would walk them again and again.
     gc.disable()

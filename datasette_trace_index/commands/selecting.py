@@ -70,7 +70,7 @@ runtime_option = click.option(
     "--runtime",
     metavar="NAME",
     shell_complete=_from_index(lambda db, _: runtimes_in(db)),
-    help="Only this Runtime, such as claude or codex.",
+    help="Only this Runtime, by the name that `status` lists.",
 )
 project_option = click.option(
     "--project",

@@ -22,10 +22,6 @@ if TYPE_CHECKING:
 
 _HOST = "127.0.0.1"
 _USUAL_PORTS = range(8001, 8021)
-_CLEAN_UP = {
-    "claude": "Claude Code (cleanupPeriodDays in its settings.json)",
-    "gemini": "Gemini CLI (sessionRetention in its settings.json)",
-}
 
 
 @click.command()
@@ -168,6 +164,7 @@ def _build_demo() -> Path:
 
 def _tell_of_clean_up(index: Path) -> None:
     """Once for each user."""
+    from ..adapters.registry import retention_notices
     from ..index.opening import open_index
     from ..index.storage.database import create_private
     from ..index.storage.sql import column, get_meta
@@ -177,8 +174,8 @@ def _tell_of_clean_up(index: Path) -> None:
         return
     with closing(open_index(index)) as db:
         runtimes, has_archive = column(db, "SELECT DISTINCT runtime FROM sources"), get_meta(db, "archive")
-    if deleters := [name for runtime, name in _CLEAN_UP.items() if runtime in runtimes]:
-        say(f"By default, traces are deleted after 30 days by {' and by '.join(deleters)}.")
+    if notices := retention_notices(runtimes):
+        say("\n".join(notices))
         say(
             "The archive beside the index keeps each trace that a build has seen, so run one at least that often."
             if has_archive

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ..adapters.registry import retention_notices
 from ..api import TraceIndex
 from ..index.status import Status
 from .options import db_option, json_option
@@ -44,6 +45,8 @@ def _print(found: Status) -> None:
             for row in found.runtimes
         ],
     )
+    if not found.is_snapshot:
+        _section("Clean-up", retention_notices(row["runtime"] for row in found.runtimes))
     _section(
         "Missing from disk, with their facts kept",
         [

@@ -29,7 +29,7 @@ def verify(index: Path, sources: tuple[Path, ...], as_json: bool) -> None:
 
     \b
         trace-index verify
-        trace-index verify --db shared/traces.db --source ~/.claude
+        trace-index verify --db shared/traces.db --source ~/backups/laptop
     """
     result = TraceIndex(index).verify(sources)
     if as_json:

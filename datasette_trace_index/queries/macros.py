@@ -15,7 +15,7 @@ SHARED = {
     "since": "The first local day, as 2026-03-01.",
     "until": "The last local day, included.",
     "project": "A project's folder, with all beneath it, or that folder's name.",
-    "runtime": "claude, codex, pi, antigravity, gemini or copilot.",
+    "runtime": "A Runtime's name, as in sessions.runtime.",
     "limit": f"How many rows. Default: {DEFAULT_LIMIT}.",
 }
 # A comment, a string or a quoted name, each of which may be left open.

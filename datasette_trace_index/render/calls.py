@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 from markupsafe import Markup
 
+from ..adapters.registry import adapter_for
 from ..model.semantic import ShellCall, ToolCall
 from .code import highlight
 from .diffs import counts, diffs
@@ -18,11 +19,8 @@ from .terminal import visible
 from .view import View
 
 _LINE_CHARACTERS = 200
-# The arguments that say most about a call, best first.
-_TELLING = (
-    *("pattern", "Pattern", "query", "Query", "SearchQuery", "url", "Url", "skill", "subject", "question"),
-    *("title", "description", "summary", "intent", "dir_path", "DirectoryPath", "path", "chars", "text"),
-)
+# The arguments that say most about a call in any Runtime, best first. An adapter names its own.
+_TELLING = ("pattern", "query", "url", "subject", "question", "title", "description", "summary")
 _TODO_WORDS = ("content", "step", "description", "title", "text")
 _TODO_MARKS = {"completed": "✓", "in_progress": "▸", "cancelled": "✕", "pending": "○"}
 _CHANGE_OF_FOLDER = re.compile(r"""(?:cd|Set-Location) +(?:"([^"]+)"|'([^']+)'|(\S+?)) *(?:&&|;|\n)\s*""")
@@ -38,6 +36,7 @@ class Todo(NamedTuple):
 class Call:
     def __init__(self, value: ToolCall, view: View) -> None:
         self.value, self.view = value, view
+        self.adapter = adapter_for(view.session[0] if view.session else "")
         self.arguments: dict[str, Any] = value.arguments if type(value.arguments) is dict else {}
         self.changes: list[Change] = changes_of(value)
         self.todos = _todos(self.arguments)
@@ -108,7 +107,7 @@ class Call:
             return NOTHING, False
         text = arguments if type(arguments) is str else json.dumps(arguments, ensure_ascii=False)
         if type(arguments) is str or self.view.clip(text) != text:
-            language = "json" if type(arguments) is not str else "js" if self.name == "exec" else ""
+            language = "json" if type(arguments) is not str else self.adapter.code_tools.get(self.name, "")
             return tag(
                 "div", "panel", tag("pre", None, highlight(self.view.clip(text), language))
             ), self.view.clip(text) != text
@@ -147,8 +146,9 @@ class Call:
             return self._telling(arguments[0], depth + 1)
         if type(arguments) is not dict or depth >= _MAX_DEPTH:
             return arguments if type(arguments) is str else ""
+        names = (*_TELLING, *self.adapter.telling_arguments, "path", "text")
         name = next(
-            (name for name in _TELLING if type(arguments.get(name)) is str and arguments[name].strip()), None
+            (name for name in names if type(arguments.get(name)) is str and arguments[name].strip()), None
         )
         if name:
             where = arguments.get("path") if name == "pattern" else None

@@ -152,7 +152,7 @@ def _text(item: Item) -> str:
 
 
 def _said(output: ToolOutput) -> list[str]:
-    """Its last lines with words in them, but for the one in which Claude Code gives the exit code."""
+    """Its last lines with words in them, but for one that only repeats the exit code."""
     lines = visible(output.text.value[-4000:]).splitlines() if output.text else []
     return [line for line in lines if any(map(str.isalpha, line)) and not line.startswith("Exit code ")]
 

@@ -5,17 +5,20 @@ from datetime import tzinfo
 
 from markupsafe import Markup
 
+from ..adapters.registry import adapter_for
+from ..adapters.registry import runtime_title as runtime_title
 from ..index.reading.times import format_time
 from .html import NOTHING, tag
 from .terminal import visible
 
 # Markdown's loudest marks, and the tags in which Runtimes wrap what they inject.
 _MARKUP = re.compile(r"\*\*|`|^#+ |</?[a-z]{1,30}(?:[_-][a-z_-]{1,40}| instructions)>", re.MULTILINE)
-_RUNTIMES = {"claude": "Claude Code", "gemini": "Gemini CLI", "copilot": "Copilot CLI"}
+# Drawn, since the pages' policy allows no inline style.
+_DOT = Markup('<svg width="8" height="8" aria-hidden="true"><circle cx="4" cy="4" r="4" fill="{}"/></svg>')
 
 
-def runtime_title(runtime: str) -> str:
-    return _RUNTIMES.get(runtime) or runtime.capitalize()
+def runtime_tag(runtime: str) -> Markup:
+    return tag("span", "runtime", _DOT.format(adapter_for(runtime).colour), runtime_title(runtime))
 
 
 def cost(usd: float | None) -> str:

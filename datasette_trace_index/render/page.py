@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from ..adapters.registry import runtime_titles
 from . import charts, formats
 from .links import Links
 
@@ -65,10 +66,12 @@ def _environment() -> Environment:
         "duration",
         "folder_name",
         "runtime_title",
+        "runtime_tag",
         "one_line",
         "gist",
     ):
         environment.filters[name] = getattr(formats, name)
     environment.filters |= {"moment": _moment, "number": "{:,}".format}
     environment.globals |= {"charts": charts, "stylesheets": STYLESHEETS, "inline_styles": inline_styles}
+    environment.globals["runtime_titles"] = runtime_titles
     return environment

@@ -15,7 +15,7 @@ from .redaction.redactor import Redactor, Tally
 from .redaction.views import views_of
 
 # Images and encrypted reasoning, by the members that hold them or as any long run of Base64. And
-# Claude Code's `summary` line, which can describe another Session.
+# a `summary` line, which can describe another Session.
 _UNSCANNABLE = re2.compile(
     rb'(?i)"\w*(?:encrypted_?content|signature|opaque)"\s*:\s*"[^"]|;base64,|"inline_?data"|[A-Za-z0-9+/_-]{200}'
     rb'|"(?:mime|media)_?type"\s*:\s*"(?:image/|audio/|video/|application/pdf)'

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
+from ..adapters.registry import adapters
 from ..index.settle.projects import assign_projects
 from ..index.settle.sessions import summarise
 from ..index.storage.sql import column
@@ -28,7 +29,8 @@ _LABELS = {
     "_calls": ("model",),
     "_items": ("tool_name", "peer"),
 }
-_IN_A_HOME = re.compile(r"(.*)[/\\](\.(?:claude|codex|copilot|gemini|pi)[/\\].*)", re.DOTALL)
+_DOT_FOLDERS = "|".join(re.escape(each.dot_folder) for each in adapters().values() if each.dot_folder)
+_IN_A_HOME = re.compile(rf"(.*)[/\\]((?:{_DOT_FOLDERS})[/\\].*)", re.DOTALL)
 
 
 def search_labels(draft: sqlite3.Connection, findings: Findings) -> None:

@@ -59,6 +59,7 @@ _BOOKKEEPING = (
 class Pi(Adapter):
     runtime = "pi"
     title = "Pi"
+    colour = "#d1508c"
     dot_folder = ".pi"
 
     native_id: str | None = None

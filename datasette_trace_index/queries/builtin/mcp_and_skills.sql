@@ -10,7 +10,7 @@ WITH used AS (
         END AS name
     FROM timeline t
     WHERE t.role = 'agent.tool_call' AND NOT t.inherited AND {{filters(t)}}
-        AND (t.tool_name GLOB 'mcp__*' OR t.tool_name IN ('Skill', 'skill', 'activate_skill'))
+        AND (t.tool_name GLOB 'mcp__*' OR '_' || lower(t.tool_name) GLOB '*_skill')
 )
 SELECT name, count(*) AS calls, kind, count(DISTINCT session_id) AS sessions,
     {{time(max(occurred_at))}} AS last_used, item_id, session_id

@@ -65,6 +65,7 @@ class _Step(Struct, array_like=True):
 class Antigravity(Adapter):
     runtime = "antigravity"
     title = "Antigravity"
+    colour = "#c9a211"
     dot_folder = ".gemini"
     telling_arguments = ("Pattern", "Query", "SearchQuery", "Url", "DirectoryPath")
     other_suffixes = files.DATABASE_SUFFIXES

@@ -64,6 +64,7 @@ _BOOKKEEPING = frozenset(
 class Claude(Adapter):
     runtime = "claude"
     title = "Claude Code"
+    colour = "#d9773f"
     retention = Retention(30, "cleanupPeriodDays in its settings.json")
     dot_folder = ".claude"
     telling_arguments = ("skill",)

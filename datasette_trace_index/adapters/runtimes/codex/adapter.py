@@ -19,6 +19,7 @@ _ENVELOPES = ("response_item", "event_msg", *LINES)
 class Codex(Adapter):
     runtime = "codex"
     title = "Codex"
+    colour = "#1f9e7a"
     dot_folder = ".codex"
     telling_arguments = ("chars",)
     code_tools: ClassVar = {"exec": "js"}

@@ -82,6 +82,7 @@ _BOOKKEEPING_FAMILIES = (
 class Copilot(Adapter):
     runtime = "copilot"
     title = "Copilot CLI"
+    colour = "#9461e0"
     dot_folder = ".copilot"
     telling_arguments = ("skill", "intent")
 

@@ -47,6 +47,7 @@ class _Message(Struct, array_like=True):
 class Gemini(Adapter):
     runtime = "gemini"
     title = "Gemini CLI"
+    colour = "#3f86ee"
     retention = Retention(30, "general.sessionRetention in its settings.json")
     dot_folder = ".gemini"
     telling_arguments = ("dir_path",)
