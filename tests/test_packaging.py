@@ -31,7 +31,7 @@ def source(tmp_path_factory):
         shutil.copytree(
             CHECKOUT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__", ".DS_Store")
         )
-    for name in "pyproject.toml", "setup.cfg", "README.md":
+    for name in "pyproject.toml", "setup.cfg", "README.md", "LICENSE":
         shutil.copy(CHECKOUT / name, copy)
     return copy
 
