@@ -20,7 +20,7 @@ Script = tuple[str, str]
 _BARE = {role: shape(has_images=False) for role, shape in SHAPES.items() if issubclass(shape, Message)}
 
 
-class Origin(IntEnum):
+class Claim(IntEnum):
     """How far a fact's own Source can tell whose it is. The lowest claim to a key owns it."""
 
     OWN = 0  # no native id, so no other Session can claim it
@@ -70,7 +70,7 @@ class LoopFact(Struct, array_like=True):
     position: int
     native_id: str | None
     key: int
-    origin: int
+    claim: int
     start_record: int
     started_at: int | None
     model: ModelSettings
@@ -98,7 +98,7 @@ class Amendment(Struct, gc=False):
     peer: str | None = None
     witness: int | None = None
     placement: Placement | None = None
-    identity: tuple[int, int] | None = None  # key and origin
+    identity: tuple[int, int] | None = None  # key and claim
 
 
 class ItemFact(Struct, gc=False):
@@ -116,7 +116,7 @@ class ItemFact(Struct, gc=False):
     call: ItemRef | None
     peer: str | None
     key: int
-    origin: int
+    claim: int
     witnesses: list[int] | None = None  # all of them, when there is more than the first
 
     def amend(self, change: Amendment) -> None:
@@ -142,7 +142,7 @@ class ItemFact(Struct, gc=False):
         if change.placement is not None:
             self.placement = change.placement
         if change.identity is not None:
-            self.key, self.origin = change.identity
+            self.key, self.claim = change.identity
         if change.witness is not None:
             witnesses = self.witnesses or [self.ref >> PLACE_BITS]
             if change.witness not in witnesses:
@@ -163,7 +163,7 @@ class CallFact(Struct, gc=False):
     """One model call, or a Session's roll-up of several."""
 
     key: int
-    origin: int
+    claim: int
     session: int
     loop: int | None
     record: int

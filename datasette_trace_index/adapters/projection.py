@@ -19,7 +19,7 @@ from .facts import (
     ItemRef,
     LoopFact,
     ModelSettings,
-    Origin,
+    Claim,
     Placement,
     Rewind,
     Script,
@@ -28,7 +28,7 @@ from .facts import (
     make_value,
 )
 
-_OWN, _UNSTATED, _REPLAYED = map(int, Origin)
+_OWN, _UNSTATED, _REPLAYED = map(int, Claim)
 _OUTSIDE_ENDED_LOOPS = ("runtime.", "human.")
 
 
@@ -147,14 +147,14 @@ class Projection:
         """
         session, loops = self.session, self.progress.loops
         key = key or self.key
-        origin = _REPLAYED if self.replayed else _UNSTATED if key else _OWN
+        claim = _REPLAYED if self.replayed else _UNSTATED if key else _OWN
         loop = LoopFact(
             len(loops),
             session.number,
             session.loops,
             _optional(native_id),
             hash64((key or f"{session.native_id}/{session.loops}/{self.at}").encode()) >> 1,
-            origin,
+            claim,
             self.position if start is None else start,
             self.at,
             ModelSettings(),
@@ -242,13 +242,13 @@ class Projection:
         heuristic: bool,
     ) -> ItemRef:
         session = self.session
-        origin = _UNSTATED
+        claim = _UNSTATED
         if key is not None:
             hashed = hash64(key.encode())
         elif self.key is not None:
             hashed = hash64(self.key.encode(), self._place)
         else:
-            origin, hashed = _OWN, self._key_by_position(text or role)
+            claim, hashed = _OWN, self._key_by_position(text or role)
         ref = self.position << PLACE_BITS | self._place
         self._place += 1
         self._facts.items[ref] = ItemFact(
@@ -264,7 +264,7 @@ class Projection:
             call,
             peer,
             hashed >> 1,
-            _REPLAYED if self.replayed else origin,
+            _REPLAYED if self.replayed else claim,
         )
         return ref
 

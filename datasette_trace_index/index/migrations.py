@@ -18,6 +18,12 @@ format_2 = Migrations("index format 2")
 STEPS_TO = {2: format_2}
 
 
+@format_2()
+def rename_origins_to_claims(db: Database) -> None:
+    for table in ("_items", "_loops", "_calls"):
+        db.execute(f"ALTER TABLE {table} RENAME COLUMN origin TO claim")
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """All the steps, the views and the new number commit together, or none does."""
     db = Database(connection, execute_plugins=False)

@@ -13,18 +13,18 @@ from .selection import Selection, unowned
 
 # For each table, its columns and the SQL for each where that is not the column itself.
 _COPIED = {
-    "_sources": "source_id locator runtime identity is_document",
+    "_sources": "source_id locator runtime identity",
     "_sessions": "session_id runtime native_id identity_record_id created_at last_active_at working_directory"
     " project_root git_branch repository housekeeping forked_id forked_native_id forked_record_id parent_id"
     " parent_native_id parent_record_id adopted merged family name",
     "_parts": "source_id number session_id identity_record_id created_at last_active_at items=0 reordered",
     "_records": "record_id source_id position start stop occurred_at",
     "_loops": "loop_id source_id session_id start_record_id end_record_id number position native_id started_at"
-    " outcome model effort context_window key=loop_id origin inherited",
-    "_calls": "call_id source_id session_id loop_id record_id cost_usd key=call_id origin is_lower_bound reasoning"
+    " outcome model effort context_window key=loop_id claim inherited",
+    "_calls": "call_id source_id session_id loop_id record_id cost_usd key=call_id claim is_lower_bound reasoning"
     " model occurred_at input cached cache_write cache_write_1h output is_rollup",
     "_items": "item_id session_id role occurred_at inherited abandoned position loop_id loop_position call_item_id"
-    " heuristic blob_id tool_name exit_code failed duration_ms peer source_id ref seq key=item_id origin record_id"
+    " heuristic blob_id tool_name exit_code failed duration_ms peer source_id ref seq key=item_id claim record_id"
     " record_ids merged_record_ids value=iif(substr(role,1,15)='agent.tool_call','{}',value)",
 }
 _DRAFT_TABLES = """

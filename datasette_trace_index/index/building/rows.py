@@ -16,7 +16,7 @@ from ...adapters.facts import (
     ItemFact,
     ItemRef,
     LoopFact,
-    Origin,
+    Claim,
     Rewind,
     SessionFact,
     Spawn,
@@ -43,13 +43,13 @@ PARTS = Table(
 LOOPS = Table(
     "INSERT OR REPLACE INTO _loops",
     *("source_id", "loop_id", "session_id", "start_record_id", "end_record_id", "number", "position"),
-    *("native_id", "started_at", "outcome", "model", "effort", "context_window", "key", "origin"),
+    *("native_id", "started_at", "outcome", "model", "effort", "context_window", "key", "claim"),
 )
 ITEMS = Table(
     "INSERT OR FAIL INTO _items",
     *("source_id", "item_id", "session_id", "record_id", "record_ids", "blob_id", "loop_id", "call_item_id"),
     *("ref", "loop_number", "call_ref", "seq", "position", "loop_position", "occurred_at", "role"),
-    *("heuristic", "tool_name", "exit_code", "failed", "duration_ms", "peer", "key", "origin", "value"),
+    *("heuristic", "tool_name", "exit_code", "failed", "duration_ms", "peer", "key", "claim", "value"),
 )
 # Each with the member of a CallFact that fills it.
 _CALL_MEMBERS = {
@@ -57,14 +57,14 @@ _CALL_MEMBERS = {
     "record_id": "record",
     "loop_id": "loop",
     "loop_number": "loop",
-    **{name: name for name in ("origin", "model", "occurred_at", "is_lower_bound", "is_rollup")},
+    **{name: name for name in ("claim", "model", "occurred_at", "is_lower_bound", "is_rollup")},
     **{name: f"usage.{name}" for name in CallUsage.__struct_fields__},
 }
 CALLS = Table("INSERT OR REPLACE INTO _calls", "source_id", "cost_usd", "key", *_CALL_MEMBERS)
 _call_members = attrgetter(*_CALL_MEMBERS.values())
 # SQLite's JSON functions refuse deeper values, which would fail every query that meets one.
 _MAX_ARGUMENT_DEPTH = 500
-_REPLAYED = int(Origin.REPLAYED)
+_REPLAYED = int(Claim.REPLAYED)
 _encode = msgspec.json.Encoder().encode
 
 
@@ -131,7 +131,7 @@ def _loop_row(loop: LoopFact, salt: int) -> tuple[Any, ...]:
     return (
         *(0, loop.number, loop.session, loop.start_record, loop.end_record, loop.number, loop.position),
         *(loop.native_id, loop.started_at, loop.outcome, *structs.astuple(loop.model)),
-        *(loop.key ^ salt, loop.origin),
+        *(loop.key ^ salt, loop.claim),
     )
 
 
@@ -156,7 +156,7 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int, *, listing: boo
                 failed = None if value.failed is None else int(value.failed)
         if content is not None:
             size += len(content)
-            if listing and item.origin != _REPLAYED:
+            if listing and item.claim != _REPLAYED:
                 listed.add(ref, role, content)
             else:
                 unlisted.append(ref)
@@ -184,7 +184,7 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int, *, listing: boo
             duration_ms,
             item.peer,
             item.key,
-            item.origin,
+            item.claim,
             encoded.decode(),
         )
     return Items(rows, blobs, listed, unlisted, size)

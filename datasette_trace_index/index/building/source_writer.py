@@ -173,7 +173,7 @@ class SourceWriter:
             call=row["call_ref"],
             peer=row["peer"],
             key=row["key"],
-            origin=row["origin"],
+            claim=row["claim"],
             witnesses=row["record_ids"] and column(self.transaction.db, positions, row["record_ids"]),
         )
 

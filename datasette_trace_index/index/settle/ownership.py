@@ -73,14 +73,14 @@ def _settle_family(
         db.execute("DELETE FROM temp.owners")
         # A Session that says it only replays a fact yields to one that does not, whatever their ages.
         db.execute(
-            f"INSERT INTO temp.owners SELECT fact.key, min(origin * {_RANKS} + rank.key) % {_RANKS}"
+            f"INSERT INTO temp.owners SELECT fact.key, min(claim * {_RANKS} + rank.key) % {_RANKS}"
             f" FROM {facts} GROUP BY fact.key",
             (ranked,),
         )
         flipped = column(
             db,
             f"SELECT {id_column} FROM {facts} CROSS JOIN temp.owners owner ON owner.key = fact.key"
-            " WHERE inherited != (origin > 0 AND owner.rank != rank.key)",
+            " WHERE inherited != (claim > 0 AND owner.rank != rank.key)",
             ranked,
         )
         if table == "_items":

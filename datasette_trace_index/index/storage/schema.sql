@@ -155,7 +155,7 @@ CREATE TABLE _loops (
     effort TEXT,
     context_window INTEGER,
     key INTEGER,
-    origin INTEGER,
+    claim INTEGER,
     inherited INTEGER DEFAULT 0,  -- settled
     twin_of INTEGER
 );
@@ -172,7 +172,7 @@ CREATE TABLE _calls (
     cost_usd REAL,
     loop_number INTEGER,
     key INTEGER,
-    origin INTEGER,
+    claim INTEGER,
     is_lower_bound INTEGER,
     reasoning INTEGER,
     model TEXT,
@@ -228,7 +228,7 @@ CREATE TABLE _items (
     loop_number INTEGER,
     call_ref INTEGER,
     key INTEGER NOT NULL,
-    origin INTEGER NOT NULL,
+    claim INTEGER NOT NULL,
     record_id INTEGER NOT NULL,
     record_ids TEXT,         -- when it has several witnesses in its Source
     merged_record_ids TEXT,  -- settled: with those of its twins
