@@ -2,24 +2,29 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import count, pairwise
 from threading import get_ident
 from typing import TYPE_CHECKING
 
 from ..model.shell import ByteRange, Invocation, PipelinePlace, Redirect, ShellFragment, Statement
 from ..model.text import bound_text, utf8_prefix
+from .programs import SHELLS, programs_run
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
+# Past any of these a fragment is partial. They count work, not seconds, so every machine gives the same facts.
+MAX_PARSED_BYTES = 64 * 1024
 # A word holds the text of all that is nested in it, so depth multiplies the size of the result.
 MAX_DEPTH = 16
-# The grammar's scanner takes quadratic time on a long heredoc line.
-MAX_PARSED_BYTES = 64 * 1024
-
+# An unfinished pipeline takes memory in the square of its length: 17 MB at this one.
+MAX_PIPES = 1000
+# The scanner goes back over a line at each error or `$` in a heredoc. A sound 64 KiB takes a few thousand reads.
+_MAX_READS, _READ_BYTES = 20_000, 256
+# What is parsed of a script that needs more reads. So little cannot.
+_OPENING_BYTES = 1024
 _MAX_PARSES = 4
 
-_SHELLS = frozenset(("bash", "sh", "zsh", "dash", "ksh"))
 _OPTIONS_WITH_A_VALUE = re.compile(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
 
 _BUILT_INS = frozenset(("declaration_command", "unset_command"))
@@ -67,8 +72,8 @@ def parse_fragments(language: str, script: str, max_text_bytes: int) -> list[She
     for script, depth in scripts:
         text = bound_text(script, max_text_bytes)
         source = utf8_prefix(text.value.encode(), MAX_PARSED_BYTES)
-        walk = _walk(source, depth)
-        is_whole = walk.is_whole and len(source) == text.full_bytes
+        walk = _walk(b"|".join(source.split(b"|", MAX_PIPES + 1)[: MAX_PIPES + 1]), depth)
+        is_whole = walk.is_whole and len(walk.source) == text.full_bytes
         fragments.append(
             ShellFragment(text, language, "complete" if is_whole else "partial", walk.statements)
         )
@@ -85,12 +90,26 @@ def _parser(thread: int) -> "Parser":
     return Parser(Language(tree_sitter_bash.language()))
 
 
+def _parse(source: bytes) -> "Node | None":
+    """None if it takes too many reads."""
+    if len(source) <= _OPENING_BYTES:
+        return _parser(get_ident()).parse(source).root_node
+    reads = count()
+
+    def read(offset: int, _: object) -> bytes:
+        return source[offset : offset + _READ_BYTES] if next(reads) < _MAX_READS else b""
+
+    root = _parser(get_ident()).parse(read).root_node
+    return root if next(reads) <= _MAX_READS else None
+
+
 def _walk(source: bytes, depth: int) -> "_Walk":
     """The grammar reads a copy in which what it gets wrong is replaced, byte for byte."""
     # It drops a lone dash before a heredoc.
     copy = bytearray(source.translate(_MASK_NON_ASCII).replace(b" - <<", b" _ <<"))
     for _ in range(_MAX_PARSES):
-        root = _parser(get_ident()).parse(bytes(copy)).root_node
+        if (root := _parse(bytes(copy))) is None:
+            return _walk(utf8_prefix(source, _OPENING_BYTES), depth)
         walk = _Walk(source, depth)
         walk.sequence(root.children, None)
         if not walk.missed_ends:
@@ -188,7 +207,8 @@ class _Walk:
             return
         program = _program(words.pop(0))
         statement.invocations.append(Invocation(program, words if plain else list(map(_unquoted, words))))
-        if program in _SHELLS and (script := _script_argument(words)):
+        *_, run = programs_run(statement.invocations[0])
+        if run.program in SHELLS and (script := _script_argument(words[len(words) - len(run.argv) :])):
             self.inner_scripts.append((script, self.depth))
 
     def command_words(self, node: "Node", position: int) -> list[str]:

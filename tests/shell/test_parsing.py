@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from datasette_trace_index.model.text import DEFAULT_MAX_TEXT_BYTES
-from datasette_trace_index.shell.parsing import MAX_DEPTH, parse_fragments
+from datasette_trace_index.shell.parsing import MAX_DEPTH, MAX_PIPES, parse_fragments
 
 
 def parse(script, bound=DEFAULT_MAX_TEXT_BYTES):
@@ -124,6 +124,7 @@ def test_ranges_count_bytes():
     [
         ("bash -lc 'cd x && make'", [["bash"], ["cd", "make"]]),
         ("""/bin/sh -eo pipefail -c "zsh -c 'ls'" name""", [["sh"], ["zsh"], ["ls"]]),
+        ("sudo -u www timeout 5 sh -c 'ls'", [["sudo"], ["ls"]]),
         ("bash run.sh -c ls", [["bash"]]),
         ('bash -c "$(cat job)"', [["bash", "cat"]]),
     ],
@@ -148,7 +149,21 @@ def test_cut_and_erroneous_scripts_are_partial():
 
 @pytest.mark.parametrize("operator", ["&&", "|", "\n"])
 def test_long_lists_are_whole(operator):
-    assert len(statements(operator.join(["a"] * 3000))) == 3000
+    assert len(statements(operator.join(["a"] * MAX_PIPES))) == MAX_PIPES
+
+
+@pytest.mark.parametrize("piece", ["a|", "a|&", "a|\n", "|", ")", "a=(", "$[", "<<a\n"])
+def test_a_script_past_the_budget_is_partial_and_keeps_its_opening(piece):
+    script = "make; " + piece * (60_000 // len(piece))
+    (fragment,) = parse(script)
+    assert (fragment.completeness, programs(fragment)[0]) == ("partial", "make")
+    assert max(statement.range.end for statement in fragment.statements) < 4000
+    assert fragment.text.value == script
+
+
+def test_a_long_sound_script_is_within_the_budget():
+    (fragment,) = parse("cat >f <<END\n" + "echo $HOME and $(date) again\n" * 2000 + "END\nmake")
+    assert (fragment.completeness, programs(fragment)[-1]) == ("complete", "make")
 
 
 @pytest.mark.parametrize(("opening", "closing"), [("a $(", ")"), ("( ", " )"), ('a >"$(', ')"')])
