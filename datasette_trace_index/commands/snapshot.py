@@ -1,6 +1,5 @@
 """`trace-index snapshot`."""
 
-import codecs
 import sqlite3
 import sys
 from collections import Counter
@@ -13,12 +12,12 @@ import click
 
 from ..errors import NotFound, TraceIndexError
 from ..index.opening import open_index
+from ..index.publishing.selection import Omission, Selection
 from ..index.reading.filters import Filters
 from ..index.reading.sessions import find_session
 from ..index.reading.times import BadTime
 from ..index.storage.database import is_snapshot
 from ..index.storage.relatives import with_subagents
-from ..snapshot.selection import Omission, Selection
 from ..sources.decoding import without_surrogates
 from .options import db_option, json_option
 from .output import counted, echo, echo_json, inert, say, write_new
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
     from ..snapshot.report import Report
 
 _LISTED = 40
-_SHORTEST_LITERAL = 2
 _KINDS = {
     "secret": "secret",
     "literal": "--redact value",
@@ -122,13 +120,14 @@ def snapshot(
         raise click.UsageError(str(error)) from None
     from ..snapshot.bundle import About
     from ..snapshot.redaction.findings import Policy
+    from ..snapshot.redaction.literals import read_literals
     from ..snapshot.writing import refuse_to_overwrite, write_snapshot
 
     refuse_to_overwrite(folder)
     if report_file:
         _check_report_file(report_file, folder)
     policy = Policy(
-        tuple(each for path in literal_files for each in _literals(path)),
+        tuple(each for path in literal_files for each in read_literals(path.read_bytes(), str(path))),
         frozenset(map(without_surrogates, allowed)),
         keep_paths,
     )
@@ -186,23 +185,6 @@ def _check_report_file(path: Path, folder: Path) -> None:
         raise TraceIndexError(f"Cannot write the report to {path}. Name a new file in a folder that exists.")
 
 
-def _literals(path: Path) -> list[str]:
-    """A literal that was misread would go out unreplaced, so anything doubtful is refused."""
-    raw = path.read_bytes()
-    try:
-        text = raw.decode(
-            "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-        )
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise TraceIndexError(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    literals = [line.strip() for line in text.splitlines() if line.strip()]
-    if short := [literal for literal in literals if len(literal.encode()) < _SHORTEST_LITERAL]:
-        raise TraceIndexError(f"{path} has the line {short[0]!r}, which nearly every text holds. Remove it.")
-    return literals
-
-
 def _sessions(report: "Report") -> Iterator[str]:
     for session in report.sessions:
         yield f"{session.runtime:11} {session.native_id}  {counted(session.items, 'Item')}  {session.name or ''}"
@@ -228,11 +210,16 @@ def _summary(report: "Report", with_evidence: bool) -> Iterator[str]:
         f" {report.redacted_items:,} of them redacted."
     )
     yield f"{counted(report.records, 'Record')}, {report.withheld:,} of them with the fingerprint withheld."
+    for line in report.unmatched:
+        yield f"Matched nothing: the --redact line {line!r}."
     if report.inherited_left_out:
         yield f"Left out: {counted(report.inherited_left_out, 'Item')} inherited from Sessions that are not selected."
     if report.texts_left_out:
         yield f"Left out: {counted(report.texts_left_out, 'cut text')} whose whole is no longer to be had."
     if with_evidence:
-        yield f"Evidence: {report.evidence:,} of {counted(report.records, 'Record')}."
+        yield (
+            f"Evidence: {report.evidence:,} of {counted(report.records, 'Record')}, by which visitors can check"
+            f" {report.items_with_evidence:,} of {counted(report.items, 'Item')}."
+        )
     if with_evidence and report.evidence < report.records:
         yield "The rest hold something redacted (for home paths, see --keep-paths), left out, or that cannot be scanned."

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from .. import __version__
+from ..index.publishing.draft import SNAPSHOT_TABLES
 from ..index.storage.database import FORMAT
 from ..index.storage.sql import column, scalar
 from ..queries import Query
@@ -47,7 +48,6 @@ _README = """\
 
 The wheel is the plugin itself, which is on no registry. If there is a `site` folder, any file host can serve that.
 """
-_REDACTED_ITEMS = {"description": "The Items in which something was replaced or left out."}
 
 
 class About(Struct, frozen=True):
@@ -80,11 +80,7 @@ class About(Struct, frozen=True):
 def write_bundle(folder: Path, draft: sqlite3.Connection, about: About) -> None:
     draft.execute("VACUUM INTO ?", (str(folder / "traces.db"),))
     database = database_metadata(about.queries)
-    database["tables"] |= {
-        "_redacted": {"hidden": True},
-        "_evidence": {"hidden": True},
-        "redacted_items": _REDACTED_ITEMS,
-    }
+    database["tables"] |= SNAPSHOT_TABLES
     described = {"title": about.title, "description": about.description, "license": about.licence}
     wheel = write_wheel(folder)
     files = {

@@ -6,12 +6,14 @@ import msgspec
 from msgspec import Raw, Struct, structs
 
 from ..index.building.rows import bound_call
+from ..index.publishing.originals import Call
 from ..model.semantic import FileTouch, ShellCall, ToolCall
 from ..model.shell import ShellFragment
 from ..shell.parsing import parse_fragments
 from ..sources.decoding import decode
 from .redaction.json_text import record_text
 from .redaction.redactor import Redactor
+from .redaction.setting import setting_of_call
 
 Script = tuple[str, str]
 
@@ -30,7 +32,8 @@ _decode_stored = msgspec.json.Decoder(_Stored).decode
 _encode = msgspec.json.Encoder().encode
 
 
-def redact_call(value: bytes, whole_scripts: bytes | None, redactor: Redactor, max_text_bytes: int) -> bytes:
+def redact_call(call: Call, redactor: Redactor, max_text_bytes: int) -> bytes:
+    value, whole_scripts = call.content, call.scripts
     stored = _decode_stored(value)
     if whole_scripts is None:
         scripts = list(_scripts(stored.shell_fragments or [], max_text_bytes))
@@ -40,7 +43,7 @@ def redact_call(value: bytes, whole_scripts: bytes | None, redactor: Redactor, m
     strings = _encode(
         [stored.tool_name, stored.arguments, stored.working_directory, paths, [each[1] for each in scripts]]
     )
-    redacted = redactor.json(strings)
+    redacted = redactor.json(strings, setting_of_call(call.role, value))
     if redacted != strings or whole_scripts is not None:
         value = _encode(_rebuilt(stored, scripts, redacted, max_text_bytes))
     if scripts and (joined := list(redactor.leftovers(record_text(value)))):

@@ -1,7 +1,8 @@
 """What a snapshot holds and what was replaced in it. For its owner: it never goes into the folder."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from ..index.publishing.draft import Contents
 from .redaction.findings import Finding
 from .redaction.redactor import Tally
 
@@ -15,23 +16,13 @@ class Replacement(Struct):
     item_id: int | None  # the first Item that held it, in the private index too
 
 
-class Listed(Struct):
-    runtime: str
-    native_id: str
-    name: str | None
-    items: int
+class Report(Contents):
+    replacements: list[Replacement]
+    unmatched: list[str]  # lines of --redact
 
-
-class Report(Struct):
-    sessions: list[Listed] = []
-    items: int = 0
-    redacted_items: int = 0
-    inherited_left_out: int = 0
-    texts_left_out: int = 0  # cut, and their whole is no longer to be had
-    records: int = 0
-    withheld: int = 0
-    evidence: int = 0
-    replacements: list[Replacement] = []
+    @classmethod
+    def of(cls, contents: Contents, replacements: list[Replacement], unmatched: list[str]) -> "Report":
+        return cls(**structs.asdict(contents), replacements=replacements, unmatched=unmatched)
 
 
 class Ledger:
@@ -46,6 +37,9 @@ class Ledger:
                     placeholder.decode(), finding.kind, finding.rule, hint_at(finding), 0, item_id
                 )
             self._entries[key].count += count
+
+    def findings(self) -> list[Finding]:
+        return [finding for finding, _ in self._entries]
 
     def replacements(self) -> list[Replacement]:
         return sorted(

@@ -5,14 +5,14 @@ from datetime import UTC
 from pathlib import Path
 
 from ..index.proof.evidence import Evidence
+from ..index.publishing.selection import Selection
 from ..index.reading.sessions import sessions_by_id
 from ..index.storage.database import is_snapshot
 from ..index.storage.relatives import with_subagents
 from ..index.storage.trust import is_own_index
 from ..render.page import Frame
 from ..render.session_page import render_sessions
-from .batches import Runner
-from .selection import Selection
+from .parallel import Runner
 
 
 def session_html(db: sqlite3.Connection, index_path: Path, session_id: int) -> str:
@@ -20,13 +20,13 @@ def session_html(db: sqlite3.Connection, index_path: Path, session_id: int) -> s
     session_ids = with_subagents(db, [session_id])
     if is_snapshot(db):
         return _page(db, session_id, session_ids)
-    from .draft import drafted
-    from .last_pass import check_bytes, check_database
+    from .last_check import check_bytes, check_database
+    from .redacting import redacted_copy
     from .redaction.findings import Policy
 
     with Evidence(db, index_path) as evidence:
         trusted = evidence if is_own_index(db, index_path) else None
-        with drafted(db, trusted, Selection(session_ids), Policy(), Runner()) as draft:
+        with redacted_copy(db, trusted, Selection(session_ids), Policy(), Runner()) as draft:
             check_database(draft.db, draft.redactor, Runner())
             html = _page(draft.db, session_id, session_ids)
             check_bytes([("the page", html.encode())], draft.redactor)

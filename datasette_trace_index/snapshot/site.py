@@ -35,7 +35,7 @@ class _SiteLinks(Links):
         return f"sessions-{query['page']}.html" if query.get("page") else "index.html"
 
     def session(self, runtime: str, native_id: str, /, **query: object) -> str | None:
-        sql = "SELECT session_id FROM _sessions WHERE native_id = ? AND runtime = ?"
+        sql = "SELECT session_id FROM sessions WHERE native_id = ? AND runtime = ?"
         session_id, item_id = scalar(self._db, sql, native_id, runtime), query.get("item")
         if not isinstance(item_id, int):
             return session_id and _page_name(session_id, 0)
@@ -67,7 +67,7 @@ def write_site(folder: Path, db: sqlite3.Connection, about: About) -> None:
             "site_sessions.html", frame, about=about, listed=listed, trees=trees, page=page, pages=len(pages)
         )
         (folder / links.sessions(page=page)).write_bytes(html.encode())
-    for session in sessions_by_id(db, column(db, "SELECT session_id FROM _sessions")).values():
+    for session in sessions_by_id(db, column(db, "SELECT session_id FROM sessions")).values():
         for start in range(0, max(session.items, 1), _PAGE_ITEMS):
             html = render_session(db, session, frame, start, start + _PAGE_ITEMS)
             (folder / _page_name(session.session_id, start)).write_bytes(html.encode())

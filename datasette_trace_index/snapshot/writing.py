@@ -9,15 +9,14 @@ from tempfile import TemporaryDirectory
 
 from ..errors import TraceIndexError
 from ..index.proof.evidence import Evidence
-from ..index.storage.sql import IDS, id_list, scalar
-from .batches import runner_for
+from ..index.publishing.selection import Selection
 from .bundle import About, versions, write_bundle
-from .draft import drafted
-from .last_pass import check_database, check_folder
+from .last_check import check_database, check_folder
 from .manifest import write_manifest
+from .parallel import runner_for
+from .redacting import redacted_copy
 from .redaction.findings import Policy
 from .report import Report
-from .selection import Selection
 from .site import require_pagefind, write_site
 
 
@@ -34,12 +33,11 @@ def write_snapshot(
     """With no folder, a dry run. The caller holds a transaction on `db`."""
     if static:
         require_pagefind()
-    sql = f"SELECT total(length) FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
     with (
         _explaining_a_full_disk(),
-        runner_for(scalar(db, sql, id_list(selection.session_ids))) as runner,
+        runner_for(selection.source_bytes(db)) as runner,
         Evidence(db, index) as evidence,
-        drafted(db, evidence, selection, policy, runner, about.texts()) as draft,
+        redacted_copy(db, evidence, selection, policy, runner, about.texts()) as draft,
     ):
         if folder is None:
             check_database(draft.db, draft.redactor, runner)

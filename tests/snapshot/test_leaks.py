@@ -11,7 +11,7 @@ from blake3 import blake3
 
 from datasette_trace_index.demo import DEMO_TRACES
 from datasette_trace_index.model.semantic import SHAPES, TEXT_MEMBER, ToolCall
-from datasette_trace_index.snapshot import jobs
+from datasette_trace_index.snapshot import workers
 from datasette_trace_index.snapshot.redaction import detection
 from tests.support import Index
 from tests.traces import Trace
@@ -169,7 +169,7 @@ def test_no_digest_or_fingerprint_of_what_held_a_secret(tmp_path):
     content = snapshot.path.read_bytes()
     private = "SELECT digest FROM _blobs UNION SELECT digest FROM _sources UNION SELECT head FROM _sources"
     assert not any(digest[:12] in content for digest in snapshot.index.column(private))
-    keys = "SELECT key FROM _items UNION SELECT key FROM _loops UNION SELECT key FROM _calls"
+    keys = "SELECT key FROM _items UNION SELECT key FROM _loops"
     assert not any(key.to_bytes(8) in content for key in snapshot.index.column(keys))
     assert not snapshot.holds(snapshot.index.value("SELECT value FROM _meta WHERE key = 'index_id'"))
 
@@ -226,7 +226,7 @@ def test_only_tool_calls_have_strings_outside_their_text():
 def test_the_last_pass_stops_what_redaction_missed(tmp_path, monkeypatch):
     secret = Secrets(7).password()
     index = indexed(tmp_path, Trace().ask(f"PASSWORD={secret}").tool("Send", {"a": secret}))
-    monkeypatch.setattr(jobs, "redact_call", lambda value, *rest: value)
+    monkeypatch.setattr(workers, "redact_call", lambda call, *rest: call.content)
     result = index.run("snapshot", tmp_path / "out", "--all")
     assert result.exit_code == 1
     assert "The last check found" in result.stderr

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from datasette_trace_index.snapshot import batches, writing
+from datasette_trace_index.snapshot import parallel, writing
 from tests.support import Index, write_jsonl
 from tests.traces import Trace
 
@@ -156,7 +156,7 @@ def test_the_report_never_goes_into_the_folder(family, tmp_path):
 def test_literals_in_an_unknown_encoding_are_refused(family, tmp_path):
     (tmp_path / "words").write_bytes("Müller".encode("latin-1"))
     result = family.run("snapshot", tmp_path / "out", "--all", "--redact", tmp_path / "words")
-    assert (result.exit_code, "not UTF-8" in result.stderr) == (1, True)
+    assert (result.exit_code, "Save it as UTF-8" in result.stderr) == (1, True)
 
 
 def test_a_full_disk_is_explained_and_leaves_nothing(family, tmp_path, monkeypatch):
@@ -183,9 +183,9 @@ def test_workers_give_the_same_snapshot(tmp_path, monkeypatch):
     for text, _ in Secrets(2).kinds().values():
         trace.shell("cat", text)
     alone = Snapshot.of(tmp_path, trace)
-    monkeypatch.setattr(batches, "_MIN_PARALLEL_BYTES", 0)
-    monkeypatch.setattr(batches, "_BATCH_BYTES", 2000)
-    monkeypatch.setattr(batches, "processors", lambda: 2)
+    monkeypatch.setattr(parallel, "_MIN_PARALLEL_BYTES", 0)
+    monkeypatch.setattr(parallel, "_BATCH_BYTES", 2000)
+    monkeypatch.setattr(parallel, "processors", lambda: 2)
     shared = Snapshot(alone.index, tmp_path / "shared")
     for relation in ("items_resolved", "records"):
         assert shared.rows(f"SELECT * FROM {relation}") == alone.rows(f"SELECT * FROM {relation}")

@@ -1,51 +1,23 @@
-"""Copying a selection's rows into a draft, without their texts, tool calls or fingerprints.
-
-Each column is named, so one that the index gains stays out until it is added here. A `key` can be
-a hash of text, so each row has its own id there.
-"""
+"""Copying a selection's rows into a draft, without their texts, tool calls or fingerprints."""
 
 import sqlite3
 
 import msgspec
 
-from ..index.storage.sql import IDS, column, id_list, scalar
+from ..storage.sql import IDS, column, id_list, marks, scalar
+from .columns import COPIED_TABLES
 from .selection import Selection, unowned
 
-# For each table, its columns and the SQL for each where that is not the column itself.
-_COPIED = {
-    "_sources": "source_id locator runtime identity",
-    "_sessions": "session_id runtime native_id identity_record_id created_at last_active_at working_directory"
-    " project_root git_branch repository housekeeping forked_id forked_native_id forked_record_id parent_id"
-    " parent_native_id parent_record_id adopted merged family name",
-    "_parts": "source_id number session_id identity_record_id created_at last_active_at items=0 reordered",
-    "_records": "record_id source_id position start stop occurred_at",
-    "_loops": "loop_id source_id session_id start_record_id end_record_id number position native_id started_at"
-    " outcome model effort context_window key=loop_id claim inherited",
-    "_calls": "call_id source_id session_id loop_id record_id cost_usd key=call_id claim is_lower_bound reasoning"
-    " model occurred_at input cached cache_write cache_write_1h output is_rollup",
-    "_items": "item_id session_id role occurred_at inherited abandoned position loop_id loop_position call_item_id"
-    " heuristic blob_id tool_name exit_code failed duration_ms peer source_id ref seq key=item_id claim record_id"
-    " record_ids merged_record_ids value=iif(substr(role,1,15)='agent.tool_call','{}',value)",
-}
-_DRAFT_TABLES = """
-    CREATE TABLE _redacted (item_id INTEGER PRIMARY KEY);
-    CREATE VIEW redacted_items AS SELECT item_id FROM _redacted;
-    CREATE TABLE _evidence (record_id INTEGER PRIMARY KEY, bytes BLOB);
-    -- Records whose fingerprint goes out if they prove to hold no secret.
-    CREATE TEMP TABLE candidates (record_id INTEGER PRIMARY KEY, may_ship INTEGER);
-"""
 
-
-def copy_skeleton(index: sqlite3.Connection, draft: sqlite3.Connection, selection: Selection) -> int:
+def copy_rows(index: sqlite3.Connection, draft: sqlite3.Connection, selection: Selection) -> int:
     """Returns how many inherited Items were left out."""
-    draft.executescript(_DRAFT_TABLES + "BEGIN")
     copier = _Copier(index, draft, selection)
     ids = id_list(selection.session_ids)
     copier.copy("_sessions", f"session_id IN {IDS}", ids)
     copier.copy("_parts", f"session_id IN {IDS}", ids)
     for source_id in column(draft, "SELECT DISTINCT source_id FROM _parts ORDER BY 1"):
         copier.copy_source(source_id)
-    copier.tidy()
+    copier.close_gaps()
     return len(copier.unowned_items)
 
 
@@ -58,11 +30,11 @@ class _Copier:
         self.with_gaps: set[int] = set()  # Sessions
 
     def copy(self, table: str, where: str, *parameters: object) -> None:
-        names, _, values = zip(*(each.partition("=") for each in _COPIED[table].split()), strict=True)
-        selected = ", ".join(value or name for name, value in zip(names, values, strict=True))
+        columns = COPIED_TABLES[table]
+        values = columns.stand_ins | {name: name for name in columns.copied}
         self.draft.executemany(
-            f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})",
-            self.index.execute(f"SELECT {selected} FROM {table} WHERE {where}", parameters),
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(len(values))})",
+            self.index.execute(f"SELECT {', '.join(values.values())} FROM {table} WHERE {where}", parameters),
         )
 
     def copy_source(self, source_id: int) -> None:
@@ -82,9 +54,13 @@ class _Copier:
             self.copy("_records", f"record_id IN {IDS} AND +source_id = ?", id_list(cited), source_id)
         # Where a Source is not whole, a Record with no Item, or a compaction, may repeat what was left out.
         self.draft.executemany(
-            "INSERT INTO candidates VALUES (?, ?)",
+            "INSERT INTO candidates VALUES (?, ?, ?)",
             [
-                (record_id, is_whole or (record_id in shown and record_id not in summaries))
+                (
+                    record_id,
+                    is_whole or (record_id in shown and record_id not in summaries),
+                    record_id in shown,
+                )
                 for record_id in column(
                     self.draft, "SELECT record_id FROM _records WHERE source_id = ?", source_id
                 )
@@ -150,17 +126,13 @@ class _Copier:
         )
         return {record_id for cursor in rows for row in cursor for record_id in row if record_id}
 
-    def tidy(self) -> None:
+    def close_gaps(self) -> None:
+        """No link may lead to a row that was left out, and no position is skipped."""
         draft = self.draft
         for link in ("parent_id", "forked_id"):
             draft.execute(
                 f"UPDATE _sessions SET {link} = NULL WHERE {link} NOT IN (SELECT session_id FROM _sessions)"
             )
-        if "tool.output" in self.selection.omitted_roles:
-            draft.execute(
-                "INSERT INTO _redacted SELECT item_id FROM _items WHERE role = 'tool.output' AND blob_id"
-            )
-            draft.execute("UPDATE _items SET blob_id = NULL WHERE role = 'tool.output'")
         self._forget_names()
         self._settle_adoptions()
         gaps = id_list(self.with_gaps & self.sessions)

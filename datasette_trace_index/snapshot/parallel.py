@@ -4,13 +4,17 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Protocol, TypeVar
 
 from ..errors import TraceIndexError
 from ..processes import processors, worker_pool
 
-# The second member of each is its bytes.
-P = TypeVar("P", bound=tuple[Any, ...])
+
+class _Piece(Protocol):
+    content: bytes
+
+
+P = TypeVar("P", bound=_Piece)
 R = TypeVar("R")
 
 _BATCH_BYTES = 1 << 20
@@ -58,7 +62,7 @@ def _batches(pieces: Iterable[P]) -> Iterator[list[P]]:
     size = 0
     for piece in pieces:
         batch.append(piece)
-        size += len(piece[1]) + _PIECE_COST
+        size += len(piece.content) + _PIECE_COST
         if size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0

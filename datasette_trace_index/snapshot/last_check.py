@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from ..errors import TraceIndexError
-from ..index.storage.sql import column
-from . import jobs
-from .batches import Runner
+from ..index.publishing.values import stored_values
+from . import workers
+from .parallel import Runner
 from .redaction.findings import PLACEHOLDER, Finding, goes_everywhere
 from .redaction.matcher import Matcher
 from .redaction.redactor import Redactor
@@ -19,11 +19,6 @@ from .report import hint_at
 # A shorter value occurs by chance among the bytes of a database.
 _SHORTEST_IN_BYTES = 8
 _BLOCK_BYTES, _OVERLAP = 4 << 20, 16 << 10
-_JSON_COLUMNS = ("_items.value", "_evidence.bytes")
-# These hold only our own words, or hashes.
-_NOT_TRACE_TEXT = frozenset(
-    {"role", "runtime", "outcome", "action", "key", "fingerprint", "record_ids", "merged_record_ids"}
-)
 
 
 def check_folder(folder: Path, redactor: Redactor, runner: Runner) -> None:
@@ -37,7 +32,7 @@ def check_folder(folder: Path, redactor: Redactor, runner: Runner) -> None:
 
 
 def check_database(db: sqlite3.Connection, redactor: Redactor, runner: Runner) -> None:
-    _refuse(chain.from_iterable(runner.map(partial(jobs.leftovers, redactor), _values(db))))
+    _refuse(chain.from_iterable(runner.map(partial(workers.leftovers, redactor), stored_values(db))))
 
 
 def check_bytes(blocks: Iterable[tuple[str, bytes]], redactor: Redactor) -> None:
@@ -50,23 +45,6 @@ def check_bytes(blocks: Iterable[tuple[str, bytes]], redactor: Redactor) -> None
     for place, block in blocks:
         if next(matcher.hits(block), None):
             _refuse((place, hit.finding) for hit in matcher.hits(PLACEHOLDER.sub(b"q", block)))
-
-
-def _values(db: sqlite3.Connection) -> Iterator[tuple[str, bytes, bool]]:
-    """Whichever tables and columns there are, so that a new one is searched too."""
-    for table in column(db, "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB '_*'"):
-        for name in column(
-            db, "SELECT name FROM pragma_table_info(?) WHERE type NOT IN ('INTEGER', 'REAL')", table
-        ):
-            if name not in _NOT_TRACE_TEXT:
-                place = f"{table}.{name}"
-                cursor = db.execute(f"SELECT CAST({name} AS BLOB) FROM {table} WHERE {name} IS NOT NULL")
-                while rows := cursor.fetchmany(50):
-                    yield (
-                        f"traces.db ({place})",
-                        b"\n\x01\n".join(row[0] for row in rows),
-                        place in _JSON_COLUMNS,
-                    )
 
 
 def _blocks(path: Path) -> Iterator[bytes]:

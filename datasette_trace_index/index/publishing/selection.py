@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..index.storage.sql import IDS, column, id_list
+from ..storage.sql import IDS, column, id_list, scalar
 
 Omission = Literal["tool-output", "reasoning", "context"]
 
@@ -30,6 +30,10 @@ class Selection(Struct, frozen=True):
     @property
     def omitted_roles(self) -> set[str]:
         return {role for omission in self.omit for role in _OMITTED_ROLES[omission]}
+
+    def source_bytes(self, db: sqlite3.Connection) -> int:
+        sql = f"SELECT total(length) FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
+        return int(scalar(db, sql, id_list(self.session_ids)))
 
 
 def unowned(db: sqlite3.Connection, table: str, id_column: str, session_ids: list[int]) -> set[int]:

@@ -1,0 +1,183 @@
+"""The database of a snapshot while it is written.
+
+It is a temporary database that SQLite deletes, whatever ends the process. Only its live rows are copied
+to the file that is published.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+
+from msgspec import Struct
+
+from ...model.text import DEFAULT_MAX_TEXT_BYTES
+from ..proof.evidence import Evidence
+from ..settle.projects import assign_projects
+from ..settle.sessions import summarise
+from ..storage.blobs import Blob
+from ..storage.database import create_schema
+from ..storage.listings import list_items
+from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
+from .labels import redact_labels
+from .originals import Originals
+from .rows import copy_rows
+from .selection import Selection
+
+# Datasette's descriptions of what only a snapshot has.
+SNAPSHOT_TABLES = {
+    "_redacted": {"hidden": True},
+    "_evidence": {"hidden": True},
+    "redacted_items": {"description": "The Items in which something was replaced or left out."},
+}
+_TABLES = """
+    PRAGMA cache_size = -32768;
+    PRAGMA secure_delete = OFF;
+    CREATE TABLE _redacted (item_id INTEGER PRIMARY KEY);
+    CREATE VIEW redacted_items AS SELECT item_id FROM _redacted;
+    CREATE TABLE _evidence (record_id INTEGER PRIMARY KEY, bytes BLOB);
+    -- Records whose fingerprint goes out if they prove to hold no secret.
+    CREATE TEMP TABLE candidates (record_id INTEGER PRIMARY KEY, may_ship INTEGER, has_item INTEGER);
+    -- Texts that differed only in a secret become one Blob. No digest is published.
+    CREATE TEMP TABLE digests (digest BLOB PRIMARY KEY, blob_id INTEGER) WITHOUT ROWID;
+    BEGIN;
+"""
+_WITNESSES = "json_each(coalesce(merged_record_ids, record_ids, '[' || i.record_id || ']'))"
+
+
+class ListedSession(Struct):
+    runtime: str
+    native_id: str
+    name: str | None
+    items: int
+
+
+class Contents(Struct):
+    sessions: list[ListedSession]
+    items: int
+    redacted_items: int
+    inherited_left_out: int
+    texts_left_out: int  # cut, and their whole is no longer to be had
+    records: int
+    withheld: int  # Records without a fingerprint
+    evidence: int  # Records whose bytes go out
+    items_with_evidence: int  # all their Records do
+
+
+@contextmanager
+def open_draft(
+    index: sqlite3.Connection, evidence: Evidence | None, selection: Selection
+) -> Iterator["Draft"]:
+    """The caller holds a transaction on `index`."""
+    with closing(sqlite3.connect("", isolation_level=None)) as db:
+        create_schema(db, journal_mode="OFF")
+        db.executescript(_TABLES)
+        yield Draft(index, db, evidence, selection)
+
+
+class Draft:
+    """It starts with the selection's rows and no texts. Put in what `originals` gives, redacted; then `finish`."""
+
+    def __init__(
+        self,
+        index: sqlite3.Connection,
+        db: sqlite3.Connection,
+        evidence: Evidence | None,
+        selection: Selection,
+    ) -> None:
+        self.db, self.selection = db, selection
+        self.max_text_bytes: int = get_meta(index, "max_text_bytes") or DEFAULT_MAX_TEXT_BYTES
+        self._last_blob_id: int = scalar(index, "SELECT coalesce(max(blob_id), 0) FROM _blobs")
+        self._inherited_left_out = copy_rows(index, db, selection)
+        self.originals = Originals(index, db, evidence)
+        self._lost = self.originals.gather(selection.omitted_roles)
+        self.mark_redacted(self._lost)
+        db.execute(
+            "INSERT OR IGNORE INTO _redacted"
+            " SELECT item_id FROM original_texts JOIN _items USING (item_id) WHERE NOT goes_out"
+        )
+        set_meta(db, "snapshot", True)
+        set_meta(db, "prices", get_meta(index, "prices"))
+
+    def put_text(self, item_ids: list[int], blob_id: int, blob: Blob) -> None:
+        """The Blob keeps its id, unless the same text was redacted otherwise in another setting."""
+        db, (digest, *members) = self.db, blob
+        if same := scalar(db, "SELECT blob_id FROM digests WHERE digest = ?", digest):
+            blob_id = same
+        else:
+            if scalar(db, "SELECT 1 FROM _blobs WHERE blob_id = ?", blob_id):
+                blob_id = self._last_blob_id = self._last_blob_id + 1
+            db.execute("INSERT INTO digests VALUES (?, ?)", (digest, blob_id))
+            db.execute(
+                "INSERT INTO _blobs (blob_id, is_cut, full_bytes, estimated_tokens, text)"
+                " VALUES (?, ?, ?, ?, CAST(? AS TEXT))",
+                (blob_id, *members),
+            )
+        db.executemany(
+            "UPDATE _items SET blob_id = ? WHERE item_id = ?", [(blob_id, each) for each in item_ids]
+        )
+
+    def put_call(self, item_id: int, value: bytes) -> None:
+        self.db.execute("UPDATE _items SET value = CAST(? AS TEXT) WHERE item_id = ?", (value, item_id))
+
+    def put_records(self, records: list[tuple[int, bytes, bytes | None]]) -> None:
+        """Each is an id, its fingerprint, and its bytes if they go out too."""
+        self.db.executemany(
+            "UPDATE _records SET fingerprint = ?2 WHERE record_id = ?1", [each[:2] for each in records]
+        )
+        self.db.executemany(
+            "INSERT INTO _evidence VALUES (?, ?)", [(record_id, raw) for record_id, _, raw in records if raw]
+        )
+
+    def mark_redacted(self, item_ids: list[int]) -> None:
+        self.db.executemany("INSERT OR IGNORE INTO _redacted VALUES (?)", [(each,) for each in item_ids])
+
+    def withhold(self, record_ids: Iterable[int]) -> None:
+        self.db.execute(f"DELETE FROM candidates WHERE record_id IN {IDS}", (id_list(record_ids),))
+
+    def withhold_witnesses(self, item_ids: list[int]) -> None:
+        sql = f"SELECT j.value FROM _items i, {_WITNESSES} j WHERE item_id IN {IDS}"
+        self.withhold(column(self.db, sql, id_list(item_ids)))
+
+    def withhold_sources(self, is_redacted: Callable[[str], bool]) -> None:
+        """`verify --source` finds a trace by its identity, and cannot once that is redacted."""
+        for source_id, identity in self.db.execute("SELECT source_id, identity FROM _sources").fetchall():
+            if is_redacted(identity):
+                self.withhold(
+                    column(self.db, "SELECT record_id FROM _records WHERE source_id = ?", source_id)
+                )
+
+    def finish(self, redact: Callable[[str], str]) -> Contents:
+        """Redact the labels, and work out again from redacted rows all that follows from others."""
+        db = self.db
+        redact_labels(db, redact)
+        summarise(db, set(column(db, "SELECT session_id FROM _sessions")))
+        # Putting a request on one line can join a name to its value.
+        db.execute("UPDATE _sessions SET name = redacted(name) WHERE name IS NOT NULL")
+        assign_projects(db)
+        list_items(db)
+        set_meta(db, "max_text_bytes", self.max_text_bytes)
+        db.execute("COMMIT")
+        return self._contents()
+
+    def _contents(self) -> Contents:
+        db = self.db
+        rows = db.execute(
+            "SELECT runtime, native_id, name, items FROM _sessions ORDER BY created_at, session_id"
+        )
+        sessions = [ListedSession(*row) for row in rows]
+        shipped = "IN (SELECT record_id FROM _evidence)"
+        return Contents(
+            sessions,
+            items=sum(session.items for session in sessions),
+            redacted_items=scalar(db, "SELECT count(*) FROM _redacted"),
+            inherited_left_out=self._inherited_left_out,
+            texts_left_out=len(self._lost),
+            records=scalar(db, "SELECT count(*) FROM _records"),
+            withheld=scalar(db, "SELECT count(*) FROM _records WHERE fingerprint IS NULL"),
+            evidence=scalar(db, "SELECT count(*) FROM _evidence"),
+            items_with_evidence=scalar(
+                db,
+                f"SELECT count(*) FROM _items i WHERE record_id {shipped}"
+                f" AND NOT EXISTS (SELECT 1 FROM {_WITNESSES} j WHERE j.value NOT {shipped})",
+            ),
+        )

@@ -1,0 +1,54 @@
+"""The short strings of a draft: names, ids, folders and locators."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+
+from ...adapters.registry import adapters
+from ..storage.sql import column
+from .columns import COPIED_TABLES
+
+_LABELS = [(table, name) for table, columns in COPIED_TABLES.items() for name in columns.redacted]
+
+
+def labels(draft: sqlite3.Connection) -> Iterator[str]:
+    for table, name in _LABELS:
+        yield from column(draft, f"SELECT DISTINCT {name} FROM {table} WHERE {name} != ''")
+
+
+def home_folders(draft: sqlite3.Connection) -> set[str]:
+    """The folders that hold a Runtime's usual one. They are somebody's home, wherever they are."""
+    locators = column(draft, "SELECT locator FROM _sources")
+    return {found[1] for locator in locators if (found := _in_a_home().fullmatch(locator))}
+
+
+def shorten_locators(draft: sqlite3.Connection) -> None:
+    """Where the traces are kept on this machine is no part of them."""
+
+    def shortened(locator: str) -> str:
+        found = _in_a_home().fullmatch(locator)
+        return "~/" + found[2].replace("\\", "/") if found else re.split(r"[/\\]", locator)[-1]
+
+    draft.create_function("shortened", 1, shortened)
+    draft.execute("UPDATE _sources SET locator = shortened(locator)")
+
+
+def drop_titles(draft: sqlite3.Connection, is_unsafe: Callable[[str], bool]) -> None:
+    draft.create_function("is_unsafe", 1, is_unsafe)
+    draft.execute("UPDATE _sessions SET name = NULL WHERE name IS NOT NULL AND is_unsafe(name)")
+
+
+def redact_labels(draft: sqlite3.Connection, redact: Callable[[str], str]) -> None:
+    draft.create_function("redacted", 1, lru_cache(maxsize=4096)(redact))
+    for table, name in _LABELS:
+        draft.execute(
+            f"UPDATE {table} SET {name} = redacted({name}) WHERE {name} IS NOT NULL AND {name} != redacted({name})"
+        )
+
+
+@cache
+def _in_a_home() -> re.Pattern[str]:
+    """Splits a path before a Runtime's usual folder."""
+    folders = "|".join(re.escape(each.dot_folder) for each in adapters().values() if each.dot_folder)
+    return re.compile(rf"(.*)[/\\]((?:{folders})[/\\].*)", re.DOTALL)
