@@ -8,7 +8,7 @@ from .calls import Call
 from .formats import duration, size
 from .html import NOTHING, Child, badge, join, link, tag
 from .links import Links
-from .prose import prose
+from .prose import as_typed, prose
 from .terminal import terminal
 from .view import View
 
@@ -66,7 +66,7 @@ def content(
         return rest or _absence(semantic)
     if semantic.role in _VERBATIM:
         return tag("div", "panel", tag("pre", None, terminal(shown.strip("\n")))) + rest
-    return prose(shown) + rest
+    return (as_typed(shown) if semantic.role.startswith("human.") else prose(shown)) + rest
 
 
 def outcome(output: ToolOutput) -> str:

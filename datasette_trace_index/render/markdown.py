@@ -12,7 +12,7 @@ from ..index.reading.sessions import SessionSummary, sessions_by_id
 from ..index.reading.times import format_time, zone_label
 from ..model.objects import Item
 from ..model.semantic import MAX_INTEGER, Delegation, ShellCall, ToolCall, ToolOutput
-from .markdown_text import fenced, inline, prose
+from .markdown_text import as_typed, fenced, inline, plain, prose
 
 # Requests and final answers; all but tool output; all.
 Detail = Literal["answers", "calls", "all"]
@@ -134,10 +134,16 @@ def _body(item: Item) -> Iterator[str]:
             _arguments(value.arguments) if value.arguments is not None else [f"No arguments held. {whole}"]
         )
     elif texts and texts[0].value.strip():
-        yield prose(texts[0].value) if item.semantic.role in _SPEAKERS else fenced(texts[0].value)
+        yield _words(item.semantic.role, texts[0].value)
     for text in texts:
         if text.is_cut:
             yield f"Cut at {len(text.value.encode()):,} of {text.full_bytes:,} bytes. {whole}"
+
+
+def _words(role: str, text: str) -> str:
+    if role.startswith("human."):
+        return as_typed(text)
+    return prose(text) if role in _SPEAKERS else fenced(plain(text))
 
 
 def _arguments(arguments: object) -> Iterator[str]:

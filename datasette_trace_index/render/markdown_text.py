@@ -9,18 +9,26 @@ from ..model.text import CONTROLS
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _CONTROL = re.compile(f"[{CONTROLS}]")
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>&#|~$]|(?<![^\W_])_|_(?![^\W_])")
 _BACKTICKS = re.compile("`+")
-# What HTML, an image, a link and a link's definition cannot do without.
-_MAY_ACT = re.compile(r"<[A-Za-z/!?]|\][(:\[]")
+# Some reader of Markdown makes something of each: GitHub takes $ for mathematics and ~ for striking out.
+_MAY_BE_MARKUP = re.compile(r"[\\`*_\[<&|~$\t]|^(?:[ #>=+-]|\d+[.)])|  |.\n.|\n{3}", re.MULTILINE)
 _PASSIVE_LINK = re.compile(r"https?:|[^:]*(?:[/#?]|:\d|$)")
 
 
+def spelt(text: str) -> str:
+    """With LF the only line ending, and each character that would act, or not be seen, spelt out."""
+    return _CONTROL.sub(
+        lambda found: f"<U+{ord(found[0]):04X}>", text.replace("\r\n", "\n").replace("\r", "\n")
+    )
+
+
 def plain(text: str) -> str:
-    """Without colours, and with LF the only line ending."""
-    return _CONTROL.sub("\ufffd", TERMINAL_ESCAPE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+    """A program's output, without its colours."""
+    return spelt(TERMINAL_ESCAPE.sub("", text))
 
 
 def inline(text: str) -> str:
@@ -28,21 +36,35 @@ def inline(text: str) -> str:
 
 
 def fenced(text: str, language: str = "text") -> str:
-    text = plain(text).rstrip("\n")
+    text = spelt(text).rstrip("\n")
     fence = "`" * max(3, max(map(len, _BACKTICKS.findall(text)), default=0) + 1)
     return f"{fence}{language if language.isalnum() else 'text'}\n{text}\n{fence}"
 
 
+def as_typed(text: str) -> str:
+    """A person's words: a quotation if Markdown would leave them alone, and otherwise fenced."""
+    return fenced(text) if _MAY_BE_MARKUP.search(spelt(text).strip("\n")) else _quoted(text)
+
+
 def prose(text: str) -> str:
-    """As a quotation, which ends whatever the text leaves open; fenced if it would do more than format."""
-    quoted = "\n".join(f"> {line}" if line else ">" for line in plain(text).strip("\n").split("\n"))
-    return fenced(text) if _MAY_ACT.search(quoted) and _acts(quoted) else quoted
+    """An agent's words as a quotation, which ends whatever they leave open.
+
+    They are fenced if standard Markdown would do more than format them, or show other characters than our pages.
+    """
+    from .dialect import parse, written
+
+    quoted, definitions = _quoted(text), dict[str, object]()
+    ours, standard = parse(quoted), _parser().parse(quoted, definitions)
+    is_faithful = ours is not None and "".join(written(ours)) == "".join(written(standard))
+    return quoted if is_faithful and not definitions and not _acts(standard) else fenced(text)
 
 
-def _acts(markdown: str) -> bool:
-    definitions: dict[str, object] = {}
-    blocks = _parser().parse(markdown, definitions)
-    return bool(definitions) or any(
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in spelt(text).strip("\n").split("\n"))
+
+
+def _acts(blocks: list["Token"]) -> bool:
+    return any(
         token.type in ("html_block", "html_inline", "image")
         or not _PASSIVE_LINK.match(str(token.attrGet("href") or ""))
         for block in blocks
@@ -59,4 +81,4 @@ def _parser() -> "MarkdownIt":
             """Other readers follow the links that this one would refuse."""
             return True
 
-    return Credulous("commonmark").enable("table")
+    return Credulous("commonmark").enable(["table", "strikethrough"])

@@ -16,7 +16,7 @@ def index(tmp_path_factory):
 
 
 def test_output_is_shown_without_its_escapes(index):
-    assert "```text\nerror\nover\ufffd\n```" in index.run("show", "abc").stdout
+    assert "```text\nerror\nover<U+202E>\n```" in index.run("show", "abc").stdout
 
 
 @pytest.mark.parametrize(

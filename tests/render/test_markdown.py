@@ -1,10 +1,12 @@
 import random
 
+import pytest
+from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from datasette_trace_index.index.reading.sessions import find_session
 from datasette_trace_index.render.markdown import session_markdown
-from datasette_trace_index.render.markdown_text import fenced, inline, prose
+from datasette_trace_index.render.markdown_text import as_typed, fenced, inline, prose
 from tests.traces import Trace
 
 
@@ -68,7 +70,7 @@ def test_no_text_leaves_its_place_or_acts():
     reader.validateLink = lambda url: True
     for _ in range(600):
         text = "".join(chance.choices(pieces, k=chance.randint(1, 7)))
-        for block in prose(text), fenced(text, text), f"- Name: {inline(text)}":
+        for block in prose(text), as_typed(text), fenced(text, text), f"- Name: {inline(text)}":
             html = reader.render(f"{block}\n\n## Next")
             assert html.endswith("\n<h2>Next</h2>\n"), text
             assert not any(bad in html for bad in ("<script", "<!--", "<img", '"javascript', "\x1b")), text
@@ -82,3 +84,18 @@ def test_a_run_of_injected_texts_is_one_list(indexed):
     blocks = markdown(indexed(trace.answer("done"))).split("\n\n")
     (listed,) = (block for block in blocks if "Runtime" in block)
     assert [line[:11] for line in listed.split("\n")] == ["- **Runtime"] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Delete *.log and *.tmp, compute 2*3*4", r"C:\_build\*", "edit __init__.py", "&amp; <b>", "plain"],
+)
+def test_a_reader_of_the_document_sees_every_character(indexed, text):
+    html = MarkdownIt("commonmark").render(markdown(indexed(Trace().ask(text).answer(text))))
+    assert [block.text.strip() for block in BeautifulSoup(html, "html.parser").select("blockquote, pre")] == [
+        text
+    ] * 2
+
+
+def test_a_persons_markdown_stays_as_typed(indexed):
+    assert "```text\n# One\n1. **two**\n```" in markdown(indexed(Trace().ask("# One\n1. **two**")))

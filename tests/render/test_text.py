@@ -34,6 +34,10 @@ def parsed(html):
         "edit __init__.py and __main__.py",
         "&lt; stays &amp;",
         "[1]: https://example.org/note",
+        "Delete *.log and *.tmp, compute 2*3*4",
+        "2**8 + 2**9 in src/*.py, lib/*.py and **/tests/**",
+        "_private and class_",
+        "call handlers[name](event)",
     ],
 )
 def test_markdown_leaves_these_as_they_were_written(text):
@@ -44,7 +48,33 @@ def test_markdown_leaves_these_as_they_were_written(text):
 def test_only_web_addresses_become_links():
     page = parsed(prose("[docs](https://example.org/a) and [app.py](/home/dev/app.py:12)"))
     assert [link["href"] for link in page.select("a")] == ["https://example.org/a"]
-    assert page.select_one(".file-link")["title"] == "/home/dev/app.py:12"
+    assert page.text.strip() == "docs and app.py (/home/dev/app.py:12)"
+
+
+def test_emphasis_round_whole_words_is_emphasis():
+    page = parsed(prose("*One*, **two:** (**`three`**) and **注意**。 ***Five***."))
+    assert [each.text for each in page.select("em, strong")] == [
+        "One",
+        "two:",
+        "three",
+        "注意",
+        "Five",
+        "Five",
+    ]
+
+
+def test_a_table_keeps_a_pipe_in_code_and_a_cell_too_many():
+    head = "| a | b |\n|---|---|\n"
+    assert [cell.text for cell in parsed(prose(head + "| `x || y` | z |")).select("td")] == ["x || y", "z"]
+    assert parsed(prose(head + "| 1 | 2 | 3 |")).text == head + "| 1 | 2 | 3 |"
+
+
+def test_a_list_keeps_its_own_numbers():
+    assert [item["value"] for item in parsed(prose("1. a\n1. b\n7. c")).select("li")] == ["1", "1", "7"]
+
+
+def test_a_control_character_in_a_message_is_spelt_out():
+    assert parsed(prose("a\x1bb\x07")).text.strip() == "a<U+001B>b<U+0007>"
 
 
 def test_markdown_has_tables_tasks_and_highlighted_code():
