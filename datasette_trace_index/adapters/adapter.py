@@ -7,6 +7,7 @@ from typing import ClassVar
 import pluggy
 from msgspec import Struct
 
+from ..model.edits import Edit
 from .projection import Projection
 from .values import Json, epoch_ms
 
@@ -51,6 +52,11 @@ class Adapter(Struct):
 
     def push(self, record: Json, out: Projection) -> None:
         raise NotImplementedError
+
+    @staticmethod
+    def edits(name: str | None, arguments: object) -> list[Edit]:
+        """What a call asks to change in files. It is asked of each call, and of those that an older index holds."""
+        return []
 
     def occurred_at(self, record: Json) -> int | None:
         return epoch_ms(record.get("timestamp"))

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from ..model.edits import Edit
 from ..model.objects import Outcome, Usage
 from ..model.semantic import SESSION_MEMBER, SHAPES, TEXT_MEMBER, Count, Message, Role, Value, validate_value
 
@@ -99,6 +100,7 @@ class Amendment(Struct, gc=False):
     witness: int | None = None
     placement: Placement | None = None
     identity: tuple[int, int] | None = None  # key and claim
+    edits: list[Edit] | None = None
 
 
 class ItemFact(Struct, gc=False):
@@ -118,6 +120,7 @@ class ItemFact(Struct, gc=False):
     key: int
     claim: int
     witnesses: list[int] | None = None  # all of them, when there is more than the first
+    edits: list[Edit] | None = None
 
     def amend(self, change: Amendment) -> None:
         role = change.role or self.role
@@ -143,6 +146,8 @@ class ItemFact(Struct, gc=False):
             self.placement = change.placement
         if change.identity is not None:
             self.key, self.claim = change.identity
+        if change.edits is not None:
+            self.edits = change.edits
         if change.witness is not None:
             witnesses = self.witnesses or [self.ref >> PLACE_BITS]
             if change.witness not in witnesses:

@@ -1,25 +1,28 @@
 """What an adapter writes to. It keeps the counters and rules that are the same for every Runtime."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
 from xxhash import xxh3_64_intdigest as hash64
 
+from ..model.edits import Edit
 from ..model.objects import Outcome
 from ..model.semantic import SESSION_MEMBER, TEXT_MEMBER, FileAction, Role, Value
+from .edits import files_of
 from .facts import (
     PLACE_BITS,
     Amendment,
     CallFact,
     CallUsage,
+    Claim,
     Description,
     Facts,
     ItemFact,
     ItemRef,
     LoopFact,
     ModelSettings,
-    Claim,
     Placement,
     Rewind,
     Script,
@@ -50,11 +53,17 @@ class Projection:
     session: SessionFact  # the current one, from the first `enter` on
 
     def __init__(
-        self, path: str, identity: str, metadata: dict[str, bytes], progress: Progress | None = None
+        self,
+        path: str,
+        identity: str,
+        metadata: dict[str, bytes],
+        edits_of: Callable[[str | None, object], list[Edit]],
+        progress: Progress | None = None,
     ) -> None:
         self.path = path
         self.identity = identity  # what `Adapter.identify` said
         self.metadata = metadata
+        self._edits_of = edits_of
         self.progress = progress or Progress()
         self.position = -1
         self.fingerprint = b""
@@ -279,15 +288,23 @@ class Projection:
         key: str | None = None,
         heuristic: bool = False,
     ) -> ItemRef:
-        """Add a tool call; with `scripts`, a shell call."""
+        """Add a tool call; with `scripts`, a shell call. `files` are by default those of its edits."""
         role: Role = "agent.tool_call"
         members = {"tool_name": name, "arguments": arguments, "working_directory": working_directory}
-        if files:
+        edits = self._edits_of(name, arguments)
+        if files := files or files_of(edits):
             members["files"] = [{"path": path, "action": action} for path, action in files]
         if scripts is not None:
             role, members["shell_fragments"] = "agent.tool_call.shell", []
             scripts = [(_checked(language), _checked(script)) for language, script in scripts]
-        return self._add(role, make_value(role, members), None, scripts, None, None, key, heuristic)
+        call = self._add(role, make_value(role, members), None, scripts, None, None, key, heuristic)
+        self.edited(call, edits)
+        return call
+
+    def edited(self, call: ItemRef, edits: list[Edit]) -> None:
+        """Say what a call changed, where a later Record knows better than its arguments. An empty list says nothing."""
+        if edits:
+            self._amend(call, Amendment(edits=edits))
 
     def witness(self, item: ItemRef, position: int | None = None) -> None:
         """Cite this Record, or the earlier one at `position`, for an Item that exists."""

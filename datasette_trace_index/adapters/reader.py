@@ -39,7 +39,8 @@ class Projector:
         state = msgspec.msgpack.decode(saved, type=_Saved) if saved else None
         self.position = state.position if state else 0
         self.adapter = msgspec.msgpack.decode(state.adapter, type=adapter) if state else adapter()
-        self.out = Projection(without_surrogates(path), identity, metadata, state.progress if state else None)
+        progress = state.progress if state else None
+        self.out = Projection(without_surrogates(path), identity, metadata, adapter.edits, progress)
 
     def read(self, records: Iterable[Frame]) -> tuple[list[RecordFact], Facts]:
         out, push, occurred_at = self.out, self.adapter.push, self.adapter.occurred_at

@@ -1,13 +1,14 @@
 """The names that `datasette_trace_index.adapters` offers to adapters, built in or not."""
 
+from ..model.edits import Edit
 from ..model.objects import Outcome
 from ..model.semantic import FileAction, Role
 from ..sources.decoding import without_surrogates
 from .adapter import Adapter, Retention, hookimpl
 from .content import has_images, text_of
+from .edits import apply_patch, files_of, replacements, unified_diff, whole_file
 from .facts import PLACE_BITS, ItemRef, Script
 from .folders import home_folder
-from .patches import patched_files
 from .projection import Projection
 from .shared_files import shared_json, shared_lookup
 from .tree import ROOT, Tree, node_of
@@ -17,6 +18,7 @@ __all__ = [
     "PLACE_BITS",
     "ROOT",
     "Adapter",
+    "Edit",
     "FileAction",
     "ItemRef",
     "Json",
@@ -26,10 +28,12 @@ __all__ = [
     "Role",
     "Script",
     "Tree",
+    "apply_patch",
     "count",
     "decode",
     "embedded",
     "epoch_ms",
+    "files_of",
     "has_images",
     "home_folder",
     "hookimpl",
@@ -37,10 +41,12 @@ __all__ = [
     "mapping",
     "mappings",
     "node_of",
-    "patched_files",
+    "replacements",
     "shared_json",
     "shared_lookup",
     "string",
     "text_of",
+    "unified_diff",
+    "whole_file",
     "without_surrogates",
 ]

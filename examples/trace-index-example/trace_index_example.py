@@ -6,12 +6,15 @@ from msgspec import field
 
 from datasette_trace_index.adapters import (
     Adapter,
+    Edit,
     ItemRef,
     Json,
     Projection,
     count,
     hookimpl,
     integer,
+    mapping,
+    replacements,
     string,
 )
 
@@ -27,6 +30,11 @@ class Notebot(Adapter):
     def identify(cls, record: Json, path: str) -> str | None:
         return string(record.get("id")) if "notebot" in record else None
 
+    @staticmethod
+    def edits(name: str | None, arguments: object) -> list[Edit]:
+        given = mapping(arguments)
+        return replacements(given.get("file"), [(given.get("from"), given.get("to"))])
+
     def push(self, record: Json, out: Projection) -> None:
         out.enter(out.identity)
         text, call = string(record.get("text")), string(record.get("call")) or ""
@@ -40,6 +48,8 @@ class Notebot(Adapter):
             case "run":
                 scripts = [("bash", string(record.get("command")) or "")]
                 self.calls[call] = out.tool_call("run", None, scripts=scripts)
+            case "change":
+                self.calls[call] = out.tool_call("change", record.get("with"))
             case "result":
                 out.add("tool.output", text, call=self.calls.get(call), exit_code=integer(record.get("exit")))
             case "say":

@@ -10,6 +10,7 @@ from msgspec import field, json
 from datasette_trace_index.adapters import (
     ROOT,
     Adapter,
+    Edit,
     FileAction,
     ItemRef,
     Json,
@@ -25,8 +26,10 @@ from datasette_trace_index.adapters import (
     mapping,
     mappings,
     node_of,
+    replacements,
     string,
     text_of,
+    whole_file,
 )
 
 _FILE_NAME = re.compile(r"(?:^|[/\\])\d{4}-\d\d-\d\dT[\d-]+Z_([^/\\]+?)\.jsonl(?:\.zst)?$")
@@ -257,6 +260,14 @@ class Pi(Adapter):
         )
         if "usage" in message:
             _count_usage(message, None, out)
+
+    @staticmethod
+    def edits(name: str | None, arguments: object) -> list[Edit]:
+        given = mapping(arguments)
+        if name == "write":
+            return whole_file(given.get("path"), given.get("content"))
+        steps = [given, *mappings(embedded(given.get("edits")))] if name == "edit" else []
+        return replacements(given.get("path"), [(step.get("oldText"), step.get("newText")) for step in steps])
 
     @classmethod
     def roots(cls) -> Iterable[Path]:

@@ -11,12 +11,12 @@ from xxhash import xxh3_64_intdigest as hash64
 from ...adapters.facts import (
     PLACE_BITS,
     CallUsage,
+    Claim,
     Description,
     Facts,
     ItemFact,
     ItemRef,
     LoopFact,
-    Claim,
     Rewind,
     SessionFact,
     Spawn,

@@ -26,6 +26,7 @@ from datasette_trace_index.adapters import (
 )
 
 from . import files, tools
+from .edits import asked_edits
 
 _EXCERPT = "trace-index-conversation.json"
 # How many steps may lie between a response and one of its results.
@@ -69,6 +70,7 @@ class Antigravity(Adapter):
     dot_folder = ".gemini"
     telling_arguments = ("Pattern", "Query", "SearchQuery", "Url", "DirectoryPath")
     other_suffixes = files.DATABASE_SUFFIXES
+    edits = staticmethod(asked_edits)
 
     steps: dict[int, _Step] = field(default_factory=dict)
     children: set[str] = field(default_factory=set)

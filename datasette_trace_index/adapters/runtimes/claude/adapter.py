@@ -19,6 +19,7 @@ from datasette_trace_index.adapters import (
 )
 
 from . import descriptions, files
+from .edits import asked_edits
 from .notices import attachment_line, system_line, unknown_line
 from .prompts import beside_results, queue_operation, user_line
 from .responses import assistant_line, repeated_line
@@ -68,6 +69,7 @@ class Claude(Adapter):
     retention = Retention(30, "cleanupPeriodDays in its settings.json")
     dot_folder = ".claude"
     telling_arguments = ("skill",)
+    edits = staticmethod(asked_edits)
 
     threads: dict[str, Thread] = field(default_factory=dict)
     main: str | None = None  # the Session of lines that do not name theirs
@@ -88,7 +90,7 @@ class Claude(Adapter):
             return f"{session}/{agent}" if agent and files.stem(path) != session else session
         if kind == "queue-operation":
             return session if record.get("content") else ""
-        known = kind in _BOOKKEEPING or kind in descriptions.KINDS or "parentUuid" in record
+        known = kind in _BOOKKEEPING or kind in (*descriptions.KINDS, "pr-link") or "parentUuid" in record
         return "" if known else None
 
     def push(self, record: Json, out: Projection) -> None:
@@ -109,6 +111,8 @@ class Claude(Adapter):
             self._line(thread, record, kind, out)
         elif kind == "queue-operation":
             queue_operation(thread, record, out)
+        elif kind == "pr-link":
+            descriptions.link_pull_request(thread, record, out)
         elif kind in descriptions.KINDS:
             self.title_rank = descriptions.note(record, self.title_rank, out)
         elif kind not in _BOOKKEEPING:

@@ -4,9 +4,11 @@ import re
 
 from datasette_trace_index.adapters import Json, Projection, embedded, mapping, string
 
+from .thread import Thread
+
 # By rank: a person's title beats a generated one, whichever is written last.
 _TITLES = {"agent-name": (1, "agentName"), "ai-title": (2, "aiTitle"), "custom-title": (3, "customTitle")}
-KINDS = frozenset({*_TITLES, "pr-link", "worktree-state"})
+KINDS = frozenset({*_TITLES, "worktree-state"})
 
 _HOUSEKEEPERS = ("acompact-", "aprompt_suggestion-")
 _WORKTREES = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\]")
@@ -17,10 +19,6 @@ def note(record: Json, title_rank: int, out: Projection) -> int:
     kind = record["type"]
     if kind == "worktree-state":
         out.describe(project_root=string(mapping(record.get("worktreeSession")).get("originalCwd")))
-    elif kind == "pr-link":
-        repository, is_pull, _ = (string(record.get("prUrl")) or "").partition("/pull/")
-        if is_pull and out.session.description.repository is None:
-            out.describe(repository=repository)
     else:
         rank, member = _TITLES[kind]
         if rank >= title_rank and (name := string(record.get(member))):
@@ -28,6 +26,18 @@ def note(record: Json, title_rank: int, out: Projection) -> int:
                 out.describe(name=name)
             return rank
     return title_rank
+
+
+def link_pull_request(thread: Thread, record: Json, out: Projection) -> None:
+    """The line is written again and again. The index takes a notice that is only an address for a pull request."""
+    address = string(record.get("prUrl"))
+    if address is None or address in thread.pull_requests:
+        return
+    thread.pull_requests.add(address)
+    out.add("runtime.notice", address, key=f"{thread.native_id} {address}")
+    repository, is_pull, _ = address.partition("/pull/")
+    if is_pull and out.session.description.repository is None:
+        out.describe(repository=repository)
 
 
 def locate(record: Json, out: Projection) -> bool:

@@ -36,6 +36,8 @@ class Thread(Struct):
     queue: Queue = field(default_factory=Queue)
     lines: dict[int, list[ItemRef]] = {}  # the Items of each line, should it be written again
 
+    pull_requests: set[str] = set()
+
     # The latest response, and for each one its output count and whether that is final.
     response: str | None = None
     calls_tools: bool = False

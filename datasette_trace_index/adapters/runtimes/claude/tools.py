@@ -18,6 +18,7 @@ from datasette_trace_index.adapters import (
     text_of,
 )
 
+from .edits import applied_edits
 from .notifications import HAND_BACK
 from .thread import EarlyResult, Thread
 
@@ -73,6 +74,8 @@ def tool_result(thread: Thread, block: Json, details: Json, out: Projection) -> 
         task = string(details.get("backgroundTaskId") or details.get("taskId"))
     if call is not None and (agent or task):
         _link(thread, call, agent, task, out)
+    if call is not None and "structuredPatch" in details:
+        out.edited(call, applied_edits(details))
     if not failed and _is_report(thread, call, details, text):
         peer = thread.child_id(agent) if agent else thread.delegations.get(call or 0)
         if text and text.startswith(HAND_BACK):

@@ -11,6 +11,7 @@ from datasette_trace_index.adapters import Adapter, Json, Projection, epoch_ms, 
 
 from . import names, thread
 from .dispatch import EVENTS, LINES, RESPONSE_ITEMS, dispatch
+from .edits import asked_edits
 from .state import Rollout
 
 _ENVELOPES = ("response_item", "event_msg", *LINES)
@@ -23,6 +24,7 @@ class Codex(Adapter):
     dot_folder = ".codex"
     telling_arguments = ("chars",)
     code_tools: ClassVar = {"exec": "js"}
+    edits = staticmethod(asked_edits)
 
     rollout: Rollout = field(default_factory=Rollout)
 

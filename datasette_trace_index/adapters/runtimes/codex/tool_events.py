@@ -4,16 +4,16 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import json
 
-from datasette_trace_index.adapters import PLACE_BITS, FileAction, Json, Projection, mapping, string, text_of
+from datasette_trace_index.adapters import PLACE_BITS, Json, Projection, mapping, string, text_of
 
 from . import outcomes, subagents
+from .edits import applied_edits
 from .outcomes import Outcome
 from .state import Call, Rollout
 from .tools import add_call, add_output
 from .turns import follow, note_work
 from .twins import EVENT, MODEL
 
-_CHANGES: dict[object, FileAction] = {"add": "write", "delete": "delete"}
 _NOT_ARGUMENTS = ("type", "id", "kind", "result", "results")
 _COLLAB_TOOLS = {
     "collab_agent_spawn_end": "spawn_agent",
@@ -49,8 +49,9 @@ def patch_end(rollout: Rollout, event: Json, out: Projection) -> None:
     call_id = _call_id(event, out)
     call = rollout.calls.get(call_id)
     if call is None:
-        changes = mapping(event.get("changes"))
-        call = add_call(rollout, call_id, "apply_patch", {"changes": changes}, out, _changed_files(changes))
+        call = add_call(rollout, call_id, "apply_patch", {"changes": mapping(event.get("changes"))}, out)
+    else:
+        out.edited(call.item, applied_edits(event))
     outcome = outcomes.of_event(event, _streams(event))
     # The output that follows may add an exit code and a duration, so this does not count as the end.
     add_output(call_id, call, outcome, out)
@@ -171,13 +172,3 @@ def _path(value: object) -> str | None:
     if path[2:3] == ":":
         return path[1:].replace("/", "\\")
     return f"//{uri.netloc}{path}" if uri.netloc else path
-
-
-def _changed_files(changes: Json) -> list[tuple[str, FileAction]]:
-    files: list[tuple[str, FileAction]] = []
-    for path, change in changes.items():
-        if destination := string(mapping(change).get("move_path")):
-            files += [(path, "delete"), (destination, "write")]
-        else:
-            files.append((path, _CHANGES.get(string(mapping(change).get("type")), "edit")))
-    return files

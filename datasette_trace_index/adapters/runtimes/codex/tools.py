@@ -3,25 +3,24 @@
 import json
 
 from datasette_trace_index.adapters import (
-    FileAction,
     ItemRef,
     Json,
     Projection,
     Script,
     embedded,
+    files_of,
     mapping,
-    patched_files,
     string,
 )
 
 from . import inputs, outcomes, subagents
+from .edits import SHELL_TOOLS, asked_edits
 from .outcomes import Outcome
 from .scripts import scripts_in_code, scripts_of
 from .state import Call, Rollout
 from .turns import note_work
 from .twins import ITEM, MODEL, digest
 
-_SHELL_TOOLS = frozenset({"exec_command", "shell_command", "shell", "local_shell", "container.exec"})
 _FORK_RECEIPT = "You are the newly spawned agent."
 
 
@@ -58,7 +57,6 @@ def add_call(
     name: str | None,
     arguments: object,
     out: Projection,
-    files: list[tuple[str, FileAction]] | None = None,
 ) -> Call:
     call = rollout.calls.get(call_id or "")
     # Some providers use an id again once its call has been answered.
@@ -72,7 +70,7 @@ def add_call(
     if name in subagents.DELEGATING_TOOLS:
         item = subagents.delegate(rollout, fields, target, key, out)
     else:
-        item = _add_tool_call(rollout, call_id, name, arguments, files, key, out)
+        item = _add_tool_call(rollout, call_id, name, arguments, key, out)
         if name == "write_stdin":
             target = str(fields.get("session_id"))
     call = Call(item, name, target, has_key=key is not None)
@@ -86,22 +84,16 @@ def _add_tool_call(
     call_id: str | None,
     name: str | None,
     arguments: object,
-    files: list[tuple[str, FileAction]] | None,
     key: str | None,
     out: Projection,
 ) -> ItemRef:
     thread, fields = rollout.thread, mapping(arguments)
     scripts: list[Script] | None = None
-    if name in _SHELL_TOOLS:
+    files = files_of(asked_edits(name, arguments))
+    if name in SHELL_TOOLS:
         command = fields.get("cmd") or fields.get("command")
-        if type(command) is list and len(command) == 2 and command[0] in ("apply_patch", "applypatch"):
-            files = patched_files(command[1])
-        else:
+        if not (type(command) is list and len(command) == 2 and command[0] in ("apply_patch", "applypatch")):
             scripts = scripts_of(command, fields.get("shell"), thread)
-            if scripts and "*** Begin Patch" in scripts[0][1] and "apply_patch" in scripts[0][1]:
-                files = patched_files(scripts[0][1])
-    elif name == "apply_patch":
-        files = files or patched_files(arguments)
     elif name == "view_image" and (path := string(fields.get("path"))):
         files = [(path, "read")]
     elif name == "exec" and type(arguments) is str and not thread.is_paginated:

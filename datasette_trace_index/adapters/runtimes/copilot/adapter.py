@@ -9,6 +9,7 @@ from msgspec import field
 from datasette_trace_index.adapters import Adapter, Json, Projection, home_folder, mapping, string, text_of
 
 from . import agents, conversation, session, tools, usage
+from .edits import asked_edits
 from .state import Agent, Log, unique
 
 _HANDLERS: dict[str, Callable[[Log, Agent, Json, Projection], None]] = {
@@ -85,6 +86,7 @@ class Copilot(Adapter):
     colour = "#9461e0"
     dot_folder = ".copilot"
     telling_arguments = ("skill", "intent")
+    edits = staticmethod(asked_edits)
 
     log: Log = field(default_factory=Log)
 

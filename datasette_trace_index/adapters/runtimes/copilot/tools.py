@@ -8,11 +8,12 @@ from datasette_trace_index.adapters import (
     ItemRef,
     Json,
     Projection,
+    apply_patch,
     embedded,
+    files_of,
     integer,
     mapping,
     mappings,
-    patched_files,
     string,
     text_of,
 )
@@ -63,7 +64,7 @@ def _add_call(log: Log, name: str | None, arguments: object, out: Projection) ->
     if name in _SHELLS:
         command = string(fields.get("command"))
         return out.tool_call(name, arguments, scripts=[(name, command)] if command else [])
-    files = patched_files(arguments) if name == "apply_patch" else []
+    files = files_of(apply_patch(arguments)) if name == "apply_patch" else []
     action = _FILE_ACTIONS.get(string(fields.get("command")) if name == "str_replace_editor" else name)
     if action and (path := string(fields.get("path"))):
         files = [(path, action)]

@@ -28,6 +28,7 @@ from datasette_trace_index.adapters import (
 )
 
 from . import files, tools
+from .edits import asked_edits
 from .prompts import parts, passages, spoken, workspace
 
 _MADE_UP_REPLIES = ("Got it. Thanks for the additional context!", "Binary content received.")
@@ -51,6 +52,7 @@ class Gemini(Adapter):
     retention = Retention(30, "general.sessionRetention in its settings.json")
     dot_folder = ".gemini"
     telling_arguments = ("dir_path",)
+    edits = staticmethod(asked_edits)
 
     is_subagent: bool = False
     is_windows: bool = False

@@ -16,6 +16,8 @@ from datasette_trace_index.adapters import (
     text_of,
 )
 
+from .edits import applied_edits
+
 _SHELL = "run_shell_command"
 _DELEGATING = ("invoke_agent", "delegate_to_agent")
 _FILE_ACTIONS: dict[str | None, FileAction] = {"read_file": "read", "write_file": "write", "replace": "edit"}
@@ -64,6 +66,8 @@ def add_result(call: Json, item: ItemRef | None, key: str, out: Projection) -> I
     failed = _FAILED.get(str(call.get("status")))
     if not failed and (child := string(call.get("agentId"))):
         return out.add("subagent.report", text, peer=child, key=key, has_images=has_images(result))
+    if item is not None:
+        out.edited(item, applied_edits(call))
     exit_code = _exit_code(text, failed) if text and call.get("name") == _SHELL else None
     if exit_code is not None:
         failed = failed or exit_code != 0
