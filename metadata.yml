@@ -36,6 +36,13 @@ databases:
           repository: The repository that its trace names.
           project: Its repository's main folder (worktrees together), or else its own folder.
           housekeeping: 1 if the Runtime ran it for itself, as a warm-up or a summary.
+          project_key: 'The same for every clone and worktree: host/owner/name, or else the project''s folder.'
+      project_names:
+        description: 'All that the project filter takes for a Session: the folders above it, its repository, and
+          their names.'
+        columns:
+          session_id: The Session.
+          name: With forward slashes, and in lower case unless it is a POSIX path.
       loops:
         description: One request and the agent's work on it, until it stops.
         columns:
@@ -48,6 +55,8 @@ databases:
           model: JSON {id, effort?, context_window?}.
           usage: 'JSON {input?, cached?, cache_write?, output, reasoning?}: the sum of its model_calls.'
           inherited: 1 for history replayed from another Session, which owns it.
+          request_item_id: Its request, or the task that a subagent was given.
+          answer_item_id: Its last final answer.
       items:
         description: 'Facts: a typed Semantic, and the Records that witness it.'
         columns:
@@ -105,6 +114,7 @@ databases:
           duration_ms: For an output, how long the call took.
           full_bytes: UTF-8 bytes of the whole text.
           estimated_tokens: A rough token count of the whole text.
+          benign: 1 if exit code 1 was an answer, as from grep, diff or test. No count takes that for a failure.
       model_calls:
         description: Each response of a model, counted once. Usage stated only per Session is a row with no Loop.
         columns:
@@ -120,9 +130,11 @@ databases:
           output: Output tokens, reasoning included.
           reasoning: Reasoning tokens.
           is_lower_bound: 1 if the Runtime never wrote the final count.
-          cost_usd: An estimate at that day's list price; NULL for a model with no known price.
+          cost_usd: An estimate at that day's list price, or else as the Runtime recorded it; NULL with neither.
+          model_key: One name for one model, however it is spelled.
       shell_commands:
-        description: A row for each program that a shell call ran. Outcome and duration are the whole call's.
+        description: Each program that a shell call ran, also under sudo or npx. Outcome and duration are the whole
+          call's.
         columns:
           item_id: The shell call.
           session_id: The Session that holds it.
@@ -133,6 +145,7 @@ databases:
           failed: 1 or 0; NULL if the outcome was not stated.
           duration_ms: How long it took, if that was stated.
           position: Its order in the call, from 0.
+          benign: 1 if exit code 1 was an answer, as from grep, diff or test. No count takes that for a failure.
       file_touches:
         description: Files named by file and patch tools.
         columns:
@@ -142,6 +155,7 @@ databases:
           path: The path, as the call gave it.
           action: read, write, edit or delete.
           failed: 1 if the call failed; NULL if the outcome was not stated.
+          resolved_path: The path joined to the call's or Session's folder, with forward slashes and no `..`.
       _meta:
         hidden: true
       _files:
@@ -161,6 +175,8 @@ databases:
       _spawns:
         hidden: true
       _sessions:
+        hidden: true
+      _project_names:
         hidden: true
       _loops:
         hidden: true

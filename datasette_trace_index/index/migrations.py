@@ -10,7 +10,7 @@ from sqlite_utils import Database, Migrations
 from .settle.projects import assign_projects
 from .settle.sessions import summarise
 from .storage.database import FORMAT
-from .storage.listings import list_everything
+from .storage.derived import derive_all
 from .storage.relations import RELATIONS, create_views
 from .storage.sql import column, scalar
 
@@ -22,6 +22,25 @@ STEPS_TO = {2: format_2}
 def rename_origins_to_claims(db: Database) -> None:
     for table in ("_items", "_loops", "_calls"):
         db.execute(f"ALTER TABLE {table} RENAME COLUMN origin TO claim")
+
+
+@format_2()
+def publish_projects_models_and_paths(db: Database) -> None:
+    for statement in (
+        "ALTER TABLE _sessions ADD project_key TEXT",
+        "ALTER TABLE _sessions ADD repository_key TEXT",
+        "ALTER TABLE _sessions ADD checkout_root TEXT",
+        "ALTER TABLE _sessions ADD checkout_remote TEXT",
+        "CREATE INDEX _sessions_by_project ON _sessions (project_key, working_directory)",
+        "CREATE TABLE _project_names (working_directory TEXT, project_key TEXT NOT NULL, names TEXT NOT NULL)",
+        "ALTER TABLE _calls ADD model_key TEXT",
+        "ALTER TABLE _items ADD benign INTEGER NOT NULL DEFAULT 0",
+        """CREATE INDEX _items_that_ask_or_answer ON _items (loop_id, position)
+           WHERE role IN ('human.request', 'agent.delegation', 'agent.final_answer')""",
+        "CREATE INDEX _items_with_exit_1 ON _items (session_id) WHERE exit_code = 1 OR benign",
+        "ALTER TABLE _touches ADD resolved_path TEXT",
+    ):
+        db.execute(statement)
 
 
 def migrate(connection: sqlite3.Connection) -> None:
@@ -45,6 +64,6 @@ def migrate(connection: sqlite3.Connection) -> None:
 
 def _derive_again(db: sqlite3.Connection) -> None:
     """All that follows from the stored facts by today's rules, so that the index is whole without a build."""
-    list_everything(db)
+    derive_all(db)
     summarise(db, set(column(db, "SELECT session_id FROM _sessions")))
     assign_projects(db)

@@ -112,11 +112,11 @@ def _walk(source: bytes, depth: int) -> "_Walk":
             return _walk(utf8_prefix(source, _OPENING_BYTES), depth)
         walk = _Walk(source, depth)
         walk.sequence(root.children, None)
+        walk.is_whole &= not (root.has_error or walk.missed_ends)
         if not walk.missed_ends:
             break
         for offset in walk.missed_ends:
             copy[offset] = ord(";")
-    walk.is_whole &= not (root.has_error or walk.missed_ends)
     return walk
 
 

@@ -18,7 +18,7 @@ from ..prices.price_list import PriceList
 from ..storage.archive import Archive
 from ..storage.catalog import UNCONFIRMED, locator, paths_of
 from ..storage.database import connect, format_of, is_damage, is_snapshot, write_lock
-from ..storage.listings import list_everything
+from ..storage.derived import derive_all
 from ..storage.locations import archive_path, beside, own_files_pattern, spool_folder
 from ..storage.sql import column, get_meta, has_table, scalar, set_meta
 from ..storage.trust import is_own_index, note_own_index
@@ -167,7 +167,7 @@ class _Build:
         if not is_own_index(db, self.index):
             _doubt_files(db)
         if not has_table(db, "item_search"):
-            list_everything(db)
+            derive_all(db)
         transaction.reprice()
         rules = ", ".join(f"{runtime} {adapter.rules}" for runtime, adapter in adapters().items())
         if self.options.rebuild or get_meta(db, "adapters") != rules:

@@ -10,7 +10,7 @@ from ...errors import TraceIndexError
 from ..prices.price_list import PriceList
 from ..storage.catalog import tombstone
 from ..storage.database import is_snapshot, write_lock
-from ..storage.listings import list_everything
+from ..storage.derived import derive_all
 from ..storage.locations import spool_folder
 from ..storage.relatives import archived_as, sharing_files, with_subagents
 from ..storage.sql import IDS, column, get_meta, id_list, set_meta
@@ -101,7 +101,7 @@ def finish_scrubbing(writer: Writer) -> bool:
     False if a reader is in the way; the next build tries again."""
     if not get_meta(writer.db, "scrubbing"):
         return True
-    list_everything(writer.transaction.db)
+    derive_all(writer.transaction.db)
     writer.commit()
     for db in writer.connections:
         db.execute("PRAGMA temp_store = FILE")  # VACUUM makes a copy of the whole file

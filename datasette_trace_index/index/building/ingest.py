@@ -18,7 +18,6 @@ from ...sources.framing import Frame, Stream, blocks, framer_for, open_source
 from ...sources.recognition import Empty, NotATrace, Recognition, Unreadable, recognise
 from ..storage.archive import Archive, compressor
 from ..storage.catalog import Content, KnownSource, known_sources, locator, new_token, tombstone
-from ..storage.listings import MAX_WAITING_BYTES
 from ..storage.retained import projector_for, retained
 from ..storage.sql import column, scalar
 from .matching import Change, Match, Neighbours, match, neighbours
@@ -260,7 +259,7 @@ class _Run:
         self.ingest, self.content, self.hasher = ingest, content, hasher
         self.framer = framer_for(content.is_document, offset)
         self.projector = projector_for(content, state)
-        self.length = self._spooled = 0
+        self.length = 0
         self.projected = Projected(state is None, offset, None, 0, [], False)
 
     def take(self, block: bytes, *, archive: bool) -> None:
@@ -292,8 +291,5 @@ class _Run:
         self.projected.damaged += [
             (records[position - records[0][0]][1], what) for what, position in facts.damaged
         ]
-        # The writer would not keep those of a very large Source.
-        bound, listing = self.ingest.settings.max_text_bytes, self._spooled < MAX_WAITING_BYTES
-        batch = encode_batch(records, facts, self.content.runtime, bound, listing=listing)
-        self._spooled += batch.items.size
+        batch = encode_batch(records, facts, self.content.runtime, self.ingest.settings.max_text_bytes)
         self.ingest.spool.put(batch)

@@ -11,7 +11,6 @@ from xxhash import xxh3_64_intdigest as hash64
 from ...adapters.facts import (
     PLACE_BITS,
     CallUsage,
-    Claim,
     Description,
     Facts,
     ItemFact,
@@ -25,7 +24,6 @@ from ...adapters.reader import RecordFact
 from ...model.semantic import ToolCall, ToolOutput
 from ...shell.parsing import parse_fragments
 from ..storage.blobs import Blob, encode_blob
-from ..storage.listings import Listed
 from ..storage.sql import Rows, Table
 
 # Where a name ends in `_id` or `_ids`, a worker puts the Source's own number for the thing (a Blob's
@@ -64,15 +62,12 @@ CALLS = Table("INSERT OR REPLACE INTO _calls", "source_id", "cost_usd", "key", *
 _call_members = attrgetter(*_CALL_MEMBERS.values())
 # SQLite's JSON functions refuse deeper values, which would fail every query that meets one.
 _MAX_ARGUMENT_DEPTH = 500
-_REPLAYED = int(Claim.REPLAYED)
 _encode = msgspec.json.Encoder().encode
 
 
 class Items(Struct):
     rows: Rows
     blobs: dict[bytes, Blob]  # by digest
-    listed: Listed
-    unlisted: list[ItemRef]  # left to the writer
     size: int  # of their texts and values
 
 
@@ -90,13 +85,11 @@ class Batch(Struct, tag=True):
     problems: list[tuple[str, str, int, int]]  # kind, what, how many Records, and the first
 
 
-def encode_batch(
-    records: list[RecordFact], facts: Facts, runtime: str, max_text_bytes: int, *, listing: bool
-) -> Batch:
+def encode_batch(records: list[RecordFact], facts: Facts, runtime: str, max_text_bytes: int) -> Batch:
     # Equal native ids in two Runtimes are not one event.
     salt = hash64(runtime.encode()) >> 1
     problems = _counted("unknown", facts.unknown) + _counted("damaged", facts.damaged)
-    items = encode_items(facts.items.values(), max_text_bytes, listing=listing)
+    items = encode_items(facts.items.values(), max_text_bytes)
     amendments = [(ref, _encode(change)) for ref, change in facts.amendments]
     batch = Batch([], [], [], items, [], amendments, facts.rewinds, facts.spawns, problems)
     for position, start, end, fingerprint, at in records:
@@ -135,10 +128,9 @@ def _loop_row(loop: LoopFact, salt: int) -> tuple[Any, ...]:
     )
 
 
-def encode_items(items: Iterable[ItemFact], max_text_bytes: int, *, listing: bool) -> Items:
-    """With `listing`, their rows for the search index too; but not of replayed ones, which seldom get any."""
+def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> Items:
     rows: Rows = []
-    blobs, listed, unlisted, size = {}, Listed(), [], 0
+    blobs, size = {}, 0
     for item in items:
         ref, role, value, place = item.ref, item.role, item.value, item.placement
         digest = content = tool_name = exit_code = failed = duration_ms = None
@@ -156,10 +148,6 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int, *, listing: boo
                 failed = None if value.failed is None else int(value.failed)
         if content is not None:
             size += len(content)
-            if listing and item.claim != _REPLAYED:
-                listed.add(ref, role, content)
-            else:
-                unlisted.append(ref)
         rows += (
             0,
             ref,
@@ -187,7 +175,7 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int, *, listing: boo
             item.claim,
             encoded.decode(),
         )
-    return Items(rows, blobs, listed, unlisted, size)
+    return Items(rows, blobs, size)
 
 
 def bound_call(call: ToolCall, scripts: list[tuple[str, str]] | None, max_text_bytes: int) -> ToolCall:

@@ -120,8 +120,7 @@ class SourceWriter:
         self._link_items(rows)
         self._add(ITEMS, rows)
         transaction.new_rows.add_blobs(items.blobs, items.size)
-        transaction.listings.pending.update(self._items.of(items.unlisted))
-        transaction.listings.add(items.listed, self._items.__getitem__, items.size)
+        transaction.derived.pending.update(ids)
 
     def _link_items(self, rows: Rows) -> None:
         """Put in the ids of all that they refer to, but for Blobs."""
@@ -144,10 +143,10 @@ class SourceWriter:
             item.amend(msgspec.json.decode(change, type=Amendment))
         except msgspec.ValidationError:
             return
-        self.transaction.listings.withdraw([item_id])
+        self.transaction.derived.withdraw([item_id])
         self.transaction.touched.add(stored["session_id"])
         self.transaction.loose_blobs.add(stored["blob_id"] or 0)
-        encoded = encode_items([item], self.max_text_bytes, listing=False)
+        encoded = encode_items([item], self.max_text_bytes)
         self._link_items(encoded.rows)
         row: dict[str, Any] = dict(zip(ITEMS.columns, encoded.rows, strict=True), source_id=self.source_id)
         kept_text = stored["blob_id"] if item.role in TEXT_MEMBER else None

@@ -6,7 +6,7 @@ from itertools import count
 
 from ..prices.price_list import PriceList
 from ..settle import settle
-from ..storage.listings import Listings
+from ..storage.derived import DerivedRows
 from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta, swap_ids
 from .new_rows import NewRows
 
@@ -29,7 +29,7 @@ class Transaction:
         db.execute("BEGIN IMMEDIATE")
         self._db, self.prices = db, prices
         self.new_rows = NewRows(db)
-        self.listings = Listings(db)
+        self.derived = DerivedRows(db)
         self.touched: set[int] = set()  # Sessions
         self.loose_blobs: set[int] = set()  # each has lost a reference
         self._counters = [count(get_meta(db, name) or 1) for name in _COUNTERS]
@@ -78,7 +78,7 @@ class Transaction:
                 (source_id,),
             ).fetchall()
             if table == "_items":
-                self.listings.withdraw(each for pair in pairs for each in pair)
+                self.derived.withdraw(each for pair in pairs for each in pair)
             for shown, hidden in pairs:
                 swap_ids(self.db, table, name, shown, hidden)
 
@@ -87,7 +87,7 @@ class Transaction:
         sessions = column(db, "SELECT session_id FROM _parts WHERE source_id = ?", source_id)
         self.touched.update(sessions)
         self.touch_spawned(source_id)
-        self.listings.withdraw(column(db, "SELECT item_id FROM _items WHERE source_id = ?", source_id))
+        self.derived.withdraw(column(db, "SELECT item_id FROM _items WHERE source_id = ?", source_id))
         self.loose_blobs.update(
             column(db, "SELECT blob_id FROM _items WHERE source_id = ? AND blob_id IS NOT NULL", source_id)
         )
@@ -116,7 +116,7 @@ class Transaction:
         """Call before `commit`. Returns the seconds that settling took."""
         db, started = self.db, time.monotonic()
         if self.touched:
-            settle(db, self.touched, self.listings)
+            settle(db, self.touched, self.derived)
         settling = time.monotonic() - started
         db.execute(
             f"DELETE FROM _blobs WHERE blob_id IN {IDS}"
@@ -125,7 +125,7 @@ class Transaction:
         )
         for name, counter in zip(_COUNTERS, self._counters, strict=True):
             set_meta(db, name, next(counter))
-        self.listings.publish()
+        self.derived.publish()
         return settling
 
     def commit(self) -> None:

@@ -35,7 +35,7 @@ class Columns(Struct, frozen=True, kw_only=True):
 
 # Tables from which no row is copied, whatever their columns.
 LEFT_OUT_TABLES = {"_files", "_resume", "_problems", "_spawns", "_tombstones"}
-DERIVED_TABLES = {"_meta", "_blobs", "_commands", "_touches"}
+DERIVED_TABLES = {"_meta", "_blobs", "_commands", "_touches", "_project_names"}
 
 # The key of a Loop or an Item can be a hash of its text, which would confirm a guess at a secret. A model
 # call's is made from the response's id, and lets a merge count the call once.
@@ -62,10 +62,11 @@ COPIED_TABLES = {
         numbers="session_id identity_record_id created_at last_active_at housekeeping forked_id"
         " forked_record_id parent_id parent_record_id adopted merged family",
         own_words="runtime",
-        labels="name working_directory project_root git_branch repository",
+        labels="name working_directory project_root git_branch repository repository_key",
         native_ids="native_id forked_native_id parent_native_id",
         derived="project items loops requests failures outcome model input cached output cost_usd"
-        " unpriced_calls",
+        " unpriced_calls project_key checkout_remote",
+        left_out="checkout_root",
     ),
     "_loops": Columns(
         numbers="loop_id source_id session_id start_record_id end_record_id number position started_at"
@@ -80,6 +81,7 @@ COPIED_TABLES = {
         numbers="call_id source_id session_id loop_id record_id cost_usd key claim is_lower_bound reasoning"
         " occurred_at input cached cache_write cache_write_1h output is_rollup",
         names="model",
+        derived="model_key",
         left_out="loop_number inherited twin_of",
     ),
     "_items": Columns(
@@ -89,6 +91,7 @@ COPIED_TABLES = {
         names="tool_name",
         native_ids="peer",
         rewritten="blob_id value",
+        derived="benign",
         left_out="twin_of loop_number call_ref key",
         # Only a tool call has trace text in its value.
         stand_ins={"key": "item_id", "value": "iif(role GLOB 'agent.tool_call*', '{}', value)"},

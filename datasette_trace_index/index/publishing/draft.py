@@ -16,7 +16,7 @@ from ..settle.projects import assign_projects
 from ..settle.sessions import summarise
 from ..storage.blobs import Blob
 from ..storage.database import create_schema
-from ..storage.listings import list_items
+from ..storage.derived import derive_all
 from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
 from .labels import redact_labels
 from .originals import Originals
@@ -153,8 +153,10 @@ class Draft:
         summarise(db, set(column(db, "SELECT session_id FROM _sessions")))
         # Putting a request on one line can join a name to its value.
         db.execute("UPDATE _sessions SET name = redacted(name) WHERE name IS NOT NULL")
+        # A Session keeps its repository even if the one that named it does not go out.
+        db.execute("UPDATE _sessions SET checkout_remote = repository_key")
         assign_projects(db)
-        list_items(db)
+        derive_all(db)
         set_meta(db, "max_text_bytes", self.max_text_bytes)
         db.execute("COMMIT")
         return self._contents()

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from ..storage.listings import Listings
+from ..storage.derived import DerivedRows
 from ..storage.sql import IDS, column, id_list
 from .ownership import settle_ownership
 from .projects import assign_projects
@@ -10,16 +10,21 @@ from .sessions import describe, link, summarise
 from .twins import merge_twins
 
 
-def settle(db: sqlite3.Connection, touched: set[int], listings: Listings) -> None:
+def settle(db: sqlite3.Connection, touched: set[int], derived: DerivedRows) -> None:
+    ids = id_list(touched)
+    folders = f"SELECT session_id, working_directory FROM _sessions WHERE session_id IN {IDS} AND items"
+    folders_before = set(db.execute(folders, (ids,)))
     for session_id in touched:
         describe(db, session_id)
-    ids = id_list(touched)
+    for session_id, _ in folders_before - set(db.execute(folders, (ids,))):
+        # Its relative paths now name other files.
+        derived.withdraw(column(db, "SELECT item_id FROM _items WHERE session_id = ?", session_id))
     tangled = f"""
         SELECT session_id FROM _sessions s WHERE session_id IN {IDS}
         AND (merged OR (SELECT count(*) > 1 OR max(reordered) FROM _parts WHERE session_id = s.session_id))"""
     for session_id in column(db, tangled, ids):
-        merge_twins(db, session_id, listings)
-    relatives = settle_ownership(db, touched, listings)
+        merge_twins(db, session_id, derived)
+    relatives = settle_ownership(db, touched, derived)
     for session_id, replayed_from in relatives.items():
         describe(db, session_id, replayed_from)
     changed = touched | relatives.keys()

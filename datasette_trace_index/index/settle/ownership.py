@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 
-from ..storage.listings import Listings
+from ..storage.derived import DerivedRows
 from ..storage.sql import IDS, column, id_list
 
 _RANKS = 1 << 20
@@ -16,7 +16,7 @@ ReplayedFrom = tuple[str, int] | None
 
 
 def settle_ownership(
-    db: sqlite3.Connection, touched: set[int], listings: Listings
+    db: sqlite3.Connection, touched: set[int], derived: DerivedRows
 ) -> dict[int, ReplayedFrom]:
     """Settle each family that a touched Session is or was in, and return the members."""
     groups = _sharing_keys(db, touched)
@@ -33,7 +33,7 @@ def settle_ownership(
     db.execute("CREATE TEMP TABLE IF NOT EXISTS owners (key INTEGER PRIMARY KEY, rank INTEGER)")
     settled: dict[int, ReplayedFrom] = {}
     for family in _families(members, groups if members <= touched else _sharing_keys(db, members)):
-        settled |= _settle_family(db, family, listings)
+        settled |= _settle_family(db, family, derived)
     return settled
 
 
@@ -60,7 +60,7 @@ def _families(members: set[int], groups: list[set[int]]) -> Iterable[frozenset[i
 
 
 def _settle_family(
-    db: sqlite3.Connection, family: frozenset[int], listings: Listings
+    db: sqlite3.Connection, family: frozenset[int], derived: DerivedRows
 ) -> dict[int, ReplayedFrom]:
     order = _by_seniority(db, family)
     ranked = id_list(order)
@@ -84,7 +84,7 @@ def _settle_family(
             ranked,
         )
         if table == "_items":
-            listings.withdraw(flipped)
+            derived.withdraw(flipped)
         db.execute(
             f"UPDATE {table} SET inherited = NOT inherited WHERE {id_column} IN {IDS}", (id_list(flipped),)
         )

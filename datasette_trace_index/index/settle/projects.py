@@ -1,52 +1,135 @@
-"""A Session's project: its repository's main folder, or else its working directory.
+"""A Session's project: its main folder, its key, and every name that selects it.
 
-Only what the traces say is used. The folders may be long gone, or on another machine.
+Only stored rows are used. The folders may be long gone, or on another machine.
 """
 
 import re
 import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
 
-# Worktrees kept inside their repository, as Claude Code and most people lay them out.
-_INNER_WORKTREE = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*", re.DOTALL)
+import msgspec
+
+from ...model.paths import path_key
+from ...model.repositories import repository_key
+
+# Worktrees kept inside their repository, in `.worktrees` or in a tool's `.TOOL/worktrees`.
+_INNER_WORKTREE = re.compile(r"[/\\]\.(?:claude[/\\])?worktrees[/\\].*", re.DOTALL)
 # Worktrees that a tool keeps in a folder of its own; never the main folder if there is another.
-_OUTER_WORKTREE = re.compile(r"[/\\]\.?worktrees[/\\]")
-_MAX_PATH = 4096
+_OUTER_WORKTREE = re.compile(r"/\.?worktrees/")
+_MAX_DEPTH = 32
+
+
+class _Place(NamedTuple):
+    """Where a Session ran."""
+
+    directory: str | None
+    root: str | None  # the top of its checkout, or else the directory
+    address: str | None  # of its repository
+
+
+class _Project(NamedTuple):
+    folder: str | None
+    key: str | None
+    repository: str | None  # the key, unless that is a folder
 
 
 def assign_projects(db: sqlite3.Connection) -> None:
     rows = db.execute(
-        "SELECT session_id, coalesce(project_root, working_directory), repository, project FROM _sessions"
+        """SELECT session_id, working_directory, coalesce(checkout_root, project_root, working_directory),
+                  coalesce(repository, checkout_remote), project, project_key, repository_key
+           FROM _sessions ORDER BY last_active_at DESC, native_id"""
     ).fetchall()
-    projects = _projects({(row[1], row[2]) for row in rows if row[1]})
+    projects = _projects(list(dict.fromkeys(_Place(*row[1:4]) for row in rows)))
     db.executemany(
-        "UPDATE _sessions SET project = ? WHERE session_id = ?",
-        [(project, row[0]) for row in rows if (project := projects.get((row[1], row[2]))) != row[3]],
+        "UPDATE _sessions SET (project, project_key, repository_key) = (?, ?, ?) WHERE session_id = ?",
+        [(*projects[row[1:4]], row[0]) for row in rows if projects[row[1:4]] != row[4:]],
     )
-
-
-def _projects(places: set[tuple[str, str | None]]) -> dict[tuple[str, str | None], str]:
-    folders = {
-        directory: _INNER_WORKTREE.sub("", directory).rstrip("/\\") or directory for directory, _ in places
-    }
-    checkouts = sorted(
-        ((folders[directory], _repository_name(url)) for directory, url in places if url),
-        key=lambda checkout: (bool(_OUTER_WORKTREE.search(checkout[0])), len(checkout[0]), checkout),
+    names = _names(projects)
+    stored = set(db.execute("SELECT * FROM _project_names"))
+    db.executemany(
+        "DELETE FROM _project_names WHERE working_directory IS ? AND project_key = ? AND names = ?",
+        stored - names,
     )
-    main_folder: dict[str, str] = {}
-    project_of: dict[str, str] = {}
-    for folder, repository in checkouts:
-        project_of.setdefault(folder, main_folder.setdefault(repository, folder))
-
-    def enclosing(folder: str) -> str:
-        ancestor = folder
-        while ancestor and ancestor not in project_of:
-            head = ancestor[:_MAX_PATH]
-            ancestor = head[: max(head.rfind("/"), head.rfind("\\"), 0)]
-        return project_of.get(ancestor, folder)
-
-    return {(directory, url): enclosing(folders[directory]) for directory, url in places}
+    db.executemany("INSERT INTO _project_names VALUES (?, ?, ?)", names - stored)
 
 
-def _repository_name(url: str) -> str:
-    """`owner/name`, which is the same for an SSH address, an HTTPS one and the bare name."""
-    return "/".join(re.split("[/:]", url.lower().rstrip("/").removesuffix(".git"))[-2:])
+def _projects(places: list[_Place]) -> dict[_Place, _Project]:
+    """`places` has the latest first. Folders are compared by their `path_key`."""
+    roots = {place: _INNER_WORKTREE.sub("", place.root) for place in places if place.root}
+    spelling = {path_key(root): root.rstrip("/\\") or root for root in sorted(roots.values(), reverse=True)}
+    stated = {place: repository_key(place.address or "") for place in places}
+    clones = [(path_key(root), repository) for place, root in roots.items() if (repository := stated[place])]
+    # A folder holds the repository that it is named after, or else the one that was last used there.
+    repository_in: dict[str, str] = {}
+    for folder, repository in sorted(clones, key=lambda clone: _name(clone[0]) != _name(clone[1])):
+        repository_in.setdefault(folder, repository)
+    # Folders that share a repository share a main folder.
+    main_of_repository: dict[str, str] = {}
+    main_of: dict[str, str] = {}
+    for folder, repository in sorted(
+        clones, key=lambda c: (bool(_OUTER_WORKTREE.search(c[0])), len(c[0]), c)
+    ):
+        main_of.setdefault(folder, main_of_repository.setdefault(repository, folder))
+    latest_under = {main_of[folder]: repository for folder, repository in reversed(repository_in.items())}
+
+    def project(place: _Place) -> _Project:
+        if place not in roots:
+            return _Project(None, stated[place], stated[place])
+        folder = path_key(roots[place])
+        clone = next((above for above in _upwards(folder) if above in main_of), None)
+        if clone is None:
+            return _Project(spelling[folder], folder, None)
+        main, repository = main_of[clone], stated[place] or repository_in[clone]
+        if _name(repository) == _name(latest_under[main]):
+            repository = latest_under[main]  # it has moved to another owner, or this is its fork
+        return _Project(spelling[main], repository, repository)
+
+    return {place: project(place) for place in places}
+
+
+def _names(projects: dict[_Place, _Project]) -> set[tuple[str | None, str, str]]:
+    """The rows of `_project_names`. A path is a `path_key`; any other name is in lower case."""
+    of_project: dict[str | None, set[str]] = {}
+    for place, project in projects.items():
+        names = of_project.setdefault(project.key, set())
+        names.update(_endings(project.repository), _endings(repository_key(place.address or "")))
+        if project.folder:
+            main, directory = path_key(project.folder), path_key(place.directory or project.folder)
+            names.update(_upwards(main), _endings(main))
+            # The top of any clone or worktree stands for the whole project.
+            if main not in _upwards(directory) or _is_inner_worktree(directory):
+                names.add(directory)
+    taken = set().union(*of_project.values())
+    directories = {path_key(place.directory) for place in projects if place.directory}
+    of_place: dict[tuple[str | None, str], set[str]] = {}
+    for place, project in projects.items():
+        if project.key:
+            names = of_place.setdefault((place.directory, project.key), set(of_project[project.key]))
+            above = list(_upwards(path_key(place.directory))) if place.directory else []
+            # A folder inside a project goes by its name only if no project does.
+            names.update(above, *(_endings(each) - taken for each in above if each in directories))
+    return {(*place, msgspec.json.encode(sorted(names)).decode()) for place, names in of_place.items()}
+
+
+def _is_inner_worktree(directory: str) -> bool:
+    inside = _INNER_WORKTREE.search(directory)
+    return inside is not None and "/" not in inside[0].partition("worktrees/")[2]
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    """The folder and each above it. The root of the file system is ''."""
+    yield folder.rstrip("/")
+    parts = folder.split("/", _MAX_DEPTH)
+    for depth in range(len(parts) - 1, 0, -1):
+        yield "/".join(parts[:depth])
+
+
+def _endings(path: str | None) -> set[str]:
+    """`c`, `b/c` and `a/b/c`."""
+    parts = (path or "").lower().lstrip("/").rsplit("/", _MAX_DEPTH)
+    return {"/".join(parts[start:]) for start in range(len(parts))} - {""}
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2].lower()

@@ -3,8 +3,11 @@
 import re
 import sqlite3
 
+from ...model.model_names import model_key
+from ...shell.programs import exit_1_is_an_answer
 from ..storage.search_text import TERMINAL_ESCAPE
 from ..storage.sql import IDS, column, id_list
+from ..storage.stored_calls import decode_call
 
 # A Session's Sources, the one that tells it best first.
 PARTS_IN_ORDER = """
@@ -102,11 +105,14 @@ def _adopt(db: sqlite3.Connection, ids: str) -> None:
 
 def summarise(db: sqlite3.Connection, changed: set[int]) -> None:
     ids = id_list(changed)
+    _mark_benign_exits(db, ids)
+    _key_models(db, ids)
     shown = "session_id = s.session_id AND twin_of IS NULL"
     db.execute(
         f"""UPDATE _sessions AS s SET
             (items, requests, failures) = (
-                SELECT count(*), total(role = 'human.request' AND NOT inherited), total(failed AND NOT inherited)
+                SELECT count(*), total(role = 'human.request' AND NOT inherited),
+                       total(failed AND NOT benign AND NOT inherited)
                 FROM _items WHERE {shown}),
             -- A fork whose ancestor is absent owns what it replays, and so began when that did.
             created_at = coalesce((
@@ -140,6 +146,32 @@ def summarise(db: sqlite3.Connection, changed: set[int]) -> None:
             for session_id, text, requests in unnamed.fetchall()
             if text or requests
         ],
+    )
+
+
+def _mark_benign_exits(db: sqlite3.Connection, ids: str) -> None:
+    outputs = db.execute(
+        f"""SELECT o.item_id, o.benign, iif(o.exit_code = 1, c.value, NULL)
+            FROM _items o LEFT JOIN _items c ON c.item_id = o.call_item_id AND c.role = 'agent.tool_call.shell'
+            WHERE o.session_id IN {IDS} AND (o.exit_code = 1 OR o.benign)""",
+        (ids,),
+    )
+    wrong = [
+        item_id
+        for item_id, benign, call in outputs
+        if benign != bool(call and exit_1_is_an_answer(decode_call(call).shell_fragments))
+    ]
+    db.execute(f"UPDATE _items SET benign = NOT benign WHERE item_id IN {IDS}", (id_list(wrong),))
+
+
+def _key_models(db: sqlite3.Connection, ids: str) -> None:
+    calls = db.execute(
+        f"SELECT model, call_id FROM _calls WHERE session_id IN {IDS} AND model_key IS NULL AND model IS NOT NULL",
+        (ids,),
+    )
+    db.executemany(
+        "UPDATE _calls SET model_key = ? WHERE call_id = ?",
+        [(model_key(model), call_id) for model, call_id in calls],
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from ...adapters.facts import PLACE_BITS
-from ..storage.listings import Listings
+from ..storage.derived import DerivedRows
 from ..storage.sql import column, id_list, swap_ids
 from .sessions import PARTS_IN_ORDER
 
@@ -16,10 +16,10 @@ Row = sqlite3.Row
 Twins = list[Row]
 
 
-def merge_twins(db: sqlite3.Connection, session_id: int, listings: Listings) -> None:
+def merge_twins(db: sqlite3.Connection, session_id: int, derived: DerivedRows) -> None:
     sources = column(db, f"SELECT source_id {PARTS_IN_ORDER}", session_id)
     loop_ids = _merge_loops(db, session_id, sources)
-    _merge_items(db, session_id, sources, loop_ids, listings)
+    _merge_items(db, session_id, sources, loop_ids, derived)
     if len(sources) > 1 or column(db, "SELECT merged FROM _sessions WHERE session_id = ?", session_id)[0]:
         _merge_calls(db, session_id, sources, loop_ids)
     _abandon_reverted(db, session_id)
@@ -100,7 +100,7 @@ def _merge_items(
     session_id: int,
     sources: list[int],
     loop_ids: dict[tuple[int, Any], int],
-    listings: Listings,
+    derived: DerivedRows,
 ) -> None:
     settled_columns = "twin_of, position, loop_id, loop_position, call_item_id, merged_record_ids"
     # The fullest wins: a Runtime that writes a fact twice cuts one of the two.
@@ -110,7 +110,7 @@ def _merge_items(
                      source_id, ref, loop_number, call_ref, record_id, record_ids
               FROM _items i WHERE session_id = ? AND source_id = ? ORDER BY seq"""
     groups = _twins(db, sql, session_id, sources)
-    listings.withdraw(row["id"] for twins in groups if not _shows_the_same(twins) for row in twins)
+    derived.withdraw(row["id"] for twins in groups if not _shows_the_same(twins) for row in twins)
     group_ids = [_keep_oldest_id(db, "_items", "item_id", twins) for twins in groups]
     public = {
         (row["source_id"], row["ref"]): ids[0]

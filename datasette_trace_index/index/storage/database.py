@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ...errors import DamagedIndex, TraceIndexError
-from .listings import create_search_table
+from .derived import create_search_table
 from .locations import beside, lock_path
 from .relations import create_views
 from .sql import PAGE_BYTES, get_meta, scalar, set_meta

@@ -47,6 +47,14 @@ def _of_last_output(column: str) -> str:
 _STRENGTH = "CASE WHEN i.heuristic THEN 'heuristic' ELSE 'structural' END"
 _PEER = f"(SELECT session_id FROM _sessions p WHERE p.native_id = i.peer AND p.runtime = {_of_session('runtime', 'i')})"
 _COUNTED = "NOT c.inherited AND c.twin_of IS NULL"
+# Whether the Item `i` asks its Session for something. A delegation that names the Session itself is its task.
+IS_REQUEST = (
+    f"(i.role = 'human.request' OR i.role = 'agent.delegation' AND i.peer IS {_of_session('native_id', 'i')})"
+)
+# Its roles are spelled as in the index `_items_that_ask_or_answer`, so that SQLite uses that.
+_OF_LOOP = """SELECT i.item_id FROM _items i WHERE i.loop_id = l.loop_id AND i.twin_of IS NULL
+        AND i.role IN ('human.request', 'agent.delegation', 'agent.final_answer')"""
+_BENIGN = "1 if exit code 1 was an answer, as from grep, diff or test. No count takes that for a failure."
 
 
 def semantic_sql(text: str) -> str:
@@ -155,6 +163,19 @@ RELATIONS = (
         ("repository", "repository", "The repository that its trace names."),
         ("project", "project", "Its repository's main folder (worktrees together), or else its own folder."),
         ("housekeeping", "housekeeping", "1 if the Runtime ran it for itself, as a warm-up or a summary."),
+        (
+            "project_key",
+            "project_key",
+            "The same for every clone and worktree: host/owner/name, or else the project's folder.",
+        ),
+    ),
+    _relation(
+        "project_names",
+        "All that the project filter takes for a Session: the folders above it, its repository, and their names.",
+        "_project_names p CROSS JOIN json_each(p.names) n\n"
+        "CROSS JOIN _sessions s ON s.project_key = p.project_key AND s.working_directory IS p.working_directory",
+        ("session_id", "s.session_id", "The Session."),
+        ("name", "n.value", "With forward slashes, and in lower case unless it is a POSIX path."),
     ),
     _relation(
         "loops",
@@ -190,6 +211,16 @@ RELATIONS = (
             "JSON {input?, cached?, cache_write?, output, reasoning?}: the sum of its model_calls.",
         ),
         ("inherited", "inherited", _INHERITED[2]),
+        (
+            "request_item_id",
+            f"({_OF_LOOP} AND {IS_REQUEST} ORDER BY i.position LIMIT 1)",
+            "Its request, or the task that a subagent was given.",
+        ),
+        (
+            "answer_item_id",
+            f"({_OF_LOOP} AND i.role = 'agent.final_answer' ORDER BY i.position DESC LIMIT 1)",
+            "Its last final answer.",
+        ),
     ),
     _items(
         "items",
@@ -258,6 +289,7 @@ RELATIONS = (
         ("duration_ms", "i.duration_ms", "For an output, how long the call took."),
         ("full_bytes", _of_blob("full_bytes"), "UTF-8 bytes of the whole text."),
         ("estimated_tokens", _of_blob("estimated_tokens"), "A rough token count of the whole text."),
+        ("benign", "i.benign", _BENIGN),
     ),
     _relation(
         "model_calls",
@@ -278,12 +310,13 @@ RELATIONS = (
         (
             "cost_usd",
             "cost_usd",
-            "An estimate at that day's list price; NULL for a model with no known price.",
+            "An estimate at that day's list price, or else as the Runtime recorded it; NULL with neither.",
         ),
+        ("model_key", "model_key", "One name for one model, however it is spelled."),
     ),
     _relation(
         "shell_commands",
-        "A row for each program that a shell call ran. Outcome and duration are the whole call's.",
+        "Each program that a shell call ran, also under sudo or npx. Outcome and duration are the whole call's.",
         "_commands c JOIN _items i USING (item_id)",
         ("item_id", "c.item_id", "The shell call."),
         _SESSION_ID,
@@ -294,6 +327,12 @@ RELATIONS = (
         ("failed", _of_last_output("failed"), "1 or 0; NULL if the outcome was not stated."),
         ("duration_ms", _of_last_output("duration_ms"), "How long it took, if that was stated."),
         ("position", "c.number", "Its order in the call, from 0."),
+        (
+            "benign",
+            "ifnull((SELECT o.benign FROM _items o WHERE o.call_item_id = c.item_id AND o.twin_of IS NULL"
+            " AND o.exit_code IS NOT NULL ORDER BY o.position DESC LIMIT 1), 0)",
+            _BENIGN,
+        ),
     ),
     _relation(
         "file_touches",
@@ -305,6 +344,11 @@ RELATIONS = (
         ("path", "c.path", "The path, as the call gave it."),
         ("action", "c.action", "read, write, edit or delete."),
         ("failed", _of_last_output("failed"), "1 if the call failed; NULL if the outcome was not stated."),
+        (
+            "resolved_path",
+            "c.resolved_path",
+            "The path joined to the call's or Session's folder, with forward slashes and no `..`.",
+        ),
     ),
 )
 

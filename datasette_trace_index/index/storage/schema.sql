@@ -104,6 +104,10 @@ CREATE TABLE _sessions (
     working_directory TEXT,
     project_root TEXT,
     project TEXT,
+    project_key TEXT,
+    repository_key TEXT,   -- the project's key, if that is a repository's
+    checkout_root TEXT,    -- these two are not settled, but read from the folder's .git by a build
+    checkout_remote TEXT,  -- '' once that was looked for in vain
     git_branch TEXT,
     repository TEXT,
     housekeeping INTEGER NOT NULL DEFAULT 0,
@@ -130,12 +134,16 @@ CREATE TABLE _sessions (
     unpriced_calls INTEGER,
     UNIQUE (native_id, runtime)
 );
+CREATE INDEX _sessions_by_project ON _sessions (project_key, working_directory);
 CREATE INDEX _sessions_by_activity ON _sessions (last_active_at);
 CREATE INDEX _sessions_by_parent ON _sessions (parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX _sessions_by_fork ON _sessions (forked_id) WHERE forked_id IS NOT NULL;
 CREATE INDEX _sessions_by_parent_name ON _sessions (parent_native_id) WHERE parent_native_id IS NOT NULL;
 CREATE INDEX _sessions_by_fork_name ON _sessions (forked_native_id) WHERE forked_native_id IS NOT NULL;
 CREATE INDEX _sessions_by_family ON _sessions (family) WHERE family IS NOT NULL;
+
+-- Settled: a JSON array of all that selects the Sessions of one folder and project.
+CREATE TABLE _project_names (working_directory TEXT, project_key TEXT NOT NULL, names TEXT NOT NULL);
 
 -- In the next three, `key` is a hash of the fact's native id, and `twin_of` (settled) hides a row
 -- in favour of the one that another Source of the same Session gave for the same key.
@@ -176,6 +184,7 @@ CREATE TABLE _calls (
     is_lower_bound INTEGER,
     reasoning INTEGER,
     model TEXT,
+    model_key TEXT,  -- settled
     occurred_at INTEGER,
     input INTEGER,
     cached INTEGER,
@@ -221,6 +230,7 @@ CREATE TABLE _items (
     exit_code INTEGER,
     failed INTEGER,
     duration_ms INTEGER,
+    benign INTEGER NOT NULL DEFAULT 0,  -- settled
     peer TEXT,  -- native id of the Session that the value names
     source_id INTEGER NOT NULL,
     ref INTEGER NOT NULL,  -- position of the first witness << 24 | place in it
@@ -238,11 +248,14 @@ CREATE INDEX _items_by_source ON _items (source_id, ref);
 CREATE INDEX _items_with_witnesses ON _items (source_id, record_ids) WHERE record_ids IS NOT NULL;
 CREATE INDEX _items_by_session ON _items (session_id, position);
 CREATE INDEX _items_by_loop ON _items (loop_id) WHERE loop_id IS NOT NULL;
+CREATE INDEX _items_that_ask_or_answer ON _items (loop_id, position)
+    WHERE role IN ('human.request', 'agent.delegation', 'agent.final_answer');
+CREATE INDEX _items_with_exit_1 ON _items (session_id) WHERE exit_code = 1 OR benign;
 CREATE INDEX _items_by_blob ON _items (blob_id) WHERE blob_id IS NOT NULL;
 CREATE INDEX _items_by_call ON _items (call_item_id, position, exit_code, failed, duration_ms, twin_of)
     WHERE call_item_id IS NOT NULL;
 
--- These two and `item_search` list only Items that are neither hidden nor inherited.
+-- These two and `item_search` have rows only for Items that are neither hidden nor inherited.
 CREATE TABLE _commands (
     item_id INTEGER NOT NULL,
     number INTEGER NOT NULL,
@@ -255,6 +268,7 @@ CREATE TABLE _touches (
     item_id INTEGER NOT NULL,
     number INTEGER NOT NULL,
     path TEXT NOT NULL,
+    resolved_path TEXT,
     action TEXT NOT NULL,
     PRIMARY KEY (item_id, number)
 ) WITHOUT ROWID;

@@ -1,4 +1,4 @@
-"""A stored tool call, as far as listing and searching read it. Decoding skips the rest."""
+"""A stored tool call, decoded straight from the `value` of its Item."""
 
 from typing import Any
 
@@ -6,29 +6,17 @@ import msgspec
 from msgspec import Struct
 
 from ...model.semantic import FileTouch
-from ...model.shell import ByteRange
-from ...model.text import TextContent
-
-
-class _Invocation(Struct, gc=False):
-    program: str
-
-
-class _Statement(Struct, gc=False):
-    range: ByteRange
-    invocations: list[_Invocation]
-
-
-class _Fragment(Struct, gc=False):
-    text: TextContent
-    statements: list[_Statement]
+from ...model.shell import ShellFragment
 
 
 class StoredCall(Struct, gc=False):
+    """Either role of call, with empty members where it has none."""
+
     tool_name: str = ""
     arguments: Any = None
+    working_directory: str | None = None
     files: tuple[FileTouch, ...] = ()
-    shell_fragments: tuple[_Fragment, ...] = ()
+    shell_fragments: tuple[ShellFragment, ...] = ()
 
 
 decode_call = msgspec.json.Decoder(StoredCall).decode

@@ -10,9 +10,8 @@ from contextlib import closing, contextmanager
 import pytest
 
 from datasette_trace_index.demo import DEMO_TRACES
-from datasette_trace_index.index.building import ingest
 from datasette_trace_index.index.proof.audit import audit
-from datasette_trace_index.index.storage import listings
+from datasette_trace_index.index.storage import derived
 from datasette_trace_index.sources import framing
 from tests.support import Index, cold_facts
 
@@ -37,17 +36,14 @@ def test_workers_and_small_batches_give_the_same_facts(index, demo_index, tmp_pa
     assert index.build(DEMO_TRACES).facts() == Index(demo_index).facts()
 
 
-@pytest.mark.parametrize("waiting_bytes", [0, 2000, 1 << 30])
 @pytest.mark.parametrize("block_bytes", [700, 1 << 20])
-def test_what_is_listed_is_what_the_stored_items_give(index, monkeypatch, waiting_bytes, block_bytes):
-    monkeypatch.setattr(listings, "MAX_WAITING_BYTES", waiting_bytes)
-    monkeypatch.setattr(ingest, "MAX_WAITING_BYTES", 2 * waiting_bytes)
+def test_derived_rows_are_what_the_stored_items_give(index, monkeypatch, block_bytes):
     monkeypatch.setattr(framing.blocks, "__defaults__", (None, block_bytes))
     built = index.build(DEMO_TRACES).facts()
     assert index.value("SELECT count(*) FROM _items WHERE inherited") > 0
     assert index.build(DEMO_TRACES, rebuild=True).facts() == built
     with closing(sqlite3.connect(index.path)) as db, db:
-        listings.list_everything(db)
+        derived.derive_all(db)
     assert index.facts() == built
 
 

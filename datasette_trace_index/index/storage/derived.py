@@ -1,0 +1,131 @@
+"""Rows that follow from a stored Item: its words in `item_search`, its commands and the files that it touches.
+
+Only an Item that is neither hidden nor inherited has any, so replayed history is never found or counted twice.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from ...model.paths import resolve_path
+from ...shell.programs import programs_run
+from .search_text import UNSEARCHED_ROLES, call_text, indexed
+from .sql import IDS, Table, chunked, column, id_list
+from .stored_calls import StoredCall, decode_call
+
+_COMMANDS = Table("INSERT OR FAIL INTO _commands", "item_id", "number", "program", "command")
+_TOUCHES = Table("INSERT OR FAIL INTO _touches", "item_id", "number", "path", "resolved_path", "action")
+_TABLE_NAMES = ("_commands", "_touches")
+_MAX_COMMAND_LENGTH = 2000
+# In ascending order, or FTS5 starts a new segment at each step back.
+_CONTENT = f"""
+    SELECT item_id, role,
+        iif(blob_id IS NULL, CAST(value AS BLOB), (SELECT CAST(text AS BLOB) FROM _blobs WHERE blob_id = i.blob_id)),
+        iif(blob_id IS NULL, (SELECT working_directory FROM _sessions WHERE session_id = i.session_id), NULL)
+    FROM _items i
+    WHERE item_id IN {IDS} AND twin_of IS NULL AND NOT inherited
+      AND role NOT IN ({", ".join(map(repr, sorted(UNSEARCHED_ROLES)))})
+      AND (blob_id IS NOT NULL OR role GLOB 'agent.tool_call*')
+    ORDER BY item_id
+"""
+
+Row = tuple[object, ...]
+
+
+def create_search_table(db: sqlite3.Connection) -> None:
+    db.execute(
+        "CREATE VIRTUAL TABLE item_search USING"
+        " fts5(text, tool_text, content='', tokenize='unicode61 remove_diacritics 2')"
+    )
+    # Each commit makes a segment. A few dozen hardly slow a search, and merging them slows a build.
+    settings = {"rank": "bm25(10.0, 1.0)", "hashsize": 16 << 20, "automerge": 48, "crisismerge": 96}
+    db.executemany("INSERT INTO item_search (item_search, rank) VALUES (?, ?)", settings.items())
+
+
+def derive_all(db: sqlite3.Connection) -> None:
+    """Make every row afresh, with a new search table that holds no trace of deleted words."""
+    db.execute("DROP TABLE IF EXISTS item_search")
+    create_search_table(db)
+    for name in _TABLE_NAMES:
+        db.execute(f"DELETE FROM {name}")
+    _derive(db, column(db, "SELECT item_id FROM _items ORDER BY 1"))
+
+
+class DerivedRows:
+    """New and changed Items wait in `pending` until it is settled which of them count."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+        self.pending: set[int] = set()
+
+    def withdraw(self, item_ids: Iterable[int]) -> None:
+        """Call before Items change or go. Whatever then has those ids gets its rows from `publish`."""
+        changing = sorted(set(item_ids) - self.pending)
+        for ids in chunked(changing):
+            self.db.executemany(
+                "INSERT INTO item_search (item_search, rowid, text, tool_text) VALUES ('delete', ?, ?, ?)",
+                (words for words, _, _ in _read(self.db, ids)),
+            )
+            for name in _TABLE_NAMES:
+                self.db.execute(f"DELETE FROM {name} WHERE item_id IN {IDS}", (id_list(ids),))
+        self.pending.update(changing)
+
+    def publish(self) -> None:
+        _derive(self.db, sorted(self.pending))
+        self.pending.clear()
+
+
+def _derive(db: sqlite3.Connection, item_ids: list[int]) -> None:
+    rows: dict[Table, list[Row]] = {}
+
+    def search_rows(ids: list[int]) -> Iterator[Row]:
+        for words, call, folder in _read(db, ids):
+            yield words
+            for table, row in _call_rows(call, folder) if call else ():
+                rows.setdefault(table, []).append((words[0], *row))
+
+    for ids in chunked(item_ids):
+        db.executemany("INSERT INTO item_search (rowid, text, tool_text) VALUES (?, ?, ?)", search_rows(ids))
+        while rows:
+            table, its_rows = rows.popitem()
+            table.insert(db, list(chain.from_iterable(its_rows)))
+
+
+def _read(db: sqlite3.Connection, item_ids: list[int]) -> Iterator[tuple[Row, StoredCall | None, str | None]]:
+    """Each Item's row of `item_search`; and for a tool call, the call and its Session's folder."""
+    for item_id, role, content, folder in db.execute(_CONTENT, (id_list(item_ids),)):
+        if role.startswith("agent.tool_call"):
+            call = decode_call(content)
+            yield (item_id, "", indexed(call_text(call).encode())), call, folder
+        elif role == "tool.output":
+            yield (item_id, "", indexed(content)), None, None
+        else:
+            yield (item_id, indexed(content), ""), None, None
+
+
+def _call_rows(call: StoredCall, folder: str | None) -> Iterator[tuple[Table, Row]]:
+    """Each row without its first column, the Item."""
+    for number, command in enumerate(_commands(call)):
+        yield _COMMANDS, (number, *command)
+    for number, file in enumerate(call.files):
+        yield (
+            _TOUCHES,
+            (number, file.path, resolve_path(file.path, call.working_directory, folder), file.action),
+        )
+
+
+def _commands(call: StoredCall) -> Iterator[tuple[str | None, str]]:
+    """Each program with its statement. A script in which none was found stands whole."""
+    for fragment in call.shell_fragments:
+        script = fragment.text.value.encode()
+        if not any(statement.invocations for statement in fragment.statements):
+            yield None, fragment.text.value[:_MAX_COMMAND_LENGTH]
+        for statement in fragment.statements:
+            # Bounded, as nested statements would repeat the script once for each level.
+            start = statement.range.start
+            text = script[start : min(statement.range.end, start + _MAX_COMMAND_LENGTH)].decode(
+                errors="ignore"
+            )
+            for invocation in statement.invocations:
+                for run in programs_run(invocation):
+                    yield run.program, text
