@@ -95,11 +95,13 @@ class TraceIndex:
         on_progress: Callable[[int, int], None] | None = None,
         on_wait: Callable[[str], None] | None = None,
     ) -> "BuildReport":
-        """Index files and folders; with none, every Runtime's usual folders. What could not be read is
-        in the report's `failed`. `on_progress` is given the bytes done and the bytes in all."""
-        from .adapters.registry import adapters
+        """Index files and folders, and remember them. With none: the Runtimes' usual folders and all that are
+        remembered. What could not be read is in the report's `failed`.
+
+        `on_progress` is given the bytes done and the bytes in all; `on_wait`, a message if another build is running.
+        """
+        from .index.build_log import changing_log, noting_failure, read_log
         from .index.building.build import BuildOptions, build
-        from .sources.discovery import usual_roots
 
         self.close()  # a connection must not be carried into a forked worker
         options = BuildOptions(
@@ -110,9 +112,21 @@ class TraceIndex:
             on_progress=on_progress,
             on_wait=on_wait,
         )
-        return build(
-            self.path, [Path(path).expanduser() for path in paths] or usual_roots(adapters()), options
-        )
+        named = [Path(path).expanduser() for path in paths]
+        roots = named or read_log(self.path).roots()
+        with noting_failure(self.path):
+            report = build(self.path, roots, options)
+        with changing_log(self.path) as log:
+            log.remember(named)
+            log.note_build(roots, len(report.failed))
+        return report
+
+    def drop_paths(self, *paths: StrPath) -> None:
+        """Stop looking at paths that a build remembered. What was indexed from them stays."""
+        from .index.build_log import changing_log
+
+        with changing_log(self.path) as log:
+            log.drop(Path(path).expanduser() for path in paths)
 
     # Sessions and Items
 

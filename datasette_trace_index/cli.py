@@ -15,6 +15,7 @@ from .errors import TraceIndexError
 # Each is the function of that name in the module of that name under `commands`.
 COMMANDS = (
     "serve",
+    "setup",
     "build",
     "status",
     "search",

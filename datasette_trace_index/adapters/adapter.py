@@ -1,6 +1,6 @@
 """What a Runtime's adapter provides."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import ClassVar
 
@@ -19,6 +19,20 @@ class Retention(Struct, frozen=True):
 
     days: int
     setting: str  # where to change that, for a person to read
+
+
+def _command_and_arguments(command: list[str]) -> Json:
+    return {"command": command[0], "args": command[1:]}
+
+
+class Extensions(Struct, frozen=True):
+    """Where a Runtime looks for the user's own skills and MCP servers."""
+
+    home: Path  # a folder that is there if the Runtime is installed
+    skills: Path | None = None
+    mcp_settings: Path | None = None  # JSON, or TOML if its name says so
+    mcp_section: str = "mcpServers"
+    mcp_entry: Callable[[list[str]], Json] = _command_and_arguments  # for the command that starts a server
 
 
 class Adapter(Struct):
@@ -90,4 +104,9 @@ class Adapter(Struct):
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:
         """The words of the command that continues a Session."""
+        return None
+
+    @classmethod
+    def extensions(cls) -> Extensions | None:
+        """For `setup`, which registers the skill and the MCP server there."""
         return None

@@ -4,7 +4,7 @@ from ..model.edits import Edit
 from ..model.objects import Outcome
 from ..model.semantic import FileAction, Role
 from ..sources.decoding import without_surrogates
-from .adapter import Adapter, Retention, hookimpl
+from .adapter import Adapter, Extensions, Retention, hookimpl
 from .content import has_images, text_of
 from .edits import apply_patch, files_of, replacements, unified_diff, whole_file
 from .facts import PLACE_BITS, ItemRef, Script
@@ -19,6 +19,7 @@ __all__ = [
     "ROOT",
     "Adapter",
     "Edit",
+    "Extensions",
     "FileAction",
     "ItemRef",
     "Json",

@@ -1,6 +1,7 @@
 """`trace-index build`."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 import click
 
 from ..api import TraceIndex
+from ..index.build_log import read_log
 from ..index.building.report import BuildReport, Note
 from .options import db_option, json_option
 from .output import counted, echo_json, say
@@ -28,6 +30,10 @@ _CHANGES = {"same": "already indexed", "shorter": "a prefix of what is indexed"}
     help="How much of each text the index holds. Remembered; at first 65536.",
 )
 @click.option("--archive/--no-archive", default=None, help="Keep the traces' bytes. Remembered; at first on.")
+@click.option("--drop", is_flag=True, help="Stop looking at PATHS. What was indexed from them stays.")
+@click.option(
+    "--scheduled", is_flag=True, help="For a scheduler: print nothing, and leave if a build is running."
+)
 @json_option
 def build(
     paths: tuple[Path, ...],
@@ -35,9 +41,11 @@ def build(
     rebuild: bool,
     max_text_bytes: int | None,
     archive: bool | None,
+    drop: bool,
+    scheduled: bool,
     as_json: bool,
 ) -> None:
-    """Index trace files or folders; with no PATHS, every Runtime's usual folders.
+    """Index trace files or folders; with no PATHS, every Runtime's usual folders and the PATHS of earlier builds.
 
     Only what has changed is read. Exits 1 if a trace could not be read.
 
@@ -45,6 +53,14 @@ def build(
         trace-index build
         trace-index build ~/backups/laptop
     """
+    if drop:
+        if not paths:
+            raise click.UsageError("Name the paths to drop. `trace-index status` lists them.")
+        TraceIndex(index).drop_paths(*paths)
+        say(f"Dropped {counted(len(paths), 'path')}. `trace-index forget` removes what was indexed.")
+        return
+    if scheduled:
+        sys.exit(_build_unattended(index))
     # Facts hold no cycles, and the collector would walk them again and again.
     gc.disable()
     try:
@@ -60,6 +76,13 @@ def build(
         print_report(report, index)
     if report.failed:
         sys.exit(1)
+
+
+def _build_unattended(index: Path) -> bool:
+    """Whether it failed, which `status` and the pages then tell."""
+    if schedule := read_log(index).schedule:
+        os.environ.update(schedule.environment)
+    return bool(TraceIndex(index).build(on_wait=lambda message: sys.exit()).failed)
 
 
 def build_with_progress(index: Path, paths: Sequence[Path], **options: Any) -> BuildReport:

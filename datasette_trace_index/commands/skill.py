@@ -1,9 +1,8 @@
 """`trace-index skill`."""
 
-from pathlib import Path
-
 import click
 
+from ..setup.skill import skill_text
 from .options import db_option, json_option
 from .output import echo, echo_json
 
@@ -18,10 +17,7 @@ def skill(index: object, as_json: bool) -> None:
         mkdir -p YOUR_AGENTS_SKILLS/trace-index
         trace-index skill > YOUR_AGENTS_SKILLS/trace-index/SKILL.md
     """
-    from ..adapters.registry import runtime_titles
-
-    text = Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8")
-    text = text.replace("{runtimes}", ", ".join(runtime_titles()))
+    text = skill_text()
     if as_json:
         echo_json(text)
     else:

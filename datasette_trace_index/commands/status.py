@@ -8,6 +8,7 @@ import click
 
 from ..adapters.registry import retention_notices
 from ..api import TraceIndex
+from ..index.reading.times import format_time
 from ..index.status import Status
 from .options import db_option, json_option
 from .output import counted, echo, echo_json
@@ -33,10 +34,16 @@ def _print(found: Status) -> None:
     if not found.is_snapshot:
         echo(f"Archive  {'on' if found.archive else 'off'}, {_size(found.archive_bytes)}")
     echo(f"Holds    {', '.join(counted(number, name[:-1].title()) for name, number in found.counts.items())}")
+    if found.last_build_at:
+        minutes = found.scheduled_minutes
+        plan = f"every {counted(minutes, 'minute')}" if minutes else "not scheduled (see `trace-index setup`)"
+        echo(f"Built    {format_time(found.last_build_at, None)}; {plan}")
     if found.prices:
         echo(f"Prices   {found.prices}")
     if found.forgotten_sessions:
         echo(f"Forgot   {counted(found.forgotten_sessions, 'Session')}")
+    _section("Warnings", found.warnings)
+    _section("Remembered paths; `build --drop PATH` stops", [each.path for each in found.paths])
     _section(
         "Runtimes",
         [

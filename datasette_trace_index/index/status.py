@@ -6,8 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from .build_log import NamedPath, read_log
 from .building.report import Note, problems
 from .storage.archive import Archive
 from .storage.catalog import SESSION_TOMBSTONE_BYTES, locator, paths_of
@@ -36,11 +37,16 @@ class Status(Struct):
     not_understood: list[dict[str, Any]]
     damaged: list[dict[str, Any]]
     forgotten_sessions: int
+    paths: list[NamedPath]  # that a bare build looks at, beside the usual folders
+    last_build_at: int | None
+    scheduled_minutes: int | None
+    warnings: list[str]
 
 
 def read_status(db: sqlite3.Connection, index: Path) -> Status:
     tables = {"sources": "_sources", "records": "_records", "sessions": "_sessions", "loops": "loops"}
     counts = {name: scalar(db, f"SELECT count(*) FROM {table}") for name, table in tables.items()}
+    log = read_log(index)
     return Status(
         index=locator(str(index)),
         format=scalar(db, "PRAGMA user_version"),
@@ -66,6 +72,10 @@ def read_status(db: sqlite3.Connection, index: Path) -> Status:
         forgotten_sessions=scalar(
             db, "SELECT count(*) FROM _tombstones WHERE length(digest) = ?", SESSION_TOMBSTONE_BYTES
         ),
+        paths=[structs.replace(each, path=locator(each.path)) for each in log.paths],
+        last_build_at=log.built_at,
+        scheduled_minutes=log.schedule.minutes if log.schedule else None,
+        warnings=log.warnings(db),
     )
 
 

@@ -1,0 +1,1 @@
+"""Setting up a machine: a scheduled build, and the skill and MCP server in each agent that is found."""
