@@ -1,150 +1,180 @@
-// Brings into a served transcript what its links lead to: long bodies, subagents, other pages, new Items.
-(() => {
-  const transcript = document.getElementById("transcript");
-  const byId = (id) => document.getElementById(id);
-  const foldOf = (element) => (element.matches("details") ? element : element.querySelector("details"));
-  const changed = () => document.dispatchEvent(new CustomEvent("trace-index:changed"));
+// Brings into a served transcript what its links lead to: long bodies, subagents, other pages. The reader's
+// place is what has been brought in, so a change in the index, Back and a reload all fetch that place again.
+const { getPage, morph, refreshWith, show } = await import(document.getElementById("watching").src);
+const transcript = document.getElementById("transcript");
+const byId = (id) => document.getElementById(id);
+const all = (root, selector) => [...root.querySelectorAll(selector)];
+const changed = () => document.dispatchEvent(new CustomEvent("trace-index:changed"));
+// Entries kept on each side of the screen when a long run of them is fetched again.
+const KEPT = 400;
+const FOLDS = ".group, .entry > details";
+const PARTS = "details[open] > .body > [data-body], details[open] > .peer > [data-nested]";
 
-  async function get(url) {
-    const response = await fetch(url);
-    if (!response.ok) throw new Error(`${response.status} from ${url}`);
-    return response;
+// One change of the document at a time, each made to what the last one left.
+let queue = Promise.resolve();
+const inTurn = (change) => (queue = queue.catch(() => {}).then(change));
+
+// Follows a link in place, once. If that fails the link is still there to click.
+function follow(link, load) {
+  if (link.ariaBusy) return;
+  link.ariaBusy = "true";
+  inTurn(() => link.isConnected && load(link))
+    .then(changed, () => document.dispatchEvent(new CustomEvent("trace-index:say", { detail: "That could not be fetched" })))
+    .finally(() => (link.ariaBusy = null));
+}
+
+async function loadPart(link) {
+  const page = await getPage(link.href);
+  if (link.matches("[data-body]")) return link.closest(".body").replaceWith(page.querySelector("#item > .body"));
+  if (link.matches("[data-rest]")) {
+    link.closest("[id]").dataset.whole = "";
+    return link.closest(".output, .body").replaceChildren(...page.querySelector("#item > .body").children);
   }
-  const getPage = async (url) => new DOMParser().parseFromString(await (await get(url)).text(), "text/html");
+  const nested = Object.assign(document.createElement("div"), { className: "nested entries" });
+  for (const entry of all(page, "#entries [id]")) if (link.ownerDocument.getElementById(entry.id)) entry.removeAttribute("id");
+  nested.append(...page.getElementById("entries").children);
+  const later = page.querySelector("#later [rel]");
+  if (later) nested.append(Object.assign(later, { rel: "", textContent: "The rest is in its own Session →" }));
+  delete link.dataset.nested;
+  link.parentElement.after(nested);
+}
 
-  // Follows a link in place, once. If that fails the link is still there to click.
-  async function follow(link, use) {
-    if (link.ariaBusy) return;
-    link.ariaBusy = "true";
-    try {
-      use(await getPage(link.href));
-      changed();
-    } catch {
-      document.dispatchEvent(new CustomEvent("trace-index:say", { detail: "The server did not answer" }));
-    }
-    link.ariaBusy = null;
-  }
-
-  const loadBody = (link) => follow(link, (page) => link.closest(".body").replaceWith(page.querySelector("#item > .body")));
-
-  function loadSubagent(link) {
-    follow(link, (page) => {
-      const nested = Object.assign(document.createElement("div"), { className: "nested entries" });
-      for (const entry of page.querySelectorAll("#entries [id]")) if (byId(entry.id)) entry.removeAttribute("id");
-      nested.append(...page.getElementById("entries").children);
-      const later = page.querySelector("#later [rel]");
-      if (later) nested.append(Object.assign(later, { rel: "", textContent: "The rest is in its own Session →" }));
-      delete link.dataset.nested;
-      link.parentElement.after(nested);
-    });
-  }
-
-  transcript.addEventListener("toggle", ({ target }) => {
-    if (!target.open) return;
-    target.querySelectorAll(":scope > .body > [data-body]").forEach(loadBody);
-    target.querySelectorAll(":scope > .peer > [data-nested]").forEach(loadSubagent);
-  }, true);
-  transcript.querySelectorAll("details[open] > .peer > [data-nested]").forEach(loadSubagent);
-
-  function loadLater(link) {
-    follow(link, (page) => {
-      byId("entries").append(...[...page.getElementById("entries").children].filter((entry) => !byId(entry.id)));
-      byId("later").replaceChildren(...page.getElementById("later").childNodes);
-      watchEnd();
-    });
-  }
-
-  function loadEarlier(link) {
-    follow(link, (page) => {
-      const anchor = byId("entries").querySelector(":scope > :not(.loop)");
-      const before = anchor?.getBoundingClientRect().top;
-      const earlier = [...page.getElementById("entries").children];
-      for (const entry of earlier) byId(entry.id)?.remove();
-      byId("entries").prepend(...earlier);
-      byId("earlier").replaceChildren(...page.getElementById("earlier").childNodes);
-      if (anchor) scrollBy(0, anchor.getBoundingClientRect().top - before);
-    });
-  }
-
-  function useOutline(page) {
-    const outline = byId("outline");
-    const fresh = page.getElementById("outline");
-    for (const fold of outline.children) fresh.querySelector(`details.${fold.className}`)?.toggleAttribute("open", fold.open);
-    outline.replaceChildren(...fresh.children);
-  }
-
-  document.addEventListener("click", (event) => {
-    const link = event.target.closest("a");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    if (link.matches("#transcript [data-rest]")) {
-      const body = link.closest(".output") ?? link.closest(".body");
-      follow(link, (page) => body.replaceChildren(...page.querySelector("#item > .body").children));
-    } else if (link.matches("#later [rel]")) loadLater(link);
-    else if (link.matches("#earlier [rel]")) loadEarlier(link);
-    else if (link.matches("[data-outline]")) follow(link, useOutline);
-    else return;
-    event.preventDefault();
-  });
-
-  const end = new IntersectionObserver(([seen]) => {
-    const link = byId("later").querySelector("[rel]");
-    if (seen.isIntersecting && link) loadLater(link);
-  }, { rootMargin: "0px 0px 600px 0px" });
-  function watchEnd() {
-    end.disconnect();
-    end.observe(byId("later"));
-  }
+async function loadLater(link) {
+  const page = await getPage(link.href);
+  byId("entries").append(...[...page.getElementById("entries").children].filter((entry) => !byId(entry.id)));
+  byId("later").replaceChildren(...page.getElementById("later").childNodes);
   watchEnd();
+}
 
-  const tallies = byId("outline").dataset.tallies;
-  if (tallies) follow({ href: tallies }, useOutline);
+async function loadEarlier(link) {
+  const page = await getPage(link.href);
+  const anchor = topEntry();
+  const earlier = [...page.getElementById("entries").children];
+  for (const entry of earlier) byId(entry.id)?.remove();
+  byId("entries").prepend(...earlier);
+  byId("earlier").replaceChildren(...page.getElementById("earlier").childNodes);
+  scrollBack(anchor);
+}
 
-  // A live Session. Its newest entries are fetched again, since outputs and roles arrive late.
-  async function grow() {
-    const entries = [...byId("entries").querySelectorAll(":scope > .entry")];
-    const url = new URL(location.href);
-    for (const name of ["item", "before", "outline"]) url.searchParams.delete(name);
-    url.searchParams.set("from", entries.at(-Math.min(entries.length, 30))?.dataset.position ?? 0);
-    const page = await getPage(url);
-    const wasAtEnd = scrollY > 0 && innerHeight + scrollY > document.documentElement.scrollHeight - 120;
-    byId("about").replaceWith(page.getElementById("about"));
-    if (byId("later").querySelector("[rel]")) return;
-    for (const fresh of [...page.getElementById("entries").children]) {
-      const old = byId(fresh.id);
-      if (old && old.dataset.state === fresh.dataset.state) continue;
-      if (fresh.matches(".group")) for (const member of fresh.querySelectorAll("[id]")) byId(member.id)?.remove();
-      if (old) old.replaceWith(fresh);
-      else byId("entries").append(fresh);
-      if (old && foldOf(old)?.open) foldOf(fresh)?.setAttribute("open", "");
-    }
-    if (byId("entries").children.length) byId("nothing")?.remove();
-    byId("later").replaceChildren(...page.getElementById("later").childNodes);
-    byId("failure")?.remove();
-    document.querySelector(".find").before(page.getElementById("failure") ?? "");
-    if (!page.getElementById("outline").dataset.tallies) useOutline(page);
-    else follow({ href: page.getElementById("outline").dataset.tallies }, useOutline);
-    watchEnd();
-    changed();
-    if (wasAtEnd) scrollTo(0, document.documentElement.scrollHeight);
+async function loadOutline(link) {
+  morph(byId("outline"), (await getPage(link.href)).getElementById("outline"));
+}
+
+const end = new IntersectionObserver(([seen]) => {
+  const link = seen.target.querySelector("[rel]");
+  if (seen.isIntersecting && link) follow(link, loadLater);
+}, { rootMargin: "0px 0px 600px 0px" });
+function watchEnd() {
+  end.disconnect();
+  if (byId("later")) end.observe(byId("later"));
+}
+
+// The reader's place.
+
+const ownEntries = () => all(document, "#entries .entry:not(.nested .entry)");
+
+function topEntry() {
+  const entry = ownEntries().find((entry) => entry.checkVisibility() && entry.getBoundingClientRect().bottom > 0);
+  return entry && { id: entry.id, position: entry.dataset.position, top: entry.getBoundingClientRect().top };
+}
+
+function scrollBack(anchor) {
+  const entry = anchor && (byId(anchor.id) ?? ownEntries().find((entry) => entry.dataset.position === anchor.position));
+  if (entry) scrollBy(0, entry.getBoundingClientRect().top - anchor.top);
+}
+
+function place() {
+  const [entries, anchor] = [ownEntries(), topEntry()];
+  const at = Math.max(entries.findIndex((entry) => entry.id === anchor?.id), 0);
+  const kept = entries.slice(Math.max(at - KEPT, 0), at + KEPT);
+  const isAtStart = kept[0] === entries[0] && !document.querySelector("#earlier [rel]");
+  const isAtEnd = kept.at(-1) === entries.at(-1) && !document.querySelector("#later [rel]");
+  return {
+    query: {
+      from: isAtStart ? 0 : (kept[0]?.dataset.position ?? 0),
+      through: Number(kept.at(-1)?.dataset.position ?? 0) + (isAtEnd ? KEPT : 0),
+      outline: byId("outline")?.dataset.first ?? 0,
+    },
+    anchor: scrollY > 0 ? anchor : null,
+    folds: Object.fromEntries(all(transcript, FOLDS).map((fold) => [fold.closest("[id]").id, fold.open])),
+    whole: all(transcript, "[data-whole]").map((part) => part.id),
+    target: transcript.querySelector(".entry.target")?.id,
+  };
+}
+
+// A fresh page of that place, with the same parts unfolded and brought in.
+async function fetchPlace({ query, folds, whole }) {
+  const url = new URL(location.href);
+  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
+  const page = await getPage(url);
+  const fetched = new Set();
+  for (;;) {
+    for (const fold of all(page, FOLDS)) fold.open = folds[fold.closest("[id]").id] ?? fold.open;
+    const rests = all(page, "[data-rest]").filter((link) => whole.includes(link.closest("[id]").id));
+    const links = [...all(page, PARTS), ...rests].filter((link) => !fetched.has(link.outerHTML));
+    if (!links.length) return page;
+    for (const link of links) fetched.add(link.outerHTML);
+    await Promise.all(links.map(loadPart));
   }
+}
 
-  // Asks less often the longer nothing happens, and not at all while the tab is hidden.
-  const [QUICK, SLOW] = [1000, 10000];
-  async function pulse(wait) {
-    try {
-      if (!document.hidden) {
-        const { session } = await (await get(transcript.dataset.pulse)).json();
-        const stamp = [session.items, session.last_active_at, session.outcome].join(" ");
-        if (stamp !== transcript.dataset.stamp) {
-          await grow();
-          transcript.dataset.stamp = stamp;
-          wait = QUICK;
-        }
-      }
-    } catch {
-      wait = SLOW;
-    }
-    setTimeout(pulse, wait, Math.min(wait * 1.1, SLOW));
-  }
-  if (transcript.dataset.pulse) setTimeout(pulse, QUICK, QUICK);
-})();
+function showPlace(page, { anchor, target }) {
+  for (const entry of all(page, ".entry.target")) entry.classList.remove("target"), entry.removeAttribute("autofocus");
+  page.getElementById(target)?.classList.add("target");
+  page.getElementById(target)?.setAttribute("tabindex", "-1");
+  show(page);
+  scrollBack(anchor);
+  watchEnd();
+  changed();
+}
+
+refreshWith(() => inTurn(async () => {
+  // The scripts hold on to parts of a transcript, so one that has returned starts afresh.
+  if (!transcript.isConnected) return (await getPage(location.href)).isGone || location.reload();
+  const page = await fetchPlace(place());
+  const wasAtEnd = scrollY > 0 && innerHeight + scrollY > document.documentElement.scrollHeight - 120;
+  const follows = wasAtEnd && !document.querySelector("#later [rel]");
+  showPlace(page, place());
+  if (follows) scrollTo(0, document.documentElement.scrollHeight);
+}));
+
+const left = performance.getEntriesByType("navigation")[0]?.type !== "navigate" && history.state?.place;
+if (left) {
+  await inTurn(async () => {
+    const page = await fetchPlace(left);
+    for (const fold of all(transcript, FOLDS)) fold.open = left.folds[fold.closest("[id]").id] ?? fold.open;
+    scrollTo(0, 0);
+    showPlace(page, left);
+  }).catch(() => {});
+}
+history.scrollRestoration = "manual";
+let noting;
+const notePlace = () => history.replaceState({ place: place() }, "");
+for (const event of ["scroll", "toggle"]) {
+  addEventListener(event, () => (clearTimeout(noting), (noting = setTimeout(notePlace, 200))), true);
+}
+addEventListener("beforeunload", notePlace);
+
+const loadUnfolded = () => all(transcript, PARTS).forEach((link) => follow(link, loadPart));
+transcript.addEventListener("toggle", loadUnfolded, true);
+
+const IN_PLACE = {
+  "#transcript [data-rest]": loadPart,
+  "#later [rel]": loadLater,
+  "#earlier [rel]": loadEarlier,
+  "[data-outline]": loadOutline,
+};
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const selector = Object.keys(IN_PLACE).find((selector) => link.matches(selector));
+  if (!selector) return;
+  event.preventDefault();
+  follow(link, IN_PLACE[selector]);
+});
+
+loadUnfolded();
+watchEnd();
+const tallies = document.querySelector("#outline [data-tallies]");
+if (tallies) follow(tallies, loadOutline);
+transcript.dataset.ready = "";

@@ -83,7 +83,7 @@
       toFailure(1);
     } else if (entry?.matches(".entry:not(.nested .entry)")) {
       event.preventDefault();
-      history.replaceState(null, "", link.href);
+      history.replaceState(history.state, "", link.href);
       if (link.dataset.item) entry.querySelector(":scope > details")?.setAttribute("open", "");
       pick(entry, link.dataset.item ? "start" : "nearest");
     } else if (link.matches("[data-keeps-place]") && scrollY > tools.offsetHeight + 200) {
@@ -100,7 +100,7 @@
     const headings = shown(".loop:not(.nested .loop)");
     const line = current()?.getBoundingClientRect().top ?? innerHeight / 3;
     const heading = headings.findLast((heading) => heading.getBoundingClientRect().top < line) ?? headings[0];
-    const link = outline.querySelector(`[data-loop="${heading?.dataset.loop}"]`);
+    const link = outline?.querySelector(`[data-loop="${heading?.dataset.loop}"]`);
     if (!link || link.hasAttribute("aria-current")) return;
     outline.querySelector("[aria-current]")?.removeAttribute("aria-current");
     link.setAttribute("aria-current", "true");
@@ -121,7 +121,9 @@
 
   const named = document.getElementById(location.hash.slice(1))?.closest(".entry");
   const target = transcript.querySelector(".entry.target") ?? named;
-  if (target && performance.getEntriesByType("navigation")[0]?.type !== "back_forward") {
+  // After Back or a reload, fetching.js brings back the place that the reader had moved on to.
+  const arrival = performance.getEntriesByType("navigation")[0]?.type;
+  if (target && arrival !== "back_forward" && !(arrival === "reload" && history.state?.place)) {
     target.querySelector("details")?.setAttribute("open", "");
     pick(target, "center");
     const mark = target.querySelector(".body mark");

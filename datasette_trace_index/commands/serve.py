@@ -13,6 +13,7 @@ import click
 
 from .. import __version__
 from ..errors import DamagedIndex, TraceIndexError
+from ..index.building.background import Following, in_background
 from ..index.storage.locations import USER, default_index
 from .options import db_option
 from .output import say
@@ -65,28 +66,32 @@ def serve(
             signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
         )
         listener = stack.enter_context(_listen(port))
-        report = None if demo or no_build or _was_sent(index, paths) else _build(index, paths)
-        is_snapshot = not demo and _inspect(index)
-        if report and not paths and not report.sessions:
-            say("No traces were found, so this is a demo of made-up ones. Yours appear as they are written.")
-            demo_index: Path | None = _build_demo()
-        else:
-            demo_index = _build_demo() if demo else None
+        following = None
+        if not (demo or no_build or _was_sent(index, paths)):
+            following = Following(say, lambda report: _report(report, index))
+            stack.enter_context(in_background(index, paths, following))
 
-        # Imported only now: the build forks its workers, from as small a process as can be.
+        # Imported only now, while the newest traces are being read.
         from ..web import server
 
-        port = int(listener.getsockname()[1])
-        app, gate = server.application(
+        if following:
+            following.wait_until_shown()
+        is_snapshot, has_sessions = (False, False) if demo else _inspect(index)
+        if following and following.percent is not None:
+            say("The traces are being indexed behind the page, the newest first.")
+        stands_in = following and following.percent is None and not (paths or has_sessions)
+        if stands_in:
+            say("No traces were found, so this is a demo of made-up ones. Yours appear as they are written.")
+        site = server.Site(
             index=None if demo else index,
-            demo=demo_index,
+            demo=_build_demo() if demo or stands_in else None,
             is_snapshot=is_snapshot,
-            port=port,
+            following=following,
             allowed_hosts=allow_host,
             queries=queries,
         )
-        if report:
-            _follow(stack, index, paths, report)
+        port = int(listener.getsockname()[1])
+        app, gate = server.application(site, port)
         say("Serving at this address, until Ctrl-C:")
         click.echo(f"http://{_HOST}:{port}/?token={gate.token}")
         if no_open:
@@ -131,26 +136,21 @@ def _was_sent(index: Path, paths: Sequence[Path]) -> bool:
     return False
 
 
-def _inspect(index: Path) -> bool:
-    """Whether it is a snapshot. Refuses a file that is no index."""
+def _inspect(index: Path) -> tuple[bool, bool]:
+    """Whether it is a snapshot, and whether it has Sessions. Refuses a file that is no index."""
     from ..index.opening import open_index
     from ..index.storage.database import is_snapshot
+    from ..index.storage.sql import scalar
 
     with closing(open_index(index)) as db:
-        return is_snapshot(db)
+        return is_snapshot(db), bool(scalar(db, "SELECT 1 FROM sessions LIMIT 1"))
 
 
-def _build(index: Path, paths: Sequence[Path]) -> "BuildReport":
-    from .build import build_with_progress, print_report
+def _report(report: "BuildReport", index: Path) -> None:
+    from .build import print_report
 
-    gc.disable()
-    try:
-        report = build_with_progress(index, paths)
-    finally:
-        gc.enable()
     print_report(report, index)
     _tell_of_clean_up(index)
-    return report
 
 
 def _build_demo() -> Path:
@@ -183,15 +183,6 @@ def _tell_of_clean_up(index: Path) -> None:
         )
         with suppress(OSError):
             create_private(told)
-
-
-def _follow(stack: ExitStack, index: Path, paths: Sequence[Path], report: "BuildReport") -> None:
-    from ..adapters.registry import adapters
-    from ..index.building.follow import following, unreadable
-    from ..sources.discovery import usual_roots
-
-    said = [unreadable(note.path, note.message) for note in report.failed]
-    stack.enter_context(following(index, paths or usual_roots(adapters()), say, said))
 
 
 def _open_browser(url: str) -> None:

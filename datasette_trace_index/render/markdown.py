@@ -43,12 +43,8 @@ def session_markdown(
 ) -> Iterator[str]:
     """Pieces to join with line feeds. Instructions and context are only named, unless `injected`."""
     yield _header(db, session, zone)
-    loops = {
-        row[0]: (row[1] + 1, row[2])
-        for row in db.execute(
-            "SELECT loop_id, position, outcome FROM _loops WHERE session_id = ?", (session.session_id,)
-        )
-    }
+    sql = """SELECT loop_id, session_position + 1, json_extract("end", '$.outcome') FROM loops WHERE session_id = ?"""
+    loops = {row[0]: row[1:] for row in db.execute(sql, (session.session_id,))}
     loop_id, was_named = None, False
     for item in session_items(db, session.session_id, start, stop):
         is_withheld = item.semantic.role == "agent.reasoning" and not item.semantic.text

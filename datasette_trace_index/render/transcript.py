@@ -20,6 +20,7 @@ PAGE_ENTRIES = 120
 PAGE_BYTES = 250_000
 # The share of a page that may go to what comes before the Item that was asked for.
 _LEAD_IN = 1 / 3
+_PAGES_IN_A_SPAN = 10
 _FOLDED_TOGETHER = 3
 _GROUPS = {
     "abandoned": "undone by a rewind",
@@ -56,6 +57,13 @@ class Transcript:
     def starting_at(self, position: int) -> Window:
         shown, later = self._fill(self._entries(position, MAX_INTEGER), 1)
         return Window(shown, self._last_before(position), later)
+
+    def spanning(self, first: int, last: int) -> Window:
+        """What a reader has scrolled through, which can be several pages."""
+        shown, later = self._fill(self._entries(first, last + 1), _PAGES_IN_A_SPAN)
+        return Window(
+            shown, self._last_before(first), later or next(self._entries(last + 1, MAX_INTEGER), None)
+        )
 
     def ending_before(self, position: int) -> Window:
         shown, earlier = self._fill(self._entries(0, position, backwards=True), 1)
@@ -120,7 +128,6 @@ class Transcript:
             tag("summary", "line", f"{plural(len(ids), 'Item')} {_GROUPS[kind]}"),
             tag("div", "entries", html),
             id=f"{kind}-{ids[0]}",
-            data_state=len(ids),
             open=is_open or self.focus.item_id in ids,
         )
 

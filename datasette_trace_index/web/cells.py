@@ -103,7 +103,7 @@ async def _resolved(reader: _Reader, text: Any) -> Any:
     blob_id = _member(text, "blob_id")
     if blob_id is None or len(text) > 1 or not reader.may_view_blobs:
         return text
-    sql = "SELECT text AS value, full_bytes, estimated_tokens FROM _blobs WHERE blob_id = ?"
+    sql = "SELECT text AS value, full_bytes, estimated_tokens FROM blobs WHERE blob_id = ?"
     return dict((await reader.database.execute(sql, [blob_id])).rows[0])
 
 

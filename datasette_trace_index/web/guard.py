@@ -54,6 +54,11 @@ def header(scope: Scope, name: bytes) -> list[str]:
     return [value.decode("latin-1") for key, value in scope["headers"] if key.lower() == name]
 
 
+def host_of(scope: Scope) -> str:
+    """Without its port; empty unless the request names exactly one."""
+    return _host("/".join(header(scope, b"host")))
+
+
 async def _objection(datasette: Any, scope: Scope) -> str | None:
     if _why_foreign(scope, []) is None:
         return None
@@ -72,7 +77,7 @@ def _why_foreign(scope: Scope, allowed: list[str]) -> str | None:
     origins = (_host(origin.partition("://")[2]) for origin in header(scope, b"origin"))
     if not all(origin in allowed or _is_loopback(origin) for origin in origins):
         return "the request came from another site's page"
-    host = _host("/".join(header(scope, b"host")))
+    host = host_of(scope)
     if host in allowed:
         return None
     if not _is_loopback(host):

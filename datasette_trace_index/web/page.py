@@ -49,6 +49,7 @@ class Context:
     wants_json: bool
     prepared: Any  # what the page's `prepare` returned
     resources: ExitStack
+    edition: str  # changes with the index
 
     @cached_property
     def is_snapshot(self) -> bool:

@@ -35,22 +35,26 @@ def respond(context: Context, template: str | None, result: Result) -> Any:
             headers["content-disposition"] = _attachment(result.filename)
         return _response(result.body, result.content_type, 200, headers)
     if context.wants_json or template is None:
-        return _response(_encode({name: value for name, value in result.items() if name[0] != "_"}), _JSON)
-    return _response(_render(context, template, result), _HTML)
+        data = {name: value for name, value in result.items() if name[0] != "_"}
+        return _response(_encode(data | {"incomplete": True} if context.index.is_incomplete else data), _JSON)
+    return html_response(_render(context, template, result))
 
 
 def respond_with_error(context: Context, status: int, message: str) -> Any:
     if context.wants_json:
         return _response(_encode({"ok": False, "status": status, "error": message}), _JSON, status)
     values = {"status": status, "title": HTTPStatus(status).phrase, "message": message}
-    return _response(_render(context, "error.html", values), _HTML, status)
+    return html_response(_render(context, "error.html", values), status)
 
 
-def _render(context: Context, template: str, values: Mapping[str, Any]) -> bytes:
+def html_response(html: str, status: int = 200, headers: Mapping[str, str] = {}) -> Any:
+    return _response(html.encode("utf-8", "replace"), _HTML, status, headers)
+
+
+def _render(context: Context, template: str, values: Mapping[str, Any]) -> str:
     label: Literal["demo", "snapshot"] | None
     label = "demo" if context.index.is_demo else "snapshot" if context.is_snapshot else None
-    html = render_page(template, Frame(context.urls, context.zone, label), context=context, **values)
-    return html.encode("utf-8", "replace")
+    return render_page(template, Frame(context.urls, context.zone, label), context=context, **values)
 
 
 def _response(body: bytes, content_type: str, status: int = 200, headers: Mapping[str, str] = {}) -> Any:

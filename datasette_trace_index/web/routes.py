@@ -57,8 +57,12 @@ async def _serve_page(datasette: Any, request: Any) -> Any:
     wants_json = bool(request.url_vars["json"])
 
     def run(db: sqlite3.Connection) -> Any:
+        # The end of a build is a change too, even if it writes nothing more.
+        edition = f"{index.editions.current(db)}{'-' * index.is_incomplete}"
         with _reading(db), ExitStack() as resources:
-            context = Context(db, index, args, arg_lists, params, urls, zone, wants_json, prepared, resources)
+            context = Context(
+                db, index, args, arg_lists, params, urls, zone, wants_json, prepared, resources, edition
+            )
             return _run(page, context, datasette.sql_time_limit_ms * page.patience / 1000)
 
     return await database.execute_fn(run)

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,9 +11,11 @@ from datasette.database import Database
 from datasette.utils import tilde_decode
 
 from ..errors import TraceIndexError
+from ..index.building.background import Following
 from ..index.opening import readable_file
 from ..index.storage.database import FORMAT, format_of, is_index
 from ..index.storage.sql import scalar
+from .editions import Editions
 
 PLUGIN = "datasette-trace-index"
 _FIRST_SEGMENT = re.compile("/([^/.]+)")
@@ -25,6 +27,12 @@ class ServedIndex:
     path: Path | None  # None in memory
     is_live: bool  # whether it can change while it is served
     is_demo: bool
+    following: Following | None  # of the index that `serve` builds
+    editions: Editions = field(default_factory=Editions)
+
+    @property
+    def is_incomplete(self) -> bool:
+        return self.following is not None and self.following.percent is not None
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class Serving:
     """Marks an instance that `trace-index serve` made."""
 
     demo: Path | None
+    following: Following | None
     # Permissions already decided, or None if another plugin could change its mind.
     verdicts: dict[tuple[str, str, str | None], bool] | None
 
@@ -64,7 +73,9 @@ async def served_index(datasette: Any, database: Any) -> ServedIndex | None:
             return None
         serving = SERVING.get(datasette)
         path = Path(database.path) if database.path else None
-        index = ServedIndex(database.name, path, database.is_mutable, bool(serving and serving.demo == path))
+        is_demo = bool(serving and serving.demo == path)
+        following = serving.following if serving and not is_demo else None
+        index = ServedIndex(database.name, path, database.is_mutable, is_demo, following)
         _KNOWN[database] = index if verdict else None
     return _KNOWN[database]
 

@@ -1,8 +1,10 @@
 """The server that `trace-index serve` runs."""
 
+import asyncio
 import socket
 import sqlite3
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,14 @@ from datasette.app import Datasette
 from datasette.plugins import DEFAULT_PLUGINS, get_plugins, pm
 from datasette.utils.asgi import Response
 
+from ..errors import TraceIndexError
+from ..index.building.background import Following
+from ..index.storage.database import format_of
+from ..index.storage.locations import file_identity
 from ..index.storage.sql import scalar
-from .guard import App, Scope, guard
-from .served import PLUGIN, SERVING, Serving, UriSafe
+from .guard import App, Scope, guard, refuse
+from .login import own_login
+from .served import PLUGIN, SERVING, Serving, UriSafe, addressed
 from .token_gate import TokenGate
 from .urls import Urls
 
@@ -23,32 +30,32 @@ _SETTINGS = {
     "sql_time_limit_ms": 5000,
     "facet_time_limit_ms": 2000,
 }
+_GONE = "The index has been deleted. This page returns once a build has made it again.\n"
 
 
-def application(
-    *,
-    index: Path | None,
-    demo: Path | None,
-    is_snapshot: bool,
-    port: int,
-    allowed_hosts: Sequence[str],
-    queries: Sequence[Path],
-) -> tuple[App, TokenGate]:
-    """Datasette is given files and never their folder, from which it would load plugins and templates."""
-    files = [UriSafe(path) for path in (index, demo) if path]
-    config = {"plugins": {PLUGIN: {"allowed_hosts": list(allowed_hosts), "queries": list(map(str, queries))}}}
-    datasette = Datasette(
-        [] if is_snapshot else files,
-        immutables=files if is_snapshot else [],
-        metadata=config,
-        settings=_SETTINGS,
-    )
-    SERVING[datasette] = Serving(
-        demo, verdicts={} if [plugin["name"] for plugin in _plugins()] == [PLUGIN] else None
-    )
-    gate = TokenGate(_with_home(datasette, datasette.app()), port)
-    # Guarded here too, so that a wrong host hears why before it is asked for a token.
-    return guard(datasette, gate), gate
+@dataclass(frozen=True)
+class Site:
+    """What is served."""
+
+    index: Path | None
+    demo: Path | None  # beside an index, it stands in until that has Sessions
+    is_snapshot: bool
+    following: Following | None
+    allowed_hosts: Sequence[str]
+    queries: Sequence[Path]
+
+
+def application(site: Site, port: int) -> tuple[App, TokenGate]:
+    login = own_login()
+    site = replace(site, allowed_hosts=[*site.allowed_hosts, login.host])
+    instance = _Instance(site)
+    gate = TokenGate(instance, port, login)
+
+    async def guarded(scope: Scope, receive: Any, send: Any) -> None:
+        # Guarded here too, so that a wrong host hears why before it is asked for a token.
+        await guard(await instance.current(), gate)(scope, receive, send)
+
+    return guarded, gate
 
 
 def run(app: App, listener: socket.socket) -> None:
@@ -71,19 +78,66 @@ def _plugins() -> list[dict[str, Any]]:
     return [plugin for plugin in get_plugins() if plugin["name"] not in DEFAULT_PLUGINS]
 
 
-def _with_home(datasette: Any, app: App) -> App:
-    """`/` leads to the Sessions: the demo's, until the index has some of its own."""
+class _Instance:
+    """Datasette, started afresh when the index is made again: its connections would go on reading the old file."""
 
-    async def homed(scope: Scope, receive: Any, send: Any) -> None:
-        if scope.get("path") != "/":
-            return await app(scope, receive, send)
-        databases = [database for database in datasette.databases.values() if database.path]
-        home = databases[0] if await databases[0].execute_fn(_has_sessions) else databases[-1]
-        response = Response.redirect(Urls(datasette, home.name).sessions())
-        await response.asgi_send(send)
-        return None
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._start()
 
-    return homed
+    async def current(self) -> Any:
+        index = self._site.index
+        if index and file_identity(index) != self._identity and _is_ready(index):
+            old = self._datasette
+            self._start()
+            await asyncio.to_thread(old.executor.shutdown)
+            for database in old.databases.values():
+                if database.path:
+                    database.close()
+        return self._datasette
+
+    async def __call__(self, scope: Scope, receive: Any, send: Any) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+        elif self._site.index and file_identity(self._site.index) != self._identity:
+            await refuse(scope, send, 503, _GONE, refresh="2")
+        elif address := await self._way_on(scope):
+            await Response.redirect(address).asgi_send(send)
+        else:
+            await self._app(scope, receive, send)
+
+    def _start(self) -> None:
+        """Datasette is given files and never their folder, from which it would load plugins and templates."""
+        site = self._site
+        self._identity = file_identity(site.index) if site.index else None
+        files = [UriSafe(path) for path in (site.index, site.demo) if path]
+        config = {"allowed_hosts": list(site.allowed_hosts), "queries": list(map(str, site.queries))}
+        self._datasette = Datasette(
+            [] if site.is_snapshot else files,
+            immutables=files if site.is_snapshot else [],
+            metadata={"plugins": {PLUGIN: config}},
+            settings=_SETTINGS,
+        )
+        is_alone = [plugin["name"] for plugin in _plugins()] == [PLUGIN]
+        SERVING[self._datasette] = Serving(site.demo, site.following, verdicts={} if is_alone else None)
+        self._app: App = self._datasette.app()
+
+    async def _way_on(self, scope: Scope) -> str | None:
+        """`/` leads to the Sessions: the demo's until the index has some, and then all of the demo leads there."""
+        first, *stand_ins = (database for database in self._datasette.databases.values() if database.path)
+        is_home = scope["path"] == "/"
+        if not (is_home or addressed(self._datasette, scope)[0] in stand_ins):
+            return None
+        if not stand_ins or await first.execute_fn(_has_sessions):
+            return Urls(self._datasette, first.name).sessions()
+        return Urls(self._datasette, stand_ins[0].name).sessions() if is_home else None
+
+
+def _is_ready(index: Path) -> bool:
+    try:
+        return format_of(index) is not None
+    except TraceIndexError:
+        return False
 
 
 def _has_sessions(db: sqlite3.Connection) -> bool:

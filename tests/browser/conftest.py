@@ -29,7 +29,8 @@ def page(browser):
     faults = []
 
     def route(route):
-        if urlsplit(route.request.url).hostname in ("127.0.0.1", "localhost", None):
+        host = urlsplit(route.request.url).hostname
+        if host in ("127.0.0.1", None) or host.endswith(".localhost"):
             return route.continue_()
         faults.append(route.request.url)
         return route.abort()

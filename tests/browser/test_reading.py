@@ -41,6 +41,7 @@ def served(serve, traces):
 
 def visit(page, address, path):
     page.goto(address)
+    page.wait_for_url("**/-/traces")
     page.goto(page.url.partition("?")[0] + path)
 
 

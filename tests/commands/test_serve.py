@@ -164,6 +164,7 @@ def test_with_no_traces_the_demo_is_shown_until_there_are_some(index, tmp_path):
         Trace().ask("my own words").write(tmp_path / "home" / ".claude" / "projects" / "app")
         wait_for(lambda: "my own words" in server.home())
         assert "Demo data" not in server.home()
+        assert server.get("/demo/-/traces/usage").headers["location"] == "/traces/-/traces"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a shell script")
@@ -217,3 +218,24 @@ def test_an_odd_path_an_unnamed_zone_and_a_query_pack_all_work(folder, tmp_path)
         assert json.loads(server.get("/traces/-/traces/record/1.json").text)["status"] == "verified"
         assert json.loads(server.get("/traces/my_count.json?_shape=array").text) == [{"counted": 1}]
         assert server.get("/traces/-/traces/usage?since=2026-03-01").status == 200
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows deletes no open file")
+@pytest.mark.parametrize("endings", [("", "-wal", "-shm"), ("",)])
+def test_it_follows_an_index_that_is_made_again(index, folder, tmp_path, endings):
+    Trace("private").ask("secret").write(folder)
+    page = "/traces/-/traces/session/claude/private"
+    with serving(tmp_path / "home", "--db", index.path, folder) as server:
+        assert {server.get(page).status for _ in range(6)} == {200}
+        for ending in endings:
+            os.unlink(f"{index.path}{ending}")
+        index.build()
+        assert index.run("forget", "--session", "private", "--yes").exit_code == 0
+        assert {server.get(page).status for _ in range(6)} == {404}
+
+
+def test_a_file_that_is_no_index_is_refused_at_once(index, folder):
+    index.path.parent.mkdir(exist_ok=True)
+    index.path.write_text("not a database, and long enough to tell", encoding="utf-8")
+    result = index.run("serve", "--no-open", "--port", 0, folder)
+    assert result.exit_code == 1 and "not a trace index" in result.stderr

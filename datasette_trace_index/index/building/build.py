@@ -3,8 +3,10 @@
 import os
 import shutil
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import accumulate
 from pathlib import Path
 
 from msgspec import Struct
@@ -26,10 +28,12 @@ from .forget import finish_scrubbing, share_tombstones
 from .ingest import FileTask, RetainedTask, Settings, Task, TaskResult
 from .report import BuildReport, Note, problems
 from .run_tasks import run_tasks
+from .task_queue import cost
 from .writer import Writer, explain_write_failure
 
 _SAME_CONTENT = "SELECT lineage FROM _sources WHERE head = ? AND identity = ? AND digest = ? LIMIT 1"
 _RENAME = "UPDATE _sources SET lineage = ?, revision = ? WHERE lineage = ?"
+_FIRST_SHOWN_BYTES = 6 << 20
 
 
 class BuildOptions(Struct, kw_only=True):
@@ -40,6 +44,8 @@ class BuildOptions(Struct, kw_only=True):
     workers: int | None = None  # processes beside the writer
     # Paths that are gone are news of a deletion, not a mistake.
     missing_ok: bool = False
+    # For a reader who is waiting. Progress then begins once the newest few traces can be read.
+    newest_first: bool = False
     on_wait: Callable[[str], None] | None = None
     # Bytes done and bytes in all. It may raise, to stop the build; what was committed stays.
     on_progress: Callable[[int, int], None] | None = None
@@ -132,6 +138,9 @@ class _Build:
             self._run(behind)
             with self._writer() as writer:
                 changed = self._changed_files(writer, found)
+        if self.options.newest_first:
+            first, changed = _first_shown(changed[::-1])
+            self._run(first, tells_progress=False)
         self._run(changed)
         with closing(connect(self.index, write=False)) as db:
             stale = self._stale_sources(db)
@@ -205,7 +214,7 @@ class _Build:
                 writer.transaction.db.execute("DELETE FROM _files WHERE path = ?", (os.fsencode(path),))
                 writer.relocate(row[4])
         writer.commit()
-        # The oldest first, so that ids rise with time: a search with very many hits starts from the highest.
+        # The oldest first, so that a fork finds the history that it copied already there.
         return sorted(tasks, key=lambda task: (found.files[task.path].st_mtime, task.path))
 
     def _stale_sources(self, db: sqlite3.Connection) -> dict[RetainedTask, str]:
@@ -222,7 +231,12 @@ class _Build:
             and (archived or any(map(os.path.exists, paths_of(db, source_id, holding=length))))
         }
 
-    def _run(self, tasks: Sequence[Task], stale_names: dict[RetainedTask, str] | None = None) -> None:
+    def _run(
+        self,
+        tasks: Sequence[Task],
+        stale_names: dict[RetainedTask, str] | None = None,
+        tells_progress: bool = True,
+    ) -> None:
         total, done = sum(task.size for task in tasks), 0
 
         def on_result(result: TaskResult) -> None:
@@ -235,10 +249,18 @@ class _Build:
             )
             self.report.add(result, name)
             done += task.size
-            if self.options.on_progress:
+            if self.options.on_progress and tells_progress:
                 self.options.on_progress(done, total)
 
+        if self.options.newest_first and self.options.on_progress and tasks and tells_progress:
+            self.options.on_progress(0, total)
         run_tasks(self.index, tasks, self.settings, self.prices, self.options.workers, on_result)
+
+
+def _first_shown(tasks: list[FileTask]) -> tuple[list[FileTask], list[FileTask]]:
+    """As many of the first as take only a moment to read, and the rest."""
+    count = bisect_right(list(accumulate(cost([task]) for task in tasks)), _FIRST_SHOWN_BYTES)
+    return tasks[:count], tasks[count:]
 
 
 def _doubt_files(db: sqlite3.Connection) -> None:

@@ -1,17 +1,18 @@
 """Keeping an index level with traces that are being written."""
 
+import gc
 import os
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
 
 from watchfiles import Change, watch
 
 from ...adapters.registry import adapters
-from ...sources.discovery import discover, file_stamp, suffixes
-from ..storage.locations import own_files_pattern
+from ...sources.discovery import discover, file_stamp, suffixes, usual_roots
+from ..storage.locations import file_identity, own_files_pattern
 from .build import BuildOptions, build
 
 _TICK_MS = 500
@@ -29,49 +30,39 @@ class _Stopped(Exception):
     pass
 
 
-@contextmanager
-def following(
-    index: Path, roots: Sequence[Path], say: Callable[[str], None], said: Sequence[str] = ()
-) -> Iterator[None]:
-    """Follow in a thread. Each message is given to `say` once, unless it is among those already `said`."""
-    follower = _Follower(index, roots, say, set(said))
-    # A daemon, as it may be waiting for another writer's lock. A build that is cut short loses nothing.
-    thread = Thread(target=follower.run, name="trace-index-follow", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        follower.stop.set()
-        thread.join(timeout=3)
+class Follower:
+    """`tell` is given the name of a method of `background.Following`, and its argument."""
 
-
-def unreadable(path: str, why: str) -> str:
-    return f"Could not read {path}: {why}"
-
-
-class _Follower:
-    def __init__(
-        self, index: Path, roots: Sequence[Path], say: Callable[[str], None], said: set[str]
-    ) -> None:
+    def __init__(self, index: Path, paths: Sequence[Path], tell: Callable[[str, object], None]) -> None:
         self.stop = Event()
-        self._index, self._roots, self._say, self._said = index, roots, say, said
+        self._index, self._tell = index, tell
+        self._roots, self._are_named = paths or usual_roots(adapters()), bool(paths)
         self._own_files = own_files_pattern(index)
         self._suffixes = suffixes(adapters())
+        self._said: set[str] = set()
         self._swept: dict[str, str] | None = None
         self._next_sweep = 0.0
+        self._is_first_build = True
+        self._built: int | None = None  # the identity of the file that was last written
 
     def run(self) -> None:
+        """Until `stop` is set."""
         with suppress(_Stopped):
+            self._sweep()
             while not self.stop.is_set():
                 self._follow(self._present())
 
     def _follow(self, present: dict[str, int]) -> None:
         """Until a root appears, goes or is replaced."""
         # The first sweep comes once the watch is set, so that no change falls between the two.
-        self._next_sweep = 0
+        self._next_sweep = self._next_sweep if self._swept is None else 0
         with closing(self._changes(present)) as changes:
             for paths in changes:
-                if paths:
+                if file_identity(self._index) != self._built:
+                    # It was deleted, or made again by a build that knew other paths.
+                    self._is_first_build = True
+                    self._build(self._roots)
+                elif paths:
                     self._build(sorted(map(Path, paths)) if len(paths) <= _MOST_PATHS else self._roots)
                 if time.monotonic() >= self._next_sweep:
                     self._sweep()
@@ -131,23 +122,40 @@ class _Follower:
             self._build(self._roots)
 
     def _build(self, paths: Sequence[Path]) -> None:
-        options = BuildOptions(missing_ok=True, on_wait=self._say, on_progress=self._leave_if_stopped)
+        is_first = self._is_first_build
+        options = BuildOptions(
+            missing_ok=not (is_first and self._are_named),
+            newest_first=is_first,
+            on_wait=lambda why: self._tell("waiting", why),
+            on_progress=self._note_progress,
+        )
+        # Facts hold no cycles, and the collector would walk them again and again.
+        gc.disable()
         try:
-            report = build(self._index, paths, options)
+            report = build(self._index, self._roots if is_first else paths, options)
         except _Stopped:
             raise
         except Exception as error:  # whatever it was, the next build may succeed
-            self._say_once(f"Could not update the index, and will try again: {error}")
+            self._tell("failed", str(error))
             self._swept, self._next_sweep = None, time.monotonic() + _RETRY_SECONDS
         else:
-            for note in report.failed:
-                self._say_once(unreadable(note.path, note.message))
+            self._is_first_build = False
+            self._tell("built", report if is_first else None)
+            unreadable = [f"Could not read {note.path}: {note.message}" for note in report.failed]
+            self._said.update(unreadable if is_first else ())  # the report names them
+            for message in unreadable:
+                self._say_once(message)
+        finally:
+            gc.enable()
+            self._built = file_identity(self._index)
 
-    def _leave_if_stopped(self, done: int, total: int) -> None:
+    def _note_progress(self, done: int, total: int) -> None:
         if self.stop.is_set():
             raise _Stopped
+        if self._is_first_build:
+            self._tell("progressed", min(100 * done // max(total, 1), 99))
 
     def _say_once(self, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
-            self._say(message)
+            self._tell("say", message)

@@ -1,16 +1,19 @@
 """Searching every Session: through the word index and, where that finds nothing, inside words."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
 from msgspec import Struct, structs
 
+from ...model.semantic import MAX_INTEGER
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
 from ..storage.search_text import TERMINAL_ESCAPE, TOOL_ROLES, UNSEARCHED_ROLES
 from ..storage.sql import IDS, get_meta, has_table, id_list, scalar
 from .filters import Condition, all_of
+from .recency import newest_ranges
 from .scan import CONTENT, HAS_TEXT, Deadline, matcher, text_of
 from .scope import ROLE_CHOICES, SEARCHED_ROLES, Scope
 from .sessions import SessionSummary, sessions_by_id
@@ -19,11 +22,12 @@ from .terms import Range, Terms
 
 __all__ = ["ROLE_CHOICES", "Hit", "Results", "Scope", "by_session", "search"]
 
-# Ranking costs time for each hit, so hits are ranked this many at a time, the last indexed first.
+# Ranking costs time for each hit, so hits are ranked this many at a time, the newest first.
 RANKED_TOGETHER = 3000
 # How far counting goes on past the page where each hit's row, or its text, has to be read.
 COUNTED_BY_ROW = 1000
 COUNTED_BY_TEXT = 200
+_HAS_MORE_HITS_THAN = "SELECT 1 FROM item_search WHERE item_search MATCH ? LIMIT 1 OFFSET ?"
 
 
 class Hit(Struct):
@@ -75,7 +79,7 @@ def search(
     offset: int = 0,
     time_limit: float | None = None,
 ) -> Results:
-    """Conversation first, then tool text; each by relevance or, in a scan, the last indexed first."""
+    """Conversation first, then tool text; each by relevance or, in a scan, the newest first."""
     run = _Search(db, scope or Scope(), Deadline(time_limit), max(offset, 0), limit)
     words = Terms(text)
     if not words.wanted:
@@ -93,9 +97,7 @@ def search(
             reason = "No whole word matched, so" if can_look_up else "The word index does not hold this, so"
             results.notes.append(f"{reason} the text was scanned inside words.")
     elif run.is_ranked_in_batches:
-        results.notes.append(
-            f"Hits are ranked {RANKED_TOGETHER:,} at a time, the last indexed first. Add a word."
-        )
+        results.notes.append(f"Hits are ranked {RANKED_TOGETHER:,} at a time, the newest first. Add a word.")
     if words.unwanted:
         left_out = ", ".join(term.text for term in words.unwanted)
         results.notes.append(f'Hits with {left_out} are left out. To find a dash, use quotes: "rm -rf".')
@@ -158,12 +160,16 @@ class _Search:
             on_items = self.conditions + [has_role] * (self.roles != SEARCHED_ROLES)
             join = "CROSS JOIN _items i ON i.item_id = item_search.rowid" if on_items else ""
             where, parameters = all_of(conditions + on_items)
-            cursor = self.db.execute(
-                f"SELECT item_search.rowid, bm25(item_search) FROM item_search {join}"
-                f" WHERE {where} ORDER BY item_search.rowid DESC",
-                parameters,
+            sql = f"""SELECT item_search.rowid, bm25(item_search) FROM item_search {join}
+                      WHERE {where} AND item_search.rowid BETWEEN ? AND ? ORDER BY item_search.rowid DESC"""
+            # Few hits are ranked all together, whatever their order, and one query is quicker than many.
+            is_many = scalar(self.db, _HAS_MORE_HITS_THAN, *conditions[0][1], RANKED_TOGETHER)
+            rows = (
+                self._newest_first(sql, parameters)
+                if is_many
+                else self.db.execute(sql, [*parameters, 0, MAX_INTEGER])
             )
-            while batch := cursor.fetchmany(RANKED_TOGETHER):
+            while batch := list(islice(rows, RANKED_TOGETHER)):
                 # Counting can run on into a batch that the page does not reach.
                 self.is_ranked_in_batches |= len(batch) == RANKED_TOGETHER and not past_page
                 past_page = self.page.stop is not None and len(batch) >= self.page.stop
@@ -177,15 +183,21 @@ class _Search:
         few = [(f"i.item_id IN ({self.few_items[0]})", self.few_items[1])] if self.few_items else []
         for _, has_role in self._tiers():
             where, parameters = all_of([has_role, *self.conditions, *few])
-            for item_id, is_call, content in self.db.execute(
-                f"""SELECT item_id, {CONTENT} FROM _items i
-                    WHERE {where} AND twin_of IS NULL AND NOT inherited AND {HAS_TEXT} ORDER BY item_id DESC""",
+            for item_id, is_call, content in self._newest_first(
+                f"""SELECT item_id, {CONTENT} FROM _items i WHERE {where} AND item_id BETWEEN ? AND ?
+                    AND twin_of IS NULL AND NOT inherited AND {HAS_TEXT} ORDER BY item_id DESC""",
                 parameters,
             ):
                 if self.deadline.is_over():
                     return
                 if matches(is_call, content):
                     yield item_id
+
+    def _newest_first(self, sql: str, parameters: Sequence[object]) -> Iterator[Any]:
+        """The last two parameters of `sql` are a range of ids."""
+        return chain.from_iterable(
+            self.db.execute(sql, [*parameters, *ids]) for ids in newest_ranges(self.db)
+        )
 
     def _results(self, terms: Terms, found: Iterator[int], counted: int) -> Results:
         most = None if self.page.stop is None else max(self.page.stop + 1, counted)

@@ -32,3 +32,11 @@ def lock_path(index: Path) -> Path:
 
 def spool_folder(index: Path) -> Path:
     return beside(index.resolve(), ".spool")
+
+
+def file_identity(path: Path) -> int | None:
+    """It changes when another file takes the path, provided that the old one is still open somewhere."""
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None

@@ -47,8 +47,9 @@ def transcript(context: Context) -> Result:
     asked_loop = context.integer("outline", 0, MAX_INTEGER)
     first_loop = outline_start(context.db, window) if asked_loop is None else asked_loop
     is_tallied = asked_loop is not None or session.items <= _TALLIED_ITEMS
+    focused_at = shown_at(context.db, session.session_id, focus.item_id) if focus.item_id else None
     here = context.urls.here
-    elsewhere = dict.fromkeys(("item", "from", "before", "outline"))
+    elsewhere = dict.fromkeys(("item", "from", "before", "through", "outline"))
     return {
         **session_values(session, reader, window, unfold_history="before" in context.args),
         "_outline": outline(
@@ -60,7 +61,7 @@ def transcript(context: Context) -> Result:
         "_earlier": window.earlier and here(**elsewhere | {"before": window.earlier.position + 1}),
         "_later": window.later and here(**elsewhere | {"from": window.later.position}),
         "_find": find,
-        "_failures_from": 0 if focus.item_id is None else _position(context, session, focus.item_id) + 1,
+        "_failures_from": 0 if focused_at is None else focused_at + 1,
         "_titles": TITLES,
         "_resume": None if context.is_snapshot or session.parent_id else _resume_command(session),
         "_downloads": context.urls.page(
@@ -148,6 +149,8 @@ def _focus(context: Context, session: SessionSummary) -> tuple[Focus, dict[str, 
 
 
 def _window(context: Context, session: SessionSummary, reader: Transcript) -> Window:
+    if (last := context.integer("through", 0, MAX_INTEGER - 1)) is not None:
+        return reader.spanning(context.integer("from") or 0, last)
     if reader.focus.item_id is not None:
         return reader.around(_position(context, session, reader.focus.item_id))
     if (before := context.integer("before")) is not None:

@@ -313,3 +313,11 @@ def test_a_shell_call_is_quoted_by_its_command_if_that_is_what_matched(indexed):
     db = indexed(Trace().ask("go").tool("Bash", {"command": "sed -n 1p a.txt", "description": "Peek"}))
     assert found(db, "sed") == ["sed -n 1p a.txt"]
     assert found(db, "sed peek") == ["Bash sed -n 1p a.txt Peek"]
+
+
+@pytest.mark.parametrize("typed", ["needle", "eedl"])
+def test_of_very_many_hits_the_newest_come_first_whenever_they_were_indexed(indexed, monkeypatch, typed):
+    monkeypatch.setattr(searching, "RANKED_TOGETHER", 4)
+    indexed(saying(*["needle new"] * 5, session="new", start="2026-06-01T09:00:00"))
+    db = indexed(saying(*["needle old"] * 5, session="old", start="2026-01-01T09:00:00"))
+    assert found(db, typed, limit=4) == ["needle new"] * 4

@@ -1,0 +1,81 @@
+// Keeps a served page equal to a fresh one. Whenever the index changes, the page is fetched again and the
+// document is made to match it, so no kind of change needs handling of its own.
+const notices = document.getElementById("notices");
+const [QUICK, SLOW] = [700, 5000];
+// A refresh is followed by a rest this many times as long, so that a busy index cannot keep the server busy.
+const REST = 4;
+
+export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+
+// A page that says "not found" is a page too. Any other failure is thrown, with its status.
+export async function getPage(url) {
+  const response = await fetch(url, { redirect: "manual" });
+  if (!response.ok && response.status !== 404) throw Object.assign(new Error(url), { status: response.status });
+  return Object.assign(parse(await response.text()), { isGone: !response.ok });
+}
+
+// Makes `old` equal to `fresh`, keeping the nodes that stay, and with them focus, selection and folds.
+export function morph(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
+  const readers = old.matches("details") ? "open" : old.matches("[data-needs-script], .whose") ? "hidden" : null;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === readers || old.getAttribute(name) === fresh.getAttribute(name)) continue;
+    if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
+    else old.removeAttribute(name);
+  }
+  const kindOf = (node) => `${node.nodeName} ${node.id ?? ""}`;
+  const spare = Map.groupBy([...old.childNodes].reverse(), kindOf);
+  const pairs = [...fresh.childNodes].map((node) => [spare.get(kindOf(node))?.pop(), node]);
+  for (const node of [...spare.values()].flat()) node.remove();
+  let next = old.firstChild;
+  for (const [kept, node] of pairs) {
+    if (kept === next) next = next.nextSibling;
+    else old.insertBefore(kept ?? node, next);
+    if (kept) morph(kept, node);
+  }
+}
+
+export function show(page) {
+  for (const element of page.querySelectorAll("[data-needs-script]")) element.hidden = false;
+  document.title = page.title;
+  morph(document.getElementById("content"), page.getElementById("content"));
+}
+
+// A list or a report holds still under its reader, unless it was drawn from an unfinished or empty index.
+let refresh = async () => {
+  if (document.querySelector("#content[data-incomplete], #content [data-awaits-sessions]")) show(await getPage(location.href));
+};
+export const refreshWith = (own) => (refresh = own);
+
+// Status 0 is a redirect: the demo has given way.
+const REASONS = { 0: "replaced", 401: "logged-out", 403: "logged-out" };
+function sayStopped(reason) {
+  for (const notice of document.querySelectorAll("[data-stopped]")) notice.hidden = notice.dataset.stopped !== reason;
+}
+
+// Asks less often the longer nothing happens, and not at all while the tab is hidden.
+let shown = notices.dataset.edition;
+let wait = QUICK;
+async function pulse() {
+  try {
+    if (!document.hidden) {
+      const fresh = (await getPage(notices.dataset.pulse)).getElementById("notices");
+      const { edition } = fresh.dataset;
+      wait = fresh.children.length ? QUICK : Math.min(wait * 1.1, SLOW);
+      if (edition !== shown) {
+        const began = performance.now();
+        await refresh();
+        shown = edition;
+        wait = Math.max(QUICK, REST * (performance.now() - began));
+      }
+      morph(notices, fresh);
+      sayStopped(null);
+    }
+  } catch (error) {
+    sayStopped(REASONS[error.status] ?? "no-answer");
+    wait = 2 * QUICK;
+  }
+  setTimeout(pulse, wait);
+}
+if (notices.dataset.pulse) setTimeout(pulse, wait);
