@@ -156,6 +156,27 @@ databases:
           action: read, write, edit or delete.
           failed: 1 if the call failed; NULL if the outcome was not stated.
           resolved_path: The path joined to the call's or Session's folder, with forward slashes and no `..`.
+      edits:
+        description: 'A row for each file that a call changed, or tried to: by a file tool, a patch or a shell''s
+          here-document.'
+        columns:
+          item_id: The tool call.
+          session_id: The Session that holds it.
+          occurred_at: When it happened, in epoch milliseconds.
+          resolved_path: The file, spelled as in file_touches.
+          added: Lines added. All of a written file, unless the trace says what it held before.
+          removed: Lines removed, as far as the trace tells.
+          failed: 1 if the call failed; NULL if the outcome was not stated.
+      commits:
+        description: Each commit that a shell call made, and each pull request that a Session opened or was linked
+          to.
+        columns:
+          item_id: The shell call, or the Runtime's notice of a pull request.
+          session_id: The Session that holds it.
+          occurred_at: When it happened, in epoch milliseconds.
+          hash: The start of the commit's hash, if the call printed it.
+          subject: The first line of its message, or the pull request's title, if known.
+          pull_request: The address of a pull request; NULL for a commit.
       _meta:
         hidden: true
       _files:
@@ -190,12 +211,16 @@ databases:
         hidden: true
       _touches:
         hidden: true
+      _edits:
+        hidden: true
+      _commits:
+        hidden: true
       _tombstones:
         hidden: true
     queries:
       commits:
         title: Which Session made this commit or pull request?
-        description: Each commit made with git and pull request opened with gh, newest first, with what it printed.
+        description: Each commit and pull request that an agent made, newest first, with what its command printed.
         hide_sql: true
         params:
         - text
@@ -205,15 +230,11 @@ databases:
         - runtime
         - limit
         sql: |-
-          WITH made AS (
-              SELECT c.item_id, c.session_id, c.occurred_at, c.failed,
-                  (SELECT max(item_id) FROM timeline WHERE call_item_id = c.item_id) AS output_item_id
-              FROM shell_commands c
-              WHERE CASE
-                  WHEN c.program = 'git' THEN c.command || ' ' GLOB '*git commit *' OR c.command GLOB 'git -[Cc] * commit *'
-                  WHEN c.program = 'gh' THEN c.command GLOB '*gh pr create*'
-                  WHEN c.program IS NULL THEN c.command GLOB '*git commit *' OR c.command GLOB '*gh pr create*' END
-                  AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
+          SELECT datetime(c.occurred_at / 1000, 'unixepoch', 'localtime') AS time, s.name, c.hash, c.subject, c.pull_request,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = c.item_id) AS command, substr(o.text, 1, 300) || iif(length(o.text) > 300, '…', '') AS output, o.failed, c.item_id, c.session_id, s.native_id
+          FROM commits c CROSS JOIN sessions s USING (session_id) CROSS JOIN timeline t USING (item_id)
+          LEFT JOIN timeline o ON o.item_id = (SELECT max(item_id) FROM timeline WHERE call_item_id = c.item_id)
+          WHERE (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
               AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
                   ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
@@ -229,20 +250,12 @@ databases:
                           OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
                   SELECT session_id FROM roots_ CROSS JOIN places_
                   WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              GROUP BY c.item_id
-          ), found AS (
-              SELECT * FROM made WHERE NOT ifnull(:text, '') <> '' OR EXISTS (
-                  SELECT 1 FROM timeline WHERE item_id IN (made.item_id, made.output_item_id) AND (
-                      (NOT ifnull(:text, '') <> '' OR instr(lower(text), lower(:text)))
-                      -- Git prints only the start of a hash.
-                      OR (length(:text) > 7 AND :text NOT GLOB '*[^0-9a-f]*' AND instr(text, substr(:text, 1, 7)))))
-              ORDER BY occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
+                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) AND ((NOT ifnull(:text, '') <> '' OR instr(lower(t.text), lower(:text))) OR (NOT ifnull(:text, '') <> '' OR instr(lower(c.subject), lower(:text)))
+              OR (NOT ifnull(:text, '') <> '' OR instr(lower(c.pull_request), lower(:text)))
+              -- Git prints only the start of a hash.
+              OR 1 IN (instr(c.hash, lower(:text)), instr(lower(:text), c.hash)))
+          ORDER BY c.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
                   ELSE json_extract('{}', 'The parameter limit must be a whole number') END
-          )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, s.name, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS command,
-              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.output_item_id) AS output, f.failed, f.item_id, f.session_id, s.native_id
-          FROM found f JOIN sessions s USING (session_id) ORDER BY f.occurred_at DESC
       daily_log:
         title: What did I work on each day?
         description: Your requests and their final answers, newest first, with nothing that came between.

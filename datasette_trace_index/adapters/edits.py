@@ -4,7 +4,7 @@ in a trace, and gives no Edit for those that it cannot use."""
 import re
 from collections.abc import Iterable
 
-from ..model.edits import Edit, EditAction, compared, edit_of, marked
+from ..model.edits import Edit, EditAction, compared, edit_of, marked, well_formed
 from ..model.semantic import FileAction
 from .values import mapping, string
 
@@ -15,8 +15,6 @@ _PATCH_ACTIONS: dict[str, EditAction] = {"Add": "write", "Update": "edit", "Dele
 _BETWEEN_PATCHES = re.compile(r"\n\*\*\* End Patch.*?(?:\*\*\* Begin Patch|\Z)", re.S)
 _PATCH_NOTE = re.compile(r"\n\*\*\* .*")
 _FIRST_HUNK = re.compile(r"^@@", re.M)
-# Tools accept a line of context that has lost its space.
-_UNMARKED_LINE = re.compile(r"\n(?![-+ ]|@@|\\ No newline|\Z)")
 
 
 def replacements(path: object, pairs: Iterable[tuple[object, object]]) -> list[Edit]:
@@ -41,7 +39,7 @@ def unified_diff(
     if not (name := string(path)) or type(diff) is not str:
         return []
     first = _FIRST_HUNK.search(diff)
-    return [edit_of(name, action, _hunks(diff[first.start() :]) if first else "", moved_from)]
+    return [edit_of(name, action, well_formed(diff[first.start() :]) if first else "", moved_from)]
 
 
 def apply_patch(patch: object) -> list[Edit]:
@@ -51,7 +49,7 @@ def apply_patch(patch: object) -> list[Edit]:
     edits = []
     for at in range(1, len(parts), 4):
         verb, path, destination, body = parts[at : at + 4]
-        hunks = _hunks(_PATCH_NOTE.sub("", body).removeprefix("\n"))
+        hunks = well_formed(_PATCH_NOTE.sub("", body).removeprefix("\n"))
         moved_from = path.strip() if destination else None
         edits.append(edit_of((destination or path).strip(), _PATCH_ACTIONS[verb], hunks, moved_from))
     return edits
@@ -74,8 +72,3 @@ def _replaced(old: object, new: str) -> str:
     if not any(text.endswith("\n") for text in texts):
         texts = [text and text + "\n" for text in texts]
     return compared(*texts)
-
-
-def _hunks(lines: str) -> str:
-    lines = lines.rstrip("\n")
-    return _UNMARKED_LINE.sub("\n ", f"\n{lines}\n")[1:] if lines else ""

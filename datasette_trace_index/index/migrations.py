@@ -7,12 +7,17 @@ import sqlite3
 
 from sqlite_utils import Database, Migrations
 
+from ..adapters.registry import adapter_for
+from ..model.text import DEFAULT_MAX_TEXT_BYTES
+from ..shell.heredocs import heredoc_edits
 from .settle.projects import assign_projects
 from .settle.sessions import summarise
 from .storage.database import FORMAT
 from .storage.derived import derive_all
 from .storage.relations import RELATIONS, create_views
 from .storage.sql import column, scalar
+from .storage.stored_calls import decode_call
+from .storage.stored_edits import pack_edits
 
 format_2 = Migrations("index format 2")
 STEPS_TO = {2: format_2}
@@ -41,6 +46,31 @@ def publish_projects_models_and_paths(db: Database) -> None:
         "ALTER TABLE _touches ADD resolved_path TEXT",
     ):
         db.execute(statement)
+
+
+@format_2()
+def keep_edits_and_commits(db: Database) -> None:
+    for statement in (
+        "ALTER TABLE _items ADD edits TEXT",
+        """CREATE TABLE _edits (
+            item_id INTEGER NOT NULL, resolved_path TEXT NOT NULL, name TEXT NOT NULL, added INTEGER NOT NULL,
+            removed INTEGER NOT NULL, PRIMARY KEY (item_id, resolved_path)) WITHOUT ROWID""",
+        "CREATE INDEX _edits_by_name ON _edits (name)",
+        """CREATE TABLE _commits (
+            item_id INTEGER NOT NULL, number INTEGER NOT NULL, hash TEXT, subject TEXT, pull_request TEXT,
+            PRIMARY KEY (item_id, number)) WITHOUT ROWID""",
+        "CREATE INDEX _commits_by_pull_request ON _commits (pull_request) WHERE pull_request IS NOT NULL",
+    ):
+        db.execute(statement)
+    # What results said is not stored, so the arguments alone tell until a build reads the Source again.
+    calls = "SELECT item_id, runtime, value FROM _items JOIN _sources USING (source_id) WHERE role GLOB 'agent.tool_call*'"
+    for item_id, runtime, value in db.execute(calls):
+        call = decode_call(value)
+        edits = adapter_for(runtime).edits(call.tool_name, call.arguments) or heredoc_edits(
+            call.shell_fragments
+        )
+        if packed := pack_edits(edits, value, DEFAULT_MAX_TEXT_BYTES):
+            db.execute("UPDATE _items SET edits = ? WHERE item_id = ?", (packed, item_id))
 
 
 def migrate(connection: sqlite3.Connection) -> None:

@@ -1,5 +1,6 @@
 """What a tool call changed in a file, in one shape for every Runtime."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from operator import eq
@@ -10,6 +11,7 @@ from msgspec import Struct
 EditAction = Literal["write", "edit", "delete"]
 
 NO_LAST_NEWLINE = "\\ No newline at end of file\n"
+_UNMARKED_LINE = re.compile(r"\n(?![-+ ]|@@|\\ No newline|\Z)")
 _CONTEXT_LINES = 3
 # Comparing keeps a bit for each pair of lines. Past this many, one block replaces the other.
 _MOST_PAIRS = 400_000_000
@@ -34,6 +36,12 @@ class Edit(Struct, frozen=True, gc=False):
 def edit_of(path: str, action: EditAction, hunks: str, moved_from: str | None = None) -> Edit:
     lines = "\n" + hunks
     return Edit(path, action, hunks, lines.count("\n+"), lines.count("\n-"), moved_from)
+
+
+def well_formed(lines: str) -> str:
+    """Lines of a diff as hunks. One with no mark is context that has lost its space, as patch tools take it."""
+    lines = lines.rstrip("\n")
+    return _UNMARKED_LINE.sub("\n ", f"\n{lines}\n")[1:] if lines else ""
 
 
 def marked(mark: str, text: str) -> str:

@@ -38,7 +38,8 @@ def make_query(
     """`about` may give a title, a description and a topic, and `notes` what each parameter is for."""
     if not NAME.fullmatch(name):
         raise BadQuery("a name is up to 100 letters, digits, '_' and '-', and starts with a letter or digit")
-    if any(name.lower() == relation.name for relation in RELATIONS):
+    # The built-in query `commits` is older than the relation, and shows its rows.
+    if origin and any(name.lower() == relation.name for relation in RELATIONS):
         raise BadQuery("a relation has that name; choose another")
     sql = expand(sql).strip().removesuffix(";").rstrip()
     names = parameter_names(sql)

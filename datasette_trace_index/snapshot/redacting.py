@@ -115,8 +115,8 @@ def _write_items(draft: Draft, redactor: Redactor, runner: Runner, ledger: Ledge
             note(item_ids, tally)
     calls = (call for call in draft.originals.calls() if call.goes_out)
     for values in runner.map(partial(workers.redact_calls, redactor, draft.max_text_bytes), calls):
-        for item_id, value, tally in values:
-            draft.put_call(item_id, value)
+        for item_id, value, edits, tally in values:
+            draft.put_call(item_id, value, edits)
             note([item_id], tally)
 
 

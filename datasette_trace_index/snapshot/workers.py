@@ -11,6 +11,7 @@ from ..index.publishing.values import Values
 from ..index.storage.blobs import Blob, encode_blob
 from ..sources.framing import is_complete
 from .calls import redact_call
+from .edits import redact_edits, texts_of_edits
 from .redaction.findings import Finding, Findings, Policy, find
 from .redaction.json_text import record_text
 from .redaction.redactor import Redactor, Tally
@@ -32,12 +33,12 @@ def search_texts(policy: Policy, batch: list[Text]) -> list[Finding]:
 
 def search_calls(policy: Policy, batch: list[Call]) -> list[Finding]:
     return _distinct(
-        find(
-            record_text(call.content + (call.scripts or b"")),
-            setting_of_call(call.role, call.content),
-            homes=not policy.keep_paths,
-        )
+        find(text, setting, homes=not policy.keep_paths)
         for call in batch
+        for text, setting in (
+            (record_text(call.content + (call.scripts or b"")), setting_of_call(call.role, call.content)),
+            *texts_of_edits(call),
+        )
     )
 
 
@@ -62,10 +63,14 @@ def redact_texts(
 
 def redact_calls(
     redactor: Redactor, max_text_bytes: int, batch: list[Call]
-) -> list[tuple[int, bytes, Tally]]:
-    return [
-        (call.item_id, redact_call(call, redactor, max_text_bytes), redactor.take_tally()) for call in batch
-    ]
+) -> list[tuple[int, bytes, str | None, Tally]]:
+    results = []
+    for call in batch:
+        value = redact_call(call, redactor, max_text_bytes)
+        results.append(
+            (call.item_id, value, redact_edits(call, value, redactor, max_text_bytes), redactor.take_tally())
+        )
+    return results
 
 
 def clear_records(

@@ -102,7 +102,7 @@ def test_commits(given, ask):
         Trace("b")
         .ask("go")
         .shell("git log --grep commit")
-        .shell("gh pr create -f", "https://host.invalid/pull/7"),
+        .shell("gh pr create -f", "https://host.invalid/o/r/pull/7"),
     )
     assert ask("commits", "native_id") == [("b",), ("a",)]
     assert ask("commits", "native_id", text="1a2b3c4d5e6f") == [("a",)]

@@ -21,10 +21,13 @@ from ...adapters.facts import (
     Spawn,
 )
 from ...adapters.reader import RecordFact
-from ...model.semantic import ToolCall, ToolOutput
+from ...model.edits import Edit
+from ...model.semantic import ShellCall, ToolCall, ToolOutput
+from ...shell.heredocs import heredoc_edits
 from ...shell.parsing import parse_fragments
 from ..storage.blobs import Blob, encode_blob
 from ..storage.sql import Rows, Table
+from ..storage.stored_edits import pack_edits
 
 # Where a name ends in `_id` or `_ids`, a worker puts the Source's own number for the thing (a Blob's
 # digest), which the writer exchanges for its id. The writer also fills `source_id` and `cost_usd`.
@@ -48,6 +51,7 @@ ITEMS = Table(
     *("source_id", "item_id", "session_id", "record_id", "record_ids", "blob_id", "loop_id", "call_item_id"),
     *("ref", "loop_number", "call_ref", "seq", "position", "loop_position", "occurred_at", "role"),
     *("heuristic", "tool_name", "exit_code", "failed", "duration_ms", "peer", "key", "claim", "value"),
+    "edits",
 )
 # Each with the member of a CallFact that fills it.
 _CALL_MEMBERS = {
@@ -133,14 +137,16 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> Items:
     blobs, size = {}, 0
     for item in items:
         ref, role, value, place = item.ref, item.role, item.value, item.placement
-        digest = content = tool_name = exit_code = failed = duration_ms = None
+        digest = content = edits = tool_name = exit_code = failed = duration_ms = None
         if item.text is not None:
             blob = encode_blob(item.text, max_text_bytes)
             digest, content = blob[0], blob[4]
             blobs[digest] = blob
         if isinstance(value, ToolCall):
             tool_name = value.tool_name
-            encoded = content = _encode(bound_call(value, item.scripts, max_text_bytes))
+            call = bound_call(value, item.scripts, max_text_bytes)
+            encoded = content = _encode(call)
+            edits = pack_edits(_all_edits(item, call), encoded, max_text_bytes)
         else:
             encoded = _encode(value)
             if type(value) is ToolOutput:
@@ -174,8 +180,16 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> Items:
             item.key,
             item.claim,
             encoded.decode(),
+            edits,
         )
     return Items(rows, blobs, size)
+
+
+def _all_edits(item: ItemFact, call: ToolCall) -> list[Edit]:
+    """Those that its adapter gave, or else what its scripts write."""
+    if item.edits or not isinstance(call, ShellCall):
+        return item.edits or []
+    return heredoc_edits(call.shell_fragments, [script for _, script in item.scripts or ()])
 
 
 def bound_call(call: ToolCall, scripts: list[tuple[str, str]] | None, max_text_bytes: int) -> ToolCall:

@@ -11,6 +11,7 @@ from ...adapters.facts import PLACE_BITS, PLACE_MASK, Amendment, ItemFact, Place
 from ...model.semantic import TEXT_MEMBER, validate_value
 from ..storage.blobs import store_blobs
 from ..storage.sql import Rows, Table, column, dicts, id_list, marks, scalar
+from ..storage.stored_edits import unpack_edits
 from .rows import CALLS, ITEMS, LOOPS, PARTS, RECORDS, Batch, Items, encode_items
 from .transaction import PRICED_COLUMNS, Transaction
 
@@ -169,6 +170,7 @@ class SourceWriter:
             value=validate_value(row["role"], msgspec.json.decode(row["value"])),
             text=None,
             scripts=None,
+            edits=unpack_edits(row["edits"], row["value"]),
             call=row["call_ref"],
             peer=row["peer"],
             key=row["key"],

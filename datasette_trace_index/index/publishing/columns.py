@@ -35,7 +35,7 @@ class Columns(Struct, frozen=True, kw_only=True):
 
 # Tables from which no row is copied, whatever their columns.
 LEFT_OUT_TABLES = {"_files", "_resume", "_problems", "_spawns", "_tombstones"}
-DERIVED_TABLES = {"_meta", "_blobs", "_commands", "_touches", "_project_names"}
+DERIVED_TABLES = {"_meta", "_blobs", "_commands", "_touches", "_edits", "_commits", "_project_names"}
 
 # The key of a Loop or an Item can be a hash of its text, which would confirm a guess at a secret. A model
 # call's is made from the response's id, and lets a merge count the call once.
@@ -90,7 +90,7 @@ COPIED_TABLES = {
         own_words="role record_ids merged_record_ids",
         names="tool_name",
         native_ids="peer",
-        rewritten="blob_id value",
+        rewritten="blob_id value edits",
         derived="benign",
         left_out="twin_of loop_number call_ref key",
         # Only a tool call has trace text in its value.

@@ -116,8 +116,9 @@ class Draft:
             "UPDATE _items SET blob_id = ? WHERE item_id = ?", [(blob_id, each) for each in item_ids]
         )
 
-    def put_call(self, item_id: int, value: bytes) -> None:
-        self.db.execute("UPDATE _items SET value = CAST(? AS TEXT) WHERE item_id = ?", (value, item_id))
+    def put_call(self, item_id: int, value: bytes, edits: str | None) -> None:
+        sql = "UPDATE _items SET value = CAST(? AS TEXT), edits = ? WHERE item_id = ?"
+        self.db.execute(sql, (value, edits, item_id))
 
     def put_records(self, records: list[tuple[int, bytes, bytes | None]]) -> None:
         """Each is an id, its fingerprint, and its bytes if they go out too."""

@@ -45,6 +45,7 @@ class Call(Struct, gc=False, array_like=True):
     role: str
     goes_out: bool
     scripts: bytes | None  # as JSON, where the value holds only their start
+    edits: str | None  # packed with the value
 
 
 class Record(Struct, gc=False, array_like=True):
@@ -155,7 +156,9 @@ class Originals:
     def calls(self) -> Iterator[Call]:
         for rows in self._chunks("SELECT * FROM original_calls"):
             values = self._lookup("SELECT item_id, CAST(value AS BLOB) FROM _items WHERE item_id", rows, 0)
-            yield from (Call(values[row[0]], *row) for row in rows)
+            edits = self._lookup("SELECT item_id, edits FROM _items WHERE item_id", rows, 0)
+            for item_id, role, goes_out, scripts in rows:
+                yield Call(values[item_id], item_id, role, goes_out, scripts, edits[item_id])
 
     def records(self) -> Iterator[Record]:
         for source_id in self._source_ids:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ..storage.sql import column
 from .columns import COPIED_TABLES
 
-_JSON = {"_items.value", "_evidence.bytes"}
+_JSON = {"_items.value", "_items.edits", "_evidence.bytes"}
 _NOT_TRACE_TEXT = {"_records.fingerprint", "_touches.action", "_meta.key"} | {
     f"{table}.{name}" for table, columns in COPIED_TABLES.items() for name in columns.own_words.split()
 }

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from ..storage.sql import IDS, id_list
-from .files import PATH_AND_DIRECTORY, path_key, resolve
+from ...model.paths import path_key
+from ..storage.sql import IDS, id_list, scalar
 from .transcript import IS_REQUEST
 
 # A Loop's request is among its first Items, after any text that the Runtime injected.
@@ -53,14 +53,12 @@ def changed_files(db: sqlite3.Connection, session_id: int) -> list[ChangedFile]:
 def _changed(db: sqlite3.Connection, column: str, id: int) -> list[ChangedFile]:
     """In the order of their first change, each once however its path was spelled."""
     rows = db.execute(
-        f"""SELECT {PATH_AND_DIRECTORY}, item_id
-            FROM _items i CROSS JOIN _touches t USING (item_id) CROSS JOIN _sessions s USING (session_id)
-            WHERE i.{column} = ? AND action != 'read' AND {_DID_NOT_FAIL} ORDER BY i.position""",
+        f"""SELECT resolved_path, item_id FROM _items i CROSS JOIN _edits USING (item_id)
+            WHERE i.{column} = ? AND {_DID_NOT_FAIL} ORDER BY i.position""",
         (id,),
     )
     files: dict[str, ChangedFile] = {}
-    for spelled, directory, item_id in rows:
-        path = resolve(spelled, directory)
+    for path, item_id in rows:
         files.setdefault(path_key(path), ChangedFile(path, 0, item_id)).changes += 1
     return list(files.values())
 
@@ -107,10 +105,7 @@ def _tally(db: sqlite3.Connection, loop_id: int) -> Tally:
         (loop_id,),
     ).fetchone()
     files = _changed(db, "loop_id", loop_id)
-    (commits,) = db.execute(
-        f"""SELECT count(*) FROM _items i JOIN _commands USING (item_id)
-            WHERE loop_id = ? AND program = 'git' AND command || ' ' GLOB 'git commit *' AND {_DID_NOT_FAIL}""",
-        (loop_id,),
-    ).fetchone()
+    sql = "SELECT count(*) FROM _items CROSS JOIN _commits USING (item_id) WHERE loop_id = ? AND pull_request IS NULL"
+    commits = scalar(db, sql, loop_id)
     some_files = [file.path for file in files[:_NAMED_FILES]]
     return Tally(int(calls), int(failures), commits, len(files), some_files, duration_ms, cost_usd)

@@ -1,4 +1,4 @@
-"""Rows that follow from a stored Item: its words in `item_search`, its commands and the files that it touches.
+"""Rows that follow from a stored Item: its words in `item_search`, its commands, files, edits and commits.
 
 Only an Item that is neither hidden nor inherited has any, so replayed history is never found or counted twice.
 """
@@ -9,19 +9,23 @@ from itertools import chain
 
 from ...model.paths import resolve_path
 from ...shell.programs import programs_run
+from .commits import calls_answered_by, derive_commits
 from .search_text import UNSEARCHED_ROLES, call_text, indexed
 from .sql import IDS, Table, chunked, column, id_list
 from .stored_calls import StoredCall, decode_call
+from .stored_edits import decode_edits
 
 _COMMANDS = Table("INSERT OR FAIL INTO _commands", "item_id", "number", "program", "command")
 _TOUCHES = Table("INSERT OR FAIL INTO _touches", "item_id", "number", "path", "resolved_path", "action")
-_TABLE_NAMES = ("_commands", "_touches")
+_EDITS = Table("INSERT OR FAIL INTO _edits", "item_id", "resolved_path", "name", "added", "removed")
+_TABLE_NAMES = ("_commands", "_touches", "_edits", "_commits")
 _MAX_COMMAND_LENGTH = 2000
 # In ascending order, or FTS5 starts a new segment at each step back.
 _CONTENT = f"""
     SELECT item_id, role,
         iif(blob_id IS NULL, CAST(value AS BLOB), (SELECT CAST(text AS BLOB) FROM _blobs WHERE blob_id = i.blob_id)),
-        iif(blob_id IS NULL, (SELECT working_directory FROM _sessions WHERE session_id = i.session_id), NULL)
+        iif(blob_id IS NULL, (SELECT working_directory FROM _sessions WHERE session_id = i.session_id), NULL),
+        edits
     FROM _items i
     WHERE item_id IN {IDS} AND twin_of IS NULL AND NOT inherited
       AND role NOT IN ({", ".join(map(repr, sorted(UNSEARCHED_ROLES)))})
@@ -57,14 +61,16 @@ class DerivedRows:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
         self.pending: set[int] = set()
+        self._losing_outputs: set[int] = set()  # calls
 
     def withdraw(self, item_ids: Iterable[int]) -> None:
         """Call before Items change or go. Whatever then has those ids gets its rows from `publish`."""
         changing = sorted(set(item_ids) - self.pending)
         for ids in chunked(changing):
+            self._losing_outputs.update(calls_answered_by(self.db, ids))
             self.db.executemany(
                 "INSERT INTO item_search (item_search, rowid, text, tool_text) VALUES ('delete', ?, ?, ?)",
-                (words for words, _, _ in _read(self.db, ids)),
+                (words for words, *_ in _read(self.db, ids)),
             )
             for name in _TABLE_NAMES:
                 self.db.execute(f"DELETE FROM {name} WHERE item_id IN {IDS}", (id_list(ids),))
@@ -72,16 +78,18 @@ class DerivedRows:
 
     def publish(self) -> None:
         _derive(self.db, sorted(self.pending))
+        derive_commits(self.db, self._losing_outputs)
         self.pending.clear()
+        self._losing_outputs.clear()
 
 
 def _derive(db: sqlite3.Connection, item_ids: list[int]) -> None:
     rows: dict[Table, list[Row]] = {}
 
     def search_rows(ids: list[int]) -> Iterator[Row]:
-        for words, call, folder in _read(db, ids):
+        for words, call, folder, edits in _read(db, ids):
             yield words
-            for table, row in _call_rows(call, folder) if call else ():
+            for table, row in _call_rows(call, folder, edits) if call else ():
                 rows.setdefault(table, []).append((words[0], *row))
 
     for ids in chunked(item_ids):
@@ -89,21 +97,24 @@ def _derive(db: sqlite3.Connection, item_ids: list[int]) -> None:
         while rows:
             table, its_rows = rows.popitem()
             table.insert(db, list(chain.from_iterable(its_rows)))
+        derive_commits(db, {*ids, *calls_answered_by(db, ids)})
 
 
-def _read(db: sqlite3.Connection, item_ids: list[int]) -> Iterator[tuple[Row, StoredCall | None, str | None]]:
-    """Each Item's row of `item_search`; and for a tool call, the call and its Session's folder."""
-    for item_id, role, content, folder in db.execute(_CONTENT, (id_list(item_ids),)):
+def _read(
+    db: sqlite3.Connection, item_ids: list[int]
+) -> Iterator[tuple[Row, StoredCall | None, str | None, str | None]]:
+    """Each Item's row of `item_search`; and for a tool call, the call, its Session's folder and its edits."""
+    for item_id, role, content, folder, edits in db.execute(_CONTENT, (id_list(item_ids),)):
         if role.startswith("agent.tool_call"):
             call = decode_call(content)
-            yield (item_id, "", indexed(call_text(call).encode())), call, folder
+            yield (item_id, "", indexed(call_text(call).encode())), call, folder, edits
         elif role == "tool.output":
-            yield (item_id, "", indexed(content)), None, None
+            yield (item_id, "", indexed(content)), None, None, None
         else:
-            yield (item_id, indexed(content), ""), None, None
+            yield (item_id, indexed(content), ""), None, None, None
 
 
-def _call_rows(call: StoredCall, folder: str | None) -> Iterator[tuple[Table, Row]]:
+def _call_rows(call: StoredCall, folder: str | None, edits: str | None) -> Iterator[tuple[Table, Row]]:
     """Each row without its first column, the Item."""
     for number, command in enumerate(_commands(call)):
         yield _COMMANDS, (number, *command)
@@ -112,6 +123,19 @@ def _call_rows(call: StoredCall, folder: str | None) -> Iterator[tuple[Table, Ro
             _TOUCHES,
             (number, file.path, resolve_path(file.path, call.working_directory, folder), file.action),
         )
+    if edits:
+        yield from ((_EDITS, row) for row in _changed_files(edits, call.working_directory, folder))
+
+
+def _changed_files(edits: str, *folders: str | None) -> Iterator[Row]:
+    """A row for each file, however often the call changes it. A move changes two."""
+    counts: dict[str, list[int]] = {}
+    for edit in decode_edits(edits):
+        if edit.moved_from:
+            counts.setdefault(resolve_path(edit.moved_from, *folders), [0, 0])
+        its = counts.setdefault(resolve_path(edit.path, *folders), [0, 0])
+        its[:] = its[0] + edit.added, its[1] + edit.removed
+    return ((path, path.rpartition("/")[2].lower(), *its) for path, its in counts.items())
 
 
 def _commands(call: StoredCall) -> Iterator[tuple[str | None, str]]:

@@ -350,6 +350,36 @@ RELATIONS = (
             "The path joined to the call's or Session's folder, with forward slashes and no `..`.",
         ),
     ),
+    _relation(
+        "edits",
+        "A row for each file that a call changed, or tried to: by a file tool, a patch or a shell's here-document.",
+        "_edits c JOIN _items i USING (item_id)",
+        ("item_id", "c.item_id", "The tool call."),
+        _SESSION_ID,
+        _OCCURRED_AT,
+        ("resolved_path", "c.resolved_path", "The file, spelled as in file_touches."),
+        (
+            "added",
+            "c.added",
+            "Lines added. All of a written file, unless the trace says what it held before.",
+        ),
+        ("removed", "c.removed", "Lines removed, as far as the trace tells."),
+        ("failed", _of_last_output("failed"), "1 if the call failed; NULL if the outcome was not stated."),
+    ),
+    _relation(
+        "commits",
+        "Each commit that a shell call made, and each pull request that a Session opened or was linked to.",
+        # A Runtime's notice of a pull request repeats the call that opened it.
+        """_commits c JOIN _items i USING (item_id) WHERE i.role != 'runtime.notice' OR NOT EXISTS (
+            SELECT 1 FROM _commits other CROSS JOIN _items o USING (item_id)
+            WHERE other.pull_request = c.pull_request AND o.session_id = i.session_id AND o.role != i.role)""",
+        ("item_id", "c.item_id", "The shell call, or the Runtime's notice of a pull request."),
+        _SESSION_ID,
+        _OCCURRED_AT,
+        ("hash", "c.hash", "The start of the commit's hash, if the call printed it."),
+        ("subject", "c.subject", "The first line of its message, or the pull request's title, if known."),
+        ("pull_request", "c.pull_request", "The address of a pull request; NULL for a commit."),
+    ),
 )
 
 

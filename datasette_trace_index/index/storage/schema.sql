@@ -242,6 +242,7 @@ CREATE TABLE _items (
     record_id INTEGER NOT NULL,
     record_ids TEXT,         -- when it has several witnesses in its Source
     merged_record_ids TEXT,  -- settled: with those of its twins
+    edits TEXT,              -- what a tool call changed in files: see stored_edits.py
     value TEXT NOT NULL      -- without text or ids
 );
 CREATE INDEX _items_by_source ON _items (source_id, ref);
@@ -272,5 +273,25 @@ CREATE TABLE _touches (
     action TEXT NOT NULL,
     PRIMARY KEY (item_id, number)
 ) WITHOUT ROWID;
+
+CREATE TABLE _edits (
+    item_id INTEGER NOT NULL,
+    resolved_path TEXT NOT NULL,
+    name TEXT NOT NULL,  -- the path's last part, in lower case: it is the same in every clone
+    added INTEGER NOT NULL,
+    removed INTEGER NOT NULL,
+    PRIMARY KEY (item_id, resolved_path)
+) WITHOUT ROWID;
+CREATE INDEX _edits_by_name ON _edits (name);
+
+CREATE TABLE _commits (
+    item_id INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    hash TEXT,
+    subject TEXT,
+    pull_request TEXT,
+    PRIMARY KEY (item_id, number)
+) WITHOUT ROWID;
+CREATE INDEX _commits_by_pull_request ON _commits (pull_request) WHERE pull_request IS NOT NULL;
 
 CREATE TABLE _tombstones (digest BLOB PRIMARY KEY) WITHOUT ROWID;

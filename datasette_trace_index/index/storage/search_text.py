@@ -6,7 +6,7 @@ here needs a migration that fills the table again.
 
 import re
 
-from .stored_calls import StoredCall
+from .stored_calls import StoredCall, strings_in
 
 # Each of these is a word: Hangul, kana, Han and their half-width forms.
 _CJK = (
@@ -56,18 +56,8 @@ def _may_hold_cjk(encoded: bytes) -> bool:
 
 def call_text(call: StoredCall) -> str:
     """The words of a tool call: its name, its arguments' values, and what they leave out."""
-    words = [call.tool_name]
-    pending = [call.arguments]
-    while pending:
-        member = pending.pop()
-        if type(member) is str:
-            words.append(member)
-        elif type(member) is dict:
-            pending.extend(reversed(member.values()))
-        elif type(member) is list:
-            pending.extend(reversed(member))
     # The arguments can be left out for their size, or hold the script in another spelling.
-    text = "\n".join(words)
+    text = "\n".join([call.tool_name, *strings_in(call.arguments)])
     if call.shell_fragments and (script := call.shell_fragments[0].text.value) not in text:
         text += f"\n{script}"
     if call.arguments is None:

@@ -20,3 +20,17 @@ class StoredCall(Struct, gc=False):
 
 
 decode_call = msgspec.json.Decoder(StoredCall).decode
+
+
+def strings_in(arguments: Any) -> list[str]:
+    """In order. What is stored depends on it: the search index, and the places that Edits refer to."""
+    strings, pending = [], [arguments]
+    while pending:
+        member = pending.pop()
+        if type(member) is str:
+            strings.append(member)
+        elif type(member) is dict:
+            pending.extend(reversed(member.values()))
+        elif type(member) is list:
+            pending.extend(reversed(member))
+    return strings
