@@ -16,7 +16,7 @@ from ..index.building.report import BuildReport, Note
 from .options import db_option, json_option
 from .output import counted, echo_json, say
 
-_EXAMPLES = 3
+_EXAMPLES, _SEARCHED_LISTED = 3, 20
 _CHANGES = {"same": "already indexed", "shorter": "a prefix of what is indexed"}
 
 
@@ -106,8 +106,15 @@ def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
 
 def print_report(report: BuildReport, index: Path) -> None:
-    for path in report.searched[:20]:
-        say(f"Searched {path}{'' if Path(path).exists() else ' (not there)'}")
+    found = list(filter(os.path.exists, report.searched))
+    for path in found[:_SEARCHED_LISTED]:
+        say(f"Searched {path}")
+    absent = [path for path in report.searched if path not in found]
+    if len(absent) > _EXAMPLES and found:
+        say(f"{len(absent):,} other places are not there (--json lists them)")
+    else:
+        for path in absent:
+            say(f"Searched {path} (not there)")
     _print_skipped(report.skipped)
     for notice in report.notices[:10]:
         say(notice)

@@ -46,8 +46,7 @@ def setup(index: Path, minutes: int, agents: bool, yes: bool, dry_run: bool, rem
         sys.exit(not dry_run and not scheduling.changes)
     # First, as it refuses a --db that no scheduled build could use.
     print_report(build_with_progress(index, ()), index)
-    changes = [change for offer in accepted for change in offer.changes]
-    _finish(plan.apply(index, changes, minutes if scheduling in accepted else None) + scheduling.notes)
+    _finish(plan.apply(index, accepted) + scheduling.notes)
     say(
         "Set up. `trace-index status` says when the last build ran, and `trace-index setup --remove` undoes this."
     )

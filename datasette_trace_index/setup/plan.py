@@ -31,6 +31,7 @@ class Offer(Struct):
     question: str
     changes: list[Change] = []
     notes: list[str] = []  # what was left out, and why
+    schedule: Schedule | None = None  # what the changes bring about
 
 
 class Receipt(Struct):
@@ -39,7 +40,7 @@ class Receipt(Struct):
 
 
 def schedule_offer(index: Path, minutes: int) -> Offer:
-    offer = Offer(f"Build the index every {minutes} minutes?")
+    offer = Offer(f"Build the index every {minutes} min?", schedule=Schedule(minutes, _environment()))
     try:
         offer.changes = schedule([*_PROGRAM, "build", "--db", str(index), "--scheduled"], minutes)
     except TraceIndexError as error:
@@ -101,24 +102,26 @@ def _offer_server(offer: Offer, extensions: Extensions, index: Path, ours: set[s
         offer.notes.append(f"{error} It stays as it is.")
 
 
-def apply(index: Path, changes: list[Change], minutes: int | None) -> list[str]:
-    """Put these in place of what an earlier `setup` made. `minutes` is None if they hold no schedule.
+def apply(index: Path, offers: list[Offer]) -> list[str]:
+    """Put these in place of what an earlier `setup` made.
 
-    Returns what could not be done. One failure does not stop the rest.
+    Returns what could not be done. An offer that fails does not stop the others.
     """
     failures = remove()
     receipt = read_receipt() or Receipt(str(index))
     receipt.index = str(index)
-    if minutes:
-        with changing_log(index) as log:
-            log.schedule = Schedule(minutes, _environment())
-    for change in changes:
+    for offer in offers:
         try:
-            change.apply()
-            receipt.changes.append(change)
+            for change in offer.changes:
+                change.apply()
+                receipt.changes.append(change)
+                replace_file(_receipt_path(), json.encode(receipt))
         except (TraceIndexError, OSError) as error:
             failures.append(str(error))
-        replace_file(_receipt_path(), json.encode(receipt))
+            continue
+        if offer.schedule:
+            with changing_log(index) as log:
+                log.schedule = offer.schedule
     return failures
 
 
