@@ -1,5 +1,10 @@
 """Message content as Runtimes write it: a string, or a list of typed blocks."""
 
+import re
+
+# What may follow a tag's name, for a regular expression. Runtimes add attributes to their wrappers at will.
+ATTRIBUTES = r"""(?:\s(?:"[^"\n]{0,1000}"|[^<>"]){0,1000})?"""
+_OPENING_TAG = re.compile(rf"<([\w-]+)(?=\s+[\w-]+=){ATTRIBUTES}>")
 _IMAGE_TYPES = ("image", "input_image", "image_url", "local_image")
 # Gemini's parts have no `type`: the member's name tells what they hold.
 _MEDIA_MEMBERS = ("inlineData", "fileData")
@@ -12,6 +17,13 @@ def text_of(content: object) -> str | None:
     if type(content) is list:
         return "\n".join([text for block in content if (text := _block_text(block))]) or None
     return _block_text(content)
+
+
+def opening_of(text: str) -> str:
+    """The start of a text, to compare with markers: no white space before it, and no attributes in its tag."""
+    start = text.lstrip()
+    tag = _OPENING_TAG.match(start)
+    return f"<{tag[1]}>" if tag else start
 
 
 def has_images(content: object) -> bool:

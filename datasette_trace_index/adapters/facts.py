@@ -27,6 +27,7 @@ class Claim(IntEnum):
     OWN = 0  # no native id, so no other Session can claim it
     UNSTATED = 1
     REPLAYED = 2
+    IMPORTED = 3  # a Loop that was copied from another Runtime, without its ids
 
 
 class Description(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -57,6 +58,9 @@ class SessionFact(Struct):
     items: int = 0
     reordered: bool = False  # an Item of an earlier run was moved, and left a gap in the positions
     texts_in_loop: dict[int, int] = {}
+    branch: str | None = None  # the one that is checked out now
+    response: ItemRef | None = None  # the agent's first Item since the last model call was counted
+    early_call: "CallFact | None" = None  # counted before its response was written
 
 
 class ModelSettings(Struct, forbid_unknown_fields=True):
@@ -75,6 +79,7 @@ class LoopFact(Struct, array_like=True):
     start_record: int
     started_at: int | None
     model: ModelSettings
+    git_branch: str | None
     end_record: int | None = None
     outcome: Outcome | None = None
     answer: ItemRef | None = None
@@ -177,6 +182,11 @@ class CallFact(Struct, gc=False):
     usage: CallUsage
     is_lower_bound: bool
     is_rollup: bool
+    item: ItemRef | None  # the response's first
+    git_branch: str | None
+    provider: str | None
+    tier: str | None
+    recorded_cost_usd: float | None
 
 
 class Rewind(Struct, gc=False):

@@ -30,9 +30,11 @@ from .facts import (
     Spawn,
     make_value,
 )
+from .values import amount
 
-_OWN, _UNSTATED, _REPLAYED = map(int, Claim)
+_OWN, _UNSTATED, _REPLAYED, _IMPORTED = map(int, Claim)
 _OUTSIDE_ENDED_LOOPS = ("runtime.", "human.")
+_STANDARD_TIERS = ("standard", "default", "auto")
 
 
 class Progress(Struct):
@@ -103,6 +105,12 @@ class Projection:
     def describe(self, **members: str | int | None) -> None:
         """Set members of the Session's `Description`; None leaves one as it is."""
         self.session.description = _updated(self.session.description, members)
+        if members.get("git_branch"):
+            self.on_branch(self.session.description.git_branch)
+
+    def on_branch(self, name: str | None) -> None:
+        """Loops and model calls from here on are on this git branch, or on none."""
+        self.session.branch = _optional(name)
 
     def forked_from(self, native_id: str) -> None:
         if self.session.forked_from is None and native_id != self.session.native_id:
@@ -147,16 +155,22 @@ class Projection:
         return loop is not None and loop.end_record is None
 
     def open_loop(
-        self, native_id: str | None = None, key: str | None = None, start: int | None = None
+        self,
+        native_id: str | None = None,
+        key: str | None = None,
+        start: int | None = None,
+        *,
+        imported: bool = False,
     ) -> int:
         """Start a Loop and return its number. An open one is left without an end.
 
         `key` (by default the Record's) must be unique in the Runtime: Sessions that share one are
-        relatives. `start` is the position of an earlier Record that began the Loop.
+        relatives. `start` is the position of an earlier Record that began the Loop. An `imported` one
+        was copied from another Runtime: the original is known by the second and the words of a request.
         """
         session, loops = self.session, self.progress.loops
         key = key or self.key
-        claim = _REPLAYED if self.replayed else _UNSTATED if key else _OWN
+        claim = _IMPORTED if imported else _REPLAYED if self.replayed else _UNSTATED if key else _OWN
         loop = LoopFact(
             len(loops),
             session.number,
@@ -167,12 +181,14 @@ class Projection:
             self.position if start is None else start,
             self.at,
             ModelSettings(),
+            session.branch,
         )
         loops.append(loop)
         self._facts.loops[loop.number] = loop
         session.loop = loop.number
         session.loops += 1
         session.texts_in_loop = {}
+        session.response = session.early_call = None
         self.within = None
         return loop.number
 
@@ -260,6 +276,8 @@ class Projection:
             claim, hashed = _OWN, self._key_by_position(text or role)
         ref = self.position << PLACE_BITS | self._place
         self._place += 1
+        if session.response is None and role.startswith("agent.") and peer != session.native_id:
+            self._begin_response(session, ref)
         self._facts.items[ref] = ItemFact(
             ref,
             session.number,
@@ -360,19 +378,29 @@ class Projection:
         *,
         is_lower_bound: bool = False,
         is_rollup: bool = False,
+        is_early: bool = False,
+        item: ItemRef | None = None,
+        provider: str | None = None,
+        tier: str | None = None,
+        cost_usd: object = None,
         **tokens: int | None,
     ) -> None:
         """Count a model call, with the members of `CallUsage`. The same `key` again replaces it.
 
         `key` must be unique in the Runtime: Sessions that share one are relatives. A roll-up is for
-        the whole Session and belongs to no Loop.
+        the whole Session and belongs to no Loop. `item` is the response's first Item: by default the
+        agent's first since the last call or, if the count `is_early`, its next. `tier` is a speed or
+        service tier, such as "fast", and `cost_usd` what the Runtime says that the call cost.
         """
+        session = self.session
+        if item is None and not (is_rollup or is_early):
+            item = session.response
         hashed = hash64(key.encode()) >> 1
         loop = None if is_rollup else self.loop
-        self._facts.calls[hashed] = CallFact(
+        call = self._facts.calls[hashed] = CallFact(
             hashed,
             _REPLAYED if self.replayed else _UNSTATED,
-            self.session.number,
+            session.number,
             None if loop is None else loop.number,
             self.position,
             self.at,
@@ -380,7 +408,14 @@ class Projection:
             msgspec.convert(tokens, CallUsage),
             is_lower_bound,
             is_rollup,
+            item,
+            session.branch,
+            _optional(provider),
+            None if tier in _STANDARD_TIERS else _optional(tier),
+            amount(cost_usd),
         )
+        if not is_rollup:
+            session.response, session.early_call = None, call if is_early else None
 
     def unknown(self, kind: object) -> None:
         """Report a record type that the adapter neither maps nor knows to be bookkeeping."""
@@ -408,6 +443,12 @@ class Projection:
             item.amend(change)
         elif type(ref) is int:
             self._facts.amendments.append((ref, change))
+
+    def _begin_response(self, session: SessionFact, first: ItemRef) -> None:
+        session.response = first
+        if call := session.early_call:
+            call.item, session.early_call = first, None
+            self._facts.calls[call.key] = call
 
     def _next_place(self, session: SessionFact, role: Role) -> Placement:
         progress = self.progress

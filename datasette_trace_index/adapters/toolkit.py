@@ -5,16 +5,17 @@ from ..model.objects import Outcome
 from ..model.semantic import FileAction, Role
 from ..sources.decoding import without_surrogates
 from .adapter import Adapter, Extensions, Retention, hookimpl
-from .content import has_images, text_of
+from .content import ATTRIBUTES, has_images, opening_of, text_of
 from .edits import apply_patch, files_of, replacements, unified_diff, whole_file
 from .facts import PLACE_BITS, ItemRef, Script
 from .folders import home_folder
 from .projection import Projection
 from .shared_files import shared_json, shared_lookup
 from .tree import ROOT, Tree, node_of
-from .values import Json, count, decode, embedded, epoch_ms, integer, mapping, mappings, string
+from .values import Json, count, decode, embedded, epoch_ms, integer, is_unique_id, mapping, mappings, string
 
 __all__ = [
+    "ATTRIBUTES",
     "PLACE_BITS",
     "ROOT",
     "Adapter",
@@ -39,9 +40,11 @@ __all__ = [
     "home_folder",
     "hookimpl",
     "integer",
+    "is_unique_id",
     "mapping",
     "mappings",
     "node_of",
+    "opening_of",
     "replacements",
     "shared_json",
     "shared_lookup",

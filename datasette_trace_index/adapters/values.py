@@ -1,5 +1,6 @@
 """Reading JSON that no schema vouches for: a member of the wrong type counts as absent."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -12,6 +13,7 @@ _from_iso = datetime.fromisoformat
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 _YEAR_10000_MS = 253_402_300_800_000
+_RANDOM_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16}", re.IGNORECASE)
 
 
 def embedded(value: object) -> Any:
@@ -38,6 +40,18 @@ def integer(value: object) -> int | None:
 def count(value: object) -> int | None:
     number = integer(value) if type(value) is float else value
     return number if type(number) is int and 0 <= number <= MAX_INTEGER else None
+
+
+def amount(value: object) -> float | None:
+    """A number that is not negative, such as a cost."""
+    return (
+        float(value) if (type(value) is float or type(value) is int) and 0 <= value <= MAX_INTEGER else None
+    )
+
+
+def is_unique_id(native_id: str) -> bool:
+    """Whether a Runtime made it at random. One that a person chose, such as "review", comes again elsewhere."""
+    return _RANDOM_ID.search(native_id) is not None
 
 
 def mapping(value: object) -> Json:

@@ -95,7 +95,8 @@ def test_token_totals(real):
            WHERE runtime IN ('claude', 'codex', 'pi') GROUP BY 1"""
     )
     assert {row["part"]: list(row.values())[1:] for row in rows} == {
-        "claude": [4617, 524_208_847, 507_897_518, 1_962_554],
+        # Two unrelated Sessions each have a response with the id `msg_mock_001`.
+        "claude": [4618, 524_208_859, 507_897_518, 1_962_557],
         "claude, only in progress lines": [83, 6_790_673, 6_402_093, 913],
         "codex": [1294, 114_560_227, 104_687_104, 391_910],
         "pi": [809, 77_794_787, 72_331_293, 169_025],

@@ -4,12 +4,22 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 
+from ...adapters.facts import Claim
 from ..storage.derived import DerivedRows
 from ..storage.sql import IDS, column, id_list
 
 _RANKS = 1 << 20
 # In SQL, the Sessions of a family in order: `rank.key` is the rank, and `rank.value` the session_id.
-_RANKED = "json_each(?) rank CROSS JOIN {} fact ON fact.session_id = rank.value"
+_RANKED = "json_each(?1) rank CROSS JOIN {} fact ON fact.session_id = rank.value"
+# In SQL, whether `fact` is a copy although its key is new: some forks and all imports give history new ids.
+_IS_COPY = {
+    "_calls": "0",
+    "_loops": f"""(claim = {Claim.REPLAYED:d} AND (SELECT min(inherited) FROM _calls WHERE loop_id = fact.loop_id))
+        OR (claim = {Claim.IMPORTED:d} AND started_at <= (
+            SELECT max(last_active_at) FROM _sessions WHERE session_id IN (SELECT value FROM json_each(?1))
+            AND runtime != (SELECT runtime FROM _sessions WHERE session_id = fact.session_id)))""",
+    "_items": f"claim = {Claim.REPLAYED:d} AND (SELECT inherited FROM _loops WHERE loop_id = fact.loop_id)",
+}
 
 # The native id of the Session that owns the end of the replay, and the Record that shows it.
 ReplayedFrom = tuple[str, int] | None
@@ -46,7 +56,18 @@ def _sharing_keys(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
                   WHERE key IN (SELECT key FROM {table} WHERE session_id IN {IDS})
                   GROUP BY key HAVING count(*) > 1"""
         groups += [set(map(int, ids.split(","))) for ids in column(db, sql, id_list(sessions))]
-    return [group for group in groups if len(group) > 1]
+    return [group for group in groups if len(group) > 1] + _imports(db, sessions)
+
+
+def _imports(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
+    """Pairs of a Session and the one that it was imported from: each has a request of the same second and words."""
+    words = "(SELECT blob_id FROM _items WHERE loop_id = {}.loop_id AND role = 'human.request')".format
+    sql = f"""SELECT DISTINCT copy.session_id, original.session_id FROM _loops copy CROSS JOIN _loops original
+              WHERE copy.claim = {Claim.IMPORTED:d} AND original.claim IN ({Claim.OWN:d}, {Claim.UNSTATED:d}, {Claim.REPLAYED:d})
+                AND original.started_at BETWEEN copy.started_at AND copy.started_at + 999
+                AND (copy.session_id IN {IDS} OR original.session_id IN {IDS})
+                AND {words("copy")} = {words("original")}"""
+    return [set(pair) for pair in db.execute(sql, [id_list(sessions)] * 2)]
 
 
 def _families(members: set[int], groups: list[set[int]]) -> Iterable[frozenset[int]]:
@@ -68,7 +89,8 @@ def _settle_family(
         f"UPDATE _sessions SET family = ? WHERE session_id IN {IDS}",
         (min(family) if len(family) > 1 else None, ranked),
     )
-    for table, id_column in (("_items", "item_id"), ("_loops", "loop_id"), ("_calls", "call_id")):
+    # In this order, since a Loop can follow its model calls, and an Item its Loop.
+    for table, id_column in (("_calls", "call_id"), ("_loops", "loop_id"), ("_items", "item_id")):
         facts = _RANKED.format(table)
         db.execute("DELETE FROM temp.owners")
         # A Session that says it only replays a fact yields to one that does not, whatever their ages.
@@ -80,7 +102,7 @@ def _settle_family(
         flipped = column(
             db,
             f"SELECT {id_column} FROM {facts} CROSS JOIN temp.owners owner ON owner.key = fact.key"
-            " WHERE inherited != (claim > 0 AND owner.rank != rank.key)",
+            f" WHERE inherited != (claim > 0 AND (owner.rank != rank.key OR coalesce({_IS_COPY[table]}, 0)))",
             ranked,
         )
         if table == "_items":
@@ -88,7 +110,9 @@ def _settle_family(
         db.execute(
             f"UPDATE {table} SET inherited = NOT inherited WHERE {id_column} IN {IDS}", (id_list(flipped),)
         )
-    return {session_id: _replayed_from(db, session_id, order) for session_id in order}
+        if table == "_calls":
+            replayed_from = {session_id: _replayed_from(db, session_id, order) for session_id in order}
+    return replayed_from
 
 
 def _by_seniority(db: sqlite3.Connection, family: frozenset[int]) -> list[int]:

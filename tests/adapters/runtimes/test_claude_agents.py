@@ -33,7 +33,7 @@ def child():
 def launched():
     parent = Lines()
     parent.user("Review it")
-    parent.call("t1", "Agent", {"prompt": "Find bugs"}, id="spawn", output=50)
+    parent.call("t1", "Agent", {"prompt": "Find bugs"}, id="spawn", requestRef="r1", output=50)
     parent.result("t1", "Async agent launched", toolUseResult={"status": "async_launched", "agentId": "a1"})
     parent.reply("Waiting.")
     return parent
@@ -42,7 +42,7 @@ def launched():
 def test_a_forked_subagent_repeats_the_call_that_made_it_which_counts_once(read):
     fork = child()
     fork.append({"type": "fork-context-ref", "agentId": "a1", "parentSessionId": "s"})
-    fork.call("t1", "Agent", {"prompt": "Find bugs"}, id="spawn", output=50)
+    fork.call("t1", "Agent", {"prompt": "Find bugs"}, id="spawn", requestRef="r1", output=50)
     receipt = {"type": "tool_result", "tool_use_id": "t1", "content": "Fork started"}
     fork.user([receipt, {"type": "text", "text": "<fork-boilerplate>Rules</fork-boilerplate>\nFind bugs"}])
     fork.reply("None found.", output=7)
@@ -165,3 +165,24 @@ def test_the_prompt_and_its_context_are_attachments_and_the_rest_is_bookkeeping(
         ("human.request", "Go"),
     ]
     assert index.rows("SELECT * FROM model_calls") == []
+
+
+def test_a_report_is_the_subagents_words_without_their_frame(read):
+    parent = Lines()
+    parent.user("Review it")
+    parent.call("t1", "Agent", {"prompt": "Find bugs"})
+    details = {"status": "completed", "agentId": "a1", "content": [{"type": "text", "text": "Two bugs"}]}
+    parent.result("t1", f"  <tools-used>Bash</tools-used>\n{FRAMED}", toolUseResult=details)
+    assert read(parent).said()[-1] == ("subagent.report", "Two bugs")
+
+
+def test_a_system_prompt_that_is_written_again_is_one_item(read):
+    lines = Lines()
+    lines.user("Go")
+    for prompt in ("Be brief", "Be brief", "Be bold"):
+        lines.attach("prompt_snapshot", systemPrompt=[prompt])
+        lines.bare("call-started")
+    assert read(lines).witnessed()[1:] == [
+        ("runtime.instructions", "Be brief", 2),
+        ("runtime.instructions", "Be bold", 1),
+    ]

@@ -234,3 +234,43 @@ def test_who_is_speaking_a_childs_input_is_never_a_persons(tmp_path, subagent, r
     index = indexed(tmp_path, [start, *turn(uuid7(T0 + 10), *ask("Judge this"))])
     assert index.said() == [(role, "Judge this")]
     assert index.sessions()[THREAD]["delegated_from"]["native_id"] == FORK
+
+
+def test_a_subagent_whose_task_is_encrypted_is_named_by_its_path(tmp_path):
+    def mail(author, recipient, kind, payload):
+        text = f"Message Type: {kind}\nTask name: {recipient}\nSender: {author}\nPayload:\n{payload}"
+        return response(
+            "agent_message",
+            author=author,
+            recipient=recipient,
+            content=[{"type": "input_text", "text": text}],
+        )
+
+    task, report = (
+        mail("/root", "/root/lister", "NEW_TASK", ""),
+        mail("/root/lister/x", "/root/lister", "FINAL_ANSWER", "Two"),
+    )
+    index = indexed(tmp_path, [header(parent_thread_id="parent"), *turn("t", task, report)])
+    assert (index.sessions()[THREAD]["name"], index.said()[-1]) == (
+        "/root/lister",
+        ("subagent.report", "Two"),
+    )
+
+
+def test_instructions_in_the_header_and_in_a_message_are_one_item(tmp_path):
+    context = '<environment_context version="2"><cwd>/w</cwd></environment_context>'
+    lines = [
+        header(base_instructions={"text": "Be brief"}),
+        message("developer", "Be brief"),
+        message("user", context),
+    ]
+    assert [(item["role"], item["positions"]) for item in indexed(tmp_path, lines).items()] == [
+        ("runtime.instructions", [0, 1]),
+        ("runtime.context", [2]),
+    ]
+
+
+def test_usage_records_with_one_response_id_each_count(tmp_path):
+    records = [line("token_usage_record", response_id="relay", usage={"output_tokens": n}) for n in (1, 2, 2)]
+    index = indexed(tmp_path, [header(), *turn(uuid7(T0 + 1), *ask("Go"), *records)])
+    assert index.column("SELECT output FROM model_calls ORDER BY 1") == [1, 2]

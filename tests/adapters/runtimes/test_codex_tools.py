@@ -174,3 +174,13 @@ def test_a_call_id_used_again_is_another_call(tmp_path):
     ]
     index = indexed(tmp_path, [header(), *turn(TURN, *runs[0], *runs[1])])
     assert [row[:2] for row in rows(index, COMMANDS)] == [("ls", 2), ("pwd", 3)]
+
+
+def test_code_modes_header_may_give_its_overhead(tmp_path):
+    header_text = (
+        "Script failed\nWall time 1.250 seconds (code-mode 1.200 seconds; overhead 0.050 seconds)\nOutput:\n"
+    )
+    script = response("custom_tool_call", call_id="a", name="exec", input="throw 1")
+    result = response("custom_tool_call_output", call_id="a", output=header_text + "Error")
+    last = indexed(tmp_path, [header(), *turn("t", script, result)]).items()[-1]
+    assert (last["text"], last["failed"], last["duration_ms"]) == ("Error", 1, 1250)

@@ -306,3 +306,81 @@ def test_late_versions_state_the_exit_code_and_log_copies_of_messages(tmp_path):
     index = indexed(tmp_path, [ask("Go"), *ran, *copies])
     assert index.rows("SELECT exit_code, failed FROM shell_commands") == [{"exit_code": 2, "failed": 1}]
     assert project_file(str(tmp_path / "s1/events.jsonl")).unknown == []
+
+
+def receipt(input, output, agent=None, **members):
+    usage = {
+        "model": "gpt-5-mini",
+        "apiCallId": "relay",
+        "inputTokens": input,
+        "outputTokens": output,
+        **members,
+    }
+    return event("session.usage_record", agent, usage=usage)
+
+
+CALLS = """SELECT native_id, loop_id IS NOT NULL, input, output, is_lower_bound
+           FROM model_calls JOIN sessions USING (session_id) ORDER BY output"""
+
+
+def calls_in(index):
+    return [tuple(row.values()) for row in index.rows(CALLS)]
+
+
+def test_each_usage_record_is_a_call_of_its_own_agent_and_the_shutdown_adds_none(tmp_path):
+    child = [ask("Look", agent="kid"), receipt(200, 2, "kid"), reply("Seen", agent="kid")]
+    compaction = event(
+        "session.compaction_complete", compactionTokensUsed={"inputTokens": 300, "outputTokens": 3}
+    )
+    first = turn(receipt(100, 1), reply("Asking", request("t", "task")), *child, receipt(300, 3), compaction)
+    index = indexed(
+        tmp_path, [ask("Go"), *first, shutdown(600, 6), event("session.resume"), shutdown(600, 6)]
+    )
+    assert calls_in(index) == [("s1", 1, 100, 1, 0), ("s1/kid", 1, 200, 2, 0), ("s1", 1, 300, 3, 0)]
+
+
+def test_totals_count_once_across_a_rotated_log(tmp_path):
+    link = event("session.journal_link", sessionId="s1", previousFile="events.1.jsonl")
+    events = numbered([ask("Go"), *turn(receipt(100, 1), reply("Ok")), link, shutdown(100, 1)])
+    write_jsonl(tmp_path / "s1/events.1.jsonl", events[:-2])
+    write_jsonl(tmp_path / "s1/events.jsonl", [events[-2], events[0], events[-1]])
+    assert calls_in(Index(tmp_path / "traces.db").build(tmp_path / "s1")) == [("s1", 1, 100, 1, 0)]
+
+
+def test_responses_with_one_id_each_count_and_output_alone_is_a_lower_bound(tmp_path):
+    id = "the-same-id-for-every-response-of-a-gateway"
+    turns = turn(reply("", request("c", "view"), apiCallId=id, tokens=2)) + turn(
+        reply("Ok", apiCallId=id, tokens=1)
+    )
+    index = indexed(tmp_path, [ask("Go"), *turns])
+    assert calls_in(index) == [("s1", 1, None, 1, 1), ("s1", 1, None, 2, 1)]
+    assert index.said()[-1] == ("agent.final_answer", "Ok")
+
+
+def test_late_event_types_are_known(tmp_path):
+    events = [
+        event("instruction.update", content="Be brief"),
+        event("session.handoff", summary="Half done"),
+        ask('<system_reminder source="hook">Lint</system_reminder>'),
+        *map(
+            event, ("human_response.recorded", "session.fusion_resolved", "assistant.fusion_phase_completed")
+        ),
+    ]
+    assert [role for role, _ in indexed(tmp_path, events).said()] == [
+        "runtime.instructions",
+        "runtime.context",
+        "runtime.notice",
+    ]
+    assert project_file(str(tmp_path / "s1/events.jsonl")).unknown == []
+
+
+@pytest.mark.parametrize(
+    "content", [b'name: "\\ud800"', b'name: "\\UFFFFFFFF"', b"name: [a]", b"- a", b"\xff\0"]
+)
+def test_an_odd_workspace_file_loses_nothing(tmp_path, content):
+    (tmp_path / "s1").mkdir()
+    (tmp_path / "s1/workspace.yaml").write_bytes(content)
+    index = Index(tmp_path / "traces.db").build(
+        write_jsonl(tmp_path / "s1/events.jsonl", numbered([ask("Go")]))
+    )
+    assert (index.said(), index.sessions()["s1"]["git_branch"]) == ([("human.request", "Go")], "main")

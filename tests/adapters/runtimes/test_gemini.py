@@ -9,6 +9,7 @@ from datasette_trace_index.adapters.runtimes.gemini.adapter import Gemini
 from datasette_trace_index.adapters.runtimes.gemini.prompts import passages
 
 ROOT = "/home/dev/my-app"
+ID = "5e550000-0000-4000-8000-000000000001"
 CHATS = "tmp/my-app/chats"
 TOKENS = {"input": 100, "output": 10, "cached": 40, "thoughts": 5, "tool": 2, "total": 117}
 SUMMARY = "<scratchpad>notes</scratchpad>\n<state_snapshot>so far</state_snapshot>"
@@ -16,7 +17,7 @@ MADE_UP = "Got it. Thanks for the additional context!"
 IMAGE = {"inlineData": {"mimeType": "image/png", "data": "AAAA"}}
 
 
-def header(id="s1", **members):
+def header(id=ID, **members):
     project_hash = hashlib.sha256(ROOT.encode()).hexdigest()
     return {"sessionId": id, "projectHash": project_hash, "startTime": "2026-06-01T10:00:00Z", **members}
 
@@ -262,14 +263,24 @@ def test_c10_the_working_directory_is_recorded_or_absent(traces, read, side_file
 
 
 def test_c5_a_subagent_is_linked_both_ways(traces, read):
-    finish = reply("g", "", call(name="complete_task"))
-    traces.write(f"{CHATS}/s1/kid.jsonl", [header("kid", kind="subagent"), user("u", "count"), finish])
+    finish = reply("g", "", call(name="complete_task", args={"result": {"response": "Three"}}))
+    result = {"$set": {"summary": '{"response": "Three"}'}}
+    traces.write(
+        f"{CHATS}/{ID}/kid.jsonl", [header("kid", kind="subagent"), user("u", "count"), finish, result]
+    )
     task = call(name="invoke_agent", args={"agent_name": "x", "prompt": "count"}, output="3", agentId="kid")
-    index = read(user("u", "go"), reply("g", "", task))
+    task["resultDisplay"] = {"result": result["$set"]["summary"]}
+    scheduled = {name: task[name] for name in ("id", "name", "args")}
+    index = read(user("u", "go"), reply("g", "", scheduled), reply("g", "", task))
+    assert (index.said("kid")[-1], index.said(ID)[-1]) == (
+        ("agent.final_answer", "Three"),
+        ("subagent.report", "Three"),
+    )
+    assert index.sessions()["kid"]["name"] == "count"
     ((child, parent),) = index.tuples(
         "select session_id, json_extract(delegated_from, '$.native_id') from sessions where native_id = 'kid'"
     )
-    assert parent == "s1"
+    assert parent == ID
     assert [value["child_session_id"] for value in index.values("agent.delegation")] == [child, child]
     assert [value["source_session_id"] for value in index.values("subagent.report")] == [child]
     assert len(index.values("human.request")) == 1
@@ -301,7 +312,7 @@ def test_r2_a_damaged_header_still_gives_the_session(traces):
 
 def test_r7_the_variable_replaces_the_home_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
-    assert list(Gemini.roots()) == [tmp_path / ".gemini" / "tmp"]
+    assert list(Gemini.roots()) == [tmp_path / ".gemini/tmp", tmp_path / ".cache/.gemini/tmp"]
     assert Gemini.skip_reason(f"{CHATS}/session-1.jsonl.unreadable-17")
     assert Gemini.skip_reason(f"{CHATS}/session-1.jsonl") is None
 
@@ -309,3 +320,45 @@ def test_r7_the_variable_replaces_the_home_folder(monkeypatch, tmp_path):
 def test_c7_the_loop_warning_is_no_request():
     warning = "System: Potential loop detected. Try something else."
     assert passages({"content": warning}, False) == [("runtime.notice", warning, None)]
+
+
+def test_history_that_masking_writes_again_under_new_ids_is_not_new(read):
+    (opening,) = context()["$set"]["messages"]
+    touch = {"$set": {"lastUpdated": "2026-06-01T10:00:09Z"}}
+    turn = [user("u", "go on"), reply("g", "Done")]
+    copies = [{**each, "id": f"copy-{each['id']}", "tokens": None} for each in (opening, *turn)]
+    rewritten = [line for copy in copies for line in (copy, touch)]
+    index = read(
+        context(), *turn, *rewritten, {"$set": {"messages": copies}}, user("u2", "go on"), reply("g2", "Done")
+    )
+    assert index.witnessed()[1:] == [
+        ("human.request", "go on", 3),
+        ("agent.final_answer", "Done", 3),
+        ("human.request", "go on", 1),
+        ("agent.final_answer", "Done", 1),
+    ]
+
+
+def test_signal_0_is_no_signal(read):
+    ran = call(
+        name="run_shell_command", args={"command": "make"}, output="Output: no\nExit Code: 2\nSignal: 0"
+    )
+    (output,) = read(user("u", "go"), reply("g", "", ran)).values("tool.output")
+    assert (output["exit_code"], output["failed"]) == (2, True)
+
+
+def test_a_chosen_id_is_unique_only_in_its_project(traces):
+    for project in ("site", "payroll"):
+        traces.write(
+            f"tmp/{project}/chats/s.jsonl", [header("review", projectHash=project), user("u", project)]
+        )
+    traces.write("tmp/site/chats/review/kid.jsonl", [header("kid", projectHash="site", kind="subagent")])
+    sessions = traces.build().sessions()
+    assert [sessions[id]["name"] for id in ("review@site", "review@payroll")] == ["site", "payroll"]
+    assert sessions["kid"]["delegated_from"]["session_id"] == sessions["review@site"]["session_id"]
+
+
+@pytest.mark.parametrize("content", ["\0\0\0", "<<<<<<< ours\n/a", "/a\n/b", "my-app"])
+def test_a_project_root_that_names_no_folder_is_passed_over(traces, read, content):
+    traces.write("tmp/my-app/.project_root", content)
+    assert read(user("u", "go")).sessions()[ID]["working_directory"] is None

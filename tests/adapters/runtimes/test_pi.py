@@ -3,14 +3,15 @@ import json
 import pytest
 
 from datasette_trace_index.adapters.reader import project_file
-from datasette_trace_index.adapters.runtimes.pi import Pi
+from datasette_trace_index.adapters.runtimes.pi.adapter import Pi
 from tests.support import append, cold_facts, jsonl, write_jsonl
 
 NAME = "2026-03-01T10-00-00-000Z_{}.jsonl"
+P, F, C = (f"019e0000-0000-7000-8000-00000000000{n}" for n in range(3))
 USAGE = {"input": 10, "cacheRead": 200, "cacheWrite": 30, "output": 100}
 
 
-def header(id="p", minute=0, **members):
+def header(id=P, minute=0, **members):
     return {
         "type": "session",
         "id": id,
@@ -54,7 +55,7 @@ def built(index, folder):
     """Index entries one at a time, and check that one cold build says the same."""
 
     def build(*bodies):
-        path = write_jsonl(folder / NAME.format("p"), [header()])
+        path = write_jsonl(folder / NAME.format(P), [header()])
         for entry in entries(*bodies):
             append(path, [entry])
             index.build(folder)
@@ -69,13 +70,13 @@ def test_format_generations_format_1_has_no_ids(index, folder):
     index.build(write_jsonl(folder / "old.jsonl", [header(thinkingLevel="high"), *old]))
     assert index.said() == [("human.request", "go"), ("agent.final_answer", "ok")]
     assert index.loops()[0]["model"] == {"id": "m", "effort": "high"}
-    assert index.sessions()["p"]["working_directory"] == "/w/a.b"
+    assert index.sessions()[P]["working_directory"] == "/w/a.b"
 
 
 def test_damaged_header_loses_only_that_line(index, folder):
-    path = write_jsonl(folder / NAME.format("p"), [])
+    path = write_jsonl(folder / NAME.format(P), [])
     append(path, b'{"type":"sess\0\0\n' + jsonl(entries(user("go"), reply("ok"))))
-    assert index.build(path).said("p") == [("human.request", "go"), ("agent.final_answer", "ok")]
+    assert index.build(path).said(P) == [("human.request", "go"), ("agent.final_answer", "ok")]
 
 
 def test_unknown_record_types_are_counted(folder):
@@ -95,12 +96,12 @@ def test_files_not_found_variables_and_setting_move_the_root(monkeypatch, tmp_pa
 def test_forks_replay_history_that_counts_once(index, folder):
     shared = entries(user("go"), reply("ok"))
     own = entries(user("more"), reply("ok", usage={"input": 1, "output": 50}), first=6)
-    fork = [header("f", 5, parentSession="C:\\gone\\" + NAME.format("p")), *shared, *own]
-    index.build(write_jsonl(folder / NAME.format("f"), fork))
-    index.build(write_jsonl(folder / NAME.format("p"), [header(), *shared]))
+    fork = [header(F, 5, parentSession="C:\\gone\\" + NAME.format(P)), *shared, *own]
+    index.build(write_jsonl(folder / NAME.format(F), fork))
+    index.build(write_jsonl(folder / NAME.format(P), [header(), *shared]))
     assert index.value("SELECT sum(output) FROM model_calls") == 150
-    assert [item["inherited"] for item in index.items("f")] == [1, 1, 0, 0]
-    assert index.sessions()["f"]["forked_from"]["native_id"] == "p"
+    assert [item["inherited"] for item in index.items(F)] == [1, 1, 0, 0]
+    assert index.sessions()[F]["forked_from"]["native_id"] == P
 
 
 def test_token_buckets_input_includes_the_cache(built):
@@ -188,21 +189,63 @@ def test_oh_my_pi_titles_injected_text_and_subagents(index, folder):
         {"type": "ttsr_injection", "injectedRules": ["tabs"]},
         {"type": "title_change", "title": "Later"},
     )
-    path = write_jsonl(folder / NAME.format("p"), [{"type": "title", "title": "First"}, header(), *own])
+    path = write_jsonl(folder / NAME.format(P), [{"type": "title", "title": "First"}, header(), *own])
     task = entries({"type": "session_init", "systemPrompt": "Scout"}, user("Look"), reply("Seen"), first=10)
-    write_jsonl(path.with_suffix("") / "Scout.jsonl", [header("c", 9), *task])
+    write_jsonl(path.with_suffix("") / "Scout.jsonl", [header(C, 9), *task])
     index.build(folder)
     assert project_file(str(path)).unknown == []
-    assert index.said("p") == [
+    assert index.said(P) == [
         ("human.request", "Read @a.py"),
         ("runtime.context", "a.py\npass"),
         ("runtime.notice", "Go on"),
         ("runtime.context", "1 + 1\n2"),
     ]
-    assert index.said("c") == [
+    assert index.said(C) == [
         ("runtime.instructions", "Scout"),
         ("agent.delegation", "Look"),
         ("agent.final_answer", "Seen"),
     ]
     sessions = index.sessions()
-    assert (sessions["p"]["name"], sessions["c"]["delegated_from"]["native_id"]) == ("Later", "p")
+    assert (sessions[P]["name"], sessions[C]["delegated_from"]["native_id"]) == ("Later", P)
+
+
+def test_a_chosen_id_is_unique_only_in_its_folder(index, folder):
+    for minute, project in enumerate(("site", "payroll")):
+        name = f"{project}/2026-03-01T10-0{minute}-00Z_review.jsonl"
+        write_jsonl(folder / name, [header("review", minute), *entries(user(project), first=5 + minute)])
+    write_jsonl(folder / "fork.jsonl", [header(F, 9, parentSession=f"/s/{name}")])
+    sessions = index.build(folder).sessions()
+    assert {id: each["name"] for id, each in sessions.items() if id != F} == {
+        "review@2026-03-01T10-00-00Z": "site",
+        "review@2026-03-01T10-01-00Z": "payroll",
+    }
+    assert sessions[F]["forked_from"]["session_id"] == sessions["review@2026-03-01T10-01-00Z"]["session_id"]
+    assert Pi.resume_command("review@2026-03-01T10-00-00Z") == ["pi", "--session", "review"]
+
+
+def test_a_summary_is_written_by_the_model_in_force(built):
+    summary = {"type": "compaction", "summary": "so far", "usage": USAGE}
+    index = built(user("go"), reply("ok"), summary, {"type": "model_change", "modelId": "next"}, summary)
+    assert index.column("SELECT model FROM model_calls ORDER BY occurred_at") == ["m", "m", "next"]
+
+
+def test_the_calls_of_a_script_are_calls(built):
+    calls = [
+        {"name": "write", "arguments": {"path": "a.py", "content": "x"}, "status": "ok"},
+        {
+            "name": "bash",
+            "arguments": {"command": "make"},
+            "status": "error",
+            "error": "Command exited with code 2",
+        },
+        {"name": "bash", "arguments": {"command": "sleep 9"}, "status": "unfinished"},
+    ]
+    script = reply({"type": "toolCall", "id": "t", "name": "codemode", "arguments": {}}, "toolUse")
+    index = built(
+        user("go"), script, message("toolResult", "done", toolCallId="t", nestedCalls={"calls": calls})
+    )
+    assert index.column("SELECT path FROM file_touches") == ["a.py"]
+    assert index.rows("SELECT program, exit_code, failed FROM shell_commands ORDER BY 1") == [
+        {"program": "make", "exit_code": 2, "failed": 1},
+        {"program": "sleep", "exit_code": None, "failed": None},
+    ]

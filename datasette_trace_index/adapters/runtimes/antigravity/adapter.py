@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct, field
 
 from datasette_trace_index.adapters import (
+    ATTRIBUTES,
     Adapter,
     ItemRef,
     Json,
@@ -66,6 +67,7 @@ class _Step(Struct, array_like=True):
 class Antigravity(Adapter):
     runtime = "antigravity"
     title = "Antigravity"
+    rules = 2
     colour = "#c9a211"
     dot_folder = ".gemini"
     telling_arguments = ("Pattern", "Query", "SearchQuery", "Url", "DirectoryPath")
@@ -193,7 +195,7 @@ class Antigravity(Adapter):
             step.calls.append(self._call(call, step, out))
         model = string(record.get("model"))
         out.model(model)
-        _count_usage(record, step.key, model or self.model, out)
+        _count_usage(record, step, model or self.model, out)
         if step.calls or step.is_running:
             out.reopen_loop()
         elif record.get("status") == "ERROR":
@@ -306,16 +308,22 @@ def _put(step: _Step, part: str, role: Role, text: str | None, out: Projection, 
 
 def _split_request(content: str) -> tuple[str, str]:
     """The person's words, which may quote any tag, and what surrounds them."""
-    before, opening, inside = content.partition("<USER_REQUEST>")
+    before, opening, inside = _around("USER_REQUEST", content)
     if not opening:
-        words, tag, after = content.partition("<ADDITIONAL_METADATA>")
+        words, tag, after = _around("ADDITIONAL_METADATA", content)
         return words.strip(), tag + after
     words, closing, after = inside.rpartition("</USER_REQUEST>")
     return (words.strip(), before + after) if closing else (inside.strip(), before)
 
 
+def _around(tag: str, text: str) -> tuple[str, str, str]:
+    """As `str.partition`, at the first opening tag of this name."""
+    found = re.search(f"<{tag}{ATTRIBUTES}>", text)
+    return (text[: found.start()], found[0], text[found.end() :]) if found else (text, "", "")
+
+
 def _take(tag: str, text: str) -> tuple[str, str]:
-    before, _, inside = text.partition(f"<{tag}>")
+    before, _, inside = _around(tag, text)
     taken, _, after = inside.partition(f"</{tag}>")
     return taken.strip(), before + after
 
@@ -324,8 +332,9 @@ def _has_images(record: Json) -> bool:
     return any(str(media.get("mime_type")).startswith("image/") for media in mappings(record.get("media")))
 
 
-def _count_usage(record: Json, key: str, model: str | None, out: Projection) -> None:
+def _count_usage(record: Json, step: _Step, model: str | None, out: Projection) -> None:
     fresh, cached = count(record.get("input_tokens")), count(record.get("cache_read_tokens"))
     if (output := count(record.get("output_tokens"))) is not None:
         prompt = None if fresh is None else count(fresh + (cached or 0))
-        out.usage(key, model, input=prompt, cached=cached, output=output)
+        first = min(step.items.values(), default=None)
+        out.usage(step.key, model, item=first, input=prompt, cached=cached, output=output)

@@ -35,21 +35,28 @@ _BOOKKEEPING = frozenset(
         "agent-setting",
         "api-request",
         "api-request-blob",
+        "api-request-route",
         "api-request-shape",
         "artifact-autoreact-ledger",
         "artifact-comment-monitor",
         "atis-latch",
         "attribution-snapshot",
         "bridge-session",
+        "call-started",
         "content-replacement",
         "continued-in",
         "cost-state",
+        "data-flow-records",
+        "derived-from",
+        "ended-by-model",
         "file-history-delta",
         "frame-link",
         "history-suppression",
+        "isolation-latch",
         "last-prompt",
         "marble-origami-commit",
         "marble-origami-snapshot",
+        "memory-mode",
         "mode",
         "permission-mode",
         "relocated",
@@ -65,6 +72,7 @@ _BOOKKEEPING = frozenset(
 class Claude(Adapter):
     runtime = "claude"
     title = "Claude Code"
+    rules = 2
     colour = "#d9773f"
     retention = Retention(30, "cleanupPeriodDays in its settings.json")
     dot_folder = ".claude"
@@ -81,6 +89,8 @@ class Claude(Adapter):
     @classmethod
     def identify(cls, record: Json, path: str) -> str | None:
         kind, session = record.get("type"), string(record.get("sessionId"))
+        if _is_qwens(record):
+            return None
         if kind == "fork-context-ref":
             return _forked_agent(record)
         if session is None:
@@ -107,7 +117,9 @@ class Claude(Adapter):
             out.enter(self.main)
         else:
             thread = self._enter(record, kind, self.main, out)
-        if "uuid" in record or kind in _MESSAGES:
+        if "gitBranch" in record:
+            out.on_branch(descriptions.branch_of(record))
+        if kind in _MESSAGES:
             self._line(thread, record, kind, out)
         elif kind == "queue-operation":
             queue_operation(thread, record, out)
@@ -165,8 +177,11 @@ class Claude(Adapter):
         return child
 
     def _line(self, thread: Thread, record: Json, kind: str | None, out: Projection) -> None:
-        out.key = string(record.get("uuid"))
-        node = node_of(out.key)
+        uuid = record.get("uuid")
+        # The SDK's forks give each copy a new uuid.
+        original = mapping(record["forkedFrom"]).get("messageUuid") if "forkedFrom" in record else None
+        out.key = string(original or uuid)
+        node = node_of(uuid)
         if node is not None and (written := thread.lines.get(node)) is not None:
             for item in written:
                 out.witness(item)
@@ -214,6 +229,7 @@ class Claude(Adapter):
         if not child.described:
             out.describe(second_hand=True)
             child.described = descriptions.locate(record, out) or True
+        out.on_branch(descriptions.branch_of(record))
         self._line(child, line, line["type"], out)
         out.note_activity()
         out.at, out.within = written_at, None
@@ -238,6 +254,11 @@ class Claude(Adapter):
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:
         return None if "/" in native_id else ["claude", "--resume", native_id]
+
+
+def _is_qwens(record: Json) -> bool:
+    """Qwen Code writes the same envelope around messages of another shape."""
+    return "parts" in mapping(record.get("message")) or "systemPayload" in record or "provenance" in record
 
 
 def _agent_id(record: Json) -> str | None:

@@ -42,16 +42,21 @@ def link_pull_request(thread: Thread, record: Json, out: Projection) -> None:
 
 def locate(record: Json, out: Projection) -> bool:
     """Take the folder and branch that the Session starts in; False if this line does not tell."""
-    folder, branch = string(record.get("cwd")), string(record.get("gitBranch"))
+    folder = string(record.get("cwd"))
     if folder is None:
         return False
     worktree = _WORKTREES.search(folder)
     out.describe(
         working_directory=folder,
         project_root=folder[: worktree.start()] or None if worktree else None,
-        git_branch=None if branch == "HEAD" else branch,  # written where there is no branch
+        git_branch=branch_of(record),
     )
     return True
+
+
+def branch_of(record: Json) -> str | None:
+    branch = string(record.get("gitBranch"))
+    return None if branch == "HEAD" else branch  # written where there is no branch
 
 
 def introduce_subagent(parent: str, agent: str, out: Projection) -> None:

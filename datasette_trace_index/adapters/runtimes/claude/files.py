@@ -14,10 +14,13 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def roots() -> list[Path]:
-    desktop_app = user_config_path("Claude", appauthor=False, roaming=True)
+    desktop_apps = [user_config_path("Claude", appauthor=False, roaming=True)]
+    # Windows redirects what an app from an MSIX package writes there.
+    if local := os.environ.get("LOCALAPPDATA"):
+        desktop_apps += sorted(Path(local).glob("Packages/Claude_*/LocalCache/Roaming/Claude"))
     return [
         home_folder("CLAUDE_CONFIG_DIR", ".claude") / "projects",
-        desktop_app / "local-agent-mode-sessions",
+        *(app / "local-agent-mode-sessions" for app in desktop_apps),
     ]
 
 

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from datasette_trace_index.adapters import ATTRIBUTES
+
 Kind = Literal[
     "words",
     "command",
@@ -66,8 +68,11 @@ _OPENINGS: dict[str, Kind] = {
     "Stop hook feedback:": "hook_feedback",
     "This session is being continued from a previous conversation": "summary",
 }
-_OPENING = re.compile(rf"\s*(?:<({'|'.join(_WRAPPERS)})>|({'|'.join(map(re.escape, _OPENINGS))}))")
-_REMINDER, _REMINDER_END = "\n<system-reminder>", "</system-reminder>"
+_OPENING = re.compile(
+    rf"\s*(?:<({'|'.join(_WRAPPERS)}){ATTRIBUTES}>|({'|'.join(map(re.escape, _OPENINGS))})"
+    rf"|<({'|'.join(tag[1:-1] for tag in _OPENINGS if tag.endswith('>'))}){ATTRIBUTES}>)"
+)
+_REMINDER, _REMINDER_END = "\n<system-reminder", "</system-reminder>"
 
 
 def split(content: object) -> list[Part]:
@@ -91,9 +96,9 @@ def _peel(text: str, parts: list[Part]) -> str:
     """Move the injected text to `parts`, and return the rest."""
     start = 0
     while found := _OPENING.match(text, start):
-        wrapper, opening = found.groups()
-        if opening:
-            kind = _OPENINGS[opening]
+        wrapper, opening, tag = found.groups()
+        if not wrapper:
+            kind = _OPENINGS[opening or f"<{tag}>"]
             rest = text[start:].lstrip() if start else text
             parts.append(Part(kind, _as_typed(rest) if kind == "command" else rest))
             return ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from datasette_trace_index.adapters import ItemRef, Json, Projection, Role, mapping, string, text_of
+from datasette_trace_index.adapters import ItemRef, Json, Projection, Role, mapping, node_of, string, text_of
 
 from .prompts import queued_command
 from .thread import Thread
@@ -171,11 +171,24 @@ def attachment_line(thread: Thread, record: Json, out: Projection) -> list[ItemR
     text = _first_text(attachment, paths) or _first_text(record, ("rendered.content",))
     if text is None:
         return []
+    if kind == "prompt_snapshot":
+        return [_system_prompt(thread, text, out)]
     thread.keep_in_loop(out)
     members: dict[str, Any] = {"category": category} if category else {}
     if shape is _FILE:
         members["has_images"] = mapping(attachment.get("content")).get("type") == "image"
     return [out.add(role, text, **members)]
+
+
+def _system_prompt(thread: Thread, text: str, out: Projection) -> ItemRef:
+    """It is written again, with the tools, after the first response."""
+    words = node_of(text) or 0
+    if words in thread.system_prompts:
+        out.witness(thread.system_prompts[words])
+    else:
+        thread.keep_in_loop(out)
+        thread.system_prompts[words] = out.add("runtime.instructions", text)
+    return thread.system_prompts[words]
 
 
 def unknown_line(record: Json, out: Projection) -> list[ItemRef]:

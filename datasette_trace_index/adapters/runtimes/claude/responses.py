@@ -1,5 +1,7 @@
 """The model's responses. One is written as several lines, each of which repeats its usage."""
 
+import re
+
 from datasette_trace_index.adapters import (
     ItemRef,
     Json,
@@ -12,12 +14,14 @@ from datasette_trace_index.adapters import (
     text_of,
 )
 
-from .thread import Thread
+from .thread import Counted, Relayed, Thread
 from .tools import tool_result, tool_use
 
 _SYNTHETIC = "<synthetic>"
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
 _FINISHED = ("end_turn", "stop_sequence")
+_ANTHROPIC_ID = re.compile(r"msg_(?:[a-z]+_)?01[A-Za-z0-9]{22}")
+_LONG_ID = 20
 
 
 def assistant_line(thread: Thread, record: Json, out: Projection) -> list[ItemRef]:
@@ -27,8 +31,8 @@ def assistant_line(thread: Thread, record: Json, out: Projection) -> list[ItemRe
         return _api_error(thread, content, out)
     if model == _SYNTHETIC and text_of(content) == "No response requested.":
         return [out.add("runtime.notice", text_of(content), heuristic=True)]
-    response = _response_id(record, message)
-    if response != thread.response or response is None:
+    response = _response_key(thread, record, message, out)
+    if response != thread.response:
         _begin_response(thread, response, out)
     if not thread.is_linked and record.get("parentUuid"):
         thread.is_linked = True
@@ -41,9 +45,11 @@ def assistant_line(thread: Thread, record: Json, out: Projection) -> list[ItemRe
         if block.get("name") == "SubagentHandback" and (report := _handed_back(block)):
             thread.answer = out.add("agent.commentary", report)
             items.append(thread.answer)
+    if items and thread.first_item is None:
+        thread.first_item = items[0]
     if model != _SYNTHETIC:
         out.model(model, string(record.get("effort")))
-        _count_usage(thread, message, response, model, out)
+        _count_usage(thread, message, response, thread.first_item, out)
     _settle(thread, "synthetic" if model == _SYNTHETIC else message.get("stop_reason"), out)
     return items
 
@@ -51,51 +57,86 @@ def assistant_line(thread: Thread, record: Json, out: Projection) -> list[ItemRe
 def repeated_line(thread: Thread, record: Json, out: Projection) -> None:
     """A line that is written again may have a later count."""
     message = mapping(record.get("message"))
-    if (model := string(message.get("model"))) != _SYNTHETIC:
-        _count_usage(thread, message, _response_id(record, message), model, out)
+    response = thread.relayed_lines.get(node_of(record.get("uuid")) or 0) or string(message.get("id"))
+    if response and message.get("model") != _SYNTHETIC:
+        _count_usage(thread, message, response, None, out)
+
+
+def _response_key(thread: Thread, record: Json, message: Json, out: Projection) -> str:
+    """What all the lines of one response share, in every copy, and no other response has."""
+    line = out.key or f"{thread.native_id}/{out.fingerprint.hex()}"
+    id = string(message.get("id")) or string(record.get("requestId")) or line
+    if _ANTHROPIC_ID.fullmatch(id):
+        return id
+    this = Relayed(id, _prompt_tokens(mapping(message.get("usage"))), string(message.get("stop_reason")))
+    last, thread.relayed = thread.relayed, this
+    if last is None or last.id != id:
+        request = string(record.get("requestId")) or string(record.get("requestRef"))
+        key = f"{id}/{request or (this.prompt_tokens if len(id) >= _LONG_ID else line)}"
+    elif thread.response is None or _differ(last, this):
+        key = f"{id}/{line}"
+    else:
+        key = thread.response
+    thread.relayed_lines[node_of(record.get("uuid")) or 0] = key
+    return key
+
+
+def _differ(one: Relayed, other: Relayed) -> bool:
+    """A line that is written while its response streams may lack either figure."""
+    pairs = (one.prompt_tokens, other.prompt_tokens), (one.stop_reason, other.stop_reason)
+    return any(first and second and first != second for first, second in pairs)
 
 
 def _count_usage(
-    thread: Thread, message: Json, response: str | None, model: str | None, out: Projection
+    thread: Thread, message: Json, key: str, first_item: ItemRef | None, out: Projection
 ) -> None:
     """Keep the largest count of a response. Without a stop reason it was taken as streaming began."""
     usage = mapping(message.get("usage"))
     output = count(usage.get("output_tokens"))
     if output is None:
         return
-    key = response or f"{thread.native_id}/{out.fingerprint.hex()}"
-    node, counted = node_of(key) or 0, (output, message.get("stop_reason") is not None)
-    if counted <= thread.counted.get(node, (-1, False)):
-        return
+    node, counted = node_of(key) or 0, Counted(output, message.get("stop_reason") is not None, first_item)
+    if before := thread.counted.get(node):
+        counted.first_item = first_item if before.first_item is None else before.first_item
+        if counted == before or (output, counted.is_final) < (before.output, before.is_final):
+            return
     thread.counted[node] = counted
-    _count(key, model, usage, output, not counted[1], out)
+    _count(key, string(message.get("model")), usage, counted, out)
     # An advisor is another model, and the response's own figures leave it out.
     for place, step in enumerate(mappings(usage["iterations"]) if "iterations" in usage else ()):
         if step.get("type") == "advisor_message" and (advice := count(step.get("output_tokens"))) is not None:
-            _count(f"{key}/{place}", string(step.get("model")), step, advice, False, out)
+            _count(
+                f"{key}/{place}",
+                string(step.get("model")),
+                step,
+                Counted(advice, True, counted.first_item),
+                out,
+            )
 
 
-def _count(
-    key: str, model: str | None, usage: Json, output: int, is_lower_bound: bool, out: Projection
-) -> None:
-    fresh = count(usage.get("input_tokens"))
-    cached = count(usage.get("cache_read_input_tokens"))
-    written = count(usage.get("cache_creation_input_tokens"))
+def _count(key: str, model: str | None, usage: Json, counted: Counted, out: Projection) -> None:
     out.usage(
         key,
         model,
-        is_lower_bound=is_lower_bound,
-        input=None if fresh is None else fresh + (cached or 0) + (written or 0),
-        cached=cached,
-        cache_write=written,
+        is_lower_bound=not counted.is_final,
+        item=counted.first_item,
+        tier="fast" if usage.get("speed") == "fast" else string(usage.get("service_tier")),
+        input=_prompt_tokens(usage),
+        cached=count(usage.get("cache_read_input_tokens")),
+        cache_write=count(usage.get("cache_creation_input_tokens")),
         cache_write_1h=count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")),
-        output=output,
+        output=counted.output,
         reasoning=count(mapping(usage.get("output_tokens_details")).get("thinking_tokens")),
     )
 
 
-def _response_id(record: Json, message: Json) -> str | None:
-    return string(message.get("id")) or string(record.get("requestId")) or string(record.get("uuid"))
+def _prompt_tokens(usage: Json) -> int | None:
+    fresh = count(usage.get("input_tokens"))
+    cached, written = (
+        count(usage.get("cache_read_input_tokens")),
+        count(usage.get("cache_creation_input_tokens")),
+    )
+    return None if fresh is None else fresh + (cached or 0) + (written or 0)
 
 
 def _handed_back(call: Json) -> str | None:
@@ -112,7 +153,7 @@ def _api_error(thread: Thread, content: object, out: Projection) -> list[ItemRef
     return [item]
 
 
-def _begin_response(thread: Thread, response: str | None, out: Projection) -> None:
+def _begin_response(thread: Thread, response: str, out: Projection) -> None:
     # Early versions warm the cache up with a subagent whose prompt they do not write.
     is_unasked = thread.is_subagent and out.loop is None and out.session.forked_from is None
     lone_reply = is_unasked and not out.session.description.housekeeping
@@ -120,7 +161,8 @@ def _begin_response(thread: Thread, response: str | None, out: Projection) -> No
         thread.lone_reply = lone_reply
         out.describe(housekeeping=lone_reply)
     thread.resume_work(out)
-    thread.response, thread.answer, thread.calls_tools = response, None, False
+    thread.response, thread.calls_tools = response, False
+    thread.answer = thread.first_item = None
 
 
 def _block(thread: Thread, block: Json, record: Json, out: Projection) -> ItemRef | None:

@@ -25,6 +25,20 @@ class EarlyResult(Struct, array_like=True):
     task: str | None
 
 
+class Counted(Struct, array_like=True, gc=False):
+    output: int
+    is_final: bool
+    first_item: ItemRef | None
+
+
+class Relayed(Struct, array_like=True):
+    """The latest line whose response id came from a gateway, and so may be that of other responses too."""
+
+    id: str
+    prompt_tokens: int | None
+    stop_reason: str | None
+
+
 class Thread(Struct):
     native_id: str
     is_subagent: bool = False
@@ -38,11 +52,16 @@ class Thread(Struct):
 
     pull_requests: set[str] = set()
 
-    # The latest response, and for each one its output count and whether that is final.
+    system_prompts: dict[int, ItemRef] = {}  # by hash
+
+    # The latest response's key, and what is known of each one by a hash of that.
     response: str | None = None
+    first_item: ItemRef | None = None
     calls_tools: bool = False
     answer: ItemRef | None = None
-    counted: dict[int, tuple[int, bool]] = {}
+    counted: dict[int, Counted] = {}
+    relayed: Relayed | None = None
+    relayed_lines: dict[int, str] = {}  # the response of each line, where its id does not tell
 
     # Tool use, by hash of the native id or of the task's text.
     calls: dict[int, ItemRef] = {}

@@ -67,7 +67,10 @@ def tool_result(thread: Thread, block: Json, details: Json, out: Projection) -> 
     call_id, content = node_of(block.get("tool_use_id")), block.get("content")
     call = thread.calls.get(call_id or 0)
     text = text_of(content) or text_of([details.get("stdout"), details.get("stderr")])
-    failed = is_error if type(is_error := block.get("is_error")) is bool else None
+    # Success is the default, but a tool that the provider ran tells its failure in its content.
+    failed = (
+        block.get("is_error") is True if block.get("type") == "tool_result" or "is_error" in block else None
+    )
     agent = task = None
     if not _LINKS.isdisjoint(details):
         agent = string(details.get("agentId"))
@@ -78,7 +81,7 @@ def tool_result(thread: Thread, block: Json, details: Json, out: Projection) -> 
         out.edited(call, applied_edits(details))
     if not failed and _is_report(thread, call, details, text):
         peer = thread.child_id(agent) if agent else thread.delegations.get(call or 0)
-        if text and text.startswith(HAND_BACK):
+        if text and HAND_BACK in text:
             text = text_of(details.get("content")) or text
         item = out.add("subagent.report", text, peer=peer, has_images=has_images(content))
     else:

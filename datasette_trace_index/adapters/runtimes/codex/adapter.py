@@ -20,6 +20,7 @@ _ENVELOPES = ("response_item", "event_msg", *LINES)
 class Codex(Adapter):
     runtime = "codex"
     title = "Codex"
+    rules = 2
     colour = "#1f9e7a"
     dot_folder = ".codex"
     telling_arguments = ("chars",)
@@ -51,6 +52,8 @@ class Codex(Adapter):
             return
         if rollout.thread.is_replaying:
             thread.mark_replay(rollout.thread, record, payload, out)
+        if rollout.imported_at is not None or "turn_id" in payload:
+            thread.mark_import(rollout, payload, out)
         if kind == "response_item":
             dispatch(RESPONSE_ITEMS, "response_item/", payload.get("type"), rollout, payload, out)
         elif kind == "event_msg":

@@ -89,6 +89,7 @@ EVENTS: Handlers = {
     "turn_aborted": turns.aborted,
     "error": turns.failed,
     "thread_rolled_back": turns.rolled_back,
+    "thread_settings_applied": turns.settings_applied,
     "thread_name_updated": thread.rename,
     "token_count": usage.token_count,
     "item_completed": _item_completed,
@@ -109,7 +110,7 @@ EVENTS: Handlers = {
     **dict.fromkeys(tool_events.COLLAB_EVENTS, tool_events.collab_end),
     **dict.fromkeys(("warning", "stream_error", "guardian_warning"), _notice),
     **dict.fromkeys(("entered_review_mode", "exited_review_mode", "thread_goal_updated"), _state),
-    **dict.fromkeys(("thread_settings_applied", "guardian_assessment", "undo_completed", "item_started")),
+    **dict.fromkeys(("guardian_assessment", "undo_completed", "item_started")),
     **dict.fromkeys(("exec_command_begin", "patch_apply_begin", "mcp_tool_call_begin", "web_search_begin")),
 }
 _ITEMS: Handlers = {

@@ -2,7 +2,7 @@
 
 import re
 
-from datasette_trace_index.adapters import Json, Role, mapping, text_of
+from datasette_trace_index.adapters import Json, Role, mapping, opening_of, text_of
 
 Kind = tuple[Role, str | None]
 
@@ -48,7 +48,7 @@ _SHELL = re.compile(r"<shell>([^<\n]+)</shell>")
 
 def kind_of(text: str) -> Kind | None:
     """None if nothing in the text marks it as injected."""
-    if (start := text.lstrip()).startswith(_OPENINGS):
+    if (start := opening_of(text)).startswith(_OPENINGS):
         return next(kind for opening, kind in _BY_OPENING.items() if start.startswith(opening))
     tag = _TAG.match(text)
     return ("runtime.unknown", None) if tag and text.rstrip().endswith(f"</{tag[1]}>") else None
@@ -71,7 +71,7 @@ def relayed_role(text: str) -> Role | None:
     """For a task from another thread, or an automation's prompt."""
     if not text.startswith("<"):
         return None
-    tag = text[1:32].partition(">")[0]
+    tag = opening_of(text)[1:32].partition(">")[0]
     return _RELAYED[tag] if tag in _RELAYED and text.rstrip().endswith(f"</{tag}>") else None
 
 

@@ -14,6 +14,8 @@ def developer_message(rollout: Rollout, message: Json, out: Projection) -> None:
         kind = injected.kind_of(text)
         if kind and kind[0] != "runtime.unknown":
             _add_injected(rollout, kind, text, out)
+        elif (known := rollout.thread.instructions) and known[0] == digest(text):
+            out.witness(known[1])
         else:
             out.add("runtime.instructions", text)
 

@@ -13,7 +13,7 @@ _HEADER = re.compile(
     r"(?:Chunk ID: .*\n)?"
     r"(?:Script (?P<script>completed|failed|terminated|running).*\n)?"
     r"(?:Exit code: (?P<code>-?\d{1,15})\n)?"
-    r"(?:Wall time:? (?P<seconds>\d{1,9}(?:\.\d+)?) seconds\n)?"
+    r"(?:Wall time:? (?P<seconds>\d{1,9}(?:\.\d+)?) seconds(?: \(.*\))?\n)?"
     r"(?:Process exited with code (?P<exited>-?\d{1,15})\n)?"
     r"(?:Process running with session ID (?P<process>\S+)\n)?"
     r"(?:Original token count: (?P<tokens>\d{1,15})\n)?"

@@ -6,6 +6,7 @@ from .state import Answer, Rollout, Thought
 from .turns import note_work
 from .twins import EVENT, ITEM, MODEL, digest
 
+_IMPORT_MARKER = "<EXTERNAL SESSION IMPORTED>"
 _COMPACTION = 0  # in place of a digest: only one of a compaction's Records has words
 
 
@@ -52,6 +53,9 @@ def _as_shown(text: str) -> list[str]:
 
 
 def _say(rollout: Rollout, text: str, phase: str | None, track: int, out: Projection) -> None:
+    if text == _IMPORT_MARKER and rollout.imported_at is not None:
+        out.add("runtime.notice", text, heuristic=True)
+        return
     note_work(rollout, out)
     turn, words = rollout.turn, digest(text)
     item = turn.twins.take(words, track)

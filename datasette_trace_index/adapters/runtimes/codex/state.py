@@ -23,6 +23,7 @@ class Thread(Struct):
     is_paginated: bool = False
     directory: str | None = None
     shell: str | None = None
+    instructions: tuple[int, ItemRef] | None = None  # the header's, with their digest
     ancestors: list[Ancestor] = []  # the parent first
     is_replaying: bool = False
     own_from_ordinal: int | None = None
@@ -84,6 +85,9 @@ class Rollout(Struct):
     request_marks: list[int] = []
     model: str | None = None
     effort: str | None = None
+    provider: str | None = None
+    tier: str | None = None
+    imported_at: int | None = None  # when the turn that is being imported happened; 0 if that is not said
     has_user_events: bool = False
     inputs: Twins = field(default_factory=Twins)
     calls: dict[str, Call] = {}

@@ -1,5 +1,7 @@
 """Tasks sent to subagents, and what comes back."""
 
+import re
+
 from datasette_trace_index.adapters import (
     ItemRef,
     Json,
@@ -18,6 +20,7 @@ from .twins import EVENT, MODEL, digest
 
 DELEGATING_TOOLS = frozenset({"spawn_agent", "send_input", "send_message", "followup_task", "assign_task"})
 AGENT_TOOLS = DELEGATING_TOOLS | {"wait", "wait_agent", "close_agent"}
+_ENVELOPE = re.compile(r"\AMessage Type: .*\n(?:.*: .*\n){0,4}?Payload:\n?")
 
 
 def delegate(
@@ -45,7 +48,7 @@ def read_statuses(rollout: Rollout, statuses: Json, out: Projection) -> None:
 
 
 def notification(rollout: Rollout, text: str, out: Projection) -> ItemRef:
-    inner = text.strip().removeprefix("<subagent_notification>").removesuffix("</subagent_notification>")
+    inner = text.strip().partition(">")[2].removesuffix("</subagent_notification>")
     body = mapping(embedded(inner))
     agent = string(body.get("agent_path")) or string(body.get("agent_id"))
     item = _report(rollout, agent, mapping(body.get("status")), True, out) if agent else None
@@ -72,11 +75,14 @@ def message(rollout: Rollout, mail: Json, out: Projection) -> None:
     if (item := rollout.inputs.take(words, track)) is not None:
         out.witness(item)
         return
+    body = _ENVELOPE.sub("", text or "") or None
     if recipient.startswith(author + "/"):
-        note_input(rollout, words, out)
-        item = out.add("agent.delegation", text, peer=addressee(rollout.thread, out))
+        is_first_task = note_input(rollout, words, out) and not out.replayed
+        if is_first_task and body is None and out.session.description.name is None:
+            out.describe(name=recipient)
+        item = out.add("agent.delegation", body or text, peer=addressee(rollout.thread, out))
     elif text and text.startswith("Message Type: FINAL_ANSWER"):
-        item = out.add("subagent.report", text, heuristic=True, peer=_thread_id(rollout, author))
+        item = out.add("subagent.report", body or text, heuristic=True, peer=_thread_id(rollout, author))
     else:
         item = out.add("subagent.activity", text, peer=_thread_id(rollout, author))
     rollout.inputs.offer(words, track, item)

@@ -6,10 +6,12 @@ import re
 from datasette_trace_index.adapters import Json, Projection, count, epoch_ms, mapping, string, text_of
 
 from .state import Ancestor, Rollout, Thread
+from .twins import digest
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _FILE_NAME = re.compile(rf"rollout-[\dT-]*?({_UUID})")
 _UUID_V7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")
+IMPORTED_TURN = "external-import-turn-"
 _HOUSEKEEPING = ("guardian", "compact", "memory_consolidation")
 # A replay is written in one go, as soon as the fork is made.
 _REPLAY_PAUSE_MS = 1000
@@ -51,9 +53,11 @@ def header(rollout: Rollout, meta: Json, out: Projection) -> None:
     if out.position != out.session.identity_record:
         return  # written again to update the branch or a setting
     set_directory(thread, string(meta.get("cwd")), out)
+    rollout.provider = string(meta.get("model_provider"))
     thread.is_paginated |= meta.get("history_mode") == "paginated"
     if text := text_of(meta.get("base_instructions")):
-        out.add("runtime.instructions", text, key=f"base_instructions:{native_id}")
+        item = out.add("runtime.instructions", text, key=f"base_instructions:{native_id}")
+        thread.instructions = digest(text), item
     if text := text_of(meta.get("instructions")):
         out.add("runtime.instructions", text, key=f"instructions:{native_id}", category="user")
     _delegation(thread, meta, out)
@@ -97,6 +101,20 @@ def mark_replay(thread: Thread, record: Json, payload: Json, out: Projection) ->
     elif thread.replay_happened_at and (ended_at := _seconds(payload.get("completed_at"))):
         thread.replay_happened_at = max(ended_at, thread.replay_happened_at)
     out.at = thread.replay_happened_at or (thread.ancestors and thread.ancestors[-1].born_at) or out.at
+
+
+def mark_import(rollout: Rollout, payload: Json, out: Projection) -> None:
+    """Codex stamps a turn that it imports from another Runtime with the time of the import."""
+    kind = payload.get("type")
+    if kind in ("task_started", "turn_started"):
+        is_imported = (string(payload.get("turn_id")) or "").startswith(IMPORTED_TURN)
+        rollout.imported_at = (_seconds(payload.get("started_at")) or 0) if is_imported else None
+    if rollout.imported_at is None:
+        return
+    out.replayed = True
+    out.at = _seconds(payload.get("completed_at")) or rollout.imported_at or out.at
+    if kind in ("task_complete", "turn_complete"):
+        rollout.imported_at = None
 
 
 def addressee(thread: Thread, out: Projection) -> str | None:

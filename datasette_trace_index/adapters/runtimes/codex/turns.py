@@ -28,7 +28,9 @@ def started(rollout: Rollout, event: Json, out: Projection) -> None:
 def _open_turn(rollout: Rollout, out: Projection, turn_id: str | None = None, request: int = 0) -> int:
     """`request` is the digest of the words that open it."""
     rollout.turn = Turn(mark=out.mark)
-    return out.open_loop(turn_id, _loop_key(rollout, turn_id, request, out))
+    return out.open_loop(
+        turn_id, _loop_key(rollout, turn_id, request, out), imported=rollout.imported_at is not None
+    )
 
 
 def _loop_key(rollout: Rollout, turn_id: str | None, request: int, out: Projection) -> str:
@@ -47,12 +49,20 @@ def context(rollout: Rollout, settings: Json, out: Projection) -> None:
     mode = mapping(mapping(settings.get("collaboration_mode")).get("settings"))
     rollout.model = string(settings.get("model")) or rollout.model
     rollout.effort = string(settings.get("effort")) or string(mode.get("reasoning_effort"))
+    if "service_tier" in settings:
+        rollout.tier = string(settings["service_tier"])
     set_directory(rollout.thread, string(settings.get("cwd")), out)
     if rollout.turn.is_bracketed and not out.in_loop:
         recover(rollout, settings, out)
     follow(rollout, settings, out)
     if out.in_loop:
         out.model(rollout.model, rollout.effort)
+
+
+def settings_applied(rollout: Rollout, event: Json, out: Projection) -> None:
+    settings = mapping(event.get("thread_settings"))
+    rollout.provider = string(settings.get("model_provider_id")) or rollout.provider
+    rollout.tier = string(settings.get("service_tier"))
 
 
 def recover(rollout: Rollout, mention: Json, out: Projection) -> None:

@@ -26,17 +26,21 @@ def usage_record(rollout: Rollout, record: Json, out: Projection) -> None:
     if not out.replayed and record.get("thread_id") not in (None, rollout.thread.id):
         return
     response, seen = string(record.get("response_id")) or f"at {out.position}", rollout.turn.responses
-    if response not in seen:
-        seen.add(response)
-        totals = mapping(record.get("thread_token_usage"))
-        _count(rollout, mapping(record.get("usage")), "record", _figures(totals) if totals else response, out)
+    totals = mapping(record.get("thread_token_usage"))
+    # A gateway may give every response one id.
+    if (told := f"{response}/{_figures(totals or mapping(record.get('usage')))}") not in seen:
+        seen.add(told)
+        place = _figures(totals) if totals else response
+        _count(rollout, mapping(record.get("usage")), "record", place, out, string(record.get("model")))
 
 
 def _figures(usage: Json) -> str:
     return f"{usage.get('input_tokens')}/{usage.get('cached_input_tokens')}/{usage.get('output_tokens')}"
 
 
-def _count(rollout: Rollout, usage: Json, kind: str, place: str, out: Projection) -> None:
+def _count(
+    rollout: Rollout, usage: Json, kind: str, place: str, out: Projection, model: str | None = None
+) -> None:
     """`place` tells the call from the others of its family, for a turn with no id of its own."""
     input, output = count(usage.get("input_tokens")), count(usage.get("output_tokens"))
     if not (input or output):
@@ -51,7 +55,9 @@ def _count(rollout: Rollout, usage: Json, kind: str, place: str, out: Projection
         key = f"{rollout.thread.root}/{place}"
     out.usage(
         key,
-        rollout.model,
+        model or rollout.model,
+        provider=rollout.provider,
+        tier=rollout.tier,
         input=input,
         output=output or 0,
         cached=count(usage.get("cached_input_tokens")),

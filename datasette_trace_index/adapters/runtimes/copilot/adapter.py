@@ -37,6 +37,10 @@ _HANDLERS: dict[str, Callable[[Log, Agent, Json, Projection], None]] = {
     "session.compaction_complete": session.compaction,
     "system.message": session.system_message,
     "skill.invoked": session.skill_invoked,
+    "instruction.update": session.system_message,
+    "session.handoff": session.handoff,
+    "session.usage_record": usage.receipt,
+    "session.journal_link": usage.journal_link,
     "session.shutdown": usage.shutdown,
 }
 _LIFECYCLE = frozenset({"subagent.started", "subagent.completed", "subagent.failed"})
@@ -45,12 +49,16 @@ _BOOKKEEPING = frozenset(
         "assistant.intent",
         "assistant.turn_retry",
         "assistant.usage",
+        "human_response.recorded",  # the answer is in the tool's output too
         "session.autopilot_objective_changed",
         "session.binary_asset",
         "session.compaction_start",
         "session.completion_receipt",
         "session.context_cleared",
         "session.idle",
+        "session.mode_notice_delivered",
+        "session.model_deselected",
+        "session.permission_recovery",
         "session.permissions_changed",
         "session.plan_changed",
         "session.remote_steerable_changed",
@@ -71,11 +79,14 @@ _BOOKKEEPING = frozenset(
 )
 # `model.*` repeats the messages, and logs side calls such as the one for a title.
 _BOOKKEEPING_FAMILIES = (
+    "assistant.fusion_",
     "external_tool.",
     "hook.",
+    "mcp.",
     "model.",
     "permission.",
     "session.canvas.",
+    "session.fusion_",
     "session.schedule_",
 )
 
@@ -83,6 +94,7 @@ _BOOKKEEPING_FAMILIES = (
 class Copilot(Adapter):
     runtime = "copilot"
     title = "Copilot CLI"
+    rules = 2
     colour = "#9461e0"
     dot_folder = ".copilot"
     telling_arguments = ("skill", "intent")
@@ -141,7 +153,7 @@ class Copilot(Adapter):
     @classmethod
     def metadata_files(cls, path: str) -> Iterable[str]:
         folder, name = os.path.split(path)
-        return (os.path.join(folder, session.WORKSPACE),) if name.startswith("events.jsonl") else ()
+        return (os.path.join(folder, session.WORKSPACE),) if name.startswith("events.") else ()
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:

@@ -17,13 +17,13 @@ def enter(log: Log, agent_id: str, out: Projection, call_id: str | None = None) 
     agent = log.agents[agent_id] = Agent(agent_id, f"{log.agents[''].native_id}/{agent_id}", parent)
     out.enter(agent.native_id)
     out.delegated_from(log.agents[parent].native_id)
-    main = out.progress.sessions[log.agents[""].native_id].description
+    main = out.progress.sessions[log.agents[""].native_id]
     out.describe(
         name=call.title if call else None,
         working_directory=log.directory,
-        project_root=main.project_root,
-        git_branch=main.git_branch,
-        repository=main.repository,
+        project_root=main.description.project_root,
+        git_branch=main.branch,
+        repository=main.description.repository,
     )
     log.children[call_id] = agent_id
     if call:

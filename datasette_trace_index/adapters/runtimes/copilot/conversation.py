@@ -12,6 +12,7 @@ from datasette_trace_index.adapters import (
     count,
     mapping,
     mappings,
+    opening_of,
     string,
     text_of,
 )
@@ -26,7 +27,7 @@ def user_message(log: Log, agent: Agent, data: Json, out: Projection) -> None:
     text, source = text_of(data.get("content")), string(data.get("source"))
     source = None if source == "user" else source
     images = any(map(_is_image, mappings(data.get("attachments"))))
-    opening = (text or "")[:40].lstrip()
+    opening = opening_of(text or "")
     if data.get("isAutopilotContinuation") is True:
         # Nobody asked anything, so the earlier stop was not the end.
         _resume(agent, data, out)
@@ -67,7 +68,7 @@ def _open(agent: Agent, data: Json, out: Projection, start: int | None = None) -
     out.open_loop(string(data.get("interactionId")), start=start)
     out.model(agent.model, agent.effort)
     agent.is_running, agent.has_stopped = True, False
-    agent.waker = agent.answer = agent.thought = None
+    agent.waker = agent.answer = agent.thought = agent.response = None
 
 
 def _resume(agent: Agent, data: Json, out: Projection) -> None:
@@ -101,7 +102,8 @@ def _notify(agent: Agent, role: Role, text: str | None, out: Projection, **membe
 
 def turn_start(log: Log, agent: Agent, data: Json, out: Projection) -> None:
     _resume(agent, data, out)
-    agent.has_stopped, agent.answer = False, None
+    agent.has_stopped = False
+    agent.answer = agent.response = None
 
 
 def assistant_message(log: Log, agent: Agent, data: Json, out: Projection) -> None:
@@ -111,7 +113,8 @@ def assistant_message(log: Log, agent: Agent, data: Json, out: Projection) -> No
     response = string(data.get("apiCallId")) or string(data.get("messageId"))
     if response is None or response != agent.response:  # a response can come in chunks
         agent.response, agent.has_stopped = response, True
-        agent.answer = agent.output_tokens = None
+        agent.call_key = out.key or out.fingerprint.hex()
+        agent.answer = agent.output_tokens = agent.first_item = None
         log.spending.responses_in_run += 1
     if thought := string(data.get("reasoningText")):
         _think(agent, thought, out)

@@ -1,6 +1,6 @@
 """Events about the Session itself: where it runs, its model, and what was done to its history."""
 
-from datasette_trace_index.adapters import Json, Projection, mapping, string, text_of
+from datasette_trace_index.adapters import Json, Projection, mapping, string, text_of, without_surrogates
 
 from . import usage
 from .state import Agent, Log
@@ -16,11 +16,13 @@ def read_workspace(log: Log, out: Projection) -> None:
     try:
         # The base loader reads every scalar as text, so a Session named "no" keeps its name.
         workspace = mapping(yaml.load(out.metadata[WORKSPACE], yaml.BaseLoader))
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         out.unknown(f"{WORKSPACE} (not valid YAML)")
         return
-    out.describe(name=string(workspace.get("name")) or string(workspace.get("summary")))
-    _locate(log, workspace | {"gitRoot": workspace.get("git_root")}, out)
+    # An escape in YAML can spell half a character.
+    said = {name: without_surrogates(text) for name, text in workspace.items() if string(text)}
+    out.describe(name=said.get("name") or said.get("summary"))
+    _locate(log, said | {"gitRoot": said.get("git_root")}, out)
 
 
 def start(log: Log, agent: Agent, data: Json, out: Projection) -> None:
@@ -36,6 +38,7 @@ def context_changed(log: Log, agent: Agent, data: Json, out: Projection) -> None
     log.directory = string(data.get("cwd")) or log.directory
     if out.session.description.working_directory in (None, log.directory):
         _locate(log, data, out)
+    out.on_branch(string(data.get("branch")))
 
 
 def _locate(log: Log, context: Json, out: Projection) -> None:
@@ -78,6 +81,12 @@ def system_message(log: Log, agent: Agent, data: Json, out: Projection) -> None:
     out.add("runtime.instructions", text_of(data.get("content")))
 
 
+def handoff(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    out.add(
+        "runtime.context", text_of([data.get("summary"), data.get("context")]), category="session_reference"
+    )
+
+
 def skill_invoked(log: Log, agent: Agent, data: Json, out: Projection) -> None:
     out.add("runtime.instructions", text_of(data.get("content")), category="skill")
 
@@ -91,7 +100,7 @@ def compaction(log: Log, agent: Agent, data: Json, out: Projection) -> None:
         out.add("runtime.notice", string(data.get("error")))
     else:
         out.add("runtime.compaction_summary", string(data.get("summaryContent")))
-    usage.compaction(agent, mapping(data.get("compactionTokensUsed")), out)
+    usage.compaction(log.spending, agent, mapping(data.get("compactionTokensUsed")), out)
 
 
 def note_request(log: Log, record: Json, out: Projection) -> None:

@@ -17,7 +17,9 @@ class Agent(Struct):
     effort: str | None = None
     is_running: bool = False  # False too when the process left with a Loop open
     waker: tuple[ItemRef, Role] | None = None  # a notification that came while it was idle
-    response: str | None = None
+    response: str | None = None  # its id, which a gateway may give to others too
+    call_key: str = ""  # of the model call that made it
+    first_item: ItemRef | None = None
     output_tokens: int | None = None  # counted for that response so far
     has_stopped: bool = False  # the latest response asked for no tool
     answer: ItemRef | None = None
@@ -36,6 +38,7 @@ class Call(Struct, array_like=True, gc=False):
 class Spending(Struct):
     """Output tokens by model, to set against the next shutdown's figures."""
 
+    is_itemised: bool = False  # each call has a Record of its own, so the shutdown adds nothing
     since_shutdown: dict[str, int] = {}
     in_run: int = 0
     responses_in_run: int = 0

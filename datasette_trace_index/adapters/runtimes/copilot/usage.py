@@ -1,8 +1,8 @@
-"""A response records only its output. The rest comes per model, in a shutdown, if there is one."""
+"""Late versions record each call. In earlier ones a response has only its output, and a shutdown the rest."""
 
 from datasette_trace_index.adapters import Json, Projection, count, mapping, string
 
-from .state import Agent, Log, Spending, unique
+from .state import Agent, Log, Spending
 
 Figures = dict[str, int]
 
@@ -19,21 +19,50 @@ _MEMBERS = {
 }
 
 
+def receipt(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    """`session.usage_record`, which comes ahead of its message."""
+    used = mapping(data.get("usage"))
+    figures: Json = _figures(used)
+    if not figures:
+        return
+    log.spending.is_itemised = True
+    lacks_output = "output" not in figures
+    figures.setdefault("output", 0)
+    out.usage(
+        out.key or out.fingerprint.hex(),
+        string(used.get("model")) or agent.model,
+        is_lower_bound=lacks_output,
+        is_early=True,
+        provider=string(used.get("modelProvider")),
+        **figures,
+    )
+
+
+def journal_link(log: Log, agent: Agent, data: Json, out: Projection) -> None:
+    """The log goes on from an earlier file, whose calls the next shutdown's totals include."""
+    log.spending.is_itemised = True
+
+
 def response(spending: Spending, agent: Agent, output: int | None, out: Projection) -> None:
     """The chunks of one response each repeat its count, or give it so far."""
-    if output is None or (agent.output_tokens is not None and output <= agent.output_tokens):
+    if (
+        spending.is_itemised
+        or output is None
+        or (agent.output_tokens is not None and output <= agent.output_tokens)
+    ):
         return
-    key = unique(agent.response, out) if agent.response else out.key or out.fingerprint.hex()
-    out.usage(key, agent.model, output=output)
+    if agent.first_item is None:
+        agent.first_item = out.session.response
+    out.usage(agent.call_key, agent.model, is_lower_bound=True, item=agent.first_item, output=output)
     added, agent.output_tokens = output - (agent.output_tokens or 0), output
     spending.in_run += added
     spending.since_shutdown[agent.model or ""] = spending.since_shutdown.get(agent.model or "", 0) + added
 
 
-def compaction(agent: Agent, used: Json, out: Projection) -> None:
+def compaction(spending: Spending, agent: Agent, used: Json, out: Projection) -> None:
     """It is kept out of the Loop, whose input would otherwise seem to be known."""
     figures = _figures(used)
-    if "output" in figures:
+    if "output" in figures and not spending.is_itemised:
         _roll_up("compaction", string(used.get("model")) or agent.model, figures, out)
 
 
@@ -46,6 +75,14 @@ def shutdown(log: Log, agent: Agent, data: Json, out: Projection) -> None:
     requests = sum(
         count(mapping(mapping(each).get("requests")).get("count")) or 0 for each in metrics.values()
     )
+    if not spending.is_itemised:
+        _add_what_responses_lack(spending, totals, requests, out)
+    log.spending = Spending(last_shutdown=totals, last_requests=requests)
+
+
+def _add_what_responses_lack(
+    spending: Spending, totals: dict[str, Figures], requests: int, out: Projection
+) -> None:
     before = spending.last_shutdown if _is_cumulative(spending, totals, requests) else {}
     added = {
         model: {name: tokens - before.get(model, {}).get(name, 0) for name, tokens in figures.items()}
@@ -59,7 +96,6 @@ def shutdown(log: Log, agent: Agent, data: Json, out: Projection) -> None:
         figures["output"] = output
         if any(figures.values()):
             _roll_up(model, model, figures, out)
-    log.spending = Spending(last_shutdown=totals, last_requests=requests)
 
 
 def _is_cumulative(spending: Spending, totals: dict[str, Figures], requests: int) -> bool:
@@ -77,9 +113,9 @@ def _is_cumulative(spending: Spending, totals: dict[str, Figures], requests: int
     return abs(beyond_run - earlier) <= abs(beyond_run)
 
 
-def _roll_up(name: str, model: str | None, figures: Figures, out: Projection) -> None:
+def _roll_up(name: str, model: str | None, figures: Json, out: Projection) -> None:
     key = f"{out.key or out.fingerprint.hex()}/{name}"
-    out.usage(key, model, is_lower_bound=False, is_rollup=True, **figures)
+    out.usage(key, model, is_rollup=True, **figures)
 
 
 def _figures(usage: Json) -> Figures:

@@ -21,6 +21,7 @@ from datasette_trace_index.adapters import (
     epoch_ms,
     has_images,
     home_folder,
+    is_unique_id,
     mapping,
     mappings,
     string,
@@ -29,7 +30,7 @@ from datasette_trace_index.adapters import (
 
 from . import files, tools
 from .edits import asked_edits
-from .prompts import parts, passages, spoken, workspace
+from .prompts import opens_history, parts, passages, spoken, workspace
 
 _MADE_UP_REPLIES = ("Got it. Thanks for the additional context!", "Binary content received.")
 # A request that is cancelled at once is written a few milliseconds after the notice that says so.
@@ -48,6 +49,7 @@ class _Message(Struct, array_like=True):
 class Gemini(Adapter):
     runtime = "gemini"
     title = "Gemini CLI"
+    rules = 2
     colour = "#3f86ee"
     retention = Retention(30, "general.sessionRetention in its settings.json")
     dot_folder = ".gemini"
@@ -69,14 +71,19 @@ class Gemini(Adapter):
     @classmethod
     def identify(cls, record: Json, path: str) -> str | None:
         if _is_header(record):
-            return string(record["sessionId"]) or ""
+            id = string(record["sessionId"]) or ""
+            return id if record.get("kind") == "subagent" else _native_id(id, record)
         if type(record.get("$set")) is dict:
             return string(record["$set"].get("sessionId")) or ""
         return "" if record.get("type") == "gemini" and "id" in record else None
 
     @classmethod
     def roots(cls) -> Iterable[Path]:
-        return [home_folder("GEMINI_CLI_HOME") / ".gemini" / "tmp"]
+        home = home_folder("GEMINI_CLI_HOME")
+        return [
+            home / ".gemini" / "tmp",
+            home / ".cache" / ".gemini" / "tmp",
+        ]  # the second under macOS's sandbox
 
     @classmethod
     def skip_reason(cls, path: str) -> str | None:
@@ -98,7 +105,7 @@ class Gemini(Adapter):
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str]:
-        return ["gemini", "--resume", native_id]
+        return ["gemini", "--resume", native_id.partition("@")[0]]
 
     def occurred_at(self, record: Json) -> int | None:
         changes = mapping(record.get("$set"))
@@ -106,7 +113,7 @@ class Gemini(Adapter):
 
     def push(self, record: Json, out: Projection) -> None:
         if out.enter(out.progress.current or out.identity or out.fingerprint.hex()[:32]):
-            self._begin(out)
+            self._begin(record, out)
         if _is_header(record):
             self._set(record, out)
         elif "$set" in record:
@@ -119,12 +126,12 @@ class Gemini(Adapter):
         else:
             self._message(record, False, out)
 
-    def _begin(self, out: Projection) -> None:
+    def _begin(self, record: Json, out: Projection) -> None:
         for root in out.metadata.values():
-            self._settle_in(root.decode("utf-8-sig", "replace").strip(), out)
+            self._settle_in(files.named_root(root), out)
         if parent := files.parent_session(out.path):
             self.is_subagent = True
-            out.delegated_from(parent)
+            out.delegated_from(_native_id(parent, record))
 
     def _settle_in(self, folder: str | None, out: Projection) -> None:
         if folder:
@@ -132,9 +139,10 @@ class Gemini(Adapter):
             self.is_windows = bool(PureWindowsPath(folder).drive)
 
     def _set(self, changes: Json, out: Projection) -> None:
-        out.describe(name=string(changes.get("summary")))
         self.project_hash = string(changes.get("projectHash")) or self.project_hash
         self.is_subagent |= changes.get("kind") == "subagent"
+        if not self.is_subagent:  # whose summary is its result
+            out.describe(name=string(changes.get("summary")))
         if "sessionId" in changes:
             self.is_working = False  # resumed, perhaps after a crash that left the Loop open
         if listed := mappings(changes.get("messages")):
@@ -145,7 +153,8 @@ class Gemini(Adapter):
                 out.note_activity()
                 self._message(message, True, out)
             out.at = written_at
-        self.originals = {}
+        if changes.keys() != {"lastUpdated"}:  # which follows every message, a copy too
+            self.originals = {}
 
     def _expect_copies(self, kept_ids: set[str | None]) -> None:
         self.originals = {}
@@ -165,8 +174,13 @@ class Gemini(Adapter):
         kind, text = record.get("type"), spoken(record.get("content"))
         id = string(record.get("id")) or f"{out.position}.{len(self.messages)}"
         digest = hash64(f"{kind} {text.strip()}".encode()) if text else None
-        if id not in self.messages and not record.get("tokens") and (same := self.originals.get(digest or 0)):
-            self.messages[id] = self.messages[same.pop()]
+        if record.get("tokens"):
+            self.originals = {}
+        elif id not in self.messages:
+            if kind == "user" and not is_listed and text and opens_history(text):
+                self._expect_copies(set())  # as when tool output is masked
+            if same := self.originals.get(digest or 0):
+                self.messages[id] = self.messages[same.pop()]
         message = self.messages.get(id)
         is_new = message is None
         if message is None:
@@ -266,7 +280,7 @@ class Gemini(Adapter):
         for number, call in enumerate(calls):
             self._call(call, string(call.get("id")) or str(number), message, out)
         out.model(string(record.get("model")))
-        _count_usage(record, _key(message, "usage", out), out)
+        _count_usage(record, message, out)
         if is_first_sight or gained_calls or (out.in_loop and self.history[-1:] == [message.id]):
             self._settle_loop(calls, message, out)
 
@@ -300,6 +314,8 @@ class Gemini(Adapter):
         if asked not in message.items:
             language = "powershell" if self.is_windows else "bash"
             message.items[asked] = tools.add_call(call, language, _key(message, asked, out), out)
+        if child := string(call.get("agentId")):  # known only once the subagent has finished
+            out.amend(message.items[asked], peer=child)
         if id in self.unclaimed_outputs:
             self.unclaimed_outputs.remove(id)
             message.items[answered] = self.outputs[id]
@@ -316,8 +332,12 @@ class Gemini(Adapter):
         self.is_working = message.has_calls
         if calls and all(call.get("status") == "cancelled" for call in calls):
             out.end_loop("interrupted")
-        elif any(call.get("name") == "complete_task" and call.get("status") == "success" for call in calls):
-            out.end_loop("completed")
+        elif (answer := tools.submitted(calls)) is not None:
+            if answer and "answer" not in message.items:
+                message.items["answer"] = out.add(
+                    "agent.commentary", answer, key=_key(message, "answer", out)
+                )
+            out.end_loop("completed", message.items.get("answer"))
         elif "text" in message.items and not message.has_calls:
             out.end_loop("completed", message.items["text"], heuristic=True)
         else:
@@ -328,18 +348,25 @@ def _is_header(record: Json) -> bool:
     return "sessionId" in record and "projectHash" in record and "type" not in record
 
 
+def _native_id(id: str, header: Json) -> str:
+    """An id that was chosen with `--session-id` is unique only in its project."""
+    project = string(header.get("projectHash"))
+    return f"{id}@{project[:8]}" if id and project and not is_unique_id(id) else id
+
+
 def _key(message: _Message, part: str, out: Projection) -> str:
     """Message ids repeat across Sessions, and are equal in a document and the log made from it."""
     return f"{out.session.native_id}/{message.id}/{part}"
 
 
-def _count_usage(record: Json, key: str, out: Projection) -> None:
+def _count_usage(record: Json, message: _Message, out: Projection) -> None:
     tokens = {name: count(number) for name, number in mapping(record.get("tokens")).items()}
     prompt, output, thoughts = tokens.get("input"), tokens.get("output"), tokens.get("thoughts")
     if output is not None:
         out.usage(
-            key,
+            _key(message, "usage", out),
             string(record.get("model")),
+            item=min(message.items.values(), default=None),
             input=None if prompt is None else count(prompt + (tokens.get("tool") or 0)),
             cached=tokens.get("cached"),
             output=output + (thoughts or 0),

@@ -30,6 +30,13 @@ def is_set_aside(path: str) -> bool:
     return re.search(_SET_ASIDE, path) is not None and project_folder(path) is not None
 
 
+def named_root(content: bytes) -> str | None:
+    """The folder in a `.project_root`, unless that holds anything else."""
+    root = content[:_MAX_PATH_LENGTH].decode("utf-8-sig", "replace").strip()
+    is_absolute = root.startswith("/") or PureWindowsPath(root).is_absolute()
+    return root if is_absolute and not re.search(r"[\0-\x1f]", root) else None
+
+
 def registered_root(path: str) -> str | None:
     """The project's path in `projects.json`. Its folder has a short name or, if older, the path's hash."""
     project = project_folder(path) or ""

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from datasette_trace_index.adapters import Json, Role, text_of
+from datasette_trace_index.adapters import Json, Role, opening_of, text_of
 
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- ([^\r\n]+)")
 _REFERENCED_FILES = "--- Content from referenced"
@@ -28,6 +28,10 @@ def spoken(content: object) -> str | None:
 def workspace(session_context: str) -> str | None:
     match = _WORKSPACE.search(session_context)
     return match[1] if match else None
+
+
+def opens_history(text: str) -> bool:
+    return opening_of(text).startswith("<session_context>")
 
 
 def passages(message: Json, is_listed: bool) -> list[Passage]:
@@ -58,8 +62,8 @@ def passages(message: Json, is_listed: bool) -> list[Passage]:
 
 
 def _marked(text: str, is_listed: bool) -> Passage | None:
-    start = text.lstrip()
-    if start.startswith("<session_context>"):
+    start = opening_of(text)
+    if opens_history(text):
         return Passage("runtime.context", text, "environment")
     if "<state_snapshot>" in text and (is_listed or start.startswith(("<state_snapshot>", "<scratchpad>"))):
         return Passage("runtime.compaction_summary", text)

@@ -10,6 +10,7 @@ from datasette_trace_index.adapters import (
     ItemRef,
     Json,
     Projection,
+    embedded,
     has_images,
     mapping,
     string,
@@ -34,14 +35,15 @@ def file_path(call: Json) -> str | None:
     return string(arguments.get("file_path")) or string(arguments.get("absolute_path"))
 
 
+def is_delegation(call: Json) -> bool:
+    return bool(call.get("agentId")) or call.get("name") in _DELEGATING
+
+
 def add_call(call: Json, language: str, key: str, out: Projection) -> ItemRef:
     name, arguments = string(call.get("name")), mapping(call.get("args"))
-    child = string(call.get("agentId"))
-    if child or name in _DELEGATING:
-        if child:
-            out.spawned(child)
+    if is_delegation(call):
         task = string(arguments.get("prompt")) or _as_text(arguments)
-        return out.add("agent.delegation", task, peer=child, key=key)
+        return out.add("agent.delegation", task, key=key)
     command = string(arguments.get("command")) if name == _SHELL else None
     path, action = file_path(call), _FILE_ACTIONS.get(name)
     return out.tool_call(
@@ -56,6 +58,19 @@ def add_call(call: Json, language: str, key: str, out: Projection) -> ItemRef:
     )
 
 
+def submitted(calls: list[Json]) -> str | None:
+    """The answer that a subagent gave as the argument of its last call; "" if that has no words."""
+    done = (call for call in calls if call.get("name") == "complete_task" and call.get("status") == "success")
+    return next((_words_in(call.get("args")) or "" for call in done), None)
+
+
+def _words_in(result: object) -> str | None:
+    """Without the objects of one member that a subagent's schema wraps them in."""
+    while type(result) is dict and len(result) == 1:
+        (result,) = result.values()
+    return string(result) or _as_text(result)
+
+
 def has_result(call: Json) -> bool:
     return call.get("result") is not None or str(call.get("status")) in _FAILED
 
@@ -64,7 +79,11 @@ def add_result(call: Json, item: ItemRef | None, key: str, out: Projection) -> I
     result = call.get("result")
     text = _result_text(result) or string(call.get("resultDisplay"))
     failed = _FAILED.get(str(call.get("status")))
-    if not failed and (child := string(call.get("agentId"))):
+    child = string(call.get("agentId"))
+    if child:
+        out.spawned(child)
+    if child and not failed:
+        text = _words_in(embedded(mapping(call.get("resultDisplay")).get("result"))) or text
         return out.add("subagent.report", text, peer=child, key=key, has_images=has_images(result))
     if item is not None:
         out.edited(item, applied_edits(call))
@@ -109,7 +128,7 @@ def _exit_code(text: str, failed: bool | None) -> int | None:
     for line in reversed(text.rsplit("\n", 8)):
         if match := _EXIT_CODE.match(line):
             return int(match[1]) if match[1] else None
-        if line.startswith("Signal: ") and line != "Signal: (none)":
+        if line.startswith("Signal: ") and line not in ("Signal: (none)", "Signal: 0"):
             return None
         if not _TRAILER.match(line):
             break

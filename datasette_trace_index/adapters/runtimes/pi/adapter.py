@@ -1,17 +1,17 @@
-"""Pi, and the derivatives that share its format."""
+"""The entries of Pi, and of the derivatives that share its format."""
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import field, json
 
 from datasette_trace_index.adapters import (
+    ATTRIBUTES,
     ROOT,
     Adapter,
     Edit,
-    FileAction,
     ItemRef,
     Json,
     Outcome,
@@ -22,7 +22,6 @@ from datasette_trace_index.adapters import (
     embedded,
     has_images,
     home_folder,
-    hookimpl,
     mapping,
     mappings,
     node_of,
@@ -32,16 +31,15 @@ from datasette_trace_index.adapters import (
     whole_file,
 )
 
-_FILE_NAME = re.compile(r"(?:^|[/\\])\d{4}-\d\d-\d\dT[\d-]+Z_([^/\\]+?)\.jsonl(?:\.zst)?$")
-_SKILL = re.compile(r'<skill name="[^"\n]*" location="[^"\n]*">')
-_EXIT_CODE = re.compile(r"Command exited with code (-?\d{1,9})")
+from . import files, tools
+
+_SKILL = re.compile(rf'<skill(?= name="[^"\n]*" ){ATTRIBUTES}>')
 _OUTCOMES: dict[str | None, Outcome] = {
     "stop": "completed",
     "aborted": "interrupted",
     "error": "failed",
     "length": "failed",
 }
-_FILE_ACTIONS: dict[str | None, FileAction] = {"read": "read", "write": "write", "edit": "edit"}
 _EXTENSION_ROLES: dict[str | None, Role] = {
     "subagent-notify": "subagent.report",
     "subagent_control_notice": "subagent.activity",
@@ -53,7 +51,7 @@ _SECTIONS: dict[str, tuple[Role, str]] = {
 }
 _OTHER_SECTION: tuple[Role, None] = ("runtime.instructions", None)
 _BOOKKEEPING = (
-    *("model_change", "custom", "label"),
+    *("custom", "label"),
     # Oh My Pi's.
     *("credential_pin", "mcp_tool_selection", "reset_boundary", "service_tier_change", "ttsr_injection"),
 )
@@ -62,11 +60,14 @@ _BOOKKEEPING = (
 class Pi(Adapter):
     runtime = "pi"
     title = "Pi"
+    rules = 2
     colour = "#d1508c"
     dot_folder = ".pi"
 
     native_id: str | None = None
     forked_at: int | None = None  # older entries are copies of the parent's
+    model: str | None = None
+    provider: str | None = None
     effort: str | None = None
     pending_title: str | None = None
     awaits_tools: bool = False
@@ -77,10 +78,10 @@ class Pi(Adapter):
     def identify(cls, record: Json, path: str) -> str | None:
         kind = record.get("type")
         if kind == "session" and ("cwd" in record or "timestamp" in record):
-            return string(record.get("id"))
+            return files.id_of(record)
         if kind == "message" and "role" in mapping(record.get("message")) and "timestamp" in record:
             # The header is damaged or lost, but the file's name repeats its id.
-            return _id_in(path)
+            return files.id_in(path)
         return None
 
     def push(self, record: Json, out: Projection) -> None:
@@ -103,7 +104,7 @@ class Pi(Adapter):
         self._entry(kind, record, out)
 
     def _header(self, record: Json, out: Projection) -> None:
-        self.native_id = string(record.get("id")) or out.identity
+        self.native_id = files.id_of(record) or out.identity
         if not out.enter(self.native_id):
             return
         self.tree, self.awaits_tools, self.forked_at = Tree(), False, None
@@ -113,9 +114,9 @@ class Pi(Adapter):
             name=self.pending_title or string(record.get("title")),
         )
         if parent := string(record.get("parentSession") or record.get("branchedFrom")):
-            out.forked_from(_id_in(parent) or re.split(r"[/\\]", parent)[-1].removesuffix(".jsonl"))
+            out.forked_from(files.id_in(parent) or re.split(r"[/\\]", parent)[-1].removesuffix(".jsonl"))
             self.forked_at = out.at
-        elif owner := _id_in(os.path.dirname(out.path) + ".jsonl"):
+        elif owner := files.id_in(os.path.dirname(out.path) + ".jsonl"):
             out.delegated_from(owner)  # Oh My Pi keeps subagents in a folder named after the parent's file
 
     def _follow_parent(self, record: Json, out: Projection) -> None:
@@ -133,7 +134,9 @@ class Pi(Adapter):
                 self._message(mapping(record.get("message")), out)
             case "compaction" | "branch_summary":
                 out.add("runtime.compaction_summary", string(record.get("summary")))
-                _count_usage(record, None, out)
+                _count_usage(record, string(record.get("model")) or self.model, out, self.provider)
+            case "model_change":
+                self.model, self.provider = string(record.get("modelId")), string(record.get("provider"))
             case "custom_message":
                 _extension_message(record, out)
             case "thinking_level_change":
@@ -218,6 +221,7 @@ class Pi(Adapter):
         if error := string(message.get("errorMessage")):
             out.add("runtime.notice", error)
         model = string(message.get("responseModel")) or string(message.get("model"))
+        self.model, self.provider = model or self.model, string(message.get("provider")) or self.provider
         out.model(model, string(message.get("thinkingLevel")) or self.effort)
         _count_usage(message, model, out)
         outcome = _OUTCOMES.get(string(message.get("stopReason")))
@@ -229,7 +233,7 @@ class Pi(Adapter):
         """Add a block of a response; return its Item if it is text."""
         match kind := block.get("type"):
             case "toolCall":
-                self.calls[node_of(block.get("id")) or 0] = _tool_call(block, out)
+                self.calls[node_of(block.get("id")) or 0] = tools.tool_call(block, out)
             case "text":
                 if text := string(block.get("text")):
                     return out.add("agent.commentary", text)
@@ -246,18 +250,17 @@ class Pi(Adapter):
         failed = is_error if type(is_error := message.get("isError")) is bool else None
         details = mapping(message.get("details"))
         truncated = mapping(details.get("truncation")).get("truncated")
-        exit_code = None
-        if failed and text and (found := _EXIT_CODE.fullmatch(text.rstrip().rpartition("\n")[2])):
-            exit_code = int(found[1])
         out.add(
             "tool.output",
             text,
             call=self.calls.get(node_of(message.get("toolCallId")) or -1),
             failed=failed,
-            exit_code=exit_code,
+            exit_code=tools.exit_code(text) if failed else None,
             duration_ms=count(message.get("durationMs", details.get("durationMs"))),
             runtime_truncated=truncated if type(truncated) is bool else None,
         )
+        for nested in mappings(mapping(message.get("nestedCalls")).get("calls")):
+            tools.nested_call(nested, out)
         if "usage" in message:
             _count_usage(message, None, out)
 
@@ -276,41 +279,16 @@ class Pi(Adapter):
             agent / "sessions",
             home_folder("PI_CODING_AGENT_SESSION_DIR", str(agent), "sessions"),
             Path.home() / ".omp" / "agent" / "sessions",
-            *_configured_folder(agent / "settings.json"),
+            *files.configured_folder(agent / "settings.json"),
         ]
         return list(dict.fromkeys(roots))
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:
-        return ["pi", "--session", native_id]
+        return ["pi", "--session", native_id.partition("@")[0]]
 
 
-def _id_in(path: str) -> str | None:
-    found = _FILE_NAME.search(path)
-    return found[1] if found else None
-
-
-def _configured_folder(settings: Path) -> list[Path]:
-    try:
-        named = string(mapping(embedded(settings.read_text("utf-8-sig", "replace"))).get("sessionDir"))
-    except OSError:
-        return []
-    # A relative one lies under whichever folder Pi was started in.
-    folder = os.path.expanduser(named or "")
-    return [Path(folder)] if os.path.isabs(folder) else []
-
-
-def _tool_call(block: Json, out: Projection) -> ItemRef:
-    name, arguments = string(block.get("name")), block.get("arguments")
-    given = mapping(arguments)
-    if name in ("bash", "powershell"):
-        command = string(given.get("command"))
-        return out.tool_call(name, arguments, scripts=[(name, command)] if command else [])
-    action, path = _FILE_ACTIONS.get(name), string(given.get("path"))
-    return out.tool_call(name, arguments, files=[(path, action)] if path and action else None)
-
-
-def _count_usage(holder: Json, model: str | None, out: Projection) -> None:
+def _count_usage(holder: Json, model: str | None, out: Projection, provider: str | None = None) -> None:
     usage = mapping(holder.get("usage"))
     output, fresh = count(usage.get("output")), count(usage.get("input"))
     if output is None:
@@ -322,6 +300,8 @@ def _count_usage(holder: Json, model: str | None, out: Projection) -> None:
         key if out.at is not None and output else f"{key}/{out.key}",
         model or string(holder.get("model")),
         is_lower_bound=holder.get("stopReason") in ("aborted", "error"),
+        provider=string(holder.get("provider")) or provider,
+        cost_usd=mapping(usage.get("cost")).get("total"),
         input=None if fresh is None else fresh + (cached or 0) + (written or 0),
         cached=cached,
         cache_write=written,
@@ -345,16 +325,11 @@ def _system_message(message: Json, out: Projection) -> None:
         if text := text_of(section):
             out.add(role, text, category=category)
     for change in ("toolsAdded", "toolsRemoved"):
-        if tools := message.get(change):
-            out.add("runtime.instructions", json.encode({change: tools}).decode(), category="tool_catalog")
+        if changed := message.get(change):
+            out.add("runtime.instructions", json.encode({change: changed}).decode(), category="tool_catalog")
 
 
 def _unknown(kind: str | None, value: Json, out: Projection) -> None:
     out.unknown(kind)
     if text := text_of(value.get("content")) or text_of(value):
         out.add("runtime.unknown", text)
-
-
-@hookimpl
-def register_adapters(register: Callable[[type[Adapter]], None]) -> None:
-    register(Pi)
