@@ -34,11 +34,13 @@ def asgi_wrapper(datasette: Any) -> Any:
 async def startup(datasette: Any) -> None:
     from .web.canned import start_queries
     from .web.descriptions import describe_indexes
+    from .web.host_templates import extend_host_templates
     from .web.served import upgrade_indexes
 
     await upgrade_indexes(datasette)
     await describe_indexes(datasette)
     await start_queries(datasette)
+    extend_host_templates(datasette)
 
 
 @hookimpl(optionalhook=True)
@@ -79,13 +81,24 @@ def render_cell(datasette: Any, database: str, row: Any, column: str, value: Any
     return cell(datasette, database, row, column, value)
 
 
+@hookimpl(trylast=True)
+def filters_from_request(datasette: Any, request: Any, database: str, table: str) -> Any:
+    """Last, so that it has the last word on whether there is a search box."""
+    if not _is_index(datasette, database):
+        return None
+    from .web.table_search import search_filter
+
+    return search_filter(datasette, request, database, table)
+
+
 @hookimpl
 def extra_css_urls(datasette: Any, database: str | None) -> list[str]:
-    from .web.assets import static_path
+    return _static_urls(datasette, database, "traces.css", "datasette.css")
 
-    if database is None or not _is_index(datasette, database):
-        return []
-    return [datasette.urls.path(static_path(name)) for name in ("traces.css", "cells.css")]
+
+@hookimpl
+def extra_js_urls(datasette: Any, database: str | None) -> list[str]:
+    return _static_urls(datasette, database, "datasette.js")
 
 
 @hookimpl
@@ -111,11 +124,18 @@ def top_homepage(datasette: Any, request: Any) -> Any:
 
 @hookimpl
 def extra_template_vars(datasette: Any, view_name: str | None, request: Any) -> Any:
-    if view_name != "index" or hasattr(datasette, "allowed"):
-        return {}
-    from .web.descriptions import home_variables
+    from .web.descriptions import home_variables, warning_variables
 
-    return home_variables(datasette, request.actor)
+    return home_variables(datasette, request.actor) if view_name == "index" else warning_variables(datasette)
+
+
+def _static_urls(datasette: Any, database: str | None, *names: str) -> list[str]:
+    """For a trace index's pages, and for every page of `trace-index serve`."""
+    from .web.assets import static_path
+    from .web.served import SERVING
+
+    is_ours = datasette in SERVING or (database is not None and _is_index(datasette, database))
+    return [datasette.urls.path(static_path(name)) for name in names if is_ours]
 
 
 def _is_index(datasette: Any, database: str) -> bool:

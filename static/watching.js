@@ -5,13 +5,12 @@ const [QUICK, SLOW] = [700, 5000];
 // A refresh is followed by a rest this many times as long, so that a busy index cannot keep the server busy.
 const REST = 4;
 
-export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
-
 // A page that says "not found" is a page too. Any other failure is thrown, with its status.
 export async function getPage(url) {
   const response = await fetch(url, { redirect: "manual" });
   if (!response.ok && response.status !== 404) throw Object.assign(new Error(url), { status: response.status });
-  return Object.assign(parse(await response.text()), { isGone: !response.ok });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  return Object.assign(page, { isGone: !response.ok });
 }
 
 // Makes `old` equal to `fresh`, keeping the nodes that stay, and with them focus, selection and folds.
@@ -48,10 +47,20 @@ let refresh = async () => {
 };
 export const refreshWith = (own) => (refresh = own);
 
-// Status 0 is a redirect: the demo has given way.
-const REASONS = { 0: "replaced", 401: "logged-out", 403: "logged-out" };
-function sayStopped(reason) {
-  for (const notice of document.querySelectorAll("[data-stopped]")) notice.hidden = notice.dataset.stopped !== reason;
+const STOPPED = "<strong>This page has stopped following.</strong>";
+const NO_ANSWER = `${STOPPED} The server does not answer. Start <code>trace-index serve</code> again, and the page will carry on.`;
+const REFUSED = `${STOPPED} The server no longer knows this browser. Open the address that <code>trace-index serve</code> printed.`;
+// By status. A redirect, which comes as 0, means that the demo has given way.
+const WHY_STOPPED = {
+  0: '<strong>Your own traces have arrived.</strong> <a href="/">Leave the demo and open them</a>',
+  401: REFUSED,
+  403: REFUSED,
+  503: `${STOPPED} The index has been deleted. The page will carry on once a build has made it again.`,
+};
+function sayStopped(why) {
+  const stopped = document.getElementById("stopped");
+  const html = why ? `<p class="notice warn">${why}</p>` : "";
+  if (stopped.innerHTML !== html) stopped.innerHTML = html;
 }
 
 // Asks less often the longer nothing happens, and not at all while the tab is hidden.
@@ -73,7 +82,7 @@ async function pulse() {
       sayStopped(null);
     }
   } catch (error) {
-    sayStopped(REASONS[error.status] ?? "no-answer");
+    sayStopped(WHY_STOPPED[error.status] ?? NO_ANSWER);
     wait = 2 * QUICK;
   }
   setTimeout(pulse, wait);

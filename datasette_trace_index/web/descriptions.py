@@ -8,8 +8,9 @@ from markupsafe import Markup
 
 from ..queries.metadata import database_metadata
 from ..render.html import link, tag
+from .datasette_lines import IS_1_0, STORES_METADATA
 from .permissions import may_view_database
-from .served import known_index, served_index
+from .served import SERVING, known_index, served_index
 from .urls import Urls
 
 # For each relation: the page that shows it best, and the columns worth a facet.
@@ -33,7 +34,7 @@ async def describe_indexes(datasette: Any) -> None:
     names = [
         name for name, database in datasette.databases.items() if await served_index(datasette, database)
     ]
-    if hasattr(datasette, "set_resource_metadata"):
+    if STORES_METADATA:
         for name in names:
             await _store(datasette, name, _described(Urls(datasette, name)))
     elif names:
@@ -67,12 +68,21 @@ async def home_links(datasette: Any, actor: Any) -> Markup:
 
 async def home_variables(datasette: Any, actor: Any) -> dict[str, Any]:
     """0.65 has no slot on its index page but the description."""
-    links = await home_links(datasette, actor)
+    links = None if IS_1_0 else await home_links(datasette, actor)
     if not links:
         return {}
     owners = datasette.metadata()
     description = Markup(owners.get("description_html") or "") or owners.get("description") or ""
     return {"metadata": {**owners, "description_html": description + links}}
+
+
+def warning_variables(datasette: Any) -> dict[str, Any]:
+    """While `serve` builds behind the page, a warning takes the place of Datasette's messages."""
+    serving = SERVING.get(datasette)
+    if not (serving and serving.following) or (percent := serving.following.percent) is None:
+        return {}
+    warning = f"Indexing, {percent}%. Rows and totals are incomplete until it is done."
+    return {"show_messages": lambda: [(warning, datasette.WARNING)]}
 
 
 def _described(urls: Urls) -> dict[str, Any]:

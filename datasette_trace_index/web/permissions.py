@@ -5,6 +5,7 @@ from typing import Any
 
 from datasette.utils.asgi import Forbidden
 
+from .datasette_lines import IS_1_0
 from .served import SERVING
 
 
@@ -45,7 +46,7 @@ async def _allowed(datasette: Any, actor: Any, action: str, database: str, child
 
 
 async def _ask(datasette: Any, actor: Any, action: str, database: str, child: str | None) -> bool:
-    if hasattr(datasette, "allowed"):
+    if IS_1_0:
         from datasette import resources
 
         kind = resources.QueryResource if action == "view-query" else resources.TableResource

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from ..queries import Query
 from ..queries.macros import DEFAULT_LIMIT, RAISED
 from ..render.page import Frame, render_page
+from .datasette_lines import jinja_environment
 from .result_chart import result_chart
 from .urls import Urls
 
@@ -33,8 +34,7 @@ def extend_query_pages(datasette: Any, queries: Mapping[str, Mapping[str, Query]
         form, end, results = str(content).rpartition(_FORM_END)
         return Markup(form + end + added + results)
 
-    is_one = hasattr(datasette, "get_jinja_environment")
-    environment = datasette.get_jinja_environment() if is_one else datasette.jinja_env
+    environment = jinja_environment(datasette)
     ours = DictLoader({f"query-{to_css_class(database)}.html": _TEMPLATE for database in queries})
     environment.loader = ChoiceLoader([environment.loader, ours])
     environment.globals["trace_index_query_page"] = extended

@@ -8,6 +8,7 @@ from datasette.utils import tilde_encode
 
 from ..render.links import Links
 from .assets import static_path
+from .datasette_lines import IS_1_0
 
 PAGES_PATH = "/-/traces"
 
@@ -20,7 +21,7 @@ class Urls(Links):
         self._base: str = datasette.setting("base_url")
         self._database: str = self._base + _segment(datasette.databases[database].route)
         self._root: str = self._database + PAGES_PATH
-        self._sql: str = self._database + ("/-/query" if hasattr(datasette, "allowed") else "")
+        self._sql: str = self._database + ("/-/query" if IS_1_0 else "")
         self._path, self._args = path, args or {}
 
     def page(self, path: str, /, **query: object) -> str:

@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from datasette.app import Datasette
+from datasette.utils.asgi import Request
 
 IS_DATASETTE_1 = hasattr(Datasette, "allowed")
 
@@ -32,6 +33,12 @@ class Site:
             "GET", url, avoid_path_rewrites=True, follow_redirects=follow_redirects, **options
         )
         return asyncio.run(request)
+
+    def render(self, template, **values):
+        """As another plugin's page would."""
+        request = Request.fake("/")
+        request.scope["csrftoken"] = lambda: ""
+        return asyncio.run(self.datasette.render_template(template, values, request=request))
 
     def json(self, path, **options):
         response = self.get(path, **options)

@@ -5,14 +5,18 @@ import sqlite3
 from msgspec import Struct
 
 from ..storage.relatives import with_subagents
-from ..storage.sql import IDS, column, id_list
+from ..storage.sql import IDS, column, id_list, scalar
 from .sessions import SessionSummary, sessions_by_id
 
 _LISTED = 100
+_DELEGATION = """SELECT item_id FROM _items WHERE session_id = ? AND peer = ? AND twin_of IS NULL
+    ORDER BY role != 'agent.delegation', position LIMIT 1"""
 
 
 class Relatives(Struct):
     parent: SessionSummary | None
+    parent_native_id: str | None  # also of a parent that is not indexed
+    delegation_id: int | None  # the parent's Item that started it
     forked_from: SessionSummary | None
     children: list[SessionSummary]  # the first of its subagents and forks
     subagents: int  # at any depth
@@ -31,6 +35,8 @@ def relatives_of(db: sqlite3.Connection, session: SessionSummary) -> Relatives:
     ).fetchone()
     return Relatives(
         found.get(session.parent_id or 0),
+        scalar(db, "SELECT parent_native_id FROM _sessions WHERE session_id = ?", session.session_id),
+        scalar(db, _DELEGATION, session.parent_id, session.native_id),
         found.get(session.forked_id or 0),
         [found[child_id] for child_id in child_ids],
         len(family) - 1,

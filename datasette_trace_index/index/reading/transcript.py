@@ -10,6 +10,7 @@ from ...errors import TraceIndexError
 from ...model.objects import Item
 from ...model.semantic import SESSION_MEMBER, SHAPES
 from ..storage.database import is_snapshot
+from ..storage.relations import IS_REQUEST
 from ..storage.sql import IDS, column, id_list, scalar
 from .items import get_item, items_by_id
 from .sessions import SessionSummary, sessions_by_id
@@ -21,12 +22,9 @@ _READ_TOGETHER = 50
 _STANDS_ALONE = f"""(i.call_item_id IS NULL OR (SELECT 1 FROM _items o WHERE o.call_item_id = i.call_item_id
     AND o.position < i.position AND o.twin_of IS NULL LIMIT 1 OFFSET {OUTPUTS_UNDER_A_CALL - 1}))"""
 _OUTPUTS = "SELECT 1 FROM _items o WHERE o.call_item_id = i.item_id AND o.twin_of IS NULL"
-# A delegation that names no other Session and gets no output is the task that this one was given.
-IS_REQUEST = f"""(i.role = 'human.request' OR i.role = 'agent.delegation' AND NOT EXISTS ({_OUTPUTS})
-    AND coalesce(i.peer = (SELECT native_id FROM _sessions WHERE session_id = i.session_id), 1))"""
 _VIEWS: dict[str, str] = {
     "answers": f"{IS_REQUEST} OR i.role IN ('human.steering', 'agent.final_answer')",
-    "failures": f"i.failed OR EXISTS ({_OUTPUTS} AND o.failed)",
+    "failures": f"i.failed AND NOT i.benign OR EXISTS ({_OUTPUTS} AND o.failed AND NOT o.benign)",
     "edits": """i.role GLOB 'agent.tool_call*' AND EXISTS (
         SELECT 1 FROM json_each(i.value, '$.files') WHERE json_extract(value, '$.action') != 'read')""",
     **{str(role): f"i.role = '{role}'" for role in SHAPES},

@@ -13,6 +13,7 @@ from ...index.reading.items import session_items, shown_id
 from ...index.reading.outline import changed_files, outline
 from ...index.reading.sessions import SessionSummary
 from ...index.reading.transcript import nearest_failure, own_start, shown_at
+from ...index.reading.whereabouts import Whereabouts, trace_whereabouts
 from ...model.semantic import MAX_INTEGER
 from ...render.entries import Focus
 from ...render.items import TITLES
@@ -48,6 +49,7 @@ def transcript(context: Context) -> Result:
     first_loop = outline_start(context.db, window) if asked_loop is None else asked_loop
     is_tallied = asked_loop is not None or session.items <= _TALLIED_ITEMS
     focused_at = shown_at(context.db, session.session_id, focus.item_id) if focus.item_id else None
+    trace = trace_whereabouts(context.db, session.session_id) if context.traces.opens_traces else None
     here = context.urls.here
     elsewhere = dict.fromkeys(("item", "from", "before", "through", "outline"))
     return {
@@ -63,7 +65,8 @@ def transcript(context: Context) -> Result:
         "_find": find,
         "_failures_from": 0 if focused_at is None else focused_at + 1,
         "_titles": TITLES,
-        "_resume": None if context.is_snapshot or session.parent_id else _resume_command(session),
+        "_resume": None if context.is_snapshot or session.parent_id else _resume_command(session, trace),
+        "_trace": trace,
         "_downloads": context.urls.page(
             f"/download/{tilde_encode(session.runtime)}/{tilde_encode(session.native_id)}"
         ),
@@ -162,11 +165,13 @@ def _window(context: Context, session: SessionSummary, reader: Transcript) -> Wi
     return reader.starting_at(start if start > PAGE_ENTRIES // 2 else 0)
 
 
-def _resume_command(session: SessionSummary) -> str | None:
+def _resume_command(session: SessionSummary, trace: Whereabouts | None) -> str | None:
     adapter = adapters().get(session.runtime)
     words = adapter.resume_command(session.native_id) if adapter else None
     if not words or session.native_id.startswith("-") or not all(map(_PLAIN_WORD.fullmatch, words)):
         return None
+    if trace in ("archived", "lost"):
+        return f"trace-index resume {session.native_id} --restore" if trace == "archived" else None
     command, folder = " ".join(words), session.working_directory or ""
     if not _PLAIN_FOLDER.fullmatch(folder):
         return command

@@ -30,7 +30,7 @@ def worked(session="s1"):
 def test_messages_are_in_front_and_calls_are_one_line(read):
     page = read(worked()).open(S1)
     assert page.select_one(".entry.request strong + .cite")
-    assert texts(page, ".entry > .body") == ["fix the build", "Looking.", "Fixed."]
+    assert texts(page, ".entry > .body") == ["fix the **build**", "Looking.", "Fixed."]
     assert texts(page, "details:not([open]) > .line") == [
         "Shell make 4 lines exit 2 a.c:3: error: no such name",
         "Edit a.c +1 −1",
@@ -240,3 +240,27 @@ def test_every_real_session_can_be_read_to_its_end(real_index):
         )
         assert entries == index.column(unlinked, session["session_id"])
         assert max(page.size for page in pages) < 500_000
+
+
+@pytest.mark.parametrize(("archive", "offered"), [(True, ["trace-index resume s1 --restore"]), (False, [])])
+def test_a_session_whose_trace_is_gone_says_so(index, folder, archive, offered):
+    path = worked().write(folder)
+    reader = Reader(index.build(folder, archive=archive).path)
+    assert not reader.open(S1).select("#about .notice")
+    path.unlink()
+    index.build(folder)
+    page = reader.open(S1)
+    assert texts(page, "#about .notice strong")[0].startswith("Its trace is gone")
+    assert [button["data-copy"] for button in page.select("[data-copy]")] == offered
+
+
+def test_a_subagent_leads_to_its_delegation(demo_index):
+    reader = Reader(demo_index)
+    child = reader.open(FIX).select_one(".peer a")["href"].partition("/-/traces")[2]
+    back = reader.open(child).select_one(".back a")["href"].partition("/-/traces")[2]
+    assert reader.open(back).select_one(".target.subagent .peer a")["href"].endswith(child)
+
+
+def test_a_subagent_names_a_parent_that_is_not_indexed(read):
+    page = read(Trace("absent").subagent("a1").ask("look").answer("seen")).open("/session/claude/a1")
+    assert texts(page, ".back") == ["Subagent of absent , which is not in this index"]
