@@ -1,6 +1,7 @@
 """A terse way to write a Claude Code trace, for tests that are not about any one Runtime."""
 
 import copy
+import difflib
 from datetime import UTC, datetime, timedelta
 
 from .support import jsonl, write_jsonl
@@ -34,6 +35,20 @@ class Trace:
     def shell(self, command, output="", exit_code=0):
         text = f"Exit code {exit_code}\n{output}" if exit_code else output
         return self.tool("Bash", {"command": command}, text, failed=bool(exit_code))
+
+    def write_file(self, path, content, overwritten=None):
+        """With `overwritten`, the result says what the file held."""
+        self.tool("Write", {"file_path": path, "content": content})
+        if overwritten is not None:
+            lines = list(difflib.unified_diff(overwritten.splitlines(), content.splitlines(), lineterm=""))[
+                3:
+            ]
+            result = {"type": "update", "filePath": path, "content": content}
+            self.lines[-1]["toolUseResult"] = result | {"structuredPatch": [{"lines": lines}]}
+        return self
+
+    def edit(self, path, old, new, failed=False):
+        return self.tool("Edit", {"file_path": path, "old_string": old, "new_string": new}, failed=failed)
 
     def fork(self, session, hours_later=1):
         """A copy of the history so far that names no parent, as Claude Code makes them."""

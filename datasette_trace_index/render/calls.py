@@ -8,10 +8,10 @@ import msgspec
 from markupsafe import Markup
 
 from ..adapters.registry import adapter_for
+from ..model.edits import Edit
 from ..model.semantic import ShellCall, ToolCall
 from .code import highlight
 from .diffs import counts, diffs
-from .edits import Change, changes_of
 from .formats import one_line, relative_path
 from .html import NOTHING, join, tag
 from .prose import prose
@@ -34,11 +34,10 @@ class Todo(NamedTuple):
 
 
 class Call:
-    def __init__(self, value: ToolCall, view: View) -> None:
-        self.value, self.view = value, view
+    def __init__(self, value: ToolCall, view: View, edits: list[Edit] | None = None) -> None:
+        self.value, self.view, self.edits = value, view, edits or []
         self.adapter = adapter_for(view.session[0] if view.session else "")
         self.arguments: dict[str, Any] = value.arguments if type(value.arguments) is dict else {}
-        self.changes: list[Change] = changes_of(value)
         self.todos = _todos(self.arguments)
         self.fragments = value.shell_fragments if isinstance(value, ShellCall) else []
 
@@ -56,8 +55,13 @@ class Call:
             (text for name in ("plan", "todos") if type(text := self.arguments.get(name)) is str), None
         )
 
+    @property
+    def shows_only_edits(self) -> bool:
+        """Whether diffs tell all that its arguments would."""
+        return not self.fragments and any(edit.hunks is not None for edit in self.edits)
+
     def subject(self) -> str:
-        if self.fragments and not self.changes:
+        if self.fragments and not self.value.files:
             words = self._shortened(self.fragments[0].text.value)
         elif self.value.files:
             words = ", ".join(
@@ -86,18 +90,19 @@ class Call:
         """About how many characters its body shows."""
         if self.fragments:
             return sum(len(fragment.text.value) for fragment in self.fragments)
-        return len(msgspec.json.encode(self.value.arguments))
+        hunks = sum(len(edit.hunks or "") for edit in self.edits)
+        return hunks or len(msgspec.json.encode(self.value.arguments))
 
     def counts(self) -> Markup:
-        return counts(self.changes) if self.changes else NOTHING
+        return counts(self.edits) if self.edits else NOTHING
 
     def body(self) -> tuple[Markup, bool]:
         """And whether the view's limit left anything out."""
-        if self.changes and not self.fragments:
-            return diffs(self.changes, self.view)
+        if self.shows_only_edits:
+            return diffs(self.edits, self.view)
         if self.fragments:
             scripts, is_clipped = self._scripts()
-            changes, more = diffs(self.changes, self.view)
+            changes, more = diffs(self.edits, self.view)
             return changes + scripts, is_clipped or more
         if self.plan:
             shown = self.view.clip(self.plan)

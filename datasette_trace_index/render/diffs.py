@@ -1,23 +1,26 @@
 """Changes to files, in red and green."""
 
+import re
 from itertools import groupby
+from operator import itemgetter
 
 from markupsafe import Markup, escape
 
-from .edits import Change, Line, shared_ends
+from ..model.edits import Edit, shared_ends
+from ..model.text import CONTROLS
 from .formats import plural, relative_path
 from .html import join, link, tag
-from .terminal import visible
 from .view import View
 
 _ELEMENTS = {"+": "ins", "-": "del", " ": "span"}
 # What a line's own markup counts against a view's limit.
 _LINE_OVERHEAD = 10
+# Also the characters that have no width, since one may be all that an edit changed.
+_UNSEEN = re.compile(f"[{CONTROLS}\u200b\u2028\u2029\u2060\ufeff]")
 
 
-def counts(changes: list[Change]) -> Markup:
-    marks = [mark for change in changes for mark, _ in change.lines]
-    added, removed = marks.count("+"), marks.count("-")
+def counts(edits: list[Edit]) -> Markup:
+    added, removed = sum(edit.added for edit in edits), sum(edit.removed for edit in edits)
     return join(
         [
             tag("span", "added", f"+{added}") if added else None,
@@ -27,36 +30,72 @@ def counts(changes: list[Change]) -> Markup:
     )
 
 
-def diffs(changes: list[Change], view: View) -> tuple[Markup, bool]:
+def diffs(edits: list[Edit], view: View) -> tuple[Markup, bool]:
     """A panel for each file, and whether the view's limit left anything out."""
-    room, panels = view.limit or float("inf"), []
-    for change in changes:
-        shown = []
-        room -= len(change.path) + 10 * _LINE_OVERHEAD
-        for mark, text in change.lines:
-            if room > 0:
-                shown.append((mark, visible(view.clip(text))))
-            room -= len(text) + _LINE_OVERHEAD
-        if (left_out := len(change.lines) - len(shown)) > 0:
-            shown.append(("@", plural(left_out, "more line")))
-        name = link(
-            view.links.files(change.path) if change.path else None, relative_path(change.path, view.root)
-        )
-        caption = tag(
-            "div", "caption", name, tag("span", None, change.note), tag("span", None, counts([change]))
-        )
-        panels.append(tag("div", "panel", caption, tag("pre", "diff", _lines(shown)) if shown else None))
+    room, is_clipped = view.limit or float("inf"), False
+    panels: list[Markup] = []
+    for edit in edits:
         if room <= 0:
-            break
-    return join(panels), room <= 0
+            return join(panels), True
+        lines = edit.lines()
+        shown: list[str] = []
+        is_crlf = _is_crlf(lines)
+        room -= len(edit.path) + 10 * _LINE_OVERHEAD
+        for line in lines:
+            if room <= 0:
+                shown.append("@@" + plural(len(lines) - len(shown), "more line"))
+                is_clipped = True
+                break
+            shown.append(view.clip(line).removesuffix("\r" * is_crlf))
+            is_clipped |= view.clip(line) != line
+            room -= len(line) + _LINE_OVERHEAD
+        name = link(view.links.files(edit.path), relative_path(edit.path, view.root))
+        notes = ", ".join(filter(None, [_note(edit, view), "CRLF" * is_crlf]))
+        caption = tag("div", "caption", name, tag("span", None, notes), tag("span", None, counts([edit])))
+        panels.append(tag("div", "panel", caption, tag("pre", "diff", _lines(shown)) if shown else None))
+    return join(panels), is_clipped
 
 
-def _lines(lines: list[Line]) -> Markup:
-    runs = [(mark, [text for _, text in run]) for mark, run in groupby(lines, key=lambda line: line[0])]
+def spelled_out(text: str) -> Markup:
+    """With each character that cannot be seen as a symbol or a number, marked so that it is not taken for text."""
+    return Markup(
+        _UNSEEN.sub(lambda found: tag("span", "control", _symbol(ord(found[0]))), str(escape(text)))
+    )
+
+
+def _symbol(code: int) -> str:
+    return chr(0x2400 + code) if code < 0x20 else f"U+{code:04X}"
+
+
+def _is_crlf(lines: list[str]) -> bool:
+    """Where every line ends so, the caption says it once."""
+    ends = {line[-1] for line in lines if line[0] in _ELEMENTS}
+    return ends == {"\r"}
+
+
+def _note(edit: Edit, view: View) -> str:
+    if edit.moved_from:
+        return f"moved from {relative_path(edit.moved_from, view.root)}"
+    if edit.hunks is None:
+        return "too long to keep"
+    if edit.action == "delete":
+        return "deleted"
+    if not (edit.added or edit.removed):
+        return "no line changed"
+    return "written whole" if edit.action == "write" else ""
+
+
+def _lines(lines: list[str]) -> Markup:
+    if lines[0] == "@@":
+        lines = lines[1:]
+    runs = [(mark, [line[1:] for line in run]) for mark, run in groupby(lines, key=itemgetter(0))]
     html = []
     for number, (mark, texts) in enumerate(runs):
-        if mark == "@":
-            html.append(f'<span class="hunk">{escape(texts[-1] or "⋯")}\n</span>')
+        if mark not in _ELEMENTS:
+            html += [
+                f'<span class="hunk">{spelled_out(text.strip("@ ").replace(" @@", "", 1)) or "⋯"}\n</span>'
+                for text in texts
+            ]
             continue
         other = number + 1 if mark == "-" else number - 1
         is_paired = (
@@ -65,7 +104,7 @@ def _lines(lines: list[Line]) -> Markup:
             and len(runs[other][1]) == len(texts)
         )
         for at, text in enumerate(texts):
-            content = _stressed(text, runs[other][1][at]) if is_paired else escape(text)
+            content = _stressed(text, runs[other][1][at]) if is_paired else spelled_out(text)
             html.append(f"<{_ELEMENTS[mark]}>{content}\n</{_ELEMENTS[mark]}>")
     return Markup("".join(html))
 
@@ -77,5 +116,5 @@ def _stressed(line: str, other: str) -> Markup:
     if head == end or len((line[:head] + line[end:]).strip()) * 3 < max(
         len(line.strip()), len(other.strip())
     ):
-        return escape(line)
-    return join([line[:head], tag("b", None, line[head:end]), line[end:]])
+        return spelled_out(line)
+    return spelled_out(line[:head]) + tag("b", None, spelled_out(line[head:end])) + spelled_out(line[end:])

@@ -76,7 +76,7 @@ def render_entry(entry: Entry, view: View, focus: Focus) -> Markup:
 
 def render_body(entry: Entry, view: View, call: Call | None = None, with_images: bool = True) -> Markup:
     """All that an entry holds."""
-    item = entry.item
+    item, call = entry.item, call or _call_of(entry, view)
     parts = [content(item.semantic, view, item.item_id, call=call), _images(item, view, with_images)]
     for output in entry.outputs:
         html = content(output.semantic, view, output.item_id, aside=citation(output, entry, view))
@@ -142,6 +142,11 @@ def _images(item: Item, view: View, in_outputs: bool) -> Markup:
     return tag("div", "images", *images)
 
 
+def _call_of(entry: Entry, view: View) -> Call | None:
+    value = entry.item.semantic.value
+    return Call(value, view, entry.edits) if isinstance(value, ToolCall) else None
+
+
 def _has_failed(entry: Entry) -> bool:
     return any(getattr(item.semantic.value, "failed", False) for item in entry.items)
 
@@ -160,7 +165,7 @@ def _said(output: ToolOutput) -> list[str]:
 class _Step:
     def __init__(self, entry: Entry, view: View) -> None:
         self.entry, self.view, self.semantic = entry, view, entry.item.semantic
-        self.call = Call(self.semantic.value, view) if isinstance(self.semantic.value, ToolCall) else None
+        self.call = _call_of(entry, view)
         self.outputs = [value for item in entry.items if isinstance(value := item.semantic.value, ToolOutput)]
 
     @property
@@ -179,7 +184,7 @@ class _Step:
         """Whether it is long, or may hold an image, which only its Record can tell."""
         texts = [_text(item) for item in self.entry.items]
         length = sum(map(len, texts))
-        if self.call and not (self.call.fragments or self.call.changes or self.call.todos):
+        if self.call and not (self.call.fragments or self.call.edits or self.call.todos):
             is_wordless = bool(self.outputs) and not all(texts[1:])
             if is_wordless or self.entry.record_bytes > 4096 + 4 * length:
                 return True

@@ -78,7 +78,7 @@ def outcome(output: ToolOutput) -> str:
 
 def _call(call: Call, view: View, item_id: int | None) -> Markup:
     body, is_clipped = call.body()
-    if call.value.arguments is None and not isinstance(call.value, ShellCall):
+    if call.value.arguments is None and not (isinstance(call.value, ShellCall) or call.shows_only_edits):
         whole = _whole_link(view, item_id, "Look in its Record")
         return tag("p", "cut", "The index holds no arguments for this call. ", whole)
     return body + _rest([fragment.text for fragment in call.fragments], is_clipped, view, item_id)

@@ -44,6 +44,8 @@ async def start_queries(datasette: Any) -> None:
                 await _store(datasette, name, queries)
     for problem in dict.fromkeys(problems):
         print(problem if problem.isprintable() else ascii(problem), file=sys.stderr)
+    if loaded and hasattr(datasette, "add_query"):
+        _prefer_queries(datasette)
     if loaded:
         extend_query_pages(datasette, loaded)
 
@@ -65,6 +67,21 @@ async def _store(datasette: Any, database: str, queries: Iterable[Query]) -> Non
             entry = canned_query(query)
             entry["parameters"] = entry.pop("params")
             await datasette.add_query(database, query.name, **entry, is_trusted=True, source=_PLUGIN)
+
+
+def _prefer_queries(datasette: Any) -> None:
+    """Where a query and a relation share an address, as `commits` do, 0.65 serves the query and 1.0 the relation."""
+    from datasette.app import TableNotFound
+
+    resolve_table = datasette.resolve_table
+
+    async def resolve(request: Any) -> Any:
+        found = await resolve_table(request)
+        if found.table in loaded_queries(datasette, found.db.name):
+            raise TableNotFound(found.db.name, found.table)
+        return found
+
+    datasette.resolve_table = resolve
 
 
 async def other_queries(datasette: Any, actor: Any, database: str) -> list[Query]:

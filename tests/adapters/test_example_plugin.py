@@ -49,6 +49,9 @@ def test_the_command_reads_the_plugins_runtime(python_with_plugin, tmp_path):
     assert index.said()[-1] == ("agent.final_answer", "There are 412.")
     assert index.column("SELECT program FROM shell_commands WHERE exit_code = 0 ORDER BY 1") == ["ls", "wc"]
     assert index.value("SELECT output FROM model_calls") == 40
+    assert index.rows("SELECT resolved_path, added, removed FROM edits") == [
+        {"resolved_path": "/home/dev/tidepool/README.md", "added": 1, "removed": 1}
+    ]
 
 
 def test_the_example_conforms(python_with_plugin):

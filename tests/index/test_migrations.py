@@ -89,3 +89,12 @@ def test_a_newer_format_is_refused_and_left_alone(index, folder, name):
             True,
             before,
         )
+
+
+@pytest.mark.parametrize("name", ["traces.db", "snapshot.db"])
+def test_what_was_released_shows_its_diffs_with_no_build(released, demo_index, name):
+    sql = "SELECT runtime, count(*), sum(added), sum(removed) FROM edits JOIN sessions USING (session_id) GROUP BY 1"
+    index = Index(released / name)
+    assert index.json("query", sql) == Index(demo_index).rows(sql)
+    (edit,) = index.json("query", "SELECT min(item_id) AS item_id FROM edits")
+    assert Reader(index.path).open(f"/item/{edit['item_id']}").select(".diff ins")

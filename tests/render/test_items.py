@@ -1,6 +1,5 @@
 """Each role, and each Runtime's way of giving an edit or a plan."""
 
-import json
 import random
 
 import pytest
@@ -14,8 +13,6 @@ from datasette_trace_index.render.links import Links
 from datasette_trace_index.render.view import View
 
 VIEW = View(Links(), root="/w/app")
-PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n keep\n-old\n+new\n*** End Patch"
-CHUNK = {"TargetContent": "keep\nold", "ReplacementContent": "keep\nnew"}
 
 
 def semantic(role, **members):
@@ -43,10 +40,6 @@ def shown(fact, view=VIEW):
     return BeautifulSoup(content(fact, view, 1), "html.parser")
 
 
-def diff_lines(page):
-    return [(line.name, line.text.strip()) for line in page.select(".diff > *")]
-
-
 @pytest.mark.parametrize("role", SHAPES)
 def test_every_role_shows_its_words_as_text(role):
     words = "<i>needle</i>"
@@ -58,68 +51,6 @@ def test_every_role_shows_its_words_as_text(role):
     cell = BeautifulSoup(render_cell(fact, Links()), "html.parser")
     assert role in TITLES
     assert (role in cell.text, words in cell.text, cell.select("i")) == (True, True, [])
-
-
-@pytest.mark.parametrize(
-    "fact",
-    [
-        pytest.param(
-            call({"old_string": "keep\nold", "new_string": "keep\nnew"}, "edit"), id="claude, gemini"
-        ),
-        pytest.param(
-            call({"edits": [{"old_string": "keep\nold", "new_string": "keep\nnew"}]}, "edit"), id="MultiEdit"
-        ),
-        pytest.param(call({"old_str": "keep\nold", "new_str": "keep\nnew"}, "edit"), id="copilot"),
-        pytest.param(call({"oldText": "keep\nold", "newText": "keep\nnew"}, "edit"), id="pi"),
-        pytest.param(
-            call({"edits": [{"oldText": "keep\nold", "newText": "keep\nnew"}]}, "edit"), id="pi, later"
-        ),
-        pytest.param(call(CHUNK, "edit"), id="antigravity"),
-        pytest.param(call({"ReplacementChunks": json.dumps([CHUNK])}, "edit"), id="antigravity, several"),
-        pytest.param(call(PATCH, "edit"), id="codex"),
-        pytest.param(call({"input": PATCH}, "edit"), id="codex, as a function"),
-        pytest.param(
-            call({"changes": {"a.py": {"unified_diff": " keep\n-old\n+new"}}}, "edit"), id="codex event"
-        ),
-        pytest.param(
-            shell(f"apply_patch <<'E'\n{PATCH}\nE", files=[{"path": "a.py", "action": "edit"}]), id="heredoc"
-        ),
-    ],
-)
-def test_an_edit_is_a_diff(fact):
-    page = shown(fact)
-    assert diff_lines(page) == [("span", "keep"), ("del", "old"), ("ins", "new")]
-    assert page.select_one(".caption").text == "a.py+1 −1"
-
-
-@pytest.mark.parametrize("name", ["content", "file_text", "CodeContent"])
-def test_a_written_file_is_all_added(name):
-    assert diff_lines(shown(call({name: "a\nb\n"}, "write"))) == [("ins", "a"), ("ins", "b")]
-
-
-def test_a_patch_names_each_file_and_what_became_of_it():
-    patch = "*** Begin Patch\n*** Add File: n\n+x\n*** Delete File: d\n*** Update File: u\n*** Move to: v\n*** End Patch"
-    captions = shown(call(patch, "edit")).select(".caption")
-    assert [caption.get_text(" ", strip=True) for caption in captions] == [
-        "n new +1",
-        "d deleted",
-        "u moved to v",
-    ]
-
-
-def test_a_diff_leads_from_the_old_text_to_the_new():
-    chooser = random.Random(3)
-    for size in (*range(1, 60), 400):
-        old, new = (["top", *chooser.choices("abc", k=size), "end"] for _ in "12")
-        old[0] = old[-1] = "was"
-        lines = diff_lines(shown(call({"old_str": "\n".join(old), "new_str": "\n".join(new)}, "edit")))
-        assert [text for kind, text in lines if kind != "ins"] == old
-        assert [text for kind, text in lines if kind != "del"] == new
-
-
-def test_the_changed_part_of_a_line_stands_out():
-    page = shown(call({"old_str": "retries = limit + 1", "new_str": "retries = limit + 20"}, "edit"))
-    assert [part.text for part in page.select(".diff b")] == ["1", "20"]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +100,7 @@ def test_arguments_of_any_shape_can_be_shown():
     ]
 
     def value(depth):
-        kinds = [None, 1, "<i>", PATCH, "[", True]
+        kinds = [None, 1, "<i>", "[", True]
         if depth and chooser.random() < 0.7:
             members = {name: value(depth - 1) for name in chooser.sample(names, chooser.randrange(4))}
             return members if chooser.random() < 0.6 else list(members.values())

@@ -25,7 +25,7 @@ from .rows import encode_batch
 from .spool import Bytes, Side, Span, Spool
 
 # Raise it when the same facts give other rows: every Source is projected again.
-_RULES = 2
+_RULES = 3
 # A Source's state is saved once it is this large, or is seen to grow. Smaller ones are read again whole.
 _RESUME_FROM_BYTES = 4 << 20
 

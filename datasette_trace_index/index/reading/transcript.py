@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ...errors import TraceIndexError
+from ...model.edits import Edit
 from ...model.objects import Item
 from ...model.semantic import SESSION_MEMBER, SHAPES
 from ..storage.database import is_snapshot
 from ..storage.relations import IS_REQUEST
 from ..storage.sql import IDS, column, id_list, scalar
+from .edits import edits_by_item
 from .items import get_item, items_by_id
 from .sessions import SessionSummary, sessions_by_id
 
@@ -25,8 +27,7 @@ _OUTPUTS = "SELECT 1 FROM _items o WHERE o.call_item_id = i.item_id AND o.twin_o
 _VIEWS: dict[str, str] = {
     "answers": f"{IS_REQUEST} OR i.role IN ('human.steering', 'agent.final_answer')",
     "failures": f"i.failed AND NOT i.benign OR EXISTS ({_OUTPUTS} AND o.failed AND NOT o.benign)",
-    "edits": """i.role GLOB 'agent.tool_call*' AND EXISTS (
-        SELECT 1 FROM json_each(i.value, '$.files') WHERE json_extract(value, '$.action') != 'read')""",
+    "edits": "i.edits IS NOT NULL",
     **{str(role): f"i.role = '{role}'" for role in SHAPES},
     "tool.output": f"i.role = 'tool.output' OR EXISTS ({_OUTPUTS})",
 }
@@ -40,6 +41,7 @@ class Entry(Struct):
     peer: SessionSummary | None  # the subagent that it names
     redacted: set[int]  # of its own id and its outputs'
     record_bytes: int  # of its outputs' Records, which hold more than their text where there are images
+    edits: list[Edit]
 
     @property
     def items(self) -> list[Item]:
@@ -120,6 +122,7 @@ def _entries(db: sqlite3.Connection, rows: list[tuple[int, int, int]]) -> list[E
         output_ids[call_id].append(output_id)
         record_bytes[call_id] += length or 0
     items = items_by_id(db, own_ids + [item_id for ids in output_ids.values() for item_id in ids])
+    edits = edits_by_item(db, own_ids)
     peer_ids = {item_id: peer_id for item_id in own_ids if (peer_id := _peer_id(items[item_id]))}
     peers = sessions_by_id(db, peer_ids.values()) if peer_ids else {}
     sql = f"SELECT item_id FROM _redacted WHERE item_id IN {IDS}"
@@ -133,6 +136,7 @@ def _entries(db: sqlite3.Connection, rows: list[tuple[int, int, int]]) -> list[E
             peers.get(peer_ids.get(item_id, 0)),
             redacted & {item_id, *output_ids[item_id]},
             record_bytes[item_id],
+            edits.get(item_id, []),
         )
         for item_id, position, is_request in rows
     ]

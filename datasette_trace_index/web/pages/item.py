@@ -43,7 +43,7 @@ def item(context: Context) -> Result:
     if context.wants_json:
         return values
     view = view_of(context, session)
-    body = render_body(entry, replace(view, limit=_WHOLE_CHARACTERS) if whole else view)
+    body = render_body(entry, replace(view, limit=_WHOLE_CHARACTERS))
     value = entry.item.semantic.value
     return {
         **values,
