@@ -2,27 +2,22 @@
 
 import shutil
 import sqlite3
-import subprocess
-import sys
 from datetime import UTC
-from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from ..errors import TraceIndexError
+from ..index.reading.published import About
 from ..index.reading.session_list import list_sessions
 from ..index.reading.sessions import sessions_by_id
 from ..index.reading.transcript import shown_at
-from ..index.storage.search_text import CJK_RUN, as_words
 from ..index.storage.sql import column, scalar
 from ..render.links import Links
 from ..render.page import STYLESHEETS, Frame, asset_folder, render_page
 from ..render.session_page import render_session
-from .bundle import About
+from .site_search import CJK, SiteSearch
 
 _PAGE_ITEMS = 250
 _PAGE_SESSIONS = 200
-_ASSETS = (*STYLESHEETS, "icon.svg", "traces.js", "transcript.js", "site_search.js")
+_ASSETS = (*STYLESHEETS, "icon.svg", "traces.js", "transcript.js", "site_search.js", "share.css")
 
 
 class _SiteLinks(Links):
@@ -48,11 +43,6 @@ class _SiteLinks(Links):
         return f"assets/{name}"
 
 
-def require_pagefind() -> None:
-    if not find_spec("pagefind"):
-        raise TraceIndexError("--static needs Pagefind for its search. Run: pip install 'pagefind[bin]'")
-
-
 def write_site(folder: Path, db: sqlite3.Connection, about: About) -> None:
     (folder / "assets").mkdir(parents=True)
     for name in _ASSETS:
@@ -67,40 +57,18 @@ def write_site(folder: Path, db: sqlite3.Connection, about: About) -> None:
             "site_sessions.html", frame, about=about, listed=listed, trees=trees, page=page, pages=len(pages)
         )
         (folder / links.sessions(page=page)).write_bytes(html.encode())
+    search = SiteSearch(folder / "search")
     for session in sessions_by_id(db, column(db, "SELECT session_id FROM sessions")).values():
         for start in range(0, max(session.items, 1), _PAGE_ITEMS):
-            html = render_session(db, session, frame, start, start + _PAGE_ITEMS)
-            (folder / _page_name(session.session_id, start)).write_bytes(html.encode())
-    search_page = render_page("site_search.html", frame, cjk_run=CJK_RUN.pattern)
-    (folder / links.search()).write_bytes(search_page.encode())
-    _index(folder)
+            name, html = (
+                _page_name(session.session_id, start),
+                render_session(db, session, frame, start, start + _PAGE_ITEMS),
+            )
+            (folder / name).write_bytes(html.encode())
+            search.add(name, session.name or session.native_id, html)
+    search.finish()
+    (folder / links.search()).write_bytes(render_page("site_search.html", frame, cjk=CJK).encode())
 
 
 def _page_name(session_id: int, position: int) -> str:
     return f"session-{session_id}-{position // _PAGE_ITEMS + 1}.html"
-
-
-def _index(folder: Path) -> None:
-    options = (
-        "--site=.",
-        f"--output-path={folder / 'pagefind'}",
-        "--root-selector=main",
-        "--exclude-selectors=.meta,.cite,.tools,.pager,.zone",
-    )
-    # Pagefind splits words at spaces, so it reads copies in which each Chinese or Japanese character is one.
-    with TemporaryDirectory(dir=folder.parent) as copies:
-        for page in folder.glob("session-*.html"):
-            Path(copies, page.name).write_bytes(as_words(page.read_bytes().decode()).encode())
-        done = subprocess.run(
-            [sys.executable, "-m", "pagefind", *options],
-            cwd=copies,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
-    if done.returncode:
-        raise TraceIndexError(f"Pagefind failed, so nothing was written: {done.stderr.strip()[-500:]}")
-    # The search page is our own.
-    for pattern in ("pagefind-*ui.*", "pagefind-highlight.js"):
-        for unused in (folder / "pagefind").glob(pattern):
-            unused.unlink()
