@@ -5,10 +5,10 @@ A method imports what only it needs, so that a short command starts quickly.
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from .index.opening import open_index
 from .index.reading.filters import Filters
@@ -26,8 +26,14 @@ if TYPE_CHECKING:
     from .index.proof.checked import CheckedRecord
     from .index.proof.evidence import Evidence
     from .index.proof.shipped import ShippedEvidence
+    from .index.publishing.selection import Omission, Selection
     from .index.reading.search import Results
     from .index.status import Status
+    from .snapshot.memory import Verdict
+    from .snapshot.options import SnapshotOptions
+    from .snapshot.report import Report
+    from .snapshot.review import Reviewed
+    from .snapshot.sharing import Form
 
 StrPath = str | os.PathLike[str]
 # A native id, a unique start of one or `RUNTIME/ID`; a `session_id`; or a Session that a method gave.
@@ -213,6 +219,101 @@ class TraceIndex:
             run(db, statement(name_or_sql), parameters) as (columns, rows),
         ):
             return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    # Publishing
+
+    def snapshot(
+        self,
+        folder: StrPath,
+        *,
+        update: bool = False,
+        dry_run: bool = False,
+        **options: "Unpack[SnapshotOptions]",
+    ) -> "Report":
+        """Write a redacted copy to a new folder. The options are the command's: `all=True`, `sessions=[...]`."""
+        from .snapshot.writing import Snapshot
+
+        with self.reading() as db:
+            snapshot = Snapshot(
+                db, self.path, Path(folder).expanduser(), options, self.filters, update=update
+            )
+            return snapshot.dry_run() if dry_run else snapshot.write()
+
+    def review_snapshot(
+        self, folder: StrPath, *, update: bool = False, **options: "Unpack[SnapshotOptions]"
+    ) -> "list[Reviewed]":
+        """Each value that `snapshot` would replace, or doubt and leave in, with its context."""
+        from .snapshot.writing import Snapshot
+
+        with self.reading() as db:
+            return Snapshot(
+                db, self.path, Path(folder).expanduser(), options, self.filters, update=update
+            ).review()
+
+    def share(
+        self,
+        session: SessionName,
+        form: "Form" = "html",
+        *,
+        loops: Iterable[int] = (),
+        omit: "Iterable[Omission]" = (),
+    ) -> str:
+        """One Session as a redacted file. `loops` count from 1; `omit=["steps"]` leaves requests and answers."""
+        from .snapshot.sharing import write_file
+
+        with self._sharing(session, loops, omit) as shared:
+            return write_file(*shared, form)
+
+    def review_share(
+        self, session: SessionName, *, loops: Iterable[int] = (), omit: "Iterable[Omission]" = ()
+    ) -> "list[Reviewed]":
+        """Each value that `share` would replace, or doubt and leave in, with its context."""
+        from .snapshot.sharing import review_file
+
+        with self._sharing(session, loops, omit) as shared:
+            return review_file(*shared)
+
+    def decide(self, value: str, verdict: "Verdict") -> None:
+        """Keep or remove a value in all that this user redacts from now on, or undo that."""
+        from .snapshot.memory import decide
+
+        decide(value.encode(errors="replace"), verdict)
+
+    def redact(self, texts: Sequence[str], sessions: Iterable[SessionName] = ()) -> list[str]:
+        """Texts or Markdown, without the secrets that they or the Sessions that they quote give away."""
+        from .snapshot.sharing import redact_texts
+
+        with self.reading() as db:
+            return redact_texts(db, texts, [self.session(name).session_id for name in sessions])
+
+    @contextmanager
+    def redacted(self, sessions: Iterable[SessionName]) -> "Iterator[TraceIndex]":
+        """A redacted copy of the Sessions to read from, under the same ids. It has no file, so no `query`."""
+        from .index.publishing.selection import Selection
+        from .snapshot.sharing import checked_copy
+
+        with self.reading() as db, self._traces() as evidence:
+            selection = Selection([self.session(name).session_id for name in sessions])
+            with checked_copy(db, evidence, selection) as copy:
+                yield TraceIndex.for_visitor(self.path, copy.db)
+
+    @contextmanager
+    def _sharing(
+        self, session: SessionName, loops: Iterable[int], omit: "Iterable[Omission]"
+    ) -> "Iterator[tuple[sqlite3.Connection, Evidence | None, Selection]]":
+        from .index.publishing.selection import one_session
+
+        with self.reading() as db, self._traces() as evidence:
+            yield db, evidence, one_session(db, self.session(session).session_id, loops, omit)
+
+    @contextmanager
+    def _traces(self) -> "Iterator[Evidence | None]":
+        """What others will read may come from this machine's files only if this user built the index."""
+        from .index.proof.evidence import Evidence
+        from .index.storage.trust import is_own_index
+
+        with self.reading() as db, Evidence(db, self.path) as evidence:
+            yield evidence if is_own_index(db, self.path) else None
 
     # Evidence
 

@@ -7,6 +7,7 @@ import click
 
 from ..api import TraceIndex
 from ..errors import NotFound
+from ..index.publishing.selection import Omission, loop_numbers
 from ..index.reading.items import position_of
 from ..index.reading.sessions import SessionSummary
 from ..index.reading.times import zone_named
@@ -14,6 +15,7 @@ from ..model.semantic import MAX_INTEGER
 from ..render.markdown import Detail, is_shown, session_markdown
 from .options import db_option, json_option
 from .output import echo, echo_json, say
+from .review import review_options, run_review
 from .selecting import complete_session, tz_option
 
 _LIMIT = 5000
@@ -36,9 +38,10 @@ _COUNT = click.IntRange(0, MAX_INTEGER)
 )
 @click.option("--offset", type=_COUNT, metavar="N", default=0, help="Start at this position.")
 @tz_option
-@click.option(
-    "--html", "as_html", is_flag=True, help="One redacted page of the whole Session, to send to somebody."
-)
+@click.option("--html", "as_html", is_flag=True, help="One redacted page, to send to somebody.")
+@click.option("--redacted", is_flag=True, help="Redacted Markdown, to send to somebody.")
+@click.option("--loops", metavar="N,N-N", default="", help="With --html or --redacted, only these Loops.")
+@review_options
 @json_option
 def show(
     session: str,
@@ -51,18 +54,41 @@ def show(
     offset: int,
     tz: str | None,
     as_html: bool,
+    redacted: bool,
+    loops: str,
+    review: bool,
+    decisions: dict[str, str],
     as_json: bool,
 ) -> None:
-    """Print a Session as Markdown, which is not redacted. SESSION is a native id or a unique prefix.
+    """Print a Session as Markdown, which is not redacted unless you ask. SESSION is a native id or a unique prefix.
 
     \b
         trace-index show 6513270e --answers
         trace-index show 6513270e --html > session.html
+        trace-index show 6513270e --redacted --answers --loops 2-3
     """
-    if as_html and (
-        answers or no_tool_output or injected or offset or tz or as_json or (around, limit) != (None, None)
-    ):
-        raise click.UsageError("--html gives the whole Session, and takes no option but --db.")
+    if as_html or redacted:
+        if injected or offset or tz or (as_json and not review) or (around, limit) != (None, None):
+            raise click.UsageError(
+                "With --html or --redacted, choose by --answers, --no-tool-output and --loops."
+            )
+        omit: list[Omission] = ["steps"] if answers else ["tool-output"] if no_tool_output else []
+        with TraceIndex(index) as traces:
+            if run_review(
+                traces,
+                lambda: traces.review_share(session, loops=loop_numbers(loops), omit=omit),
+                review,
+                decisions,
+                as_json,
+            ):
+                echo(
+                    traces.share(
+                        session, "html" if as_html else "markdown", loops=loop_numbers(loops), omit=omit
+                    )
+                )
+        return
+    if loops or review or decisions:
+        raise click.UsageError("--loops, --review and --decide go with --html or --redacted.")
     if around is not None and offset:
         raise click.UsageError("Choose one of --around and --offset.")
     detail: Detail = "answers" if answers else "calls" if no_tool_output else "all"
@@ -70,11 +96,6 @@ def show(
         limit = _LIMIT_AROUND if around is not None else 0 if answers else _LIMIT
     with TraceIndex(index) as traces, traces.reading() as db:
         found = traces.session(session)
-        if as_html:
-            from ..snapshot.single_file import session_html
-
-            echo(session_html(db, index, found.session_id))
-            return
         start = offset if around is None else max(_position(traces, found, around) - limit // 2, 0)
         start, stop = (start, start + limit) if limit else (offset, MAX_INTEGER)
         if as_json:

@@ -8,10 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
-
 from .. import __version__
 from ..index.publishing.draft import SNAPSHOT_TABLES
+from ..index.reading.published import About
 from ..index.storage.database import FORMAT
 from ..index.storage.sql import column, scalar
 from ..queries import Query
@@ -19,6 +18,7 @@ from ..queries.metadata import database_metadata
 from ..queries.yaml_files import to_yaml
 from .wheel import DISTRIBUTION, write_wheel
 
+_QUERY_TEXTS = ("name", "title", "description", "sql")
 _DOCKERFILE = """\
 FROM python:3.12-slim
 WORKDIR /snapshot
@@ -50,38 +50,29 @@ The wheel is the plugin itself, which is on no registry. If there is a `site` fo
 """
 
 
-class About(Struct, frozen=True):
-    title: str
-    description: str
-    licence: str
-    queries: list[Query]
-
-    def texts(self) -> list[str]:
-        """All that the owner wrote."""
-        packs = [query for query in self.queries if query.origin]
-        own = [text for query in packs for text in (query.name, query.title, query.description, query.sql)]
-        return [self.title, self.description, self.licence, *own]
-
-    def redacted(self, redact: Callable[[str], str]) -> "About":
-        def pack(query: Query) -> Query:
-            name, title, description, sql = map(
-                redact, (query.name, query.title, query.description, query.sql)
-            )
-            return query._replace(name=name, title=title, description=description, sql=sql)
-
-        return About(
-            redact(self.title),
-            redact(self.description),
-            redact(self.licence),
-            [pack(query) if query.origin else query for query in self.queries],
-        )
+def pack_texts(queries: list[Query]) -> list[str]:
+    """All that the owner wrote in them."""
+    return [getattr(query, name) for query in queries if query.origin for name in _QUERY_TEXTS]
 
 
-def write_bundle(folder: Path, draft: sqlite3.Connection, about: About) -> None:
+def redacted_packs(queries: list[Query], redact: Callable[[str], str]) -> list[Query]:
+    def redacted(query: Query) -> Query:
+        texts: dict[str, Any] = {name: redact(getattr(query, name)) for name in _QUERY_TEXTS}
+        return query._replace(**texts)
+
+    return [redacted(query) if query.origin else query for query in queries]
+
+
+def write_bundle(folder: Path, draft: sqlite3.Connection, about: About, queries: list[Query]) -> None:
     draft.execute("VACUUM INTO ?", (str(folder / "traces.db"),))
-    database = database_metadata(about.queries)
+    database = database_metadata(queries)
     database["tables"] |= SNAPSHOT_TABLES
-    described = {"title": about.title, "description": about.description, "license": about.licence}
+    described = {
+        "title": about.title,
+        "description": about.description,
+        "license": about.licence,
+        "source": about.origin,
+    }
     wheel = write_wheel(folder)
     files = {
         "metadata.yml": to_yaml(

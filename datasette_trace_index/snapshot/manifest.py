@@ -6,17 +6,27 @@ import msgspec
 from blake3 import blake3
 from msgspec import Struct
 
+from ..errors import TraceIndexError
+
 NAME = "manifest.json"
 
 
 class Manifest(Struct):
     versions: dict[str, str]
     files: dict[str, str]  # BLAKE3 in hex, by path
+    id: str = ""  # stays through every update
 
 
-def write_manifest(folder: Path, versions: dict[str, str]) -> None:
-    manifest = Manifest(versions, {name: _digest(folder / name) for name in _files(folder)})
+def write_manifest(folder: Path, id: str, versions: dict[str, str]) -> None:
+    manifest = Manifest(versions, {name: _digest(folder / name) for name in files_in(folder)}, id)
     (folder / NAME).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        return msgspec.json.decode((folder / NAME).read_bytes(), type=Manifest)
+    except (OSError, msgspec.DecodeError) as error:
+        raise TraceIndexError(f"{folder} is not a snapshot, and was left untouched: {error}") from error
 
 
 def check_manifest(folder: Path) -> list[str]:
@@ -28,7 +38,7 @@ def check_manifest(folder: Path) -> list[str]:
     except (OSError, msgspec.DecodeError) as error:
         return [f"{NAME} cannot be read ({error})"]
     # Only files found in the folder are opened, whatever paths the manifest gives.
-    present = set(_files(folder))
+    present = set(files_in(folder))
     problems = [f"{name} is missing" for name in listed if name not in present]
     for name in sorted(present):
         if name not in listed:
@@ -38,7 +48,7 @@ def check_manifest(folder: Path) -> list[str]:
     return problems
 
 
-def _files(folder: Path) -> list[str]:
+def files_in(folder: Path) -> list[str]:
     """Without such as .git and .venv, which serving the folder ignores."""
     tops = [top for top in folder.iterdir() if not top.name.startswith(".")]
     paths = (path for top in tops for path in (top, *top.rglob("*")) if path.is_file())

@@ -3,8 +3,9 @@
 from msgspec import Struct, structs
 
 from ..index.publishing.draft import Contents
-from .redaction.findings import Finding
-from .redaction.redactor import Tally
+from .ledger import Entry
+from .redaction.findings import Finding, Policy
+from .redaction.literals import unmatched_literals
 
 
 class Replacement(Struct):
@@ -18,33 +19,32 @@ class Replacement(Struct):
 
 class Report(Contents):
     replacements: list[Replacement]
+    doubtful: int  # values that were left in, and that no review has decided
     unmatched: list[str]  # lines of --redact
-
-    @classmethod
-    def of(cls, contents: Contents, replacements: list[Replacement], unmatched: list[str]) -> "Report":
-        return cls(**structs.asdict(contents), replacements=replacements, unmatched=unmatched)
+    notes: list[str]
 
 
-class Ledger:
-    def __init__(self) -> None:
-        self._entries: dict[tuple[Finding, bytes], Replacement] = {}
-
-    def add(self, tally: Tally, item_id: int | None = None) -> None:
-        for key, count in tally.items():
-            if key not in self._entries:
-                finding, placeholder = key
-                self._entries[key] = Replacement(
-                    placeholder.decode(), finding.kind, finding.rule, hint_at(finding), 0, item_id
-                )
-            self._entries[key].count += count
-
-    def findings(self) -> list[Finding]:
-        return [finding for finding, _ in self._entries]
-
-    def replacements(self) -> list[Replacement]:
-        return sorted(
-            self._entries.values(), key=lambda each: (each.kind, len(each.placeholder), each.placeholder)
+def report_of(contents: Contents, entries: list[Entry], policy: Policy) -> Report:
+    replacements = [
+        Replacement(
+            each.placeholder.decode(),
+            each.finding.kind,
+            each.finding.rule,
+            hint_at(each.finding),
+            each.count,
+            each.places[0].item_id,
         )
+        for each in entries
+        if each.placeholder
+    ]
+    replacements.sort(key=lambda each: (each.kind, len(each.placeholder), each.placeholder))
+    return Report(
+        **structs.asdict(contents),
+        replacements=replacements,
+        doubtful=len(entries) - len(replacements),
+        unmatched=unmatched_literals(policy, (each.finding for each in entries)),
+        notes=[],
+    )
 
 
 def hint_at(finding: Finding) -> str:

@@ -12,11 +12,13 @@ from ..index.storage.blobs import Blob, encode_blob
 from ..sources.framing import is_complete
 from .calls import redact_call
 from .edits import redact_edits, texts_of_edits
+from .ledger import Ledger
 from .redaction.findings import Finding, Findings, Policy, find
 from .redaction.json_text import record_text
-from .redaction.redactor import Redactor, Tally
+from .redaction.redactor import Mark, Redactor
 from .redaction.setting import Setting, setting_of_call, setting_of_reply
 from .redaction.views import views_of
+from .sealed import Sealed, unseal
 
 # Images and encrypted reasoning, by the members that hold them or as any long run of Base64. And a
 # Record that is only a summary, which can describe another Session.
@@ -27,54 +29,68 @@ _UNSCANNABLE = re.compile(
 )
 
 
-def search_texts(policy: Policy, batch: list[Text]) -> list[Finding]:
-    return _distinct(find(text.content, _setting(text), homes=not policy.keep_paths) for text in batch)
+class Changes:
+    """What redaction did to a batch of Items."""
+
+    def __init__(self) -> None:
+        self.ledger = Ledger()
+        self.redacted: list[int] = []
+        self.with_secrets: list[int] = []  # a home path, which most Items' Records have, does not count
+
+    def note(self, item_ids: list[int], marks: list[Mark]) -> None:
+        self.ledger.note(marks, item_ids[0])
+        kinds = {mark.finding.kind for mark in marks if mark.placeholder}
+        self.redacted += item_ids if kinds else ()
+        self.with_secrets += item_ids if kinds - {"user", "binary"} else ()
 
 
-def search_calls(policy: Policy, batch: list[Call]) -> list[Finding]:
-    return _distinct(
-        find(text, setting, homes=not policy.keep_paths)
-        for call in batch
-        for text, setting in (
-            (record_text(call.content + (call.scripts or b"")), setting_of_call(call.role, call.content)),
-            *texts_of_edits(call),
-        )
-    )
+def search_texts(policy: Policy, sealed: list[Sealed], batch: list[Text]) -> list[Finding]:
+    return _search(policy, sealed, [(text.content, _setting(text)) for text in batch])
 
 
-def search_records(policy: Policy, batch: list[Record]) -> tuple[list[Finding], list[int]]:
-    """Also the Records that hold a finding. A home path, which most Records have, does not count."""
+def search_calls(policy: Policy, sealed: list[Sealed], batch: list[Call]) -> list[Finding]:
+    return _search(policy, sealed, [text for call in batch for text in _texts_of_call(call)])
+
+
+def search_records(
+    policy: Policy, sealed: list[Sealed], batch: list[Record]
+) -> tuple[list[Finding], list[int]]:
+    """Also the Records that hold a finding, home paths aside."""
     is_allowed = Findings(policy).is_allowed
-    found = {record.record_id: find(record_text(record.content), homes=False) for record in batch}
+    texts = {record.record_id: record_text(record.content) for record in batch}
+    found = {record_id: find(text, homes=False) for record_id, text in texts.items()}
     holders = [record_id for record_id, findings in found.items() if not all(map(is_allowed, findings))]
-    return _distinct(found.values()), holders
+    return _distinct([*found.values(), unseal(sealed, texts.values())]), holders
 
 
 def redact_texts(
-    redactor: Redactor, max_text_bytes: int, batch: list[Text]
-) -> list[tuple[list[int], int, Blob, Tally]]:
-    results = []
+    redactor: Redactor, max_text_bytes: int, keep_ends: bool, batch: list[Text]
+) -> tuple[list[tuple[list[int], int, Blob]], Changes]:
+    blobs, changes = [], Changes()
     for text in batch:
-        redacted = redactor.text(text.content, _setting(text)).decode(errors="replace")
-        blob = encode_blob(redacted, max_text_bytes)
-        results.append((text.item_ids, text.blob_id, blob, redactor.take_tally()))
-    return results
+        redacted = redactor.text(text.content, _setting(text))
+        changes.note(text.item_ids, redactor.take_marks())
+        if keep_ends:
+            redacted = _without_middle(redacted, max_text_bytes)
+        blobs.append(
+            (text.item_ids, text.blob_id, encode_blob(redacted.decode(errors="replace"), max_text_bytes))
+        )
+    return blobs, changes
 
 
 def redact_calls(
     redactor: Redactor, max_text_bytes: int, batch: list[Call]
-) -> list[tuple[int, bytes, str | None, Tally]]:
-    results = []
+) -> tuple[list[tuple[int, bytes, str | None]], Changes]:
+    values, changes = [], Changes()
     for call in batch:
         value = redact_call(call, redactor, max_text_bytes)
-        results.append(
-            (call.item_id, value, redact_edits(call, value, redactor, max_text_bytes), redactor.take_tally())
-        )
-    return results
+        values.append((call.item_id, value, redact_edits(call, value, redactor, max_text_bytes)))
+        changes.note([call.item_id], redactor.take_marks())
+    return values, changes
 
 
 def clear_records(
-    redactor: Redactor, short_secrets: frozenset[bytes], with_evidence: bool, batch: list[Record]
+    redactor: Redactor, short_secrets: set[bytes], with_evidence: bool, batch: list[Record]
 ) -> list[tuple[int, bytes, bytes | None]]:
     """The fingerprint of each Record that holds no known secret, and its bytes if they can go out.
 
@@ -103,6 +119,25 @@ def leftovers(redactor: Redactor, batch: list[Values]) -> list[tuple[str, Findin
         for values in batch
         for hit in redactor.leftovers(record_text(values.content) if values.is_json else values.content)
     ]
+
+
+def _search(policy: Policy, sealed: list[Sealed], texts: list[tuple[bytes, Setting]]) -> list[Finding]:
+    found = [find(text, setting, homes=not policy.keep_paths) for text, setting in texts]
+    return _distinct([*found, unseal(sealed, (text for text, _ in texts))])
+
+
+def _texts_of_call(call: Call) -> list[tuple[bytes, Setting]]:
+    own = record_text(call.content + (call.scripts or b""))
+    return [(own, setting_of_call(call.role, call.content)), *texts_of_edits(call)]
+
+
+def _without_middle(text: bytes, most_bytes: int) -> bytes:
+    """The end of a long output is where a failure shows, and a file's reader has no trace to look in."""
+    if len(text) <= most_bytes:
+        return text
+    kept = most_bytes // 2 - 50
+    note = f"\n[… {len(text) - 2 * kept:,} bytes left out …]\n"
+    return (text[:kept].decode(errors="ignore") + note + text[-kept:].decode(errors="ignore")).encode()
 
 
 def _setting(text: Text) -> Setting:

@@ -1,85 +1,180 @@
-"""Writing a snapshot: its folder appears whole, once the last check has passed, or not at all."""
+"""From an owner's options to a snapshot, or to the review of one."""
 
-import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from uuid import uuid4
 
-from ..errors import TraceIndexError
+from ..errors import NotFound, TraceIndexError
 from ..index.proof.evidence import Evidence
-from ..index.publishing.selection import Selection
-from .bundle import About, versions, write_bundle
+from ..index.publishing.selection import Omission, Selection
+from ..index.reading.filters import Filters
+from ..index.reading.published import About, describe_snapshot
+from ..index.reading.sessions import find_session
+from ..index.storage.database import is_snapshot
+from ..index.storage.relatives import with_subagents
+from ..queries import Query, load_queries
+from .bundle import pack_texts, redacted_packs, versions, write_bundle
+from .first_pass import Search
+from .folder import explaining_a_full_disk, is_new, refuse_to_overwrite, staging
 from .last_check import check_database, check_folder
-from .manifest import write_manifest
-from .parallel import runner_for
-from .redacting import redacted_copy
+from .manifest import read_manifest, write_manifest
+from .memory import REMOVED_IN_REVIEW, Recipe, recipe_of, remember_recipe
+from .options import FILTERS, BadOptions, SnapshotOptions, given, selects, updated
+from .parallel import Runner, runner_for
+from .redacting import Redacted, redacted_copy
 from .redaction.findings import Policy
+from .redaction.literals import read_literals
+from .redaction.redactor import Redactor
 from .report import Report
-from .site import require_pagefind, write_site
+from .review import Reviewed, review_of
+from .sealed import Sealed, digest_of
+from .site import write_site
+
+DEFAULT_TITLE = "Agent traces"
+_OMISSIONS: dict[str, Omission] = {
+    "no_tool_output": "tool-output",
+    "no_reasoning": "reasoning",
+    "no_context": "context",
+}
 
 
-def write_snapshot(
-    db: sqlite3.Connection,
-    index: Path,
-    folder: Path | None,
-    selection: Selection,
-    policy: Policy,
-    about: About,
-    *,
-    static: bool = False,
-) -> Report:
-    """With no folder, a dry run. The caller holds a transaction on `db`."""
-    if static:
-        require_pagefind()
-    with (
-        _explaining_a_full_disk(),
-        runner_for(selection.source_bytes(db)) as runner,
-        Evidence(db, index) as evidence,
-        redacted_copy(db, evidence, selection, policy, runner, about.texts()) as draft,
-    ):
-        if folder is None:
-            check_database(draft.db, draft.redactor, runner)
-            return draft.report
-        with _appearing_whole(folder) as staged:
-            about = about.redacted(draft.redactor.label)
-            write_bundle(staged, draft.db, about)
-            if static:
-                write_site(staged / "site", draft.db, about)
-            check_folder(staged, draft.redactor, runner)
-            write_manifest(staged, versions())
-        return draft.report
+class _Drafted(NamedTuple):
+    copy: Redacted
+    runner: Runner
+    about: About
+    queries: list[Query]
 
 
-def refuse_to_overwrite(folder: Path) -> None:
-    if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
-        raise TraceIndexError(f"{folder} exists, and is not overwritten. Name a new folder.")
-    # An empty folder is replaced by the finished one, which a shell or a mount would not follow.
-    if folder.exists() and (folder.samefile(".") or os.path.ismount(folder)):
-        raise TraceIndexError(f"{folder.resolve()} is in use as it is. Name a new folder inside it.")
+class Snapshot:
+    """One that is to be written. The caller holds a transaction on `db`."""
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        index: Path,
+        folder: Path,
+        options: SnapshotOptions,
+        filters: Callable[..., Filters],
+        *,
+        update: bool,
+    ) -> None:
+        if is_snapshot(db):
+            raise TraceIndexError(f"{index} is a snapshot. Name the index that it was made from with --db.")
+        self._db, self._index, self._folder = db, index, folder
+        self._id, self._options = uuid4().hex, given(options)
+        self._recipe = Recipe(str(index.resolve()), self._options)
+        self._notes: list[str] = []
+        if update and not is_new(folder):
+            self._recall()
+        else:
+            refuse_to_overwrite(folder)
+        self._selection = _selection(db, self._options, filters)
+
+    def review(self) -> list[Reviewed]:
+        with self._drafted(for_review=True) as drafted:
+            return review_of(drafted.copy.entries)
+
+    def dry_run(self) -> Report:
+        with self._drafted() as (copy, runner, _, _):
+            check_database(copy.db, copy.redactor, runner)
+            return copy.report
+
+    def write(self) -> Report:
+        with self._drafted() as (copy, runner, about, queries), staging(self._folder) as staged:
+            write_bundle(staged, copy.db, about, queries)
+            if self._options.get("static"):
+                write_site(staged / "site", copy.db, about)
+            check_folder(staged, copy.redactor, runner)
+            write_manifest(staged, self._id, versions())
+            try:
+                remember_recipe(self._id, _with_placeholders(self._recipe, copy.redactor))
+            except (OSError, sqlite3.Error) as error:
+                copy.report.notes.append(f"Its options could not be remembered for --update: {error}.")
+            return copy.report
+
+    def _recall(self) -> None:
+        self._id = read_manifest(self._folder).id or self._id
+        if not (earlier := recipe_of(self._id)):
+            self._notes.append(
+                f"How {self._folder} was made is not remembered here, so only the options given now hold,"
+                " and its placeholders are numbered afresh."
+            )
+            return
+        if earlier.index != self._recipe.index and not selects(self._options):
+            raise TraceIndexError(
+                f"{self._folder} was made from {earlier.index}. Name that with --db, or say again what goes out."
+            )
+        self._options = earlier.options = updated(earlier.options, self._options)
+        earlier.index, self._recipe = self._recipe.index, earlier
+
+    @contextmanager
+    def _drafted(self, *, for_review: bool = False) -> Iterator[_Drafted]:
+        options = self._options
+        queries, problems = load_queries(map(Path, options.get("queries", ())), personal=False)
+        about = About(
+            options.get("title", DEFAULT_TITLE),
+            options.get("description", ""),
+            options.get("licence", ""),
+            options.get("origin", ""),
+        )
+        search = Search(_policy(options), self._recipe, for_review=for_review)
+        with (
+            explaining_a_full_disk(),
+            runner_for(self._selection.source_bytes(self._db)) as runner,
+            Evidence(self._db, self._index) as evidence,
+            redacted_copy(
+                self._db, evidence, self._selection, search, runner, [*about[:3], *pack_texts(queries)]
+            ) as copy,
+        ):
+            copy.report.notes += self._notes + problems
+            # The origin is there to name the owner, so it stays as it was given.
+            about = About._make([*map(copy.redactor.label, about[:3]), about.origin])
+            describe_snapshot(copy.db, about)
+            yield _Drafted(copy, runner, about, redacted_packs(queries, copy.redactor.label))
 
 
-@contextmanager
-def _explaining_a_full_disk() -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):
-            raise
-        raise TraceIndexError(
-            f"Cannot write the snapshot: {error}. It needs room in its own folder and in the temporary one (TMPDIR)."
-        ) from error
+def _selection(
+    db: sqlite3.Connection, options: SnapshotOptions, filters: Callable[..., Filters]
+) -> Selection:
+    if bool(options.get("all")) == selects(options | {"all": False}):
+        raise BadOptions(
+            "Say what goes out: either --all, or any of --session, --project, --since and --until."
+        )
+    if options.get("numbers_only") and (options.get("with_evidence") or options.get("static")):
+        raise BadOptions("--numbers-only leaves no text for --with-evidence or --static.")
+    selected = set(filters(**{name: options.get(name) for name in (*FILTERS, "tz")}).session_ids(db))
+    if names := options.get("sessions"):
+        selected &= {find_session(db, name).session_id for name in names}
+    if not selected:
+        raise NotFound("No Session matches, so nothing was written. `trace-index sessions` lists them.")
+    return Selection(
+        with_subagents(db, selected),
+        frozenset(omission for name, omission in _OMISSIONS.items() if options.get(name)),
+        with_evidence=options.get("with_evidence", False),
+        numbers_only=options.get("numbers_only", False),
+    )
 
 
-@contextmanager
-def _appearing_whole(folder: Path) -> Iterator[Path]:
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".unfinished-snapshot-", dir=folder.parent) as private:
-        staged = Path(private, "snapshot")
-        staged.mkdir()
-        yield staged
-        if folder.exists():
-            folder.rmdir()  # fails unless it is still empty
-        staged.rename(folder)
+def _policy(options: SnapshotOptions) -> Policy:
+    files = options.get("redact", ())
+    return Policy(
+        literals=tuple(line for file in files for line in read_literals(Path(file).read_bytes(), file)),
+        allowed=frozenset(options.get("keep", ())),
+        keep_paths=options.get("keep_paths", False) and not options.get("numbers_only"),
+    )
+
+
+def _with_placeholders(recipe: Recipe, redactor: Redactor) -> Recipe:
+    """Numbers are only added, so none comes to stand for another value."""
+    secrets = {each.digest: each for each in recipe.secrets}
+    for finding, placeholder in redactor.numbered:
+        number = int(placeholder.rpartition(b"_")[2])
+        recipe.numbers[digest_of(finding.value.lower())] = number
+        recipe.highest[finding.kind] = max(number, recipe.highest.get(finding.kind, 0))
+        if finding.kind == "secret" and finding.rule != REMOVED_IN_REVIEW:
+            secrets[digest_of(finding.value)] = Sealed.of(finding.value, finding.rule)
+    recipe.secrets = list(secrets.values())
+    return recipe

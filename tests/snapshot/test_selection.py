@@ -160,7 +160,7 @@ def test_literals_in_an_unknown_encoding_are_refused(family, tmp_path):
 
 
 def test_a_full_disk_is_explained_and_leaves_nothing(family, tmp_path, monkeypatch):
-    def fill(folder, draft, about):
+    def fill(folder, draft, *about):
         draft.executescript("PRAGMA max_page_count = 1; INSERT INTO _evidence VALUES (1, zeroblob(1e6))")
 
     monkeypatch.setattr(writing, "write_bundle", fill)

@@ -86,12 +86,11 @@ COPIED_TABLES = {
     ),
     "_items": Columns(
         numbers="item_id session_id occurred_at inherited abandoned position loop_id loop_position"
-        " call_item_id heuristic exit_code failed duration_ms source_id ref seq claim record_id",
+        " call_item_id heuristic exit_code failed benign duration_ms source_id ref seq claim record_id",
         own_words="role record_ids merged_record_ids",
         names="tool_name",
         native_ids="peer",
         rewritten="blob_id value edits",
-        derived="benign",
         left_out="twin_of loop_number call_ref key",
         # Only a tool call has trace text in its value.
         stand_ins={"key": "item_id", "value": "iif(role GLOB 'agent.tool_call*', '{}', value)"},

@@ -19,6 +19,7 @@ from ..storage.database import create_schema
 from ..storage.derived import derive_all
 from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
 from .labels import redact_labels
+from .numbers import finish_numbers, remove_words, words_in
 from .originals import Originals
 from .rows import copy_rows
 from .selection import Selection
@@ -41,6 +42,7 @@ _TABLES = """
     CREATE TEMP TABLE digests (digest BLOB PRIMARY KEY, blob_id INTEGER) WITHOUT ROWID;
     BEGIN;
 """
+_READ_TEXT_BYTES = 256 << 10
 _WITNESSES = "json_each(coalesce(merged_record_ids, record_ids, '[' || i.record_id || ']'))"
 
 
@@ -59,8 +61,10 @@ class Contents(Struct):
     texts_left_out: int  # cut, and their whole is no longer to be had
     records: int
     withheld: int  # Records without a fingerprint
+    with_evidence: bool
     evidence: int  # Records whose bytes go out
     items_with_evidence: int  # all their Records do
+    words: dict[str, list[str]]  # all that a snapshot of numbers only holds, by kind
 
 
 @contextmanager
@@ -88,8 +92,15 @@ class Draft:
         self.max_text_bytes: int = get_meta(index, "max_text_bytes") or DEFAULT_MAX_TEXT_BYTES
         self._last_blob_id: int = scalar(index, "SELECT coalesce(max(blob_id), 0) FROM _blobs")
         self._inherited_left_out = copy_rows(index, db, selection)
-        self.originals = Originals(index, db, evidence)
-        self._lost = self.originals.gather(selection.omitted_roles)
+        if selection.numbers_only:
+            remove_words(index, db)
+            set_meta(db, "numbers_only", True)
+        if selection.is_for_reading:
+            self.max_text_bytes = max(self.max_text_bytes, _READ_TEXT_BYTES)
+        if selection.numbers_only or selection.is_for_reading:
+            db.execute("DELETE FROM candidates")
+        self.originals = Originals(index, db, evidence, selection)
+        self._lost = self.originals.gather()
         self.mark_redacted(self._lost)
         db.execute(
             "INSERT OR IGNORE INTO _redacted"
@@ -151,13 +162,16 @@ class Draft:
         """Redact the labels, and work out again from redacted rows all that follows from others."""
         db = self.db
         redact_labels(db, redact)
-        summarise(db, set(column(db, "SELECT session_id FROM _sessions")))
+        summarise(db, set(column(db, "SELECT session_id FROM _sessions")), keep_benign=True)
         # Putting a request on one line can join a name to its value.
         db.execute("UPDATE _sessions SET name = redacted(name) WHERE name IS NOT NULL")
         # A Session keeps its repository even if the one that named it does not go out.
         db.execute("UPDATE _sessions SET checkout_remote = repository_key")
+        if self.selection.numbers_only:
+            finish_numbers(db)
+        else:
+            derive_all(db)
         assign_projects(db)
-        derive_all(db)
         set_meta(db, "max_text_bytes", self.max_text_bytes)
         db.execute("COMMIT")
         return self._contents()
@@ -177,7 +191,9 @@ class Draft:
             texts_left_out=len(self._lost),
             records=scalar(db, "SELECT count(*) FROM _records"),
             withheld=scalar(db, "SELECT count(*) FROM _records WHERE fingerprint IS NULL"),
+            with_evidence=self.selection.with_evidence,
             evidence=scalar(db, "SELECT count(*) FROM _evidence"),
+            words=words_in(db) if self.selection.numbers_only else {},
             items_with_evidence=scalar(
                 db,
                 f"SELECT count(*) FROM _items i WHERE record_id {shipped}"

@@ -10,6 +10,8 @@ from ..storage.sql import column
 from .columns import COPIED_TABLES
 
 _LABELS = [(table, name) for table, columns in COPIED_TABLES.items() for name in columns.redacted]
+# Only a draft of numbers has these before it is finished.
+_LABELS.append(("_commands", "program"))
 
 
 def labels(draft: sqlite3.Connection) -> Iterator[str]:

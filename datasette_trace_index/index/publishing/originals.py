@@ -15,6 +15,7 @@ from msgspec import Struct
 from ...adapters.facts import ItemFact
 from ..proof.evidence import Evidence
 from ..storage.sql import IDS, column, id_list
+from .selection import Selection
 
 _TABLES = """
     CREATE TEMP TABLE original_texts (
@@ -59,21 +60,26 @@ class Originals:
     """Without `evidence`, no whole text and no Record is to be had."""
 
     def __init__(
-        self, index: sqlite3.Connection, draft: sqlite3.Connection, evidence: Evidence | None
+        self,
+        index: sqlite3.Connection,
+        draft: sqlite3.Connection,
+        evidence: Evidence | None,
+        selection: Selection,
     ) -> None:
         self._index, self._draft, self._evidence = index, draft, evidence
-        self._source_ids = column(draft, "SELECT source_id FROM _sources")
+        self._source_ids = [] if selection.numbers_only else column(draft, "SELECT source_id FROM _sources")
+        self._omitted_roles = selection.omitted_roles
 
-    def gather(self, omitted_roles: set[str]) -> list[int]:
+    def gather(self) -> list[int]:
         """Note each text and call. Returns the Items that lose theirs, as it is cut and its whole is gone."""
         for statement in _TABLES.split(";"):
             self._draft.execute(statement)
         sessions = f"SELECT DISTINCT session_id FROM _parts WHERE source_id IN {IDS}"
         for session_id in column(self._index, sessions, id_list(self._source_ids)):
-            self._gather_session(session_id, omitted_roles)
+            self._gather_session(session_id)
         return self._recover_texts() + self._recover_scripts()
 
-    def _gather_session(self, session_id: int, omitted_roles: set[str]) -> None:
+    def _gather_session(self, session_id: int) -> None:
         copied = set(column(self._draft, "SELECT item_id FROM _items WHERE session_id = ?", session_id))
         texts, calls = [], []
         last_words: int | None = None
@@ -82,7 +88,7 @@ class Originals:
             " WHERE session_id = ? AND twin_of IS NULL ORDER BY position",
             (session_id,),
         ):
-            goes_out = item_id in copied and role not in omitted_roles
+            goes_out = item_id in copied and role not in self._omitted_roles
             if role.startswith("agent.tool_call"):
                 calls.append((item_id, role, goes_out))
             elif blob_id is not None:
@@ -170,7 +176,9 @@ class Originals:
         sql = "SELECT c.* FROM _records JOIN candidates c USING (record_id) WHERE source_id = ?"
         for source_id in self._source_ids:
             rows = {row[0]: row for row in self._draft.execute(sql, (source_id,))}
-            for record_id, raw in self._evidence.read_source(source_id, rows) if self._evidence else ():
+            for record_id, raw in (
+                self._evidence.read_source(source_id, rows) if self._evidence and rows else ()
+            ):
                 yield Record(raw, *rows[record_id])
 
     def _chunks(self, sql: str) -> Iterator[list[Any]]:

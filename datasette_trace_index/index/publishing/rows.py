@@ -4,6 +4,7 @@ import sqlite3
 
 import msgspec
 
+from ..reading.published import note_left_out
 from ..storage.sql import IDS, column, id_list, marks, scalar
 from .columns import COPIED_TABLES
 from .selection import Selection, unowned
@@ -18,6 +19,7 @@ def copy_rows(index: sqlite3.Connection, draft: sqlite3.Connection, selection: S
     for source_id in column(draft, "SELECT DISTINCT source_id FROM _parts ORDER BY 1"):
         copier.copy_source(source_id)
     copier.close_gaps()
+    copier.note_gaps()
     return len(copier.unowned_items)
 
 
@@ -28,6 +30,11 @@ class _Copier:
         self.unowned_items = unowned(index, "_items", "item_id", selection.session_ids)
         self.unowned_loops = unowned(index, "_loops", "loop_id", selection.session_ids)
         self.with_gaps: set[int] = set()  # Sessions
+        sql = f"SELECT item_id FROM _items WHERE loop_id IN {IDS} OR loop_id IS NULL AND session_id = ?"
+        others = selection.other_loop_ids
+        self.other_items = set(
+            column(index, sql, id_list(others), selection.session_ids[0]) if others else ()
+        )
 
     def copy(self, table: str, where: str, *parameters: object) -> None:
         columns = COPIED_TABLES[table]
@@ -42,7 +49,8 @@ class _Copier:
         shown, private, summaries = self._copy_items(source_id)
         sessions = column(self.draft, "SELECT session_id FROM _parts WHERE source_id = ?", source_id)
         own = f"session_id IN {IDS} AND +source_id = ? AND twin_of IS NULL"
-        self.copy("_calls", f"{own} AND NOT inherited", id_list(sessions), source_id)
+        own += f" AND NOT inherited AND coalesce(loop_id, 0) NOT IN {IDS}"
+        self.copy("_calls", own, id_list(sessions), source_id, id_list(self.selection.other_loop_ids))
         self._copy_loops(source_id)
         is_whole = not private and len(sessions) == scalar(
             self.index, "SELECT count(*) FROM _parts WHERE source_id = ?", source_id
@@ -77,9 +85,16 @@ class _Copier:
             (source_id,),
         ):
             witnesses = msgspec.json.decode(record_ids) if record_ids else (record_id,)
-            is_selected = session_id in self.sessions and (twin_of or item_id) not in self.unowned_items
+            shown_id = twin_of or item_id
+            is_selected = (
+                session_id in self.sessions
+                and shown_id not in self.unowned_items
+                and shown_id not in self.other_items
+            )
             # An output stays without its text, for the outcome of its call.
-            is_kept = is_selected and (role not in omitted or role == "tool.output")
+            is_kept = is_selected and (
+                role not in omitted or (role == "tool.output" and "agent.tool_call" not in omitted)
+            )
             if is_kept:
                 shown.update(witnesses)
             else:
@@ -104,6 +119,7 @@ class _Copier:
                 "SELECT loop_id, session_id FROM _loops WHERE source_id = ? AND twin_of IS NULL", (source_id,)
             ).fetchall()
             if session_id in self.sessions
+            and loop_id not in self.selection.other_loop_ids
             and (
                 loop_id not in self.unowned_loops
                 or scalar(self.index, in_use, loop_id)
@@ -154,10 +170,26 @@ class _Copier:
                 (gaps,),
             )
 
+    def note_gaps(self) -> None:
+        sql = "SELECT item_id FROM _items WHERE session_id = ? AND twin_of IS NULL"
+        for session_id in self.with_gaps & self.sessions:
+            every = set(column(self.index, sql, session_id))
+            missing = every.difference(column(self.draft, sql, session_id))
+            inherited = len(missing & self.unowned_items)
+            reasons = {
+                "inherited from a Session that is not included": inherited,
+                "not chosen": len(missing) - inherited,
+            }
+            if why := " and ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count):
+                note = f"This copy has {len(every) - len(missing):,} of the Session's {len(every):,} Items. Left out: {why}."
+                note_left_out(self.draft, session_id, note)
+
     def _forget_names(self) -> None:
         """Only a title stays. A name cut from a request is cut again once that is redacted, and a fork's
         title and branch may be those of the history that it inherited."""
         titled = set(column(self.index, "SELECT session_id FROM _parts WHERE name IS NOT NULL"))
+        if self.selection.other_loop_ids:  # of which the title may tell
+            titled.discard(self.selection.session_ids[0])
         heirs = column(
             self.index,
             f"SELECT DISTINCT session_id FROM _items WHERE item_id IN {IDS}",

@@ -103,9 +103,11 @@ def _adopt(db: sqlite3.Connection, ids: str) -> None:
         )
 
 
-def summarise(db: sqlite3.Connection, changed: set[int]) -> None:
+def summarise(db: sqlite3.Connection, changed: set[int], *, keep_benign: bool = False) -> None:
+    """`keep_benign` is for a snapshot, whose commands may be redacted or left out."""
     ids = id_list(changed)
-    _mark_benign_exits(db, ids)
+    if not keep_benign:
+        _mark_benign_exits(db, ids)
     _key_models(db, ids)
     shown = "session_id = s.session_id AND twin_of IS NULL"
     db.execute(

@@ -82,10 +82,8 @@ def download(context: Context) -> Result:
             context.db, session, "answers" if form == "answers" else "all", context.zone
         )
         return Download("\n".join(pieces).encode() + b"\n", "text/markdown; charset=utf-8", f"{name}.md")
-    if form == "html" and context.index.path:
-        from ...snapshot.single_file import session_html
-
-        html = session_html(context.db, context.index.path, session.session_id)
+    if form == "html":
+        html = context.traces.share(session)
         return Download(html.encode(), "text/html; charset=utf-8", f"{name}.html")
     raise BadRequest("`as` must be markdown, answers or html.")
 

@@ -1,0 +1,76 @@
+"""Reducing a draft to numbers. The only words that stay are projects, models, tools and programs."""
+
+import re
+import sqlite3
+
+from blake3 import blake3
+
+from ..storage.sql import IDS, column, id_list
+from .columns import COPIED_TABLES
+
+# These stay until they have been redacted, and the first is then cut to its last part.
+_OF_THE_PROJECT = {"project_root", "repository_key"}
+_OPAQUE = re.compile(r"(?=.*\d)[0-9a-f-]{16,}")
+_PROGRAM = re.compile(r"\w[\w.+-]{0,39}", re.ASCII)
+# The shell's exit code for a word that is no program.
+_NOT_FOUND = 127
+_WORDS = {
+    "projects": "SELECT project FROM _sessions UNION SELECT project_key FROM _sessions",
+    "models": "SELECT model FROM _calls UNION SELECT model FROM _loops UNION SELECT effort FROM _loops",
+    "tools": "SELECT DISTINCT tool_name FROM _items",
+    "programs": "SELECT DISTINCT program FROM _commands",
+}
+
+
+def opaque_id(native_id: str | None) -> str | None:
+    """A native id that holds no word. It is the same on every machine, and when applied again."""
+    if not native_id or _OPAQUE.fullmatch(native_id):
+        return native_id
+    return "0" + blake3(native_id.encode()).hexdigest(16)
+
+
+def remove_words(index: sqlite3.Connection, draft: sqlite3.Connection) -> None:
+    """Also copies what is otherwise worked out from the texts."""
+    draft.create_function("opaque_id", 1, opaque_id)
+    for table, columns in COPIED_TABLES.items():
+        emptied = set(columns.labels.split()) - _OF_THE_PROJECT
+        changes = [f"{name} = {columns.stand_ins.get(name, 'NULL')}" for name in emptied]
+        changes += [f"{name} = opaque_id({name})" for name in columns.native_ids.split()]
+        if changes:
+            draft.execute(f"UPDATE {table} SET {', '.join(changes)}")
+    sessions = id_list(column(draft, "SELECT session_id FROM _sessions"))
+    draft.executemany(
+        "UPDATE _sessions SET project_root = ? WHERE session_id = ?",
+        index.execute(f"SELECT project, session_id FROM _sessions WHERE session_id IN {IDS}", (sessions,)),
+    )
+    commands = index.execute(
+        f"""SELECT item_id, number, program,
+                EXISTS (SELECT 1 FROM _items WHERE call_item_id = i.item_id AND exit_code = {_NOT_FOUND})
+            FROM _items i JOIN _commands USING (item_id) WHERE session_id IN {IDS}""",
+        (sessions,),
+    )
+    draft.executemany(
+        "INSERT INTO _commands (item_id, number, program, command) VALUES (?, ?, ?, '')",
+        (
+            (item_id, number, program if _PROGRAM.fullmatch(program or "") and not is_unknown else None)
+            for item_id, number, program, is_unknown in commands
+        ),
+    )
+
+
+def finish_numbers(draft: sqlite3.Connection) -> None:
+    """Call once the labels are redacted."""
+    draft.execute("UPDATE _sessions SET name = NULL")
+    draft.create_function("last_part", 1, lambda path: re.split(r"[/\\]", path)[-1] or None)
+    draft.execute(
+        "UPDATE _sessions SET project_root = last_part(project_root) WHERE project_root IS NOT NULL"
+    )
+    draft.execute(
+        """UPDATE _items SET value = iif(role = 'agent.tool_call', json_object('tool_name', tool_name),
+               json_object('tool_name', tool_name, 'shell_fragments', json_array()))
+           WHERE role GLOB 'agent.tool_call*'"""
+    )
+
+
+def words_in(draft: sqlite3.Connection) -> dict[str, list[str]]:
+    return {kind: sorted(filter(None, column(draft, sql))) for kind, sql in _WORDS.items()}

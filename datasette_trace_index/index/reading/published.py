@@ -1,0 +1,33 @@
+"""What a snapshot says of itself."""
+
+import sqlite3
+from typing import NamedTuple
+
+from ..storage.sql import get_meta, set_meta
+
+
+class About(NamedTuple):
+    title: str
+    description: str
+    licence: str
+    origin: str  # the machine or person that it came from
+
+
+def describe_snapshot(db: sqlite3.Connection, about: About) -> None:
+    for name, text in about._asdict().items():
+        set_meta(db, name, text or None)
+
+
+def about_snapshot(db: sqlite3.Connection) -> About:
+    """Each is empty where it was not given, as in an index."""
+    return About(*(str(get_meta(db, name) or "") for name in About._fields))
+
+
+def note_left_out(db: sqlite3.Connection, session_id: int, note: str) -> None:
+    set_meta(db, f"left_out:{session_id}", note)
+
+
+def left_out_of(db: sqlite3.Connection, session_id: int) -> str | None:
+    """A sentence on the Items that this copy of a Session lacks."""
+    note: str | None = get_meta(db, f"left_out:{session_id}")
+    return note

@@ -1,0 +1,65 @@
+"""What is redacted outside a snapshot: one Session as a file, a copy to read from, or a few texts."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC
+from typing import Literal
+
+from ..index.proof.evidence import Evidence
+from ..index.publishing.draft import open_draft
+from ..index.publishing.selection import Selection
+from ..index.reading.sessions import sessions_by_id
+from ..index.storage.database import is_snapshot
+from ..render.markdown import session_markdown
+from ..render.page import Frame
+from ..render.session_page import render_sessions
+from .first_pass import Search
+from .last_check import check_database
+from .parallel import Runner
+from .redacting import Redacted, redacted_copy
+from .review import Reviewed, review_of
+
+Form = Literal["html", "markdown"]
+
+
+@contextmanager
+def checked_copy(
+    db: sqlite3.Connection, evidence: Evidence | None, selection: Selection
+) -> Iterator[Redacted]:
+    """In this process alone, as a server's threads must not fork."""
+    with redacted_copy(db, evidence, selection, Search(), Runner()) as copy:
+        check_database(copy.db, copy.redactor, Runner())
+        yield copy
+
+
+def review_file(db: sqlite3.Connection, evidence: Evidence | None, selection: Selection) -> list[Reviewed]:
+    with redacted_copy(db, evidence, selection, Search(for_review=True), Runner()) as copy:
+        return review_of(copy.entries)
+
+
+def write_file(db: sqlite3.Connection, evidence: Evidence | None, selection: Selection, form: Form) -> str:
+    """Of the selection's first Session."""
+    if is_snapshot(db) and not (selection.omit or selection.other_loop_ids):
+        return _rendered(db, selection.session_ids, form)
+    with checked_copy(db, evidence, selection) as copy:
+        return _rendered(copy.db, selection.session_ids, form)
+
+
+def redact_texts(db: sqlite3.Connection, texts: Sequence[str], session_ids: list[int]) -> list[str]:
+    """A value that one of the texts or Sessions gives away goes from all of the texts."""
+    search = Search()
+    with open_draft(db, None, Selection(session_ids)) as draft:
+        search.read_draft(draft, Runner())
+    search.read_texts(texts)
+    redactor = search.redactor()
+    return [redactor.text(text.encode(errors="replace")).decode(errors="replace") for text in texts]
+
+
+def _rendered(db: sqlite3.Connection, session_ids: list[int], form: Form) -> str:
+    """In UTC, as the owner's zone says where they are."""
+    sessions = sessions_by_id(db, session_ids)
+    first = sessions.pop(session_ids[0])
+    if form == "html":
+        return render_sessions(db, [first, *sessions.values()], Frame(zone=UTC, label="snapshot"))
+    return "\n".join(session_markdown(db, first, "all", UTC))
