@@ -57,6 +57,7 @@ databases:
           inherited: 1 for history replayed from another Session, which owns it.
           request_item_id: Its request, or the task that a subagent was given.
           answer_item_id: Its last final answer.
+          git_branch: The branch on which it began, where the Runtime writes that.
       items:
         description: 'Facts: a typed Semantic, and the Records that witness it.'
         columns:
@@ -132,6 +133,8 @@ databases:
           is_lower_bound: 1 if the Runtime never wrote the final count.
           cost_usd: An estimate at that day's list price, or else as the Runtime recorded it; NULL with neither.
           model_key: One name for one model, however it is spelled.
+          git_branch: The branch on which it was made, where the Runtime writes that.
+          item_id: The response's first Item; NULL if it left none.
       shell_commands:
         description: Each program that a shell call ran, also under sudo or npx. Outcome and duration are the whole
           call's.

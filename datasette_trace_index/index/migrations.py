@@ -7,6 +7,7 @@ import sqlite3
 
 from sqlite_utils import Database, Migrations
 
+from ..adapters.facts import PLACE_BITS
 from ..adapters.registry import adapter_for
 from ..model.text import DEFAULT_MAX_TEXT_BYTES
 from ..shell.heredocs import heredoc_edits
@@ -71,6 +72,36 @@ def keep_edits_and_commits(db: Database) -> None:
         )
         if packed := pack_edits(edits, value, DEFAULT_MAX_TEXT_BYTES):
             db.execute("UPDATE _items SET edits = ? WHERE item_id = ?", (packed, item_id))
+
+
+@format_2()
+def describe_model_calls(db: Database) -> None:
+    for statement in (
+        "ALTER TABLE _loops ADD git_branch TEXT",
+        "CREATE INDEX _loops_by_time ON _loops (claim, started_at)",
+        "ALTER TABLE _calls ADD git_branch TEXT",
+        "ALTER TABLE _calls ADD item_ref INTEGER",
+        "ALTER TABLE _calls ADD provider TEXT",
+        "ALTER TABLE _calls ADD tier TEXT",
+        "ALTER TABLE _calls ADD recorded_cost_usd REAL",
+    ):
+        db.execute(statement)
+    # Until a build reads the Source again, the branch is the Session's. The Item is the agent's first in the
+    # Record that gave the count or, if that has none, since the Record of the count before.
+    for table in ("_loops", "_calls"):
+        db.execute(
+            f"UPDATE {table} SET git_branch = s.git_branch FROM _sessions s WHERE s.session_id = {table}.session_id"
+        )
+    first_item_from = f"""(
+        SELECT min(ref) FROM _items WHERE source_id = _calls.source_id AND +session_id = _calls.session_id
+        AND ref >= {{}} << {PLACE_BITS} AND ref < (counted.position + 1) << {PLACE_BITS} AND role GLOB 'agent.*')""".format
+    db.execute(
+        f"""UPDATE _calls SET item_ref = coalesce({first_item_from("counted.position")}, {first_item_from("since")})
+            FROM (SELECT call_id, position,
+                      lag(position + 1, 1, 0) OVER (PARTITION BY c.source_id, session_id ORDER BY position) AS since
+                  FROM _calls c JOIN _records USING (record_id) WHERE NOT is_rollup) counted
+            WHERE counted.call_id = _calls.call_id"""
+    )
 
 
 def migrate(connection: sqlite3.Connection) -> None:

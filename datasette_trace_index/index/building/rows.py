@@ -44,7 +44,17 @@ PARTS = Table(
 LOOPS = Table(
     "INSERT OR REPLACE INTO _loops",
     *("source_id", "loop_id", "session_id", "start_record_id", "end_record_id", "number", "position"),
-    *("native_id", "started_at", "outcome", "model", "effort", "context_window", "key", "claim"),
+    *(
+        "native_id",
+        "started_at",
+        "outcome",
+        "model",
+        "effort",
+        "context_window",
+        "key",
+        "claim",
+        "git_branch",
+    ),
 )
 ITEMS = Table(
     "INSERT OR FAIL INTO _items",
@@ -60,6 +70,8 @@ _CALL_MEMBERS = {
     "loop_id": "loop",
     "loop_number": "loop",
     **{name: name for name in ("claim", "model", "occurred_at", "is_lower_bound", "is_rollup")},
+    **{name: name for name in ("git_branch", "provider", "tier", "recorded_cost_usd")},
+    "item_ref": "item",
     **{name: f"usage.{name}" for name in CallUsage.__struct_fields__},
 }
 CALLS = Table("INSERT OR REPLACE INTO _calls", "source_id", "cost_usd", "key", *_CALL_MEMBERS)
@@ -128,7 +140,7 @@ def _loop_row(loop: LoopFact, salt: int) -> tuple[Any, ...]:
     return (
         *(0, loop.number, loop.session, loop.start_record, loop.end_record, loop.number, loop.position),
         *(loop.native_id, loop.started_at, loop.outcome, *structs.astuple(loop.model)),
-        *(loop.key ^ salt, loop.claim),
+        *(loop.key ^ salt, loop.claim, loop.git_branch),
     )
 
 

@@ -72,6 +72,7 @@ COPIED_TABLES = {
         numbers="loop_id source_id session_id start_record_id end_record_id number position started_at"
         " context_window claim inherited",
         own_words="outcome",
+        labels="git_branch",
         names="model effort",
         native_ids="native_id",
         left_out="key twin_of",
@@ -79,8 +80,9 @@ COPIED_TABLES = {
     ),
     "_calls": Columns(
         numbers="call_id source_id session_id loop_id record_id cost_usd key claim is_lower_bound reasoning"
-        " occurred_at input cached cache_write cache_write_1h output is_rollup",
-        names="model",
+        " occurred_at input cached cache_write cache_write_1h output is_rollup item_ref recorded_cost_usd",
+        labels="git_branch",
+        names="model provider tier",
         derived="model_key",
         left_out="loop_number inherited twin_of",
     ),

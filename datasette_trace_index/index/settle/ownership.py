@@ -63,7 +63,8 @@ def _imports(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
     """Pairs of a Session and the one that it was imported from: each has a request of the same second and words."""
     words = "(SELECT blob_id FROM _items WHERE loop_id = {}.loop_id AND role = 'human.request')".format
     sql = f"""SELECT DISTINCT copy.session_id, original.session_id FROM _loops copy CROSS JOIN _loops original
-              WHERE copy.claim = {Claim.IMPORTED:d} AND original.claim IN ({Claim.OWN:d}, {Claim.UNSTATED:d}, {Claim.REPLAYED:d})
+              WHERE copy.claim = {Claim.IMPORTED:d}
+                AND original.claim IN ({Claim.OWN:d}, {Claim.UNSTATED:d}, {Claim.REPLAYED:d})
                 AND original.started_at BETWEEN copy.started_at AND copy.started_at + 999
                 AND (copy.session_id IN {IDS} OR original.session_id IN {IDS})
                 AND {words("copy")} = {words("original")}"""

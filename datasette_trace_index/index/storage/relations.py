@@ -221,6 +221,7 @@ RELATIONS = (
             f"({_OF_LOOP} AND i.role = 'agent.final_answer' ORDER BY i.position DESC LIMIT 1)",
             "Its last final answer.",
         ),
+        ("git_branch", "git_branch", "The branch on which it began, where the Runtime writes that."),
     ),
     _items(
         "items",
@@ -313,6 +314,12 @@ RELATIONS = (
             "An estimate at that day's list price, or else as the Runtime recorded it; NULL with neither.",
         ),
         ("model_key", "model_key", "One name for one model, however it is spelled."),
+        ("git_branch", "git_branch", "The branch on which it was made, where the Runtime writes that."),
+        (
+            "item_id",
+            "(SELECT coalesce(twin_of, item_id) FROM _items WHERE source_id = c.source_id AND ref = c.item_ref)",
+            "The response's first Item; NULL if it left none.",
+        ),
     ),
     _relation(
         "shell_commands",

@@ -165,8 +165,10 @@ CREATE TABLE _loops (
     key INTEGER,
     claim INTEGER,
     inherited INTEGER DEFAULT 0,  -- settled
-    twin_of INTEGER
+    twin_of INTEGER,
+    git_branch TEXT
 );
+CREATE INDEX _loops_by_time ON _loops (claim, started_at);  -- to find what an imported Loop is a copy of
 CREATE UNIQUE INDEX _loops_by_source ON _loops (source_id, number);
 CREATE INDEX _loops_by_session ON _loops (session_id, position);
 CREATE INDEX _loops_by_key ON _loops (key, session_id);
@@ -193,7 +195,12 @@ CREATE TABLE _calls (
     output INTEGER,
     is_rollup INTEGER,
     inherited INTEGER DEFAULT 0,  -- settled
-    twin_of INTEGER
+    twin_of INTEGER,
+    git_branch TEXT,
+    item_ref INTEGER,  -- of the response's first Item
+    provider TEXT,
+    tier TEXT,  -- a speed or service tier; NULL for the standard one
+    recorded_cost_usd REAL  -- as the Runtime wrote it
 );
 CREATE UNIQUE INDEX _calls_by_key ON _calls (key, source_id);
 CREATE INDEX _calls_by_session ON _calls (session_id);

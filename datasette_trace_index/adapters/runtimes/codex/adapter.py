@@ -7,7 +7,16 @@ from typing import ClassVar
 
 from msgspec import field
 
-from datasette_trace_index.adapters import Adapter, Json, Projection, epoch_ms, home_folder, mapping, string
+from datasette_trace_index.adapters import (
+    Adapter,
+    Extensions,
+    Json,
+    Projection,
+    epoch_ms,
+    home_folder,
+    mapping,
+    string,
+)
 
 from . import names, thread
 from .dispatch import EVENTS, LINES, RESPONSE_ITEMS, dispatch
@@ -86,6 +95,11 @@ class Codex(Adapter):
     def metadata_excerpts(cls, path: str) -> dict[str, bytes]:
         name = names.name_of(path)
         return {names.EXCERPT: name.encode()} if name else {}
+
+    @classmethod
+    def extensions(cls) -> Extensions:
+        home = home_folder("CODEX_HOME", ".codex")
+        return Extensions(home, home / "skills", home / "config.toml", "mcp_servers")
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:

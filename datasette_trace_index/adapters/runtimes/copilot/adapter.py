@@ -6,7 +6,16 @@ from pathlib import Path
 
 from msgspec import field
 
-from datasette_trace_index.adapters import Adapter, Json, Projection, home_folder, mapping, string, text_of
+from datasette_trace_index.adapters import (
+    Adapter,
+    Extensions,
+    Json,
+    Projection,
+    home_folder,
+    mapping,
+    string,
+    text_of,
+)
 
 from . import agents, conversation, session, tools, usage
 from .edits import asked_edits
@@ -156,8 +165,17 @@ class Copilot(Adapter):
         return (os.path.join(folder, session.WORKSPACE),) if name.startswith("events.") else ()
 
     @classmethod
+    def extensions(cls) -> Extensions:
+        home = home_folder("COPILOT_HOME", ".copilot")
+        return Extensions(home, home / "skills", home / "mcp-config.json", mcp_entry=_mcp_entry)
+
+    @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:
         return ["copilot", f"--resume={native_id.partition('/')[0]}"]
+
+
+def _mcp_entry(command: list[str]) -> Json:
+    return {"type": "local", "command": command[0], "args": command[1:], "tools": ["*"]}
 
 
 def _is_bookkeeping(kind: str | None) -> bool:

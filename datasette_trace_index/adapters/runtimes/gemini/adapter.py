@@ -12,6 +12,7 @@ from xxhash import xxh3_64_intdigest as hash64
 
 from datasette_trace_index.adapters import (
     Adapter,
+    Extensions,
     ItemRef,
     Json,
     Projection,
@@ -102,6 +103,11 @@ class Gemini(Adapter):
             if root
             else {}
         )
+
+    @classmethod
+    def extensions(cls) -> Extensions:
+        home = home_folder("GEMINI_CLI_HOME") / ".gemini"
+        return Extensions(home, home / "skills", home / "settings.json")
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str]:

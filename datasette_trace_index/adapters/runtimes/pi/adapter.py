@@ -12,6 +12,7 @@ from datasette_trace_index.adapters import (
     ROOT,
     Adapter,
     Edit,
+    Extensions,
     ItemRef,
     Json,
     Outcome,
@@ -282,6 +283,11 @@ class Pi(Adapter):
             *files.configured_folder(agent / "settings.json"),
         ]
         return list(dict.fromkeys(roots))
+
+    @classmethod
+    def extensions(cls) -> Extensions:
+        home = home_folder("PI_CODING_AGENT_DIR", ".pi", "agent")
+        return Extensions(home, home / "skills", home / "mcp.json")
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:
