@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test lint benchmark
+.PHONY: run test lint benchmark agents
 
 # Index your traces (or, with none, the demo) and serve them. ARGS go to `trace-index serve`.
 run: $(VENV)/.with-run
@@ -20,6 +20,10 @@ lint: $(VENV)/.with-lint
 # ARGS name the traces: see docs/performance.md.
 benchmark: $(VENV)/.with-benchmark
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Check the adapters against the newest agent programs. ARGS name some: see docs/runtimes/checking.md.
+agents: $(VENV)/.with-run
+	$(BIN)/python -m agent_checks $(ARGS)
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'

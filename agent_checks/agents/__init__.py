@@ -1,0 +1,19 @@
+"""One declaration for each agent program."""
+
+from . import claude, cline, codex, copilot, droid, gemini, opencode, pi, qwen
+
+AGENTS = {
+    agent.name: agent
+    for agent in (
+        claude.AGENT,
+        codex.AGENT,
+        gemini.AGENT,
+        pi.AGENT,
+        copilot.AGENT,
+        qwen.AGENT,
+        droid.AGENT,
+        opencode.OPENCODE,
+        opencode.KILO,
+        cline.AGENT,
+    )
+}
