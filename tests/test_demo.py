@@ -5,7 +5,6 @@ from collections import Counter
 import pytest
 
 from datasette_trace_index.adapters.reader import project_file
-from datasette_trace_index.adapters.registry import BUILT_IN
 from datasette_trace_index.demo import DEMO_TRACES
 from datasette_trace_index.model.semantic import SHAPES
 from tests.support import Index
@@ -28,7 +27,9 @@ def test_every_record_is_understood():
 
 
 def test_all_runtimes_work_on_one_project_at_known_prices(demo):
-    assert set(demo.column("SELECT runtime FROM model_calls")) == set(BUILT_IN)
+    assert set(demo.column("SELECT runtime FROM model_calls")) == {
+        folder.name for folder in DEMO_TRACES.iterdir()
+    }
     assert demo.column("SELECT DISTINCT working_directory FROM sessions") == ["/home/dev/tidepool"]
     assert demo.rows("SELECT model FROM model_calls WHERE cost_usd IS NULL") == []
     assert all(session["name"] for session in demo.sessions().values())

@@ -9,7 +9,7 @@ import pluggy
 
 from .adapter import Adapter
 
-BUILT_IN = ("claude", "codex", "pi", "antigravity", "gemini", "copilot")
+BUILT_IN = ("claude", "codex", "pi", "antigravity", "gemini", "copilot", "qwen", "droid")
 hookspec = pluggy.HookspecMarker("trace_index")
 
 

@@ -6,12 +6,15 @@ import pytest
 
 from datasette_trace_index.adapters.adapter import Adapter
 from datasette_trace_index.adapters.conformance import check_adapter
-from datasette_trace_index.adapters.registry import BUILT_IN, adapters
+from datasette_trace_index.adapters.registry import adapters
 from datasette_trace_index.demo import DEMO_TRACES
 from datasette_trace_index.sources.recognition import NotATrace, recognise
 
+# The other adapters are checked on the traces of their own tests.
+IN_THE_DEMO = sorted(folder.name for folder in DEMO_TRACES.iterdir())
 
-@pytest.mark.parametrize("runtime", BUILT_IN)
+
+@pytest.mark.parametrize("runtime", IN_THE_DEMO)
 def test_built_in_adapters_conform_on_the_demo(runtime):
     assert (
         check_adapter(adapters()[runtime], sorted((DEMO_TRACES / runtime).rglob("*.jsonl")), mutations=150)
@@ -30,7 +33,7 @@ def real_samples(real_traces):
     return by_runtime
 
 
-@pytest.mark.parametrize("runtime", BUILT_IN)
+@pytest.mark.parametrize("runtime", IN_THE_DEMO)
 def test_built_in_adapters_conform_on_real_traces(runtime, real_samples):
     assert check_adapter(adapters()[runtime], real_samples[runtime], mutations=3) == []
 

@@ -77,7 +77,7 @@ def has_result(call: Json) -> bool:
 
 def add_result(call: Json, item: ItemRef | None, key: str, out: Projection) -> ItemRef:
     result = call.get("result")
-    text = _result_text(result) or string(call.get("resultDisplay"))
+    text = result_text(result) or string(call.get("resultDisplay"))
     failed = _FAILED.get(str(call.get("status")))
     child = string(call.get("agentId"))
     if child:
@@ -87,7 +87,7 @@ def add_result(call: Json, item: ItemRef | None, key: str, out: Projection) -> I
         return out.add("subagent.report", text, peer=child, key=key, has_images=has_images(result))
     if item is not None:
         out.edited(item, applied_edits(call))
-    exit_code = _exit_code(text, failed) if text and call.get("name") == _SHELL else None
+    exit_code = exit_code_in(text, failed) if text and call.get("name") == _SHELL else None
     if exit_code is not None:
         failed = failed or exit_code != 0
     elif call.get("name") == _SHELL:
@@ -105,7 +105,7 @@ def add_result(call: Json, item: ItemRef | None, key: str, out: Projection) -> I
     )
 
 
-def _result_text(result: object) -> str | None:
+def result_text(result: object) -> str | None:
     texts = []
     for part in result if type(result) is list else [result]:
         if response := mapping(mapping(mapping(part).get("functionResponse")).get("response")):
@@ -120,7 +120,7 @@ def _as_text(value: Any) -> str | None:
     return msgspec.json.encode(value).decode() if value else None
 
 
-def _exit_code(text: str, failed: bool | None) -> int | None:
+def exit_code_in(text: str, failed: bool | None = None) -> int | None:
     """Only the closing lines count: the command's own output may hold the same words."""
     if text.endswith("</hook_context>"):
         text = text.rpartition("\n\n<hook_context>")[0] or text

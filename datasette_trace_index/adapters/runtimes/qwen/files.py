@@ -1,0 +1,23 @@
+"""Where Qwen Code keeps its traces, and what lies beside a subagent's."""
+
+from pathlib import Path
+
+from datasette_trace_index.adapters import Projection, embedded, home_folder, mapping, string
+
+
+def home() -> Path:
+    return home_folder("QWEN_HOME", ".qwen")
+
+
+def roots() -> list[Path]:
+    folders = dict.fromkeys([home_folder("QWEN_RUNTIME_DIR", str(home())), home()])
+    return [folder / "projects" for folder in folders]
+
+
+def introduce_subagent(out: Projection) -> str | None:
+    """Name the current Session and its parent, and return its model."""
+    described = mapping(embedded(b"".join(out.metadata.values()).decode("utf-8-sig", "replace")))
+    session, parent_agent = out.identity.partition("/")[0], string(described.get("parentAgentId"))
+    out.delegated_from(f"{session}/{parent_agent}" if parent_agent else session)
+    out.describe(name=string(described.get("description")))
+    return string(mapping(described.get("persistedCliFlags")).get("model"))
