@@ -24,7 +24,6 @@ _TELLING = ("pattern", "query", "url", "subject", "question", "title", "descript
 _TODO_WORDS = ("content", "step", "description", "title", "text")
 _TODO_MARKS = {"completed": "✓", "in_progress": "▸", "cancelled": "✕", "pending": "○"}
 _CHANGE_OF_FOLDER = re.compile(r"""(?:cd|Set-Location) +(?:"([^"]+)"|'([^']+)'|(\S+?)) *(?:&&|;|\n)\s*""")
-_SEARCHES = ("grep", "egrep", "fgrep", "rg", "pgrep")
 _MAX_DEPTH = 4
 
 
@@ -78,13 +77,6 @@ class Call:
                 else self._telling(self.value.arguments)
             )
         return one_line(words, _LINE_CHARACTERS)
-
-    def is_a_search(self) -> bool:
-        """Whether its exit code is that of a program for which 1 means only "no match"."""
-        statements = [
-            s for fragment in self.fragments for s in fragment.statements if s.parent_position is None
-        ]
-        return any(call.program in _SEARCHES for last in statements[-1:] for call in last.invocations[-1:])
 
     def length(self) -> int:
         """About how many characters its body shows."""

@@ -59,15 +59,12 @@ def render_entry(entry: Entry, view: View, focus: Focus) -> Markup:
         html = mark_words(html, focus.words)
     states = {"failed": _has_failed(entry), "target": is_target, "match": is_match}
     classes = " ".join(["entry", kind, *(name for name, holds in states.items() if holds)])
-    # The page's script replaces an entry whose state has changed.
-    state = f"{item.semantic.role} {len(entry.outputs)} {sum(len(item.record_ids) for item in entry.items)}"
     return tag(
         "div",
         classes,
         html,
         id=f"item-{item.item_id}",
         data_position=entry.position,
-        data_state=is_served and state,
         # Which scrolls to it even without a script.
         autofocus=is_target,
         tabindex="-1" if is_target else None,
@@ -83,7 +80,7 @@ def render_body(entry: Entry, view: View, call: Call | None = None, with_images:
         parts.append(
             tag("div", "output", html, _images(output, view, with_images), id=f"item-{output.item_id}")
         )
-    return tag("div", "body", *parts)
+    return tag("div", "body benign" if entry.benign and not _has_failed(entry) else "body", *parts)
 
 
 def citation(item: Item, entry: Entry, view: View) -> Markup:
@@ -148,7 +145,10 @@ def _call_of(entry: Entry, view: View) -> Call | None:
 
 
 def _has_failed(entry: Entry) -> bool:
-    return any(getattr(item.semantic.value, "failed", False) for item in entry.items)
+    return any(
+        getattr(item.semantic.value, "failed", False) and item.item_id not in entry.benign
+        for item in entry.items
+    )
 
 
 def _text(item: Item) -> str:
@@ -176,8 +176,6 @@ class _Step:
         if role == "agent.reasoning" or role.startswith("runtime."):
             has_content = self.semantic.text or getattr(self.semantic.value, "has_images", False)
             return "step aside" if has_content else "step aside wordless"
-        if self._found_nothing():
-            return "step tool benign"
         return "step tool" if self.call or role == "tool.output" else "step subagent"
 
     def is_heavy(self) -> bool:
@@ -199,7 +197,7 @@ class _Step:
             badge("match", "warn") if is_match else None,
             badge("redacted") if self.entry.redacted else None,
             self._figures(),
-            self._reason(),
+            self._reason() if _has_failed(self.entry) else None,
         ]
         if self._fits_its_line(subject):
             return tag("div", "line", *line) + _images(self.entry.item, self.view, False)
@@ -216,10 +214,6 @@ class _Step:
             not text.is_cut and len(text.value) <= _SHORT and text.value.strip() in subject
         )
         return is_told and not (self.call or self.outputs or self.entry.peer)
-
-    def _found_nothing(self) -> bool:
-        is_silent_1 = [output.exit_code == 1 and not _said(output) for output in self.outputs] == [True]
-        return is_silent_1 and self.call is not None and self.call.is_a_search()
 
     def _words(self) -> tuple[str, str]:
         if self.call:
@@ -252,8 +246,9 @@ class _Step:
         figures.append(duration(next((o.duration_ms for o in reversed(self.outputs) if o.duration_ms), None)))
         parts = [tag("span", None, figure) for figure in figures if figure]
         told = [o for o in self.outputs if o.failed] or [o for o in self.outputs if o.exit_code]
-        if self._found_nothing():
-            parts = [badge("exit 1 · no match")]
+        if self.entry.benign and not _has_failed(self.entry):
+            is_silent = not any(map(_said, self.outputs))
+            parts = [badge("exit 1 · no match")] if is_silent else [*parts, badge("exit 1")]
         elif told:
             parts.append(badge(outcome(told[-1]), "bad" if told[-1].failed else ""))
         return tag("span", "figures", *parts) if parts else NOTHING

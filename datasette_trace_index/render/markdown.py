@@ -10,6 +10,7 @@ import msgspec
 from ..index.reading.items import session_items
 from ..index.reading.sessions import SessionSummary, sessions_by_id
 from ..index.reading.times import format_time, zone_label
+from ..index.storage.sql import scalar
 from ..model.objects import Item
 from ..model.semantic import MAX_INTEGER, Delegation, ShellCall, ToolCall, ToolOutput
 from .markdown_text import as_typed, fenced, inline, plain, prose
@@ -100,7 +101,10 @@ def _label(db: sqlite3.Connection, item: Item) -> str:
     if isinstance(value, ToolCall):
         title = inline(value.tool_name or "") or "Tool call"
     elif isinstance(value, ToolOutput):
-        title = "Failed" if value.failed else "Output"
+        is_benign = value.exit_code == 1 and scalar(
+            db, "SELECT benign FROM timeline WHERE item_id = ?", item.item_id
+        )
+        title = "Failed" if value.failed and not is_benign else "Output"
         facts += [f"answers Item {value.call_item_id}"] * (value.call_item_id is not None)
         facts += [f"exit code {value.exit_code}"] * (value.exit_code is not None)
     elif isinstance(value, Delegation) and value.child_session_id not in (None, item.session_id):

@@ -12,6 +12,7 @@ from ..index.storage.database import is_snapshot
 from ..index.storage.relations import RELATIONS
 from ..queries import Query, load_queries
 from ..queries.metadata import canned_query
+from .datasette_lines import STORES_QUERIES
 from .permissions import may_view_table
 from .query_page import extend_query_pages
 from .served import served_index
@@ -40,11 +41,11 @@ async def start_queries(datasette: Any) -> None:
             )
             loaded[name] = {query.name: query for query in queries}
             problems += found
-            if hasattr(datasette, "add_query"):
+            if STORES_QUERIES:
                 await _store(datasette, name, queries)
     for problem in dict.fromkeys(problems):
         print(problem if problem.isprintable() else ascii(problem), file=sys.stderr)
-    if loaded and hasattr(datasette, "add_query"):
+    if loaded and STORES_QUERIES:
         _prefer_queries(datasette)
     if loaded:
         extend_query_pages(datasette, loaded)
@@ -86,7 +87,7 @@ def _prefer_queries(datasette: Any) -> None:
 
 async def other_queries(datasette: Any, actor: Any, database: str) -> list[Query]:
     """Those that Datasette has from elsewhere, such as the packs in a snapshot's metadata."""
-    if hasattr(datasette, "add_query"):
+    if STORES_QUERIES:
         stored = await datasette.list_queries(database, actor=actor, limit=_MOST_LISTED, is_write=False)
         entries = [vars(query) for query in stored.queries]
     else:

@@ -40,6 +40,7 @@ class Entry(Struct):
     outputs: list[Item]
     peer: SessionSummary | None  # the subagent that it names
     redacted: set[int]  # of its own id and its outputs'
+    benign: set[int]  # of the same: outputs whose exit 1 is an answer, and no failure
     record_bytes: int  # of its outputs' Records, which hold more than their text where there are images
     edits: list[Edit]
 
@@ -127,6 +128,7 @@ def _entries(db: sqlite3.Connection, rows: list[tuple[int, int, int]]) -> list[E
     peers = sessions_by_id(db, peer_ids.values()) if peer_ids else {}
     sql = f"SELECT item_id FROM _redacted WHERE item_id IN {IDS}"
     redacted = set(column(db, sql, id_list(items))) if is_snapshot(db) else set()
+    benign = set(column(db, f"SELECT item_id FROM _items WHERE item_id IN {IDS} AND benign", id_list(items)))
     return [
         Entry(
             items[item_id],
@@ -135,6 +137,7 @@ def _entries(db: sqlite3.Connection, rows: list[tuple[int, int, int]]) -> list[E
             [items[output_id] for output_id in output_ids[item_id]],
             peers.get(peer_ids.get(item_id, 0)),
             redacted & {item_id, *output_ids[item_id]},
+            benign & {item_id, *output_ids[item_id]},
             record_bytes[item_id],
             edits.get(item_id, []),
         )

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from ...index.proof.records import load_record
 from ...index.reading.transcript import entry_of
+from ...index.reading.whereabouts import trace_whereabouts
 from ...model.objects import Item
 from ...model.semantic import ShellCall, ToolCall, ToolOutput
 from ...render.entries import render_body
@@ -45,6 +46,7 @@ def item(context: Context) -> Result:
     view = view_of(context, session)
     body = render_body(entry, replace(view, limit=_WHOLE_CHARACTERS))
     value = entry.item.semantic.value
+    trace = trace_whereabouts(db, session.session_id) if whole and context.traces.opens_traces else None
     return {
         **values,
         "_session": session,
@@ -53,6 +55,9 @@ def item(context: Context) -> Result:
         "_title": TITLES[entry.item.semantic.role],
         "_body": mark_words(body, words) if words else body,
         "_whole": whole,
+        "_is_archived": bool(whole)
+        and context.traces.opens_traces
+        and trace_whereabouts(db, session.session_id) == "archived",
         "_call_item_id": value.call_item_id if isinstance(value, ToolOutput) else None,
         "_witnesses": [load_record(db, record_id) for record_id in entry.item.record_ids[:_LISTED_WITNESSES]],
     }

@@ -42,10 +42,20 @@ def test_messages_are_in_front_and_calls_are_one_line(read):
 
 
 def test_a_search_that_found_nothing_is_not_an_alarm(read):
-    page = read(Trace().ask("go").shell("ls | grep x", "", 1).shell("grep x y", "grep: y: missing", 1)).open(
-        S1
+    reader = read(
+        Trace().ask("go").shell("ls | grep x", "", 1).shell("diff a b", "< a", 1).shell("make", "", 1)
     )
-    assert texts(page, ".benign .line") == ["Shell ls | grep x exit 1 · no match"]
+    page = reader.open(S1)
+    assert texts(page, ".step:not(.failed) .line") == [
+        "Shell ls | grep x exit 1 · no match",
+        "Shell diff a b 2 lines exit 1",
+    ]
+    assert (
+        texts(page, ".entry.failed .subject")
+        == texts(reader.open(f"{S1}?show=failures"), ".subject")
+        == ["make"]
+    )
+    assert reader.site.get("/-/traces/download/claude/s1").text.count("**Failed**") == 1
 
 
 def test_every_item_leads_to_its_record_and_back(read, index):
@@ -123,7 +133,7 @@ def test_a_call_with_many_outputs_loses_none(read, index):
 
 def test_the_whole_of_a_cut_text_and_of_arguments_left_out(read):
     trace = Trace().ask("go").shell("cat log", "a" * 300 + " the end")
-    trace.tool("Write", {"file_path": "/home/dev/app/b", "content": "b" * 300 + " last"}, "ok")
+    trace.tool("Upload", {"file_path": "/home/dev/app/b", "content": "b" * 300 + " last"}, "ok")
     reader = read(trace, max_text_bytes=100)
     output, write = (reader.follow(link) for link in reader.open(S1).select(".cut a"))
     assert texts(output, "#item pre") == ["a" * 300 + " the end"]
