@@ -384,7 +384,7 @@ class Projection:
         tier: str | None = None,
         cost_usd: object = None,
         **tokens: int | None,
-    ) -> None:
+    ) -> CallFact:
         """Count a model call, with the members of `CallUsage`. The same `key` again replaces it.
 
         `key` must be unique in the Runtime: Sessions that share one are relatives. A roll-up is for
@@ -416,6 +416,12 @@ class Projection:
         )
         if not is_rollup:
             session.response, session.early_call = None, call if is_early else None
+        return call
+
+    def complete(self, call: CallFact) -> None:
+        """Say that a roll-up has given what an earlier call lacked, so that it is a lower bound no more."""
+        call.is_lower_bound = False
+        self._facts.calls[call.key] = call
 
     def unknown(self, kind: object) -> None:
         """Report a record type that the adapter neither maps nor knows to be bookkeeping."""

@@ -7,7 +7,7 @@ from ..sources.decoding import without_surrogates
 from .adapter import Adapter, Extensions, Retention, hookimpl
 from .content import ATTRIBUTES, has_images, opening_of, text_of
 from .edits import apply_patch, files_of, replacements, unified_diff, whole_file
-from .facts import PLACE_BITS, ItemRef, Script
+from .facts import PLACE_BITS, CallFact, ItemRef, Script
 from .folders import home_folder
 from .projection import Projection
 from .shared_files import shared_json, shared_lookup
@@ -19,6 +19,7 @@ __all__ = [
     "PLACE_BITS",
     "ROOT",
     "Adapter",
+    "CallFact",
     "Edit",
     "Extensions",
     "FileAction",

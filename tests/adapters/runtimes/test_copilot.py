@@ -355,6 +355,8 @@ def test_responses_with_one_id_each_count_and_output_alone_is_a_lower_bound(tmp_
     index = indexed(tmp_path, [ask("Go"), *turns])
     assert calls_in(index) == [("s1", 1, None, 1, 1), ("s1", 1, None, 2, 1)]
     assert index.said()[-1] == ("agent.final_answer", "Ok")
+    index = indexed(tmp_path, [ask("Go"), *turns, shutdown(500, 3)])
+    assert calls_in(index) == [("s1", 0, 500, 0, 0), ("s1", 1, None, 1, 0), ("s1", 1, None, 2, 0)]
 
 
 def test_late_event_types_are_known(tmp_path):

@@ -31,6 +31,7 @@ def start(log: Log, agent: Agent, data: Json, out: Projection) -> None:
     _select(agent, data.get("selectedModel"), data)
     agent.is_running = False
     log.spending.in_run = log.spending.responses_in_run = 0
+    log.spending.calls_in_run.clear()
     log.shells.clear()
 
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from datasette_trace_index.adapters import ItemRef, Projection, Role
+from datasette_trace_index.adapters import CallFact, ItemRef, Projection, Role
 
 _UUID_LENGTH = 36
 
@@ -40,6 +40,7 @@ class Spending(Struct):
 
     is_itemised: bool = False  # each call has a Record of its own, so the shutdown adds nothing
     since_shutdown: dict[str, int] = {}
+    calls_in_run: dict[str, CallFact] = {}  # those that lack their input, by key
     in_run: int = 0
     responses_in_run: int = 0
     last_requests: int = 0  # the model calls that the last shutdown counted

@@ -53,7 +53,9 @@ def response(spending: Spending, agent: Agent, output: int | None, out: Projecti
         return
     if agent.first_item is None:
         agent.first_item = out.session.response
-    out.usage(agent.call_key, agent.model, is_lower_bound=True, item=agent.first_item, output=output)
+    spending.calls_in_run[agent.call_key] = out.usage(
+        agent.call_key, agent.model, is_lower_bound=True, item=agent.first_item, output=output
+    )
     added, agent.output_tokens = output - (agent.output_tokens or 0), output
     spending.in_run += added
     spending.since_shutdown[agent.model or ""] = spending.since_shutdown.get(agent.model or "", 0) + added
@@ -96,6 +98,8 @@ def _add_what_responses_lack(
         figures["output"] = output
         if any(figures.values()):
             _roll_up(model, model, figures, out)
+    for call in spending.calls_in_run.values():
+        out.complete(call)
 
 
 def _is_cumulative(spending: Spending, totals: dict[str, Figures], requests: int) -> bool:
