@@ -55,9 +55,7 @@ def item(context: Context) -> Result:
         "_title": TITLES[entry.item.semantic.role],
         "_body": mark_words(body, words) if words else body,
         "_whole": whole,
-        "_is_archived": bool(whole)
-        and context.traces.opens_traces
-        and trace_whereabouts(db, session.session_id) == "archived",
+        "_is_archived": trace == "archived",
         "_call_item_id": value.call_item_id if isinstance(value, ToolOutput) else None,
         "_witnesses": [load_record(db, record_id) for record_id in entry.item.record_ids[:_LISTED_WITNESSES]],
     }

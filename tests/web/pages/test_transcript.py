@@ -137,7 +137,7 @@ def test_the_whole_of_a_cut_text_and_of_arguments_left_out(read):
     reader = read(trace, max_text_bytes=100)
     output, write = (reader.follow(link) for link in reader.open(S1).select(".cut a"))
     assert texts(output, "#item pre") == ["a" * 300 + " the end"]
-    assert texts(write, "#item ins") == ["b" * 300 + " last"]
+    assert "b" * 300 + " last" in texts(write, "#item dd")
     assert reader.site.follow(output.select_one(".notice a")["href"]).text == "a" * 300 + " the end"
 
 
