@@ -231,34 +231,27 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
-          SELECT datetime(c.occurred_at / 1000, 'unixepoch', 'localtime') AS time, s.name, c.hash, c.subject, c.pull_request,
+          SELECT datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, s.name, c.hash, c.subject, c.pull_request,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = c.item_id) AS command, substr(o.text, 1, 300) || iif(length(o.text) > 300, '…', '') AS output, o.failed, c.item_id, c.session_id, s.native_id
           FROM commits c CROSS JOIN sessions s USING (session_id) CROSS JOIN timeline t USING (item_id)
           LEFT JOIN timeline o ON o.item_id = (SELECT max(item_id) FROM timeline WHERE call_item_id = c.item_id)
-          WHERE (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) AND ((NOT ifnull(:text, '') <> '' OR instr(lower(t.text), lower(:text))) OR (NOT ifnull(:text, '') <> '' OR instr(lower(c.subject), lower(:text)))
-              OR (NOT ifnull(:text, '') <> '' OR instr(lower(c.pull_request), lower(:text)))
+          WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) AND (iif(:text <> '', instr(lower(t.text), lower(:text)), 1) OR iif(:text <> '', instr(lower(c.subject), lower(:text)), 1)
+              OR iif(:text <> '', instr(lower(c.pull_request), lower(:text)), 1)
               -- Git prints only the start of a hash.
               OR 1 IN (instr(c.hash, lower(:text)), instr(lower(:text), c.hash)))
-          ORDER BY c.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          ORDER BY c.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
       daily_log:
         title: What did I work on each day?
         description: Your requests and their final answers, newest first, with nothing that came between.
@@ -269,38 +262,32 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH found AS (
               SELECT t.item_id, t.session_id, t.loop_id, t.occurred_at FROM timeline t
-              WHERE t.role = 'human.request' AND NOT t.inherited AND NOT t.abandoned AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-                  AND (NOT ifnull(:day, '') <> '' OR t.occurred_at BETWEEN CASE WHEN date(:day, '+0 days') = :day THEN strftime('%s', :day, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter day must be a day such as 2026-03-01') END AND CASE WHEN date(:day, '+0 days') = :day THEN strftime('%s', :day, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter day must be a day such as 2026-03-01') END - 1)
+              WHERE t.role = 'human.request' AND NOT t.inherited AND NOT t.abandoned AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+                  AND iif(:day <> '', t.occurred_at BETWEEN iif(date(:day, '+0 day') = :day,
+                  1000 * strftime('%s', datetime(:day, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter day must be a day such as 2026-03-01')) AND iif(date(:day, '+0 day') = :day,
+                  1000 * strftime('%s', datetime(:day, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter day must be a day such as 2026-03-01')) - 1, 1)
                   AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
-              ORDER BY t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, s.project, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
-              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.answer_item_id) AS answer, f.item_id, f.session_id
-          FROM (SELECT *, (SELECT a_.item_id FROM timeline a_ WHERE a_.loop_id = found.loop_id
-                  AND a_.role = 'agent.final_answer' ORDER BY a_.position DESC LIMIT 1) AS answer_item_id FROM found) f JOIN sessions s USING (session_id)
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, s.project, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.answer_item_id) AS answer, f.item_id, f.session_id
+          FROM found f JOIN sessions s USING (session_id) LEFT JOIN loops l USING (loop_id)
           ORDER BY f.occurred_at DESC
       discussed:
         title: Where did we discuss this, and what was concluded?
@@ -314,6 +301,7 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH hits AS (
@@ -329,30 +317,21 @@ databases:
               SELECT t.session_id, t.item_id, t.loop_id, t.occurred_at, max(t.position), count(*) AS mentions
               FROM hits CROSS JOIN timeline t USING (item_id)
               WHERE t.session_id NOT IN (SELECT session_id FROM sessions WHERE native_id = :exclude_session OR (instr(native_id, :exclude_session) = 1
-                  AND ifnull(:exclude_session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :exclude_session))) AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              GROUP BY t.session_id ORDER BY t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+                  AND ifnull(:exclude_session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :exclude_session))) AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              GROUP BY t.session_id ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, s.name, f.mentions, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_mention,
-              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.answer_item_id) AS conclusion, f.item_id, f.session_id, s.native_id
-          FROM (SELECT *, (SELECT a_.item_id FROM timeline a_ WHERE a_.loop_id = found.loop_id
-                  AND a_.role = 'agent.final_answer' ORDER BY a_.position DESC LIMIT 1) AS answer_item_id FROM found) f JOIN sessions s USING (session_id)
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, s.name, f.mentions, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_mention,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.answer_item_id) AS conclusion, f.item_id, f.session_id, s.native_id
+          FROM found f JOIN sessions s USING (session_id) LEFT JOIN loops l USING (loop_id)
           ORDER BY f.occurred_at DESC
       find_command:
         title: What exactly was that command, and did it work?
@@ -365,33 +344,26 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH found AS (
               SELECT c.item_id, c.session_id, c.occurred_at FROM shell_commands c
-              WHERE (NOT ifnull(:program, '') <> '' OR c.program = :program) AND (NOT ifnull(:contains, '') <> '' OR instr(lower(c.command), lower(:contains)))
-                  AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              GROUP BY c.item_id ORDER BY c.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              WHERE iif(:program <> '', c.program = :program, 1) AND iif(:contains <> '', instr(lower(c.command), lower(:contains)), 1)
+                  AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              GROUP BY c.item_id ORDER BY c.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, t.text AS command, c.exit_code, c.failed, c.duration_ms,
-              f.item_id, f.session_id
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, t.text AS command, c.exit_code,
+              c.failed AND NOT c.benign AS failed, c.duration_ms, f.item_id, f.session_id
           FROM found f CROSS JOIN timeline t ON t.item_id = f.item_id
               CROSS JOIN shell_commands c ON c.item_id = f.item_id AND c.position = 0
           ORDER BY f.occurred_at DESC
@@ -406,6 +378,7 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH hits AS (
@@ -417,35 +390,23 @@ databases:
                       ELSE letter END, '') || '"' FROM letters_)
               UNION ALL
               SELECT item_id FROM timeline
-              WHERE NOT ifnull(:text, '') <> '' AND role = 'tool.output' AND failed AND NOT inherited
-                  AND NOT CASE WHEN timeline.exit_code = 1 THEN ifnull((
-                  SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
-                      OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
-                  FROM shell_commands c_ WHERE c_.item_id = timeline.call_item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END
+              WHERE NOT ifnull(:text, '') <> '' AND role = 'tool.output' AND failed AND NOT benign AND NOT inherited
           ), found AS (
-              SELECT t.item_id, t.session_id, t.position, t.occurred_at, t.call_item_id, t.failed
+              SELECT t.item_id, t.session_id, t.position, t.occurred_at, t.call_item_id, t.failed AND NOT t.benign AS failed
               FROM hits CROSS JOIN timeline t USING (item_id)
-              WHERE t.role = 'tool.output' AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              ORDER BY t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              WHERE t.role = 'tool.output' AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.call_item_id) AS call, f.failed,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.call_item_id) AS call, f.failed,
               (SELECT iif(start > 1, '…', '') || substr(text, start, 300) || iif(length(text) >= start + 300, '…', '')
                FROM (SELECT text, max(1, instr(lower(text), lower(ifnull(:text, ''))) - 80) AS start
                      FROM timeline WHERE item_id = f.item_id)) AS output,
@@ -464,42 +425,36 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH last AS (
-              SELECT s.session_id, s.native_id, s.name, s.last_active_at, l.loop_id,
+              SELECT s.session_id, s.native_id, s.name, s.last_active_at, l.request_item_id AS item_id,
                   iif(l."end" IS NULL, 'open', json_extract(l."end", '$.outcome')) AS outcome
               FROM sessions s CROSS JOIN loops l ON l.loop_id = (
                   SELECT loop_id FROM loops WHERE session_id = s.session_id ORDER BY session_position DESC LIMIT 1)
-              WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR s.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              AND (NOT (ifnull(:since, '') <> '' OR ifnull(:until, '') <> '') OR EXISTS (
-                  SELECT 1 FROM timeline t_ WHERE t_.session_id = s.session_id AND NOT t_.inherited
-                  AND (NOT ifnull(:since, '') <> '' OR t_.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t_.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))))
+              WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND iif(:project <> '', s.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
+                  SELECT s.last_active_at AS at
+                  UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
+                  UNION ALL SELECT occurred_at FROM timeline WHERE session_id = s.session_id AND NOT inherited
+              ) WHERE iif(:since <> '', at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)), 1)
           ), found AS (
-              SELECT *, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = last.loop_id
-                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id FROM last
+              SELECT * FROM last
               WHERE CASE WHEN NOT ifnull(:outcome, '') <> '' THEN outcome <> 'completed'
                   WHEN :outcome IN ('failed', 'interrupted', 'open') THEN outcome = :outcome
                   ELSE json_extract('{}', 'The parameter outcome must be failed or interrupted or open') END
-              ORDER BY last_active_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              ORDER BY last_active_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT datetime(f.last_active_at / 1000, 'unixepoch', 'localtime') AS time, f.outcome, f.name, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
+          SELECT datetime(f.last_active_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.outcome, f.name, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
               f.item_id, f.session_id, f.native_id
           FROM found f ORDER BY f.last_active_at DESC
       changed_files:
@@ -514,37 +469,25 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
-          WITH changes AS (
-              SELECT replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
-                  OR instr(f.path, s.working_directory) = 1, f.path,
-                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/') AS path, s.working_directory AS folder, f.item_id, f.session_id, f.occurred_at
-              FROM file_touches f CROSS JOIN sessions s USING (session_id)
-              WHERE f.action <> 'read' AND f.failed IS NOT 1 AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-          )
-          SELECT path, count(*) AS changes, count(DISTINCT session_id) AS sessions,
-              datetime(max(occurred_at) / 1000, 'unixepoch', 'localtime') AS last_changed, item_id, session_id
-          FROM changes WHERE NOT ifnull(:path_prefix, '') <> '' OR 1 IN (
-              instr(path, replace(:path_prefix, '\', '/')), instr(path, replace(folder || '/' || :path_prefix, '\', '/')))
-          GROUP BY path ORDER BY iif(:sort = 'recent', 0, count(*)) DESC, last_changed DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          SELECT f.resolved_path AS path, count(*) AS changes, count(DISTINCT f.session_id) AS sessions,
+              datetime(max(f.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_changed, f.item_id, f.session_id
+          FROM file_touches f CROSS JOIN sessions s USING (session_id)
+          WHERE f.action <> 'read' AND f.failed IS NOT 1 AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', f.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:path_prefix <> '', 1 IN (instr(f.resolved_path, replace(substr(:path_prefix, iif(:path_prefix GLOB './*', 3, 1)), char(92), '/')),
+                  instr(lower(f.resolved_path), lower(replace(s.working_directory || '/' || :path_prefix, char(92), '/')))), 1)
+          GROUP BY iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) ORDER BY iif(:sort = 'recent', 0, count(*)) DESC, max(f.occurred_at) DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
       file_history:
         title: Which Sessions read or changed this file, and on what request?
         description: Each touch by a file or patch tool, newest first. What a shell command did to a file is not
@@ -557,44 +500,29 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
-          WITH typed(ending) AS (
-              SELECT '/' || replace(substr(:path, iif(:path GLOB '.[/\]*', 3, 1)), '\', '/')
-          ), found AS (
-              SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed
-              FROM typed CROSS JOIN file_touches f CROSS JOIN sessions s USING (session_id)
-              WHERE (NOT ifnull(:path, '') <> ''
-                  OR substr('/' || replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
-                  OR instr(f.path, s.working_directory) = 1, f.path,
-                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/'), -length(typed.ending)) = typed.ending)
+          WITH found AS (
+              SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM file_touches f
+              WHERE iif(:path <> '', substr('/' || iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path), -1 - length(replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/'))) = '/' || iif(f.resolved_path GLOB '?:*', lower(replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/')), replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/')), 1)
                   AND CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
                   WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
-                  ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              ORDER BY f.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+                  ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', f.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              ORDER BY f.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.action, f.path, f.failed, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.request_item_id) AS request,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.action, f.path, f.failed, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.request_item_id) AS request,
               f.item_id, f.session_id, s.native_id
-          FROM (SELECT found.*, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = t.loop_id
-                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS request_item_id FROM found CROSS JOIN timeline t USING (item_id)) f
-              JOIN sessions s USING (session_id)
+          FROM found f JOIN sessions s USING (session_id) CROSS JOIN timeline t USING (item_id) LEFT JOIN loops l USING (loop_id)
           ORDER BY f.occurred_at DESC
       reworked_files:
         title: Which files were read or edited again and again in one Session?
@@ -607,39 +535,29 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
-          SELECT replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
-                  OR instr(f.path, s.working_directory) = 1, f.path,
-                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/') AS path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
-              datetime(max(f.occurred_at) / 1000, 'unixepoch', 'localtime') AS last_touched, f.item_id, f.session_id
-          FROM file_touches f CROSS JOIN sessions s USING (session_id)
-          WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
+          SELECT f.resolved_path AS path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
+              datetime(max(f.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_touched, f.item_id, f.session_id
+          FROM file_touches f WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
                   WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
-                  ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-          GROUP BY f.session_id, 1 HAVING count(*) >= CASE WHEN NOT ifnull(:min_count, '') <> '' THEN 3 WHEN :min_count NOT GLOB '*[^0-9]*' THEN CAST(:min_count AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter min_count must be a whole number') END
-          ORDER BY touches DESC, last_touched DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+                  ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', f.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+          GROUP BY f.session_id, iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) HAVING count(*) >= CASE WHEN :min_count GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_count must be a whole number')
+                  WHEN :min_count <> '' THEN :min_count + 0 ELSE 3 END
+          ORDER BY touches DESC, last_touched DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
       cost_by_branch:
         title: What did each branch cost?
-        description: Estimated cost by the Git branch that each Session began on.
+        description: Estimated cost by the Git branch that each call was made on.
         hide_sql: true
         params:
         - branch
@@ -647,29 +565,22 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
-          SELECT s.git_branch AS branch, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+          SELECT c.git_branch AS branch, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
-              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, s.project
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, min(s.project) AS project
           FROM model_calls c CROSS JOIN sessions s USING (session_id)
-          WHERE (NOT ifnull(:branch, '') <> '' OR instr(lower(s.git_branch), lower(:branch))) AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-          GROUP BY s.project, s.git_branch ORDER BY cost_usd DESC, calls DESC
+          WHERE iif(:branch <> '', instr(lower(c.git_branch), lower(:branch)), 1) AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+          GROUP BY s.project_key, c.git_branch ORDER BY cost_usd DESC, calls DESC
       cost_by_model:
         title: What did each model cost, and which have no price?
         description: Estimated cost and tokens by model. One with no known price has an empty cost.
@@ -679,32 +590,24 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
-          SELECT c.model, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+          SELECT c.model_key AS model, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output
-          FROM model_calls c WHERE (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-          GROUP BY c.model ORDER BY cost_usd DESC, calls DESC
+          FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+          GROUP BY c.model_key ORDER BY cost_usd DESC, calls DESC
       cost_by_period:
         title: What did I spend each day, week or month?
-        description: Estimated cost at list prices, by local period. Calls with no known price add tokens but no
-          cost.
+        description: Estimated cost at list prices, by period. Calls with no known price add tokens but no cost.
         hide_sql: true
         params:
         - period
@@ -713,64 +616,50 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
           SELECT CASE lower(ifnull(nullif(:period, ''), 'day'))
-                  WHEN 'day' THEN date(c.occurred_at / 1000, 'unixepoch', 'localtime')
-                  WHEN 'week' THEN date(c.occurred_at / 1000, 'unixepoch', 'localtime', 'weekday 0', '-6 days')
-                  WHEN 'month' THEN substr(date(c.occurred_at / 1000, 'unixepoch', 'localtime'), 1, 7)
+                  WHEN 'day' THEN date(datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')))
+                  WHEN 'week' THEN date(datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')), 'weekday 0', '-6 days')
+                  WHEN 'month' THEN substr(datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')), 1, 7)
                   ELSE json_extract('{}', 'The parameter period must be day or week or month') END AS period,
               round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output
-          FROM model_calls c WHERE (NOT ifnull(:model, '') <> '' OR instr(lower(c.model), lower(:model))) AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+          FROM model_calls c WHERE iif(:model <> '', instr(lower(c.model_key || ' ' || c.model), lower(:model)), 1) AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
           GROUP BY 1 ORDER BY 1 DESC
       cost_by_project:
         title: What did each project cost?
-        description: Estimated cost and tokens by project, with a repository's worktrees together.
+        description: Estimated cost and tokens by project, with a repository's clones and worktrees together.
         hide_sql: true
         params:
         - since
         - until
         - project
         - runtime
+        - tz
         sql: |-
-          SELECT s.project, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+          SELECT min(s.project) AS project, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
-              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions
-          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-          GROUP BY s.project ORDER BY cost_usd DESC, calls DESC
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, s.project_key
+          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+          GROUP BY s.project_key ORDER BY cost_usd DESC, calls DESC
       cost_windows:
         title: How much went in each five-hour window, and on what?
         description: A window opens at the whole UTC hour of the first call after the last one closed. Give a runtime
@@ -782,58 +671,43 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH RECURSIVE span(hours) AS (
-              SELECT max(1, CASE WHEN NOT ifnull(:hours, '') <> '' THEN 5 WHEN :hours NOT GLOB '*[^0-9]*' THEN CAST(:hours AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter hours must be a whole number') END)
+              SELECT max(1, CASE WHEN :hours GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter hours must be a whole number')
+                  WHEN :hours <> '' THEN :hours + 0 ELSE 5 END)
           ), windows(hour) AS (
               SELECT -hours FROM span
               UNION ALL
               SELECT (SELECT n.occurred_at / 3600000 FROM model_calls n
-                      WHERE n.occurred_at >= (hour + hours) * 3600000 AND (NOT ifnull(:since, '') <> '' OR n.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR n.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR n.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) ORDER BY n.occurred_at LIMIT 1)
+                      WHERE n.occurred_at >= (hour + hours) * 3600000 AND iif(:since <> '', n.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', n.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', n.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', n.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) ORDER BY n.occurred_at LIMIT 1)
               FROM windows, span WHERE hour IS NOT NULL
           )
-          SELECT datetime(hour * 3600000 / 1000, 'unixepoch', 'localtime') AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+          SELECT datetime(hour * 3600000 / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions,
               max(ifnull(c.input, 0) + c.output) AS largest_call, c.session_id
           FROM windows CROSS JOIN span CROSS JOIN model_calls c
-          WHERE c.occurred_at >= hour * 3600000 AND c.occurred_at < (hour + hours) * 3600000 AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-          GROUP BY hour ORDER BY hour DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          WHERE c.occurred_at >= hour * 3600000 AND c.occurred_at < (hour + hours) * 3600000 AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+          GROUP BY hour ORDER BY hour DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
       costliest_requests:
         title: Which single requests cost most?
         description: Loops by their own cost. A subagent's task is a row of its own.
@@ -844,37 +718,29 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH totals AS (
               SELECT round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
-              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, datetime(min(c.occurred_at) / 1000, 'unixepoch', 'localtime') AS time, c.loop_id, c.session_id
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, datetime(min(c.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, c.loop_id, c.session_id
               FROM model_calls c
-              WHERE c.loop_id IS NOT NULL AND (NOT ifnull(:session, '') <> '' OR c.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
-                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session)))) AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              GROUP BY c.loop_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              WHERE c.loop_id IS NOT NULL AND iif(:session <> '', c.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
+                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session))), 1) AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              GROUP BY c.loop_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request, f.*
-          FROM (SELECT *, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = totals.loop_id
-                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id FROM totals) f ORDER BY cost_usd DESC, input DESC
+          SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.request_item_id) AS request, totals.*, l.request_item_id AS item_id
+          FROM totals CROSS JOIN loops l USING (loop_id) ORDER BY cost_usd DESC, input DESC
       costliest_sessions:
         title: Which Sessions cost most, subagents included?
         description: Each top-level Session with the cost of all its subagents, and theirs, added in.
@@ -884,6 +750,7 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH RECURSIVE child AS (
@@ -900,25 +767,17 @@ databases:
                   round(total(iif(c.session_id = chain.ancestor_id, NULL, c.cost_usd)), 4) AS subagents_usd,
                   chain.ancestor_id AS session_id
               FROM chain CROSS JOIN model_calls c USING (session_id)
-              WHERE chain.parent_id IS NULL AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              WHERE chain.parent_id IS NULL AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
           SELECT ifnull(s.name, s.native_id) AS name, totals.*, s.native_id
           FROM totals JOIN sessions s USING (session_id) ORDER BY cost_usd DESC, input DESC
@@ -933,29 +792,23 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
-          SELECT c.model, round(100.0 * sum(c.cached) / sum(iif(c.cached IS NULL, NULL, c.input)), 1) AS cached_percent,
+          SELECT c.model_key AS model,
+              round(100.0 * sum(c.cached) / sum(iif(c.cached IS NULL, NULL, c.input)), 1) AS cached_percent,
               round(1.0 * sum(c.input) / sum(c.output), 1) AS input_per_output, count(*) AS calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.cache_write) AS cache_write, sum(c.output) AS output
-          FROM model_calls c WHERE (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-          GROUP BY c.model HAVING count(*) >= CASE WHEN NOT ifnull(:min_calls, '') <> '' THEN 1 WHEN :min_calls NOT GLOB '*[^0-9]*' THEN CAST(:min_calls AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter min_calls must be a whole number') END AND sum(c.input) > 0 ORDER BY input DESC
+          FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+          GROUP BY c.model_key HAVING count(*) >= CASE WHEN :min_calls GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_calls must be a whole number')
+                  WHEN :min_calls <> '' THEN :min_calls + 0 ELSE 1 END AND sum(c.input) > 0 ORDER BY input DESC
       cold_cache:
         title: Where did the cache go cold, and at what price?
         description: Calls after a pause that read less than half of their input from the cache, largest first.
@@ -967,6 +820,7 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH cold AS (
@@ -976,32 +830,23 @@ databases:
                   ORDER BY p.occurred_at DESC LIMIT 1) AS pause
               FROM model_calls c
               WHERE c.loop_id IS NOT NULL AND c.cached * 2 < c.input
-                  AND c.input - c.cached >= CASE WHEN NOT ifnull(:min_tokens, '') <> '' THEN 10000 WHEN :min_tokens NOT GLOB '*[^0-9]*' THEN CAST(:min_tokens AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter min_tokens must be a whole number') END AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+                  AND c.input - c.cached >= CASE WHEN :min_tokens GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_tokens must be a whole number')
+                  WHEN :min_tokens <> '' THEN :min_tokens + 0 ELSE 10000 END AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
           )
-          SELECT datetime(occurred_at / 1000, 'unixepoch', 'localtime') AS time, model, pause / 60000 AS pause_minutes, input - cached AS uncached_tokens,
-              round(cost_usd, 4) AS cost_usd, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = cold.loop_id
-                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id, session_id
-          FROM cold WHERE pause >= CASE WHEN NOT ifnull(:gap_minutes, '') <> '' THEN 5 WHEN :gap_minutes NOT GLOB '*[^0-9]*' THEN CAST(:gap_minutes AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter gap_minutes must be a whole number') END * 60000
-          ORDER BY uncached_tokens DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          SELECT datetime(occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, model, pause / 60000 AS pause_minutes, input - cached AS uncached_tokens,
+              round(cost_usd, 4) AS cost_usd, (SELECT l_.request_item_id FROM loops l_ WHERE l_.loop_id = cold.loop_id) AS item_id, session_id
+          FROM cold WHERE pause >= CASE WHEN :gap_minutes GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter gap_minutes must be a whole number')
+                  WHEN :gap_minutes <> '' THEN :gap_minutes + 0 ELSE 5 END * 60000
+          ORDER BY uncached_tokens DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
       compactions:
         title: Which Sessions were compacted, and what did the summary keep?
         description: Sessions by how often their context was replaced by a summary. Each row opens the last one.
@@ -1012,33 +857,26 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH found AS (
               SELECT t.session_id, count(*) AS compactions, max(t.position), t.item_id, t.occurred_at FROM timeline t
-              WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              GROUP BY t.session_id HAVING count(*) >= CASE WHEN NOT ifnull(:min_count, '') <> '' THEN 1 WHEN :min_count NOT GLOB '*[^0-9]*' THEN CAST(:min_count AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter min_count must be a whole number') END
-              ORDER BY compactions DESC, t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              GROUP BY t.session_id HAVING count(*) >= CASE WHEN :min_count GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_count must be a whole number')
+                  WHEN :min_count <> '' THEN :min_count + 0 ELSE 1 END
+              ORDER BY compactions DESC, t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT ifnull(s.name, s.native_id) AS name, f.compactions, datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time,
+          SELECT ifnull(s.name, s.native_id) AS name, f.compactions, datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_summary, f.item_id, f.session_id
           FROM found f JOIN sessions s USING (session_id) ORDER BY f.compactions DESC, f.occurred_at DESC
       context_growth:
@@ -1051,36 +889,30 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
           SELECT row_number() OVER turn AS call, c.input, c.input - lag(c.input) OVER turn AS growth, c.cached, c.output,
-              round(c.cost_usd, 4) AS cost_usd, datetime(c.occurred_at / 1000, 'unixepoch', 'localtime') AS time, c.model,
-              (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = c.loop_id
-                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id, c.session_id
+              round(c.cost_usd, 4) AS cost_usd, datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, c.model,
+              (SELECT l_.request_item_id FROM loops l_ WHERE l_.loop_id = c.loop_id) AS item_id, c.session_id
           FROM model_calls c
-          WHERE c.loop_id IS NOT NULL AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END)) AND c.session_id = (
+          WHERE c.loop_id IS NOT NULL AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1) AND c.session_id = (
               SELECT n.session_id FROM model_calls n
               WHERE n.loop_id IS NOT NULL AND n.input IS NOT NULL
                   AND (NOT ifnull(:session, '') <> '' OR n.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
-                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session)))) AND (NOT ifnull(:since, '') <> '' OR n.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR n.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR n.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session)))) AND iif(:since <> '', n.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', n.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', n.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', n.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               ORDER BY n.input DESC LIMIT 1)
           WINDOW turn AS (ORDER BY c.occurred_at, c.record_id) ORDER BY call
       largest_texts:
@@ -1094,34 +926,27 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH found AS (
               SELECT t.item_id, t.estimated_tokens FROM timeline t
               WHERE t.role IN ('tool.output', 'subagent.report', 'runtime.instructions', 'runtime.context')
-                  AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) AND t.estimated_tokens >= CASE WHEN NOT ifnull(:min_tokens, '') <> '' THEN 1000 WHEN :min_tokens NOT GLOB '*[^0-9]*' THEN CAST(:min_tokens AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter min_tokens must be a whole number') END
-                  AND ((NOT ifnull(:tool, '') <> '' OR instr(lower(t.tool_name), lower(:tool))) OR (NOT ifnull(:tool, '') <> '' OR instr(lower(t.role), lower(:tool))))
-              ORDER BY t.estimated_tokens DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+                  AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) AND t.estimated_tokens >= CASE WHEN :min_tokens GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_tokens must be a whole number')
+                  WHEN :min_tokens <> '' THEN :min_tokens + 0 ELSE 1000 END
+                  AND (iif(:tool <> '', instr(lower(t.tool_name), lower(:tool)), 1) OR iif(:tool <> '', instr(lower(t.role), lower(:tool)), 1))
+              ORDER BY t.estimated_tokens DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT ifnull(t.tool_name, t.role) AS source, f.estimated_tokens, datetime(t.occurred_at / 1000, 'unixepoch', 'localtime') AS time,
+          SELECT ifnull(t.tool_name, t.role) AS source, f.estimated_tokens, datetime(t.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = t.call_item_id) AS call, substr(t.text, 1, 300) || iif(length(t.text) > 300, '…', '') AS text, t.item_id, t.session_id
           FROM found f CROSS JOIN timeline t USING (item_id) ORDER BY f.estimated_tokens DESC
       subagents:
@@ -1134,43 +959,38 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH found AS (
               SELECT s.session_id, s.created_at, json_extract(s.delegated_from, '$.session_id') AS parent_session_id
               FROM sessions s
-              WHERE s.delegated_from IS NOT NULL AND NOT s.housekeeping AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR s.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              AND (NOT (ifnull(:since, '') <> '' OR ifnull(:until, '') <> '') OR EXISTS (
-                  SELECT 1 FROM timeline t_ WHERE t_.session_id = s.session_id AND NOT t_.inherited
-                  AND (NOT ifnull(:since, '') <> '' OR t_.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t_.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))))
+              WHERE s.delegated_from IS NOT NULL AND NOT s.housekeeping AND iif(:project <> '', s.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
+                  SELECT s.last_active_at AS at
+                  UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
+                  UNION ALL SELECT occurred_at FROM timeline WHERE session_id = s.session_id AND NOT inherited
+              ) WHERE iif(:since <> '', at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)), 1)
                   AND (NOT ifnull(:session, '') <> '' OR parent_session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
                   AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session))))
-              ORDER BY s.created_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              ORDER BY s.created_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           ), ends AS (
               SELECT *,
-                  (SELECT item_id FROM timeline WHERE session_id = found.session_id AND NOT inherited
-                   AND role IN ('agent.delegation', 'human.request') ORDER BY position LIMIT 1) AS item_id,
-                  (SELECT item_id FROM timeline WHERE session_id = found.session_id AND NOT inherited
-                   AND role = 'agent.final_answer' ORDER BY position DESC LIMIT 1) AS report_item_id
+                  (SELECT request_item_id FROM loops WHERE session_id = found.session_id AND NOT inherited
+                   AND request_item_id ORDER BY session_position LIMIT 1) AS item_id,
+                  (SELECT answer_item_id FROM loops WHERE session_id = found.session_id AND NOT inherited
+                   AND answer_item_id ORDER BY session_position DESC LIMIT 1) AS report_item_id
               FROM found
           )
-          SELECT datetime(f.created_at / 1000, 'unixepoch', 'localtime') AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS task, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.report_item_id) AS report,
+          SELECT datetime(f.created_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS task, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.report_item_id) AS report,
               round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, f.item_id, f.session_id, f.parent_session_id
@@ -1179,8 +999,8 @@ databases:
       failing_programs:
         title: Which commands fail most, out of how many known outcomes?
         description: Shell calls by the programs that they ran; a call that failed counts against each of them,
-          but for cd, echo and filters such as head. Exit code 1 from grep, diff, test and the like is benign, and
-          counted apart.
+          but for cd, echo, sudo and the like. Exit code 1 from grep, diff, test and the like is benign, and counted
+          apart.
         hide_sql: true
         params:
         - min_calls
@@ -1188,42 +1008,32 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH calls AS (
-              SELECT c.program, c.item_id, c.occurred_at, c.failed,
-                  iif(c.failed, CASE WHEN c.exit_code = 1 THEN ifnull((
-                  SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
-                      OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
-                  FROM shell_commands c_ WHERE c_.item_id = c.item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END, 0) AS benign
+              SELECT c.program, c.item_id, c.occurred_at, c.failed, c.benign
               FROM shell_commands c
-              WHERE ifnull(c.program, '') NOT IN ('cd', 'echo', 'printf', 'true', 'head', 'tail', 'sort', 'uniq', 'wc', 'tee')
-                  AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+              WHERE ifnull(c.program, '') NOT IN (
+                  'cd', 'echo', 'printf', 'true', 'head', 'tail', 'sort', 'uniq', 'wc', 'tee', 'sudo', 'env', 'timeout', 'time')
+                  AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               GROUP BY c.item_id, c.program
           )
           SELECT ifnull(program, '(not parsed)') AS program, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
               sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
-              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', 'localtime') AS last_failure,
+              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_failure,
               iif(sum(failed AND NOT benign), item_id, NULL) AS item_id
-          FROM calls GROUP BY 1 HAVING count(*) >= CASE WHEN NOT ifnull(:min_calls, '') <> '' THEN 1 WHEN :min_calls NOT GLOB '*[^0-9]*' THEN CAST(:min_calls AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter min_calls must be a whole number') END ORDER BY failures DESC, calls DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+          FROM calls GROUP BY 1 HAVING count(*) >= CASE WHEN :min_calls GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_calls must be a whole number')
+                  WHEN :min_calls <> '' THEN :min_calls + 0 ELSE 1 END ORDER BY failures DESC, calls DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
       failing_tools:
         title: Which tools fail most, out of how many known outcomes?
         description: Failures by tool. Exit code 1 from grep, diff, test and the like is benign, and counted apart.
@@ -1235,42 +1045,31 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
           WITH calls AS (
               SELECT t.tool_name, t.item_id, t.occurred_at,
                   (SELECT failed FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
                    ORDER BY position DESC LIMIT 1) AS failed,
-                  ifnull((SELECT CASE WHEN o.exit_code = 1 THEN ifnull((
-                  SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
-                      OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
-                  FROM shell_commands c_ WHERE c_.item_id = t.item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END FROM timeline o
-                          WHERE o.call_item_id = t.item_id AND o.exit_code IS NOT NULL ORDER BY o.position DESC LIMIT 1), 0) AS benign
+                  EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
               FROM timeline t
-              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               GROUP BY t.item_id -- so that each subquery runs once
           )
           SELECT tool_name AS tool, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
               sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
-              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', 'localtime') AS last_failure,
+              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_failure,
               iif(sum(failed AND NOT benign), item_id, NULL) AS item_id
-          FROM calls GROUP BY tool_name HAVING count(*) >= CASE WHEN NOT ifnull(:min_calls, '') <> '' THEN 1 WHEN :min_calls NOT GLOB '*[^0-9]*' THEN CAST(:min_calls AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter min_calls must be a whole number') END ORDER BY failures DESC, calls DESC
+          FROM calls GROUP BY tool_name HAVING count(*) >= CASE WHEN :min_calls GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_calls must be a whole number')
+                  WHEN :min_calls <> '' THEN :min_calls + 0 ELSE 1 END ORDER BY failures DESC, calls DESC
       mcp_and_skills:
         title: Which MCP servers and skills are used, and when last?
         description: Calls of tools named mcp__SERVER__TOOL by server, and of a skill tool by skill. Each row opens
@@ -1281,6 +1080,7 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
           WITH used AS (
               SELECT t.item_id, t.session_id, t.occurred_at, iif(t.tool_name GLOB 'mcp__*', 'MCP server', 'skill') AS kind,
@@ -1290,27 +1090,19 @@ databases:
                       THEN coalesce(json_extract(t.text, '$.skill'), json_extract(t.text, '$.command'), json_extract(t.text, '$.name'))
                   END AS name
               FROM timeline t
-              WHERE t.role = 'agent.tool_call' AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+              WHERE t.role = 'agent.tool_call' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
                   AND (t.tool_name GLOB 'mcp__*' OR '_' || lower(t.tool_name) GLOB '*_skill')
           )
           SELECT name, count(*) AS calls, kind, count(DISTINCT session_id) AS sessions,
-              datetime(max(occurred_at) / 1000, 'unixepoch', 'localtime') AS last_used, item_id, session_id
+              datetime(max(occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_used, item_id, session_id
           FROM used GROUP BY kind, name ORDER BY calls DESC, name
       repeated_calls:
         title: Where did the agent repeat one failing call, or poll in a loop?
@@ -1323,41 +1115,31 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH found AS (
               SELECT t.tool_name, count(*) AS repeats, json_group_array(t.item_id) AS ids, min(t.item_id) AS item_id,
                   t.session_id, t.occurred_at
               FROM timeline t
-              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               GROUP BY t.session_id, t.loop_id, t.tool_name, ifnull(t.text, t.item_id)
-              HAVING count(*) >= CASE WHEN NOT ifnull(:min_repeats, '') <> '' THEN 3 WHEN :min_repeats NOT GLOB '*[^0-9]*' THEN CAST(:min_repeats AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter min_repeats must be a whole number') END ORDER BY repeats DESC, t.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              HAVING count(*) >= CASE WHEN :min_repeats GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_repeats must be a whole number')
+                  WHEN :min_repeats <> '' THEN :min_repeats + 0 ELSE 3 END ORDER BY repeats DESC, t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS call, f.repeats,
               (SELECT count(DISTINCT o.call_item_id) FROM json_each(f.ids) CROSS JOIN timeline o ON o.call_item_id = value
-               WHERE o.failed AND NOT CASE WHEN o.exit_code = 1 THEN ifnull((
-                  SELECT c_.program IN ('grep', 'egrep', 'fgrep', 'rg', 'pgrep', 'diff', 'cmp', 'test', '[', '[[', 'which')
-                      OR c_.command GLOB 'git grep *' OR c_.command GLOB 'git diff *'
-                  FROM shell_commands c_ WHERE c_.item_id = o.call_item_id ORDER BY c_.position DESC LIMIT 1), 0) ELSE 0 END) AS failures,
-              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.item_id, f.session_id
+               WHERE o.failed AND NOT o.benign) AS failures,
+              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.item_id, f.session_id
           FROM found f ORDER BY f.repeats DESC, f.occurred_at DESC
       slowest_calls:
         title: Which commands and tool calls were slowest?
@@ -1370,35 +1152,29 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH found AS (
-              SELECT c.item_id, c.session_id, c.occurred_at, o.failed, o.duration_ms IS NOT NULL AS is_stated,
+              SELECT c.item_id, c.session_id, c.occurred_at, o.failed AND NOT o.benign AS failed,
+                  o.duration_ms IS NOT NULL AS is_stated,
                   ifnull(o.duration_ms, o.occurred_at - c.occurred_at) AS milliseconds, c.tool_name
               FROM timeline o CROSS JOIN timeline c ON c.item_id = o.call_item_id
               WHERE o.role = 'tool.output' AND NOT o.inherited AND milliseconds > 0
-                  AND (NOT ifnull(:tool, '') <> '' OR instr(lower(c.tool_name), lower(:tool))) AND (NOT ifnull(:since, '') <> '' OR c.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR c.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR c.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              ORDER BY milliseconds DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+                  AND iif(:tool <> '', instr(lower(c.tool_name), lower(:tool)), 1) AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS call, round(f.milliseconds / 1000.0, 1) AS seconds, f.is_stated, f.failed,
-              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.item_id, f.session_id
+              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.item_id, f.session_id
           FROM found f ORDER BY f.milliseconds DESC
       tool_use:
         title: Which tools are used, and when last?
@@ -1410,27 +1186,20 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
           SELECT t.tool_name AS tool, count(*) AS calls, count(DISTINCT t.session_id) AS sessions,
-              datetime(max(t.occurred_at) / 1000, 'unixepoch', 'localtime') AS last_used, t.item_id, t.session_id
+              datetime(max(t.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_used, t.item_id, t.session_id
           FROM timeline t
-          WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+          WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND (NOT ifnull(:name_prefix, '') <> '' OR instr(lower(t.tool_name), lower(:name_prefix)) = 1)
           GROUP BY t.tool_name ORDER BY calls DESC, tool
       active_time:
@@ -1444,36 +1213,29 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
           WITH minutes AS (
-              SELECT s.project, min(t.occurred_at) AS first, max(t.occurred_at) AS last
+              SELECT s.project, s.project_key, min(t.occurred_at) AS first, max(t.occurred_at) AS last
               FROM timeline t CROSS JOIN sessions s USING (session_id)
-              WHERE NOT t.inherited AND t.occurred_at IS NOT NULL AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              GROUP BY t.occurred_at / 60000, s.project
+              WHERE NOT t.inherited AND t.occurred_at IS NOT NULL AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              GROUP BY t.occurred_at / 60000, s.project_key
           ), gaps AS (
-              SELECT *, first - lag(last) OVER (PARTITION BY project ORDER BY first) AS gap FROM minutes
+              SELECT *, first - lag(last) OVER (PARTITION BY project_key ORDER BY first) AS gap FROM minutes
           )
-          SELECT project,
-              round(sum(last - first + iif(gap <= max(1, CASE WHEN NOT ifnull(:idle_minutes, '') <> '' THEN 5 WHEN :idle_minutes NOT GLOB '*[^0-9]*' THEN CAST(:idle_minutes AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter idle_minutes must be a whole number') END) * 60000, gap, 0)) / 60000.0, 1) AS minutes,
-              date(min(first) / 1000, 'unixepoch', 'localtime') AS first_day, date(max(last) / 1000, 'unixepoch', 'localtime') AS last_day
-          FROM gaps GROUP BY project ORDER BY 2 DESC
+          SELECT min(project) AS project,
+              round(sum(last - first + iif(gap <= max(1, CASE WHEN :idle_minutes GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter idle_minutes must be a whole number')
+                  WHEN :idle_minutes <> '' THEN :idle_minutes + 0 ELSE 5 END) * 60000, gap, 0)) / 60000.0, 1) AS minutes,
+              date(datetime(min(first) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime'))) AS first_day, date(datetime(max(last) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime'))) AS last_day, project_key
+          FROM gaps GROUP BY project_key ORDER BY 2 DESC
       editing_habits:
         title: Did the agent's editing change after a date?
         description: Reads per edit, edits of a file that the Session had not read or written, and whole-file rewrites
@@ -1486,41 +1248,33 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
           WITH touches AS (
               SELECT f.session_id, f.item_id, f.occurred_at, f.action,
                   sum(f.action IN ('read', 'write')) OVER (
-                      PARTITION BY f.session_id, replace(iif(f.path GLOB '[/\~]*' OR f.path GLOB '?:*' OR s.working_directory IS NULL
-                  OR instr(f.path, s.working_directory) = 1, f.path,
-                  rtrim(s.working_directory, '/\') || '/' || substr(f.path, iif(f.path GLOB '.[/\]*', 3, 1))), '\', '/')
+                      PARTITION BY f.session_id, iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path)
                       ORDER BY f.occurred_at, f.item_id ROWS UNBOUNDED PRECEDING
                   ) > (f.action IN ('read', 'write')) AS is_known
-              FROM file_touches f CROSS JOIN sessions s USING (session_id)
+              FROM file_touches f
           )
-          SELECT CASE WHEN NOT ifnull(:pivot_date, '') <> '' THEN substr(date(f.occurred_at / 1000, 'unixepoch', 'localtime'), 1, 7)
-                  WHEN f.occurred_at < (SELECT CASE WHEN date(:pivot_date, '+0 days') = :pivot_date THEN strftime('%s', :pivot_date, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter pivot_date must be a day such as 2026-03-01') END) THEN 'before' ELSE 'after' END AS period,
+          SELECT CASE WHEN NOT ifnull(:pivot_date, '') <> '' THEN substr(datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')), 1, 7)
+                  WHEN f.occurred_at < iif(date(:pivot_date, '+0 day') = :pivot_date,
+                  1000 * strftime('%s', datetime(:pivot_date, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter pivot_date must be a day such as 2026-03-01')) THEN 'before' ELSE 'after' END AS period,
               round(1.0 * sum(action = 'read') / sum(action = 'edit'), 2) AS reads_per_edit,
               sum(action = 'read') AS reads, sum(action = 'edit') AS edits,
               sum(action = 'edit' AND NOT is_known) AS edits_without_read, sum(action = 'write' AND is_known) AS rewrites
           FROM touches f
-          WHERE f.occurred_at IS NOT NULL AND (NOT ifnull(:since, '') <> '' OR f.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR f.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR f.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
+          WHERE f.occurred_at IS NOT NULL AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', f.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
               SELECT 1 FROM timeline t CROSS JOIN loops l USING (loop_id)
               WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))))
           GROUP BY period ORDER BY min(f.occurred_at)
@@ -1534,41 +1288,32 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH events AS (
               SELECT 'steered' AS kind, item_id, item_id AS said_item_id, session_id, loop_id, occurred_at FROM timeline
               WHERE role = 'human.steering' AND NOT inherited
               UNION ALL
-              SELECT 'interrupted', (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = l.loop_id
-                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1), (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = n.loop_id
-                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1), l.session_id, l.loop_id, r.occurred_at
+              SELECT 'interrupted', l.request_item_id, n.request_item_id, l.session_id, l.loop_id, r.occurred_at
               FROM loops l CROSS JOIN records r ON r.record_id = json_extract(l."end", '$.record_id')
                   LEFT JOIN loops n ON n.session_id = l.session_id AND n.session_position = l.session_position + 1
               WHERE json_extract(l."end", '$.outcome') = 'interrupted' AND NOT l.inherited
                   AND l.session_id IN (SELECT session_id FROM sessions WHERE delegated_from IS NULL)
           ), found AS (
               SELECT e.*, json_extract(l.model, '$.id') AS model_id FROM events e LEFT JOIN loops l USING (loop_id)
-              WHERE (NOT ifnull(:model, '') <> '' OR instr(lower(model_id), lower(:model))) AND (NOT ifnull(:since, '') <> '' OR e.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR e.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR e.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) ORDER BY e.occurred_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              WHERE iif(:model <> '', instr(lower(model_id), lower(:model)), 1) AND iif(:since <> '', e.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', e.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', e.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', e.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) ORDER BY e.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.kind, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.kind, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
               ifnull(f.said_item_id, f.item_id) AS item_id, f.session_id
           FROM found f ORDER BY f.occurred_at DESC
       interruptions_by_week:
@@ -1581,6 +1326,7 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
           WITH begun AS (
               SELECT l.session_id, r.occurred_at, json_extract(l.model, '$.id') AS model_id,
@@ -1590,56 +1336,41 @@ databases:
               WHERE NOT l.inherited
                   AND l.session_id IN (SELECT session_id FROM sessions WHERE delegated_from IS NULL AND NOT housekeeping)
           )
-          SELECT date(b.occurred_at / 1000, 'unixepoch', 'localtime', 'weekday 0', '-6 days') AS week, round(100.0 * avg(interrupted OR steered), 1) AS percent,
+          SELECT date(datetime(b.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')), 'weekday 0', '-6 days') AS week, round(100.0 * avg(interrupted OR steered), 1) AS percent,
               count(*) AS loops, sum(interrupted) AS interrupted, sum(steered) AS steered,
               group_concat(DISTINCT model_id) AS models
-          FROM begun b WHERE (NOT ifnull(:model, '') <> '' OR instr(lower(b.model_id), lower(:model))) AND (NOT ifnull(:since, '') <> '' OR b.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR b.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR b.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+          FROM begun b WHERE iif(:model <> '', instr(lower(b.model_id), lower(:model)), 1) AND iif(:since <> '', b.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', b.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', b.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', b.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
           GROUP BY week ORDER BY week DESC
       requests_by_day:
         title: How many requests did I make each day?
-        description: Your requests by local day, and the Sessions that they were made in.
+        description: Your requests by day, and the Sessions that they were made in.
         hide_sql: true
         params:
         - since
         - until
         - project
         - runtime
+        - tz
         sql: |-
-          SELECT date(t.occurred_at / 1000, 'unixepoch', 'localtime') AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
+          SELECT date(datetime(t.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime'))) AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
           FROM timeline t
-          WHERE t.role = 'human.request' AND NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
+          WHERE t.role = 'human.request' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
           GROUP BY day ORDER BY day DESC
       slowest_loops:
@@ -1652,37 +1383,29 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH timed AS (
-              SELECT l.loop_id, l.session_id, json_extract(l."end", '$.outcome') AS outcome, r.occurred_at,
+              SELECT l.request_item_id AS item_id, l.session_id, json_extract(l."end", '$.outcome') AS outcome, r.occurred_at,
                   (SELECT occurred_at FROM timeline WHERE loop_id = l.loop_id AND role GLOB 'agent.*'
                    ORDER BY item_id DESC LIMIT 1) - r.occurred_at AS milliseconds
               FROM loops l CROSS JOIN records r ON r.record_id = l.start_record_id WHERE NOT l.inherited
           ), found AS (
-              SELECT * FROM timed t WHERE milliseconds > 0 AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) ORDER BY milliseconds DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+              SELECT * FROM timed t WHERE milliseconds > 0 AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request, round(f.milliseconds / 60000.0, 1) AS minutes, f.outcome,
-              datetime(f.occurred_at / 1000, 'unixepoch', 'localtime') AS time, f.item_id, f.session_id
-          FROM (SELECT *, (SELECT r_.item_id FROM timeline r_ WHERE r_.loop_id = found.loop_id
-                  AND r_.role IN ('human.request', 'agent.delegation') ORDER BY r_.position LIMIT 1) AS item_id FROM found) f ORDER BY f.milliseconds DESC
+              datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.item_id, f.session_id
+          FROM found f ORDER BY f.milliseconds DESC
       forks:
         title: Which Sessions replay another's history?
         description: Forks and resumes, newest first, with how many Items each inherited. Those count only for their
@@ -1693,34 +1416,29 @@ databases:
         - until
         - project
         - runtime
+        - tz
         - limit
         sql: |-
           WITH found AS (
               SELECT s.session_id, s.name, s.native_id, s.last_active_at, s.forked_from FROM sessions s
               WHERE (s.forked_from IS NOT NULL OR s.session_id IN (SELECT session_id FROM loops WHERE inherited))
-                  AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR s.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root)))))
-              AND (NOT (ifnull(:since, '') <> '' OR ifnull(:until, '') <> '') OR EXISTS (
-                  SELECT 1 FROM timeline t_ WHERE t_.session_id = s.session_id AND NOT t_.inherited
-                  AND (NOT ifnull(:since, '') <> '' OR t_.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t_.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))))
-              ORDER BY s.last_active_at DESC LIMIT CASE WHEN NOT ifnull(:limit, '') <> '' THEN 100 WHEN :limit NOT GLOB '*[^0-9]*' THEN CAST(:limit AS INTEGER)
-                  ELSE json_extract('{}', 'The parameter limit must be a whole number') END
+                  AND iif(:project <> '', s.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
+                  SELECT s.last_active_at AS at
+                  UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
+                  UNION ALL SELECT occurred_at FROM timeline WHERE session_id = s.session_id AND NOT inherited
+              ) WHERE iif(:since <> '', at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)), 1)
+              ORDER BY s.last_active_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
-          SELECT datetime(f.last_active_at / 1000, 'unixepoch', 'localtime') AS time, f.name,
+          SELECT datetime(f.last_active_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.name,
               (SELECT count(*) FROM timeline WHERE session_id = f.session_id AND inherited) AS inherited_items,
               (SELECT count(*) FROM timeline WHERE session_id = f.session_id AND NOT inherited) AS own_items,
               f.session_id, f.native_id, json_extract(f.forked_from, '$.session_id') AS ancestor_session_id
@@ -1735,29 +1453,22 @@ databases:
         - until
         - project
         - runtime
+        - tz
         sql: |-
           WITH counted AS (
               SELECT t.session_id, t.role, count(*) AS items, sum(t.evidence_strength = 'heuristic') AS heuristic,
                   max(iif(t.evidence_strength = 'heuristic', t.occurred_at, NULL)) AS occurred_at, t.item_id
-              FROM timeline t WHERE NOT t.inherited AND (NOT ifnull(:since, '') <> '' OR t.occurred_at >= (SELECT CASE WHEN date(:since, '+0 days') = :since THEN strftime('%s', :since, '+0 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter since must be a day such as 2026-03-01') END))
-              AND (NOT ifnull(:until, '') <> '' OR t.occurred_at < (SELECT CASE WHEN date(:until, '+0 days') = :until THEN strftime('%s', :until, '+1 days', 'utc') * 1000
-                  ELSE json_extract('{}', 'The parameter until must be a day such as 2026-03-01') END))
-              AND (NOT (ifnull(:project, '') <> '' OR ifnull(:runtime, '') <> '') OR t.session_id IN (
-                  WITH places_ AS (
-                      SELECT session_id, runtime, rtrim(replace(iif(project GLOB '?:*', lower(project), project), '\', '/'), '/') || '/' AS main,
-                          rtrim(replace(iif(working_directory GLOB '?:*', lower(working_directory), working_directory), '\', '/'), '/') || '/' AS folder FROM sessions
-                  ), typed_(typed) AS (
-                      SELECT rtrim(replace(iif(:project GLOB '?:*', lower(:project), :project), '\', '/'), '/') || '/'
-                  ), roots_(root) AS (
-                      SELECT typed FROM typed_ UNION SELECT main FROM typed_, places_
-                      WHERE lower(substr(main, -length(typed) - 1)) = lower('/' || typed)
-                          OR (folder = typed AND (instr(folder, main) <> 1 OR folder GLOB '*worktrees/*')))
-                  SELECT session_id FROM roots_ CROSS JOIN places_
-                  WHERE (NOT ifnull(:runtime, '') <> '' OR runtime = lower(:runtime))
-                      AND (NOT ifnull(:project, '') <> '' OR 1 IN (instr(main, root), instr(folder, root))))) GROUP BY t.session_id, t.role
+              FROM timeline t WHERE NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) GROUP BY t.session_id, t.role
           )
           SELECT s.runtime || ' ' || c.role AS classification, sum(c.heuristic) AS heuristic, sum(c.items) AS items,
-              datetime(max(c.occurred_at) / 1000, 'unixepoch', 'localtime') AS latest, c.item_id, c.session_id
+              datetime(max(c.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS latest, c.item_id, c.session_id
           FROM counted c CROSS JOIN sessions s USING (session_id)
           GROUP BY s.runtime, c.role HAVING sum(c.heuristic) > 0 ORDER BY heuristic DESC, classification

@@ -23,11 +23,23 @@ def register_routes() -> list[tuple[str, Any]]:
 
 @hookimpl
 def asgi_wrapper(datasette: Any) -> Any:
-    from .web.csv_export import without_formulas
+    from .web.csv_export import with_whole_csv
     from .web.guard import guard
+    from .web.query_filters import with_page_filters
     from .web.visit import visiting
 
-    return lambda app: guard(datasette, visiting(datasette, without_formulas(datasette, app)))
+    return lambda app: guard(
+        datasette, visiting(datasette, with_page_filters(datasette, with_whole_csv(datasette, app)))
+    )
+
+
+@hookimpl
+def prepare_connection(conn: Any) -> None:
+    from .index.storage.database import is_index
+    from .queries.zones import add_zone_modifiers
+
+    if is_index(conn):
+        add_zone_modifiers(conn)
 
 
 @hookimpl
@@ -98,7 +110,7 @@ def extra_css_urls(datasette: Any, database: str | None) -> list[str]:
 
 @hookimpl
 def extra_js_urls(datasette: Any, database: str | None) -> list[str]:
-    return _static_urls(datasette, database, "datasette.js")
+    return _static_urls(datasette, database, "zone.js", "datasette.js")
 
 
 @hookimpl

@@ -3,9 +3,6 @@
   const root = document.documentElement;
   const all = (selector) => [...document.querySelectorAll(selector)];
 
-  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  if (zone) document.cookie = `trace_index_tz=${zone}; path=/; max-age=31536000; samesite=lax`;
-
   for (const element of all("[data-needs-script]")) element.hidden = false;
 
   document.addEventListener("change", ({ target }) => {

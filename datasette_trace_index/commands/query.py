@@ -13,7 +13,7 @@ from ..queries.catalog import save_query
 from ..queries.errors import BadParameter
 from ..queries.macros import expand
 from ..queries.query import NAME
-from ..queries.running import ALL_ROWS, find_query, limits_itself, run
+from ..queries.running import ALL_ROWS, find_query, limits_itself, run, typed_filters
 from .options import db_option, json_option
 from .output import echo, echo_json, say
 from .packs import load_packs, queries_option
@@ -96,10 +96,7 @@ def _print_result(
         # One more than is printed, so that a cut is seen and said.
         parameters["limit"] = str(limit + 1)
     with TraceIndex(index) as traces, traces.reading() as db:
-        if expand("{{folder(:project)}}") in sql:
-            explain_empty(
-                db, traces.filters(runtime=parameters.get("runtime"), project=parameters.get("project"))
-            )
+        explain_empty(db, traces.filters(**typed_filters(sql, parameters)))
     try:
         with closing(open_index(index)) as db, run(db, sql, parameters) as (columns, rows):
             print_rows(columns, rows, as_json=as_json, as_csv=as_csv, limit=limit)

@@ -14,15 +14,7 @@ from ..index.reading.search import Hit, Results
 from ..index.reading.times import format_time
 from .options import db_option, json_option
 from .output import echo, echo_json, inert, say
-from .selecting import (
-    complete_session,
-    explain_empty,
-    project_option,
-    runtime_option,
-    since_option,
-    tz_option,
-    until_option,
-)
+from .selecting import complete_session, explain_empty, filter_options
 
 
 class _TakesDashes(click.Command):
@@ -73,8 +65,7 @@ def _refuse_slip(ctx: click.Context, name: str, options: list[str]) -> None:
 @click.command(cls=_TakesDashes)
 @click.argument("text", nargs=-1, required=True)
 @db_option
-@runtime_option
-@project_option
+@filter_options
 @click.option(
     "--role",
     "roles",
@@ -83,9 +74,6 @@ def _refuse_slip(ctx: click.Context, name: str, options: list[str]) -> None:
     type=click.Choice(searching.ROLE_CHOICES),
     help="A role (human.request), its first part (human), conversation or tools. May be repeated.",
 )
-@since_option
-@until_option
-@tz_option
 @click.option(
     "--session", metavar="SESSION", shell_complete=complete_session, help="Only it and its subagents."
 )

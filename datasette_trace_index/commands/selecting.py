@@ -4,18 +4,20 @@ import re
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from typing import Any, TypeVar
 
 import click
 
 from ..errors import TraceIndexError
 from ..index.opening import open_index
-from ..index.reading.filters import Filters
+from ..index.reading.filters import SELECTORS, Filters
 from ..index.reading.sessions import starting_with
 from ..index.reading.times import BadTime, parse_day, zone_named
 from ..index.storage.sql import column
 from .output import inert, say
 
 _Completer = Callable[[click.Context, click.Parameter, str], list[str]]
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 _MOST_COMPLETIONS = 200
 _PLAIN_WORD = re.compile(r"[\w./:-]+")
 
@@ -66,27 +68,24 @@ complete_session = _from_index(
     lambda db, prefix: [session.native_id for session in starting_with(db, prefix)]
 )
 
-runtime_option = click.option(
-    "--runtime",
-    metavar="NAME",
-    shell_complete=_from_index(lambda db, _: runtimes_in(db)),
-    help="Only this Runtime, by the name that `status` lists.",
-)
-project_option = click.option(
-    "--project",
-    metavar="PATH|NAME",
-    shell_complete=lambda ctx, param, incomplete: click.Path(file_okay=False).shell_complete(
-        ctx, param, incomplete
-    ),
-    help="A repository with its worktrees, or a folder with all beneath it.",
-)
-since_option = click.option(
+_COMPLETERS: dict[str, Any] = {
+    "runtime": _from_index(lambda db, _: runtimes_in(db)),
+    "project": click.Path(file_okay=False).shell_complete,
+}
+_SELECTOR_OPTIONS = {
+    name: click.option(
+        f"--{name}", metavar=selector.metavar, help=selector.description, shell_complete=_COMPLETERS.get(name)
+    )
+    for name, selector in SELECTORS.items()
+}
+project_option = _SELECTOR_OPTIONS["project"]
+_since_option = click.option(
     "--since",
     metavar="DAY",
     callback=_readable_by(parse_day),
     help="From this day: 2026-03-02, yesterday, 7d.",
 )
-until_option = click.option(
+_until_option = click.option(
     "--until", metavar="DAY", callback=_readable_by(parse_day), help="Up to and including this day."
 )
 tz_option = click.option(
@@ -95,3 +94,10 @@ tz_option = click.option(
     callback=_readable_by(zone_named),
     help="The zone of days and times: Asia/Tokyo, +09:00. Default: local.",
 )
+
+
+def filter_options(command: _Command) -> _Command:
+    """Every member of `Filters`, for a command that takes `**selection`."""
+    for option in reversed([*_SELECTOR_OPTIONS.values(), _since_option, _until_option, tz_option]):
+        command = option(command)
+    return command

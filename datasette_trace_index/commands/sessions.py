@@ -14,7 +14,7 @@ from ..index.reading.sessions import short_id
 from ..index.reading.times import format_time, zone_label
 from .options import db_option, json_option
 from .output import counted, say
-from .selecting import explain_empty, project_option, runtime_option, since_option, tz_option, until_option
+from .selecting import explain_empty, filter_options
 from .tables import csv_option, print_rows
 
 _BRIEF = ("session", "runtime", "active", "project", "loops", "usd", "name")
@@ -22,11 +22,7 @@ _BRIEF = ("session", "runtime", "active", "project", "loops", "usd", "name")
 
 @click.command()
 @db_option
-@runtime_option
-@project_option
-@since_option
-@until_option
-@tz_option
+@filter_options
 @click.option("--sort", type=click.Choice(SORTS), default=SORTS[0], show_default=True, help="Greatest first.")
 @click.option("--reverse", is_flag=True, help="Least first.")
 @click.option("--housekeeping", is_flag=True, help="Also those that a Runtime ran for itself.")
@@ -53,7 +49,8 @@ def sessions(
 ) -> None:
     """List Sessions, each followed by its subagents and forks.
 
-    The cost shown takes those in; a + after it means that some calls have no known price.
+    A cost takes in the subagents, and only calls on the selected days. A + after it means that
+    some calls have no known price.
 
     \b
         trace-index sessions --project . --since 7d

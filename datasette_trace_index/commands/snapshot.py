@@ -17,7 +17,7 @@ from .options import db_option, json_option
 from .output import counted, echo, echo_json, inert, say, write_new
 from .packs import queries_option
 from .review import review_options, run_review
-from .selecting import complete_session, project_option, runtime_option, since_option, tz_option, until_option
+from .selecting import complete_session, filter_options
 
 if TYPE_CHECKING:
     from ..snapshot.report import Report
@@ -42,11 +42,7 @@ _KINDS = {
     shell_complete=complete_session,
     help="A Session. Can be repeated.",
 )
-@runtime_option
-@project_option
-@since_option
-@until_option
-@tz_option
+@filter_options
 @click.option("--all", is_flag=True, help="Every Session.")
 @click.option(
     "--redact",

@@ -1,7 +1,7 @@
 """Running a canned query by its name, or SQL as it was typed, for the command and the library alike."""
 
-import os
 import sqlite3
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,13 +9,14 @@ from typing import Any
 from warnings import warn
 
 from ..errors import NotFound
-from ..index.reading.times import parse_day
+from ..index.reading.filters import SELECTORS, Filters
 from ..index.storage.database import is_damage
 from .catalog import builtin_queries, load_queries
 from .errors import BadParameter, BadQuery
 from .macros import expand
 from .query import NAME, Query, parameter_names
 from .readonly import ReadOnlySql
+from .zones import add_zone_modifiers
 
 ALL_ROWS = 1 << 62
 Rows = Iterator[tuple[Any, ...]]
@@ -47,9 +48,13 @@ def limits_itself(sql: str) -> bool:
 @contextmanager
 def run(db: sqlite3.Connection, sql: str, given: Mapping[str, object]) -> Iterator[tuple[list[str], Rows]]:
     """The columns, and the rows as they are asked for: all of them, unless a `limit` is given."""
+    parameters = _parameters(sql, given)
+    parameters |= as_indexed(db, sql, parameters, follow_links=True)
+    if parameters.get("tz"):
+        add_zone_modifiers(db)
     guarded = ReadOnlySql(db)
     try:
-        cursor = guarded.execute(sql, _parameters(sql, given))
+        cursor = guarded.execute(sql, parameters)
         if cursor.description is None:
             raise BadQuery("The SQL holds no SELECT.")
         yield [column[0] for column in cursor.description], cursor
@@ -63,7 +68,7 @@ def run(db: sqlite3.Connection, sql: str, given: Mapping[str, object]) -> Iterat
 
 
 def _parameters(sql: str, given: Mapping[str, object]) -> dict[str, Any]:
-    """One that is not given is '', as in Datasette. The shared filters take `7d` and `.` too."""
+    """One that is not given is '', as in Datasette."""
     parameters: dict[str, Any] = dict.fromkeys(parameter_names(sql), "")
     for name, value in given.items():
         if name not in parameters:
@@ -73,13 +78,30 @@ def _parameters(sql: str, given: Mapping[str, object]) -> dict[str, Any]:
         parameters[name] = str(value).encode(errors="replace").decode() if is_text else value
     if limits_itself(sql) and not parameters["limit"]:
         parameters["limit"] = str(ALL_ROWS)
-    for name in ("since", "until"):
-        if parameters.get(name) and expand("{{midnight(since, 0)}}") in sql:
-            parameters[name] = parse_day(parameters[name]).isoformat()
-    folder = str(parameters.get("project", ""))
-    if folder.replace("\\", "/").split("/")[0] in (".", "..", "~") and expand("{{folder(:project)}}") in sql:
-        parameters["project"] = os.path.abspath(os.path.expanduser(folder))
     return parameters
+
+
+def as_indexed(
+    db: sqlite3.Connection, sql: str, given: Mapping[str, object], follow_links: bool
+) -> dict[str, str]:
+    """The filters, words and paths among the parameters, spelled as the index has them."""
+    composed = {
+        name: unicodedata.normalize("NFC", str(given[name]))
+        for name in parameter_names(sql)
+        for macro in ("words", "typed_path")
+        if given.get(name) and expand(f"{{{{{macro}({name})}}}}") in sql
+    }
+    return composed | Filters(**typed_filters(sql, given), follow_links=follow_links).parameters(db)
+
+
+def typed_filters(sql: str, given: Mapping[str, object]) -> dict[str, str]:
+    """Those of the given parameters that are shared filters. Other SQL may have a `:since` of its own."""
+    uses = {name: selector.sql for name, selector in SELECTORS.items()} | {
+        "since": expand("{{midnight(since, 0)}}"),
+        "until": expand("{{midnight(until, 1)}}"),
+        "tz": "' || :tz",
+    }
+    return {name: str(given[name]) for name, use in uses.items() if given.get(name) and use in sql}
 
 
 def _suggestion(typed: str, names: Collection[str]) -> str:

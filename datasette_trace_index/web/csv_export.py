@@ -1,34 +1,98 @@
-"""Datasette's own CSV export of an index, with formulas turned into text."""
+"""CSV from an index: formulas become text, and a query gives every row."""
 
+import csv
+import io
 import re
+import sqlite3
+from collections.abc import Iterable, Sequence
 from typing import Any
+from urllib.parse import parse_qsl
 
+from datasette.utils import sqlite_timelimit
+from datasette.utils.asgi import Response
+
+from ..errors import TraceIndexError
+from ..queries.query import parameter_names
 from ..render.spreadsheets import as_text
 from .guard import App, Scope
+from .query_filters import addressed_query
 from .served import addressed, known_index
 
 _CELL = re.compile(r'"((?:[^"]++|"")*+)"|[^,\r\n]++')
+_SQL_PATHS = (".csv", "/-/query.csv")
 
 
-def without_formulas(datasette: Any, app: App) -> App:
+def as_csv(rows: Iterable[Sequence[object]], most_mb: int = 0) -> bytes:
+    out = io.StringIO()
+    writer = csv.writer(out)
+    for row in rows:
+        writer.writerow(as_text(cell) if isinstance(cell, str) else _plain(cell) for cell in row)
+        if most_mb and out.tell() > most_mb << 20:
+            raise TraceIndexError(f"it is over {most_mb} MB, the setting max_csv_mb")
+    return out.getvalue().encode(errors="replace")
+
+
+def _plain(cell: object) -> object:
+    return cell.hex() if isinstance(cell, bytes) else cell
+
+
+def with_whole_csv(datasette: Any, app: App) -> App:
+    """Datasette cuts a query's CSV at max_returned_rows, and does not say so."""
+
     async def exported(scope: Scope, receive: Any, send: Any) -> None:
-        database = addressed(datasette, scope)[0] if scope.get("path", "").endswith(".csv") else None
-        is_csv = False
+        database, query, _ = addressed_query(datasette, scope)
+        if not (database and known_index(database) and scope["path"].endswith(".csv")):
+            return await app(scope, receive, send)
+        given = dict(reversed(parse_qsl(scope["query_string"].decode("latin-1"))))
+        is_sql = addressed(datasette, scope)[1] in _SQL_PATHS
+        sql = query.sql if query else given.get("sql", "") if is_sql else ""
+        # Where the owner has turned streaming off, one page of rows is all that a visitor may take.
+        if not (sql and datasette.setting("allow_csv_stream")):
+            return await _without_formulas(app, scope, receive, send)
+        # Datasette answers first, so that it is the one to decide who may run this.
+        messages: list[dict[str, Any]] = []
 
-        async def send_as_text(message: dict[str, Any]) -> None:
-            nonlocal is_csv
-            if message["type"] == "http.response.start":
-                is_csv = any(
-                    value.startswith((b"text/csv", b"text/plain")) for _, value in message["headers"]
+        async def hold(message: dict[str, Any]) -> None:
+            messages.append(message)
+
+        await _without_formulas(app, scope, receive, hold)
+        if messages[0]["status"] == 200 and len(messages) > datasette.max_returned_rows:
+            try:
+                body = await database.execute_fn(lambda db: _every_row(datasette, db, sql, given))
+            except (TraceIndexError, sqlite3.Error) as error:
+                refusal = (
+                    f"The whole CSV cannot be sent: {error}. `trace-index query --csv` has no such limit."
                 )
-            elif is_csv and message.get("body"):
-                # Datasette sends each row as a message of its own.
-                message = {**message, "body": _CELL.sub(_defused, message["body"].decode()).encode()}
+                await Response.text(refusal, status=400).asgi_send(send)
+                return None
+            messages[1:] = [{"type": "http.response.body", "body": body}]
+        for message in messages:
             await send(message)
-
-        await app(scope, receive, send_as_text if database and known_index(database) else send)
+        return None
 
     return exported
+
+
+def _every_row(datasette: Any, db: sqlite3.Connection, sql: str, given: dict[str, str]) -> bytes:
+    with sqlite_timelimit(db, datasette.sql_time_limit_ms):
+        rows = db.execute(sql, {name: given.get(name, "") for name in parameter_names(sql)})
+        header = [] if given.get("_header") == "off" else [[column[0] for column in rows.description]]
+        return as_csv(header) + as_csv(rows, datasette.setting("max_csv_mb"))
+
+
+async def _without_formulas(app: App, scope: Scope, receive: Any, send: Any) -> None:
+    is_csv = False
+
+    async def send_as_text(message: dict[str, Any]) -> None:
+        nonlocal is_csv
+        if message["type"] == "http.response.start":
+            is_csv = any(value.startswith((b"text/csv", b"text/plain")) for _, value in message["headers"])
+        elif is_csv and message.get("body"):
+            # Datasette sends each row as a message of its own.
+            message = {**message, "body": _CELL.sub(_defused, message["body"].decode()).encode()}
+        await send(message)
+
+    await app(scope, receive, send_as_text)
 
 
 def _defused(cell: re.Match[str]) -> str:

@@ -8,8 +8,10 @@ from jinja2 import ChoiceLoader, DictLoader, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
+from ..index.reading.filters import filter_problem
 from ..queries import Query
 from ..queries.macros import DEFAULT_LIMIT, RAISED
+from ..queries.running import typed_filters
 from ..render.page import Frame, render_page
 from .datasette_lines import jinja_environment
 from .result_chart import result_chart
@@ -46,11 +48,13 @@ def _additions(context: Context, urls: Urls, query: Query | None) -> str:
     sql = (context.get("query") or {}).get("sql", "")
     is_offered = context.get("editable") and sql and not context.get("error")
     rows = context.get("display_rows") or []
-    limit = context.get("named_parameter_values", {}).get("limit")
+    given = context.get("named_parameter_values", {})
+    limit = given.get("limit")
     return render_page(
         "query_additions.html",
         Frame(urls),
         query=query,
+        problem=filter_problem(typed_filters(query.sql, given)) if query else None,
         entry=pack_entry("my_query", sql) if is_offered else None,
         chart=result_chart(context.get("columns") or [], rows),
         is_at_limit=limit is not None and str(len(rows)) == (limit or str(DEFAULT_LIMIT)),

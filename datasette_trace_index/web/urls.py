@@ -25,8 +25,8 @@ class Urls(Links):
         self._path, self._args = path, args or {}
 
     def page(self, path: str, /, **query: object) -> str:
-        """Any page, by its path under /<database>/-/traces."""
-        return self._root + path + _query(query)
+        """Any page, by its path under /<database>/-/traces. A zone that was asked for goes along."""
+        return self._root + path + _query({"tz": self._args.get("tz"), **query})
 
     def here(self, /, **changes: object) -> str:
         """The current page, with some arguments changed."""

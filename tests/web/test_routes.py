@@ -117,7 +117,6 @@ def test_any_native_id_has_an_address(index, folder, native_id):
         ("/verify/claude/zzz", 404, "no Session"),
         ("/go/blob/999", 404, "No Item"),
         ("/files?offset=-1", 400, "whole number"),
-        ("/usage?since=soon", 400, "is no day"),
         ("/usage?tz=Mars/Base", 400, "no time zone"),
     ],
 )

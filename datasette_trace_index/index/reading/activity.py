@@ -38,8 +38,8 @@ def activity(db: sqlite3.Connection, filters: Filters) -> dict[Period, int]:
 
 
 def filter_choices(db: sqlite3.Connection) -> tuple[list[str], list[str]]:
-    """Every Runtime; and the projects, those with most Sessions first."""
-    rows = db.execute("SELECT project, runtime, count(*) FROM _sessions GROUP BY 1, 2").fetchall()
+    """Every Runtime; and the `project_key`s, those with most Sessions first."""
+    rows = db.execute("SELECT project_key, runtime, count(*) FROM _sessions GROUP BY 1, 2").fetchall()
     sessions: Counter[str] = Counter()
     for project, _, number in rows:
         sessions[project] += number

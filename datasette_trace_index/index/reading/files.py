@@ -1,24 +1,17 @@
 """Which Sessions read or changed a file, however each of them spelled its path."""
 
-import posixpath
-import re
 import sqlite3
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from ...model.paths import path_key, resolve_path
 from ..storage.sql import IDS, id_list
 from .filters import Condition, Filters, all_of, storable
 from .sessions import SessionSummary, sessions_by_id
 
-_ABSOLUTE = re.compile(r"/|~(/|$)|[A-Za-z]:/")
-_WINDOWS = re.compile(r"[A-Za-z]:[/\\]|\\\\|//")
 _RECENT_CHANGES = 2000
-# What `resolve` takes, of touches `t`, their Items `i` and Sessions `s`.
-PATH_AND_DIRECTORY = """t.path, CASE WHEN t.path NOT LIKE '/%'
-    THEN coalesce(json_extract(i.value, '$.working_directory'), s.working_directory) END"""
 
 
 class _Row(NamedTuple):
@@ -58,7 +51,7 @@ class SessionTouches(Struct):
 
 
 class History(Struct):
-    """Newest first. `sessions` holds one page of the `total` touches."""
+    """Newest first. `sessions` holds one page of the `total` touches, and `files` counts all of them."""
 
     files: list[File]
     sessions: list[SessionTouches]
@@ -69,63 +62,44 @@ def file_history(
     db: sqlite3.Connection, typed: str, filters: Filters, *, changes_only: bool, limit: int, offset: int
 ) -> History:
     """`typed` is a whole path, or else the end of one, or else any part of one."""
-    conditions = _conditions(db, filters, changes_only)
-    typed = storable(typed).strip()
-    wanted = path_key(resolve(typed, None))
-    # Every spelling of a path has its last part, and looking for that needs no other table.
-    named = _rows(db, [*conditions, ("instr(lower(t.path), lower(?))", [wanted.rpartition("/")[2]])])
-    if _ABSOLUTE.match(wanted):
-        rows = [row for row in named if path_key(row.file) == wanted]
-    else:
-        rows = [
-            row
-            for row in named
-            if path_key(f"/{row.file}", row.file).endswith(path_key(f"/{wanted}", row.file))
-        ]
+    selected = filters.where(db, "t.occurred_at")
+    wanted = resolve_path(storable(typed).strip())
+    ends_with = ends_with_sql("t.resolved_path", "?")
+    rows = _rows(db, [(ends_with, [wanted] * 3), selected])
     if not rows:
-        part = typed.replace("\\", "/").lower()
-        rows = [row for row in _rows(db, conditions) if part in row.file.lower()]
-    return History(_files(rows), _by_session(db, rows[offset : offset + limit]), len(rows))
+        rows = [row for row in _rows(db, [selected]) if wanted.lower() in row.file.lower()]
+    shown = [row for row in rows if row.action != "read" and not row.failed] if changes_only else rows
+    return History(_files(rows), _by_session(db, shown[offset : offset + limit]), len(shown))
 
 
 def recently_changed(db: sqlite3.Connection, filters: Filters) -> list[File]:
     """Counts are of the latest changes only."""
-    return _files(_rows(db, _conditions(db, filters, changes_only=True), _RECENT_CHANGES))
+    changes: Condition = "t.action != 'read' AND t.failed IS NOT 1", []
+    return _files(_rows(db, [filters.where(db, "t.occurred_at"), changes], _RECENT_CHANGES))
 
 
-@lru_cache(maxsize=4096)
-def resolve(path: str, directory: str | None) -> str:
-    """With forward slashes, and absolute if the directory is known. The disk is not asked."""
-    path = path.replace("\\", "/")
-    if directory and not _ABSOLUTE.match(path):
-        path = posixpath.join(directory.replace("\\", "/"), path)
-    return posixpath.normpath(path)
+def path_key_sql(path: str) -> str:
+    """`path_key` of a resolved path, as SQL."""
+    return f"iif({path} GLOB '?:*', lower({path}), {path})"
 
 
-def path_key(path: str, within: str | None = None) -> str:
-    """Windows paths are the same in any case."""
-    return path.lower() if _WINDOWS.match(within or path) else path
-
-
-def _conditions(db: sqlite3.Connection, filters: Filters, changes_only: bool) -> list[Condition]:
-    conditions = [filters.where(db, days=False)]
-    if span := filters.span:
-        conditions.append(("i.occurred_at >= ? AND i.occurred_at < ?", list(span)))
-    if changes_only:
-        conditions.append(("t.action != 'read' AND t.failed IS NOT 1", []))
-    return conditions
+def ends_with_sql(path: str, typed: str) -> str:
+    """Whether a resolved path is the typed one, or has it as its last parts."""
+    key = path_key_sql(path)
+    return (
+        f"substr('/' || {key}, -1 - length({typed})) = '/' || iif({path} GLOB '?:*', lower({typed}), {typed})"
+    )
 
 
 def _rows(db: sqlite3.Connection, conditions: list[Condition], limit: int = -1) -> list[_Row]:
     where, parameters = all_of(conditions)
     rows = db.execute(
-        f"""SELECT {PATH_AND_DIRECTORY},
-                   t.item_id, i.session_id, i.occurred_at, t.action, t.failed, s.project
-            FROM file_touches t CROSS JOIN _items i USING (item_id) CROSS JOIN _sessions s ON s.session_id = i.session_id
-            WHERE {where} ORDER BY i.occurred_at DESC, t.item_id DESC LIMIT ?""",
+        f"""SELECT t.resolved_path, t.item_id, t.session_id, t.occurred_at, t.action, t.failed, s.project
+            FROM file_touches t CROSS JOIN _sessions s USING (session_id)
+            WHERE {where} ORDER BY t.occurred_at DESC, t.item_id DESC LIMIT ?""",
         [*parameters, limit],
     )
-    return [_Row(resolve(path, directory), *rest) for path, directory, *rest in rows]
+    return [_Row(*row) for row in rows]
 
 
 def _files(rows: Iterable[_Row]) -> list[File]:

@@ -1,24 +1,52 @@
-"""Selecting Sessions by Runtime, project and day."""
+"""Selecting Sessions, for commands, pages, the library and canned queries alike.
+
+To add a filter, give it an entry in `SELECTORS` and a member of `Filters`. The commands' options, the
+pages' arguments and the queries' parameters all follow from those.
+"""
 
 import sqlite3
+from collections.abc import Callable, Mapping
 from datetime import tzinfo
+from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import Struct
 
 from ...model.semantic import MAX_INTEGER
-from ..storage.sql import IDS, column
-from .projects import project_folders
+from ..storage.sql import column
+from .projects import project_name
 from .times import BadTime, day_span, parse_day, zone_named
 
 Condition = tuple[str, list[object]]
 
 
-class Filters(Struct, frozen=True):
+class Selector(NamedTuple):
+    metavar: str
+    description: str
+    sql: str  # gives the Sessions from the public relations; its one parameter has the filter's name
+
+
+SELECTORS = {
+    "project": Selector(
+        "PATH|NAME",
+        "A repository with its clones and worktrees, or a folder with all beneath it.",
+        # Datasette's Format SQL breaks a backslash in quotes, hence char(92).
+        "SELECT session_id FROM project_names WHERE name =\n"
+        "        rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')",
+    ),
+    "runtime": Selector(
+        "NAME",
+        "One Runtime, by its name in the relations.",
+        "SELECT session_id FROM sessions WHERE runtime = lower(:runtime)",
+    ),
+}
+NAMES = (*SELECTORS, "since", "until", "tz")
+
+
+class Filters(Struct, frozen=True, kw_only=True):
     """As typed; an empty member selects everything. A day or zone that cannot be read raises `BadTime`."""
 
-    runtime: str | None = None
     project: str | None = None
+    runtime: str | None = None
     since: str | None = None
     until: str | None = None
     tz: str | None = None
@@ -45,25 +73,61 @@ class Filters(Struct, frozen=True):
             day_span(parse_day(self.until, zone), zone)[1] if self.until else MAX_INTEGER,
         )
 
-    def where(self, db: sqlite3.Connection, alias: str = "s", *, days: bool = True) -> Condition:
-        """A condition on `_sessions AS alias`, and its `?` parameters.
+    def parameters(self, db: sqlite3.Connection) -> dict[str, str]:
+        """Those that were given, as SQL takes them: `7d` is a date, and `.` a name in `project_names`."""
+        given = {name: storable(typed) for name in NAMES if (typed := getattr(self, name))}
+        if "project" in given:
+            given["project"] = project_name(db, given["project"], self.follow_links)
+        for name in given.keys() & {"since", "until"}:
+            given[name] = parse_day(given[name], self.zone).isoformat()
+        return given
 
-        Pass `days=False` to apply `span` to rows that have a time of their own.
+    def where(self, db: sqlite3.Connection, time: str | None = None) -> Condition:
+        """A condition on `_sessions s`, and its `?` parameters.
+
+        The days apply to the column `time`, or with none select the Sessions that were active then.
         """
-        conditions: list[Condition] = []
-        if self.runtime:
-            conditions.append((f"{alias}.runtime = ?", [storable(self.runtime).strip().lower()]))
-        if self.project:
-            folders = project_folders(db, storable(self.project), self.follow_links)
-            sql = f"{alias}.project IN {IDS} OR {alias}.working_directory IN {IDS}"
-            conditions.append((sql, [msgspec.json.encode(names).decode() for names in folders]))
-        if days and (span := self.span):
-            conditions.append(_active(alias, *span))
+        conditions = self.selectors(db)
+        if span := self.span:
+            start, end = span
+
+            def during(time: str) -> str:
+                return f"{time} >= {start} AND {time} < {end}"
+
+            # Most Sessions lie wholly outside the days, and so need not be read.
+            overlaps = f"s.last_active_at >= {start} AND ifnull(s.created_at, {start}) < {end}"
+            conditions.append((during(time) if time else f"{overlaps} AND {was_active('s', during)}", []))
         return all_of(conditions)
+
+    def selectors(self, db: sqlite3.Connection) -> list[Condition]:
+        """The conditions on `_sessions s` that are not about days."""
+        return [
+            (f"+s.session_id IN ({sql.replace(f':{name}', '?')})", [value] * sql.count(f":{name}"))
+            for name, value in self.parameters(db).items()
+            if name in SELECTORS and (sql := SELECTORS[name].sql)
+        ]
 
     def session_ids(self, db: sqlite3.Connection) -> list[int]:
         sql, parameters = self.where(db)
         return column(db, f"SELECT session_id FROM _sessions s WHERE {sql} ORDER BY 1", *parameters)
+
+
+def filter_problem(typed: Mapping[str, Any]) -> str | None:
+    """What is wrong with these members of `Filters`, for a form to say."""
+    try:
+        Filters(**typed)
+    except BadTime as error:
+        return str(error)
+    return None
+
+
+def was_active(session: str, during: Callable[[str], str]) -> str:
+    """Whether a row of `sessions` did anything of its own at a time that `during` accepts."""
+    return f"""EXISTS (SELECT 1 FROM (
+        SELECT {session}.last_active_at AS at
+        UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = {session}.session_id
+        UNION ALL SELECT occurred_at FROM timeline WHERE session_id = {session}.session_id AND NOT inherited
+    ) WHERE {during("at")})"""
 
 
 def all_of(conditions: list[Condition]) -> Condition:
@@ -74,12 +138,3 @@ def all_of(conditions: list[Condition]) -> Condition:
 def storable(typed: str) -> str:
     """Arguments can hold bytes that are not UTF-8, and URLs can hold NUL. SQLite takes neither."""
     return typed.encode(errors="replace").decode().replace("\0", " ")
-
-
-def _active(s: str, start: int, end: int) -> Condition:
-    """Only for a Session that outlasts the days do its Items have to say whether it was idle then."""
-    sql = f"""{s}.last_active_at >= {start} AND coalesce({s}.created_at, {start}) < {end} AND (
-        {s}.last_active_at < {end} OR ({s}.created_at >= {start} AND {s}.forked_native_id IS NULL) OR EXISTS (
-            SELECT 1 FROM _items own WHERE own.session_id = {s}.session_id AND NOT own.inherited
-            AND own.occurred_at >= {start} AND own.occurred_at < {end}))"""
-    return sql, []

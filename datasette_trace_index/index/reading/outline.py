@@ -7,10 +7,7 @@ from msgspec import Struct
 
 from ...model.paths import path_key
 from ..storage.sql import IDS, id_list, scalar
-from .transcript import IS_REQUEST
 
-# A Loop's request is among its first Items, after any text that the Runtime injected.
-_OPENING_ITEMS = 40
 _REQUEST_CHARACTERS = 300
 _NAMED_FILES = 4
 _DID_NOT_FAIL = "NOT EXISTS (SELECT 1 FROM _items WHERE call_item_id = i.item_id AND failed)"
@@ -80,10 +77,10 @@ def _lines(db: sqlite3.Connection, condition: str, *parameters: object) -> list[
         f"""SELECT l.loop_id, l.position, coalesce(l.started_at, first.occurred_at), l.outcome, l.model,
                    l.inherited, first.item_id, first.abandoned,
                    (SELECT substr(text, 1, {_REQUEST_CHARACTERS}) FROM _blobs WHERE blob_id = first.blob_id)
-            FROM _loops l LEFT JOIN _items first ON first.item_id = (
-                SELECT item_id FROM (SELECT item_id, session_id, role, peer, position FROM _items
-                                     WHERE loop_id = l.loop_id AND twin_of IS NULL LIMIT {_OPENING_ITEMS}) i
-                ORDER BY {IS_REQUEST} DESC, role GLOB 'runtime.*', position LIMIT 1)
+            FROM _loops l LEFT JOIN _items first ON first.item_id = coalesce(
+                (SELECT request_item_id FROM loops WHERE loop_id = l.loop_id),
+                (SELECT item_id FROM _items WHERE loop_id = l.loop_id AND twin_of IS NULL
+                 ORDER BY role GLOB 'runtime.*', position LIMIT 1))
             WHERE {condition} AND l.twin_of IS NULL ORDER BY l.position""",
         parameters,
     )
@@ -97,7 +94,7 @@ def _lines(db: sqlite3.Connection, condition: str, *parameters: object) -> list[
 
 def _tally(db: sqlite3.Connection, loop_id: int) -> Tally:
     calls, failures, duration_ms, cost_usd = db.execute(
-        """SELECT total(role GLOB 'agent.tool_call*'), total(failed),
+        """SELECT total(role GLOB 'agent.tool_call*'), total(failed AND NOT benign),
                   max(CASE WHEN role NOT GLOB 'runtime.*' THEN occurred_at END)
                   - min(CASE WHEN role NOT GLOB 'runtime.*' THEN occurred_at END),
                   (SELECT sum(cost_usd) FROM _calls WHERE loop_id = ?1 AND twin_of IS NULL AND NOT inherited)

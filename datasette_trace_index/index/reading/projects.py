@@ -1,80 +1,35 @@
-"""Which recorded folders a typed project stands for."""
+"""Which name in `project_names` a typed project stands for."""
 
 import os
-import re
 import sqlite3
-import unicodedata
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterator
 
-_WINDOWS = re.compile(r"[A-Za-z]:(?:/|$)|//")
-_INNER_WORKTREE = re.compile(r"/(?:\.claude/worktrees|\.worktrees)/[^/]+/$")
-
-
-class _Place(NamedTuple):
-    project: str
-    directory: str
-    repository: str
-    recorded_directory: str | None
-    recorded_project: str | None
-
-    @property
-    def is_worktree(self) -> bool:
-        return not self.directory.startswith(self.project) or bool(_INNER_WORKTREE.search(self.directory))
+from ...model.paths import is_absolute, path_key
+from ...model.repositories import repository_key
+from ...sources.checkouts import find_checkout
+from ..storage.sql import scalar
 
 
-def project_folders(db: sqlite3.Connection, typed: str, follow_links: bool) -> tuple[list[str], list[str]]:
-    """The values of `project`, and those of `working_directory`, that select its Sessions."""
-    rows = db.execute("SELECT DISTINCT project, working_directory, repository FROM _sessions")
-    places = [
-        _Place(_folder(project), _folder(directory or project), _name(url or ""), directory, project)
-        for project, directory, url in rows
-        if project
-    ]
-    name = _name(typed)
-    readings: list[Callable[[], set[str]]] = [lambda: _as_paths(typed, follow_links)]
-    is_absolute = typed.startswith(("/", "\\")) or _WINDOWS.match(_folder(typed))
-    if name.strip("/") and not is_absolute:
-        readings += [
-            lambda: {p.project for p in places if p.repository.endswith(name) or _is_named(p.project, name)},
-            lambda: {p.project for p in places if _tail(p.repository) == _tail(name) and ":" in typed},
-            lambda: {p.directory for p in places if _is_named(p.directory, name)},
-        ]
-    for reading in readings:
-        folders = reading()
-        folders |= {place.project for place in places if place.directory in folders and place.is_worktree}
-        roots = tuple(folders)
-        projects = {p.recorded_project for p in places if p.project.startswith(roots)}
-        directories = {p.recorded_directory for p in places if p.directory.startswith(roots)}
-        if projects or directories:
-            return sorted(filter(None, projects)), sorted(filter(None, directories))
-    return [], []
+def project_name(db: sqlite3.Connection, typed: str, may_read_disk: bool) -> str:
+    """The first reading that selects any Session; with none, what was typed."""
+    known = "SELECT 1 FROM project_names WHERE name = rtrim(?, '/') LIMIT 1"
+    return next((name for name in _readings(typed, may_read_disk) if scalar(db, known, name)), typed)
 
 
-def _as_paths(typed: str, follow_links: bool) -> set[str]:
-    """As typed, since it can be another machine's path, and as this machine reads it."""
+def _readings(typed: str, may_read_disk: bool) -> Iterator[str]:
     here = os.path.expanduser("~") + typed[1:] if typed[:2] in ("~", "~/", "~\\") else typed
-    paths = {typed, os.path.abspath(here.replace("\\", "/"))}
-    if follow_links:
-        paths.add(os.path.realpath(here))
-    return set(map(_folder, paths))
-
-
-def _folder(path: str) -> str:
-    """One spelling of a folder, ending in a slash so that `app` is no prefix of `app2`."""
-    path = unicodedata.normalize("NFC", path).replace("\\", "/")
-    return (path.lower() if _WINDOWS.match(path) else path).rstrip("/") + "/"
-
-
-def _name(text: str) -> str:
-    """A name or a repository's address, between slashes."""
-    return f"/{_folder(text).lower().replace(':', '/').strip('/').removesuffix('.git')}/"
-
-
-def _is_named(folder: str, name: str) -> bool:
-    return f"/{folder.lower()}".endswith(name)
-
-
-def _tail(address: str) -> list[str]:
-    """Owner and name, which an SSH address and an HTTPS one share."""
-    return address.split("/")[-3:]
+    # As typed, since it can be another machine's path, and then as this machine reads it.
+    paths = [path_key(typed)] if is_absolute(typed) else []
+    paths.append(path_key(os.path.abspath(here.replace("\\", "/"))))
+    yield from paths
+    if may_read_disk:
+        real = os.path.realpath(here)
+        yield path_key(real)
+        # A clone in which no agent has run yet.
+        checkout = find_checkout(real)
+        if checkout and checkout.remote and os.path.lexists(os.path.join(real, ".git")):
+            yield checkout.remote
+    if not is_absolute(typed):
+        yield path_key(typed).lower()
+        if repository := repository_key(typed):
+            yield repository

@@ -3,9 +3,10 @@
 import re
 import sqlite3
 import time
+import unicodedata
 from collections.abc import Callable
 
-from ..storage.search_text import TERMINAL_ESCAPE, call_text
+from ..storage.search_text import TERMINAL_ESCAPE, call_text, narrowed
 from ..storage.stored_calls import decode_call
 from .terms import Terms
 
@@ -39,16 +40,21 @@ def text_of(db: sqlite3.Connection, item_id: int) -> str:
 
 def matcher(terms: Terms) -> Callable[[bool, bytes], bool]:
     """Most texts are turned away as bytes, for lack of a piece that has no other spelling."""
-    caseless = (
-        "".join(c if c.isascii() or c.lower() == c.upper() else " " for c in term.text)
-        for term in terms.wanted
+    plain = (
+        "".join(c if _has_one_spelling(c) else " " for c in narrowed(term.text)) for term in terms.wanted
     )
-    pieces = [piece.encode().lower() for text in caseless for piece in _UNESCAPED.findall(text)]
+    pieces = [piece.encode().lower() for text in plain for piece in _UNESCAPED.findall(text)]
     needle = max(pieces, key=len, default=b"")
 
     def matches(is_call: bool, content: bytes) -> bool:
-        # A colour can change in the middle of a word.
-        may_match = needle in content.lower() or (b"\\u001b" if is_call else b"\x1b") in content
+        # A colour can change in the middle of a word, and 0xEF opens the full-width form of any ASCII.
+        may_match = (
+            needle in content.lower() or (b"\\u001b" if is_call else b"\x1b") in content or 0xEF in content
+        )
         return may_match and terms.match(searched_text(is_call, content))
 
     return matches
+
+
+def _has_one_spelling(c: str) -> bool:
+    return c.isascii() or (c.lower() == c.upper() and unicodedata.is_normalized("NFD", c))

@@ -51,7 +51,7 @@ class Scope(Struct, frozen=True):
         return conditions, few
 
     def _sessions(self, db: sqlite3.Connection) -> Condition:
-        conditions = [self.filters.where(db, days=False)]
+        conditions = self.filters.selectors(db)
         if span := self.filters.span:
             conditions.append(("s.last_active_at >= ?", [span[0]]))
         for operator, session_id in ("IN", self.session_id), ("NOT IN", self.exclude_session_id):

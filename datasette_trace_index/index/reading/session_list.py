@@ -10,22 +10,25 @@ from msgspec.structs import asdict
 from ...errors import TraceIndexError
 from .filters import Filters
 from .sessions import SessionSummary, sessions_by_id
+from .usage import FIGURES
 
 # Each order's value for one Session, and how a tree's comes from its members'; else it is the head's.
 _ORDERS: dict[str, tuple[str, Callable[[Iterable[float]], float] | None]] = {
-    "recent": ("last_active_at", max),
-    "created": ("created_at", None),
-    "cost": ("cost_usd", sum),
-    "length": ("items", None),
-    "failures": ("failures", None),
-    "duration": ("last_active_at - created_at", None),
+    "recent": ("s.last_active_at", max),
+    "created": ("s.created_at", None),
+    "cost": ("spent.cost_usd", sum),
+    "length": ("s.items", None),
+    "failures": ("s.failures", None),
+    "duration": ("s.last_active_at - s.created_at", None),
 }
 SORTS = tuple(_ORDERS)
 
 
 class ListedSession(SessionSummary):
+    """Its tokens and costs are of the model calls that the filters select, as on Usage."""
+
     depth: int = 0
-    # With everything under it, hidden housekeeping too. None if no call has a price.
+    # With its subagents, hidden housekeeping too, but not its forks. None if no call has a price.
     total_cost_usd: float | None = None
     total_unpriced_calls: int = 0
 
@@ -46,6 +49,17 @@ class SessionList(Struct):
     unpriced_calls: int
 
 
+class _Spend(Struct, gc=False, frozen=True):
+    input: int | None = None
+    cached: int | None = None
+    output: int | None = None
+    cost_usd: float | None = None
+    unpriced_calls: int = 0
+
+
+_SPEND = _Spend.__struct_fields__
+
+
 class _Node(Struct, gc=False):
     session_id: int
     parent_id: int | None
@@ -54,8 +68,7 @@ class _Node(Struct, gc=False):
     is_hidden: bool
     sort_value: float
     created_at: int
-    cost_usd: float | None
-    unpriced_calls: int
+    spend: _Spend = _Spend()
 
 
 def list_sessions(
@@ -68,11 +81,14 @@ def list_sessions(
     offset: int = 0,
     housekeeping: bool = False,
 ) -> SessionList:
-    """Greatest first. A Session comes with its subagents; one whose parent is not listed heads a tree."""
+    """Greatest first. A Session comes with its subagents; one whose parent is not listed heads a tree.
+
+    By cost, so does every fork: what it spends is its own.
+    """
     if sort not in _ORDERS:
         raise TraceIndexError(f"Sessions cannot be sorted by {sort!r}. Choose from {', '.join(SORTS)}.")
     value, combine = _ORDERS[sort]
-    nodes = _selected(db, filters or Filters(), value, housekeeping)
+    nodes = _selected(db, filters or Filters(), value, housekeeping, forks_apart=sort == "cost")
     forest = _Forest(nodes)
     sort_value = {head: nodes[head].sort_value for head in forest.heads}
     for head in forest.heads:
@@ -82,32 +98,41 @@ def list_sessions(
     walks = [list(forest.walk(head)) for head in heads]
     summaries = sessions_by_id(db, (node.session_id for walk in walks for node, _ in walk))
     hidden = sum(node.is_hidden for node in nodes.values())
-    costs = [node.cost_usd for node in nodes.values() if node.cost_usd is not None]
+    costs = [cost for node in nodes.values() if (cost := node.spend.cost_usd) is not None]
     return SessionList(
         trees=[_tree(walk, summaries) for walk in walks],
         total=len(forest.heads),
         sessions=len(nodes) - hidden,
         hidden_housekeeping=hidden,
         cost_usd=sum(costs) if costs else None,
-        unpriced_calls=sum(node.unpriced_calls for node in nodes.values()),
+        unpriced_calls=sum(node.spend.unpriced_calls for node in nodes.values()),
     )
 
 
-def _selected(db: sqlite3.Connection, filters: Filters, value: str, housekeeping: bool) -> dict[int, _Node]:
+def _selected(
+    db: sqlite3.Connection, filters: Filters, value: str, housekeeping: bool, *, forks_apart: bool
+) -> dict[int, _Node]:
     where, parameters = filters.where(db)
+    spent = "_sessions"
+    if span := filters.span:
+        spent = f"""(SELECT session_id, {", ".join(f"{FIGURES[name]} AS {name}" for name in _SPEND)} FROM model_calls c
+                     WHERE occurred_at >= {span[0]} AND occurred_at < {span[1]} GROUP BY session_id)"""
     rows = db.execute(
-        f"""SELECT session_id, parent_id, coalesce(parent_id, forked_id), {where}, housekeeping AND NOT ?,
-                   coalesce({value}, 0), coalesce(created_at, 0), cost_usd, coalesce(unpriced_calls, 0)
-            FROM _sessions s WHERE parent_id IS NOT NULL OR {where}""",
-        [*parameters, housekeeping, *parameters],
+        f"""SELECT s.session_id, s.parent_id, coalesce(s.parent_id, iif(?, NULL, s.forked_id)), {where},
+                   s.housekeeping AND NOT ?, coalesce({value}, 0), coalesce(s.created_at, 0),
+                   {", ".join(f"spent.{name}" for name in _SPEND)}
+            FROM _sessions s LEFT JOIN {spent} spent USING (session_id) WHERE s.parent_id IS NOT NULL OR {where}""",
+        [forks_apart, *parameters, housekeeping, *parameters],
     )
     nodes: dict[int, _Node] = {}
     others: dict[int | None, list[_Node]] = defaultdict(list)
     for row in rows:
-        node = _Node(*row)
+        node = _Node(*row[:7])
         if node.is_selected:
+            node.spend = node.spend if row[-1] is None else _Spend(*row[7:])
             nodes[node.session_id] = node
         else:
+            node.sort_value = 0
             others[node.parent_id].append(node)
     pending = list(others.keys() & nodes.keys())
     while pending:
@@ -156,13 +181,14 @@ class _Forest:
 def _tree(walk: list[tuple[_Node, int]], summaries: dict[int, SessionSummary]) -> SessionTree:
     listed: dict[int, ListedSession] = {}
     for node, depth in walk:
-        own = asdict(summaries[node.session_id])
+        own = asdict(summaries[node.session_id]) | asdict(node.spend)
         listed[node.session_id] = ListedSession(
-            **own, depth=depth, total_cost_usd=node.cost_usd, total_unpriced_calls=node.unpriced_calls
+            **own, depth=depth, total_cost_usd=own["cost_usd"], total_unpriced_calls=own["unpriced_calls"]
         )
     for node, _ in reversed(walk[1:]):
-        assert node.above is not None
-        child, parent = listed[node.session_id], listed[node.above]
+        if node.parent_id is None:
+            continue  # a fork
+        child, parent = listed[node.session_id], listed[node.parent_id]
         parent.total_unpriced_calls += child.total_unpriced_calls
         if child.total_cost_usd is not None:
             parent.total_cost_usd = (parent.total_cost_usd or 0) + child.total_cost_usd

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from heapq import merge
 from itertools import islice
 
 from ...errors import TraceIndexError
-from ..storage.search_text import CJK_RUN, as_words
+from ..storage.search_text import CJK_RUN, as_words, narrowed
 from .filters import storable
 
 MAX_CHARACTERS = 2000
@@ -17,6 +17,8 @@ Range = tuple[int, int]
 # Phones type curly quotes. A quote that closes no phrase is an ordinary character.
 _TERM = re.compile(r'(-?)["“](\s*[^"“”\s][^"“”]*)["”](?!\S)|(-(?=[^-\s]))?(\S+)')
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
+# A character with all that can be composed into it: accents, Hangul's vowels and finals, kana's voicing.
+_CLUSTER = re.compile(".[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*", re.DOTALL)
 _GAP = r"[\W_]+"
 
 
@@ -77,7 +79,7 @@ class Terms:
         if len(typed) > MAX_CHARACTERS:
             raise BadSearch(f"A search takes at most {MAX_CHARACTERS:,} characters. Try a part of this one.")
         self.inside_words = inside_words
-        parts = [(bool(m[1] or m[3]), m[2] or m[4]) for m in _TERM.finditer(storable(typed))]
+        parts = [(bool(m[1] or m[3]), m[2] or m[4]) for m in _TERM.finditer(_composed(storable(typed)))]
         if all(is_negated for is_negated, _ in parts):
             parts = [(False, f"-{text}") for _, text in parts]
         parts = list(dict.fromkeys(parts))
@@ -113,16 +115,18 @@ class Terms:
         return self._holds(text, lambda term: True)
 
     def _holds(self, text: str, is_open: Callable[[Term], bool]) -> bool:
-        folded = fold(text, self.inside_words)
+        folded = fold(_composed(text), self.inside_words)
         return all(term.is_in(folded) for term in filter(is_open, self.wanted)) and not any(
             term.is_in(folded) for term in filter(is_open, self.unwanted)
         )
 
     def ranges(self, text: str, most: int | None = None) -> list[Range]:
         """Where the wanted terms are, at `most` so often each; in order, and those that touch as one."""
-        folded = fold(text, self.inside_words)
+        composed, places = _composed_with_places(text)
+        folded = fold(composed, self.inside_words)
         joined: list[Range] = []
-        for start, end in merge(*(islice(term.ranges(folded), most) for term in self.wanted)):
+        for found in merge(*(islice(term.ranges(folded), most) for term in self.wanted)):
+            start, end = places[found[0]], places[found[1]]
             if joined and start <= joined[-1][1]:
                 joined[-1] = joined[-1][0], max(end, joined[-1][1])
             else:
@@ -141,7 +145,20 @@ def fold(text: str, keep_accents: bool) -> str:
         return text.lower()
     if not keep_accents:
         text = _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)
-    return text.replace("İ", "i").lower().replace("ς", "σ")
+    return narrowed(text).replace("İ", "i").lower().replace("ς", "σ")
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _composed_with_places(text: str) -> tuple[str, Sequence[int]]:
+    """And for each offset in the result, the one in `text`."""
+    if unicodedata.is_normalized("NFC", text):
+        return text, range(len(text) + 1)
+    clusters = [(found.start(), _composed(found[0])) for found in _CLUSTER.finditer(text)]
+    places = [start for start, cluster in clusters for _ in cluster]
+    return "".join(cluster for _, cluster in clusters), [*places, len(text)]
 
 
 def _is_inside_word(text: str, at: int) -> bool:

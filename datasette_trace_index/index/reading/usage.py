@@ -15,7 +15,7 @@ from .periods import Period, periods
 from .times import QUARTER_HOUR_MS, format_time
 
 NOT_STATED = "(not stated)"
-_FIGURES = {
+FIGURES = {
     "calls": "count(*)",
     "input": "sum(c.input)",
     "cached": "sum(c.cached)",
@@ -52,18 +52,16 @@ class Usage(Struct):
 
 
 class Selection(Struct, frozen=True):
-    """`model` and `exact_project` are names as `Usage` gives them."""
+    """`model` and `exact_project` are a `model_key` and a `project_key`."""
 
     filters: Filters
     model: str | None = None
     exact_project: str | None = None
 
     def where(self, db: sqlite3.Connection) -> Condition:
-        """On calls `c` and Sessions `s`, which may be the private tables or the public views."""
-        conditions = [self.filters.where(db, days=False)]
-        if span := self.filters.span:
-            conditions.append(("c.occurred_at >= ? AND c.occurred_at < ?", list(span)))
-        for column, name in ("c.model", self.model), ("s.project", self.exact_project):
+        """On calls `c` and Sessions `s`."""
+        conditions = [self.filters.where(db, "c.occurred_at")]
+        for column, name in ("c.model_key", self.model), ("s.project_key", self.exact_project):
             if name:
                 conditions.append(
                     (f"{column} IS NULL", []) if name == NOT_STATED else (f"{column} = ?", [storable(name)])
@@ -79,9 +77,8 @@ def read_usage(db: sqlite3.Connection, selection: Selection) -> Usage:
     where, parameters = selection.where(db)
     # SQL adds up within each quarter of an hour, and Python, which knows the zone, within each day.
     rows = db.execute(
-        f"""SELECT c.occurred_at / {QUARTER_HOUR_MS}, c.model, s.project, {", ".join(_FIGURES.values())}
-            FROM _calls c CROSS JOIN _sessions s ON s.session_id = c.session_id
-            WHERE NOT c.inherited AND c.twin_of IS NULL AND {where} GROUP BY 1, 2, 3""",
+        f"""SELECT c.occurred_at / {QUARTER_HOUR_MS}, c.model_key, s.project_key, {", ".join(FIGURES.values())}
+            FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE {where} GROUP BY 1, 2, 3""",
         parameters,
     )
 
@@ -120,22 +117,6 @@ def by_period(usage: Usage) -> Iterator[tuple[Period, Figures, dict[str, float]]
             for model, cost in usage.cost_by_day_and_model[figures.name].items():
                 costs[model] += cost
         yield period, _added(period.label, [astuple(figures)[1:] for figures in within]), costs
-
-
-def sql_behind(db: sqlite3.Connection, selection: Selection) -> tuple[str, dict[str, object]]:
-    """The same figures for each Session and model, from the public relations, with named parameters."""
-    where, values = selection.where(db)
-    first, *pieces = where.split("?")
-    # Datasette gives every parameter as text, so numbers are written out.
-    marks = [str(value) if type(value) is int else f":p{number}" for number, value in enumerate(values)]
-    figures = ",\n  ".join(f"{sql} AS {name}" for name, sql in _FIGURES.items())
-    sql = f"""SELECT s.session_id, s.name, s.project, c.model,
-  {figures}
-FROM model_calls c JOIN sessions s USING (session_id)
-WHERE {first}{"".join(mark + piece for mark, piece in zip(marks, pieces, strict=True))}
-GROUP BY s.session_id, c.model
-ORDER BY cost_usd DESC, output DESC"""
-    return sql, {mark[1:]: value for mark, value in zip(marks, values, strict=True) if mark[0] == ":"}
 
 
 def _added(name: str, parts: list[_Sums]) -> Figures:

@@ -32,6 +32,7 @@ class _Project(NamedTuple):
     folder: str | None
     key: str | None
     repository: str | None  # the key, unless that is a folder
+    clone: str  # the top of the clone that this place is in
 
 
 def assign_projects(db: sqlite3.Connection) -> None:
@@ -43,7 +44,7 @@ def assign_projects(db: sqlite3.Connection) -> None:
     projects = _projects(list(dict.fromkeys(_Place(*row[1:4]) for row in rows)))
     db.executemany(
         "UPDATE _sessions SET (project, project_key, repository_key) = (?, ?, ?) WHERE session_id = ?",
-        [(*projects[row[1:4]], row[0]) for row in rows if projects[row[1:4]] != row[4:]],
+        [(*settled, row[0]) for row in rows if (settled := projects[row[1:4]][:3]) != row[4:]],
     )
     names = _names(projects)
     stored = set(db.execute("SELECT * FROM _project_names"))
@@ -75,15 +76,15 @@ def _projects(places: list[_Place]) -> dict[_Place, _Project]:
 
     def project(place: _Place) -> _Project:
         if place not in roots:
-            return _Project(None, stated[place], stated[place])
+            return _Project(None, stated[place], stated[place], "")
         folder = path_key(roots[place])
         clone = next((above for above in _upwards(folder) if above in main_of), None)
         if clone is None:
-            return _Project(spelling[folder], folder, None)
+            return _Project(spelling[folder], folder, None, folder)
         main, repository = main_of[clone], stated[place] or repository_in[clone]
         if _name(repository) == _name(latest_under[main]):
             repository = latest_under[main]  # it has moved to another owner, or this is its fork
-        return _Project(spelling[main], repository, repository)
+        return _Project(spelling[main], repository, repository, clone)
 
     return {place: project(place) for place in places}
 
@@ -98,7 +99,8 @@ def _names(projects: dict[_Place, _Project]) -> set[tuple[str | None, str, str]]
             main, directory = path_key(project.folder), path_key(place.directory or project.folder)
             names.update(_upwards(main), _endings(main))
             # The top of any clone or worktree stands for the whole project.
-            if main not in _upwards(directory) or _is_inner_worktree(directory):
+            names.add(project.clone)
+            if project.clone not in _upwards(directory) or _is_inner_worktree(directory):
                 names.add(directory)
     taken = set().union(*of_project.values())
     directories = {path_key(place.directory) for place in projects if place.directory}
@@ -107,6 +109,7 @@ def _names(projects: dict[_Place, _Project]) -> set[tuple[str | None, str, str]]
         if project.key:
             names = of_place.setdefault((place.directory, project.key), set(of_project[project.key]))
             above = list(_upwards(path_key(place.directory))) if place.directory else []
+            names.update(*(of_project.get(each, ()) for each in above))
             # A folder inside a project goes by its name only if no project does.
             names.update(above, *(_endings(each) - taken for each in above if each in directories))
     return {(*place, msgspec.json.encode(sorted(names)).decode()) for place, names in of_place.items()}

@@ -5,6 +5,7 @@ here needs a migration that fills the table again.
 """
 
 import re
+import unicodedata
 
 from .stored_calls import StoredCall, strings_in
 
@@ -15,11 +16,13 @@ _CJK = (
 )
 CJK_RUN = re.compile(f"[{_CJK}]+")
 TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
-# What opens a CJK character in UTF-8. Three first bytes also open common symbols, and need the second.
-_CJK_FIRST_BYTES = range(0xE3, 0xEE)
-_CJK_PAIRS = {
-    0xE1: re.compile(rb"\xe1[\x84-\x87]"),
-    0xEF: re.compile(rb"\xef[\xa4-\xab\xbd-\xbf]"),
+_FULL_WIDTH = re.compile("[\uff01-\uff5e]")
+# What opens, in UTF-8, a character that `as_words` may change: CJK, a combining mark or a full-width form.
+# Three first bytes also open common letters and symbols, and need the second.
+_FIRST_BYTES = (0xCC, 0xCD, 0xD9, 0xE0, *range(0xE3, 0xEE))
+_PAIRS = {
+    0xE1: re.compile(rb"\xe1[\x84-\x87\xbd-\xbf]"),
+    0xEF: re.compile(rb"\xef[\xa4-\xab\xbc-\xbf]"),
     0xF0: re.compile(rb"\xf0[\xa0-\xb2]"),
 }
 _OPENS_JSON = (b'{"', b"[{", b'["', b"{\n", b"[\n")
@@ -34,7 +37,14 @@ UNSEARCHED_ROLES = frozenset(
 def as_words(text: str) -> str:
     """Text as the tokenizer must see it, whether it is being indexed or searched for."""
     text = TERMINAL_ESCAPE.sub("", text)
-    return text if text.isascii() else CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+    if text.isascii():
+        return text
+    return CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", narrowed(unicodedata.normalize("NFC", text)))
+
+
+def narrowed(text: str) -> str:
+    """Full-width letters and punctuation as ASCII, each in its place."""
+    return _FULL_WIDTH.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
 
 
 def indexed(encoded: bytes) -> bytes:
@@ -42,15 +52,15 @@ def indexed(encoded: bytes) -> bytes:
     if encoded.startswith(_OPENS_JSON):
         # Or the `n` of a spelled-out line feed would be read as part of the next word.
         encoded = _JSON_ESCAPE.sub(b" ", encoded)
-    if 0x1B in encoded or (not encoded.isascii() and _may_hold_cjk(encoded)):
+    if 0x1B in encoded or (not encoded.isascii() and _may_change(encoded)):
         return as_words(encoded.decode()).encode()
     return encoded
 
 
-def _may_hold_cjk(encoded: bytes) -> bool:
+def _may_change(encoded: bytes) -> bool:
     """Looking for one byte at a time is ten times as quick as one pass that looks for them all."""
-    return any(map(encoded.__contains__, _CJK_FIRST_BYTES)) or any(
-        first in encoded and pair.search(encoded) for first, pair in _CJK_PAIRS.items()
+    return any(map(encoded.__contains__, _FIRST_BYTES)) or any(
+        first in encoded and pair.search(encoded) for first, pair in _PAIRS.items()
     )
 
 

@@ -15,6 +15,6 @@ WITH hits AS (
     GROUP BY t.session_id ORDER BY t.occurred_at DESC {{limit}}
 )
 SELECT {{time(f.occurred_at)}} AS time, s.name, f.mentions, {{text(f.item_id)}} AS last_mention,
-    {{text(f.answer_item_id)}} AS conclusion, f.item_id, f.session_id, s.native_id
-FROM (SELECT *, {{answer(found.loop_id)}} AS answer_item_id FROM found) f JOIN sessions s USING (session_id)
+    {{text(l.answer_item_id)}} AS conclusion, f.item_id, f.session_id, s.native_id
+FROM found f JOIN sessions s USING (session_id) LEFT JOIN loops l USING (loop_id)
 ORDER BY f.occurred_at DESC

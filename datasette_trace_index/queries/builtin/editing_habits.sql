@@ -7,13 +7,13 @@
 WITH touches AS (
     SELECT f.session_id, f.item_id, f.occurred_at, f.action,
         sum(f.action IN ('read', 'write')) OVER (
-            PARTITION BY f.session_id, {{full_path(f, s)}}
+            PARTITION BY f.session_id, {{file(f)}}
             ORDER BY f.occurred_at, f.item_id ROWS UNBOUNDED PRECEDING
         ) > (f.action IN ('read', 'write')) AS is_known
-    FROM file_touches f CROSS JOIN sessions s USING (session_id)
+    FROM file_touches f
 )
-SELECT CASE WHEN NOT {{given(pivot_date)}} THEN substr({{day(f.occurred_at)}}, 1, 7)
-        WHEN f.occurred_at < (SELECT {{midnight(pivot_date, 0)}}) THEN 'before' ELSE 'after' END AS period,
+SELECT CASE WHEN NOT {{given(pivot_date)}} THEN substr({{time(f.occurred_at)}}, 1, 7)
+        WHEN f.occurred_at < {{midnight(pivot_date, 0)}} THEN 'before' ELSE 'after' END AS period,
     round(1.0 * sum(action = 'read') / sum(action = 'edit'), 2) AS reads_per_edit,
     sum(action = 'read') AS reads, sum(action = 'edit') AS edits,
     sum(action = 'edit' AND NOT is_known) AS edits_without_read, sum(action = 'write' AND is_known) AS rewrites

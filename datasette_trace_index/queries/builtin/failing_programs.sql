@@ -1,13 +1,13 @@
 -- title: Which commands fail most, out of how many known outcomes?
--- description: Shell calls by the programs that they ran; a call that failed counts against each of them, but for cd, echo
---   and filters such as head. Exit code 1 from grep, diff, test and the like is benign, and counted apart.
+-- description: Shell calls by the programs that they ran; a call that failed counts against each of them, but for cd, echo,
+--   sudo and the like. Exit code 1 from grep, diff, test and the like is benign, and counted apart.
 -- topic: Tools
 -- param min_calls: The fewest calls to list. Default: 1.
 WITH calls AS (
-    SELECT c.program, c.item_id, c.occurred_at, c.failed,
-        iif(c.failed, {{benign(c.item_id, c.exit_code)}}, 0) AS benign
+    SELECT c.program, c.item_id, c.occurred_at, c.failed, c.benign
     FROM shell_commands c
-    WHERE ifnull(c.program, '') NOT IN ('cd', 'echo', 'printf', 'true', 'head', 'tail', 'sort', 'uniq', 'wc', 'tee')
+    WHERE ifnull(c.program, '') NOT IN (
+        'cd', 'echo', 'printf', 'true', 'head', 'tail', 'sort', 'uniq', 'wc', 'tee', 'sudo', 'env', 'timeout', 'time')
         AND {{filters(c)}}
     GROUP BY c.item_id, c.program
 )

@@ -7,8 +7,7 @@ WITH calls AS (
     SELECT t.tool_name, t.item_id, t.occurred_at,
         (SELECT failed FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
          ORDER BY position DESC LIMIT 1) AS failed,
-        ifnull((SELECT {{benign(t.item_id, o.exit_code)}} FROM timeline o
-                WHERE o.call_item_id = t.item_id AND o.exit_code IS NOT NULL ORDER BY o.position DESC LIMIT 1), 0) AS benign
+        EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
     FROM timeline t
     WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND {{filters(t)}}
     GROUP BY t.item_id -- so that each subquery runs once

@@ -6,7 +6,7 @@ WITH events AS (
     SELECT 'steered' AS kind, item_id, item_id AS said_item_id, session_id, loop_id, occurred_at FROM timeline
     WHERE role = 'human.steering' AND NOT inherited
     UNION ALL
-    SELECT 'interrupted', {{request(l.loop_id)}}, {{request(n.loop_id)}}, l.session_id, l.loop_id, r.occurred_at
+    SELECT 'interrupted', l.request_item_id, n.request_item_id, l.session_id, l.loop_id, r.occurred_at
     FROM loops l CROSS JOIN records r ON r.record_id = json_extract(l."end", '$.record_id')
         LEFT JOIN loops n ON n.session_id = l.session_id AND n.session_position = l.session_position + 1
     WHERE json_extract(l."end", '$.outcome') = 'interrupted' AND NOT l.inherited

@@ -12,6 +12,6 @@ WITH found AS (
 )
 SELECT {{text(f.item_id)}} AS call, f.repeats,
     (SELECT count(DISTINCT o.call_item_id) FROM json_each(f.ids) CROSS JOIN timeline o ON o.call_item_id = value
-     WHERE o.failed AND NOT {{benign(o.call_item_id, o.exit_code)}}) AS failures,
+     WHERE o.failed AND NOT o.benign) AS failures,
     f.tool_name AS tool, {{time(f.occurred_at)}} AS time, f.item_id, f.session_id
 FROM found f ORDER BY f.repeats DESC, f.occurred_at DESC

@@ -1,5 +1,5 @@
 -- title: How many requests did I make each day?
--- description: Your requests by local day, and the Sessions that they were made in.
+-- description: Your requests by day, and the Sessions that they were made in.
 -- topic: Habits
 SELECT {{day(t.occurred_at)}} AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
 FROM timeline t

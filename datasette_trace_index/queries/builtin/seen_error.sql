@@ -7,10 +7,9 @@ WITH hits AS (
     WHERE {{given(text)}} AND item_search.tool_text MATCH {{words(text)}}
     UNION ALL
     SELECT item_id FROM timeline
-    WHERE NOT {{given(text)}} AND role = 'tool.output' AND failed AND NOT inherited
-        AND NOT {{benign(timeline.call_item_id, timeline.exit_code)}}
+    WHERE NOT {{given(text)}} AND role = 'tool.output' AND failed AND NOT benign AND NOT inherited
 ), found AS (
-    SELECT t.item_id, t.session_id, t.position, t.occurred_at, t.call_item_id, t.failed
+    SELECT t.item_id, t.session_id, t.position, t.occurred_at, t.call_item_id, t.failed AND NOT t.benign AS failed
     FROM hits CROSS JOIN timeline t USING (item_id)
     WHERE t.role = 'tool.output' AND {{filters(t)}}
     ORDER BY t.occurred_at DESC {{limit}}

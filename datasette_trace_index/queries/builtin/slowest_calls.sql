@@ -4,7 +4,8 @@
 -- topic: Tools
 -- param tool: Part of a tool's name.
 WITH found AS (
-    SELECT c.item_id, c.session_id, c.occurred_at, o.failed, o.duration_ms IS NOT NULL AS is_stated,
+    SELECT c.item_id, c.session_id, c.occurred_at, o.failed AND NOT o.benign AS failed,
+        o.duration_ms IS NOT NULL AS is_stated,
         ifnull(o.duration_ms, o.occurred_at - c.occurred_at) AS milliseconds, c.tool_name
     FROM timeline o CROSS JOIN timeline c ON c.item_id = o.call_item_id
     WHERE o.role = 'tool.output' AND NOT o.inherited AND milliseconds > 0

@@ -2,7 +2,7 @@
 -- description: Loops by the clock time from their request to the agent's last step, waits for your approval included.
 -- topic: Habits
 WITH timed AS (
-    SELECT l.loop_id, l.session_id, json_extract(l."end", '$.outcome') AS outcome, r.occurred_at,
+    SELECT l.request_item_id AS item_id, l.session_id, json_extract(l."end", '$.outcome') AS outcome, r.occurred_at,
         (SELECT occurred_at FROM timeline WHERE loop_id = l.loop_id AND role GLOB 'agent.*'
          ORDER BY item_id DESC LIMIT 1) - r.occurred_at AS milliseconds
     FROM loops l CROSS JOIN records r ON r.record_id = l.start_record_id WHERE NOT l.inherited
@@ -11,4 +11,4 @@ WITH timed AS (
 )
 SELECT {{text(f.item_id)}} AS request, round(f.milliseconds / 60000.0, 1) AS minutes, f.outcome,
     {{time(f.occurred_at)}} AS time, f.item_id, f.session_id
-FROM (SELECT *, {{request(found.loop_id)}} AS item_id FROM found) f ORDER BY f.milliseconds DESC
+FROM found f ORDER BY f.milliseconds DESC

@@ -10,10 +10,10 @@ WITH found AS (
     ORDER BY s.created_at DESC {{limit}}
 ), ends AS (
     SELECT *,
-        (SELECT item_id FROM timeline WHERE session_id = found.session_id AND NOT inherited
-         AND role IN ('agent.delegation', 'human.request') ORDER BY position LIMIT 1) AS item_id,
-        (SELECT item_id FROM timeline WHERE session_id = found.session_id AND NOT inherited
-         AND role = 'agent.final_answer' ORDER BY position DESC LIMIT 1) AS report_item_id
+        (SELECT request_item_id FROM loops WHERE session_id = found.session_id AND NOT inherited
+         AND request_item_id ORDER BY session_position LIMIT 1) AS item_id,
+        (SELECT answer_item_id FROM loops WHERE session_id = found.session_id AND NOT inherited
+         AND answer_item_id ORDER BY session_position DESC LIMIT 1) AS report_item_id
     FROM found
 )
 SELECT {{time(f.created_at)}} AS time, {{text(f.item_id)}} AS task, {{text(f.report_item_id)}} AS report,

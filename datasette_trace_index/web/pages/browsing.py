@@ -1,17 +1,17 @@
 """What the pages that browse Sessions and Items share."""
 
-import re
 import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from datetime import date
 from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
 from ...index.reading.activity import filter_choices
-from ...index.reading.filters import Filters
+from ...index.reading.filters import NAMES, Filters, filter_problem
 from ...index.reading.sessions import SessionSummary
 from ...index.reading.times import QUARTER_HOUR_MS
 from ...index.storage.sql import scalar
@@ -44,8 +44,9 @@ def _remembered(version: Hashable, read: Callable[..., object], *arguments: Any,
 
 
 def typed_filters(context: Context) -> dict[str, Any]:
-    typed = {name: context.args.get(name) for name in ("runtime", "project", "since", "until")}
-    return typed | {"tz": str(context.zone)}
+    """Where the days cannot be read, a page shows its form, what is wrong, and no rows."""
+    typed = as_typed(context)
+    return {"until": date.min.isoformat()} if filter_problem(typed) and not context.wants_json else typed
 
 
 def filters_of(context: Context) -> Filters:
@@ -56,8 +57,18 @@ def filter_form(context: Context) -> dict[str, Any]:
     """For the template filters.html."""
     runtimes, projects = remembered(context.db, filter_choices)
     names = Counter(map(folder_name, projects))
-    labels = {path: folder_name(path) if names[folder_name(path)] == 1 else _tail(path) for path in projects}
-    return {"_runtimes": runtimes, "_projects": labels}
+    return {
+        "_runtimes": runtimes,
+        "_projects": {
+            key: folder_name(key) if names[folder_name(key)] == 1 else _tail(key) for key in projects
+        },
+        "_filters": {name: context.args[name] for name in NAMES if name in context.args},
+        "_problem": filter_problem(as_typed(context)),
+    }
+
+
+def as_typed(context: Context) -> dict[str, Any]:
+    return {name: context.args.get(name) for name in NAMES} | {"tz": str(context.zone)}
 
 
 def view_of(context: Context, session: SessionSummary) -> View:
@@ -65,8 +76,9 @@ def view_of(context: Context, session: SessionSummary) -> View:
     return replace(view, limit=TEXT_CHARACTERS, images=lambda item: _images(context, item))
 
 
-def _tail(path: str) -> str:
-    return "…/" + "/".join(re.split(r"[/\\]", path)[-3:])
+def _tail(key: str) -> str:
+    head, *last = key.rsplit("/", 3)
+    return "/".join(["…", *last]) if head and len(last) == 3 else key
 
 
 def _images(context: Context, item: Item) -> list[str]:

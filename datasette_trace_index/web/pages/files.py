@@ -1,7 +1,8 @@
 """Which Sessions read or changed a file."""
 
-from ...index.reading.files import History, file_history, recently_changed, resolve
+from ...index.reading.files import History, file_history, recently_changed
 from ...index.reading.filters import storable
+from ...model.paths import resolve_path
 from ...render.formats import relative_path
 from ..page import Context, Result, page
 from .browsing import filter_form, filters_of
@@ -35,5 +36,5 @@ def files(context: Context) -> Result:
 
 def _relative(file: str, *folders: str | None) -> str:
     """From the first folder that holds it. A worktree can lie outside its project's folder."""
-    shortened = (relative_path(file, resolve(folder, None)) for folder in folders if folder)
+    shortened = (relative_path(file, resolve_path(folder)) for folder in folders if folder)
     return next((path for path in shortened if path != file), file)

@@ -4,16 +4,26 @@ from collections.abc import Callable
 from typing import Any
 
 from markupsafe import Markup
+from msgspec.structs import astuple
 
-from ...index.reading.usage import NOT_STATED, Figures, Selection, Usage, by_period, read_usage, sql_behind
+from ...index.reading.filters import Filters
+from ...index.reading.usage import FIGURES, NOT_STATED, Figures, Selection, Usage, by_period, read_usage
+from ...queries.macros import expand
 from ...render import formats
 from ...render.charts import SERIES_COLOURS, Bar, bars_over_time, ranked_bars
-from ..page import Context, Redirect, Result, page
+from ..csv_export import as_csv
+from ..page import BadRequest, Context, Download, Redirect, Result, page
 from ..permissions import may_run_sql
-from .browsing import filter_form, filters_of, remembered
+from .browsing import as_typed, filter_form, filters_of, remembered
 
 _SHOWS = ("model_calls", "sessions")
 _RANKED = 8
+_SQL = f"""SELECT s.session_id, s.name, s.project_key, c.model_key AS model,
+    {{{{spend(c)}}}}
+FROM model_calls c JOIN sessions s USING (session_id)
+WHERE {{{{filters(c)}}}}
+    AND :model IN ('', ifnull(c.model_key, '{NOT_STATED}')) AND :folder IN ('', ifnull(s.project_key, '{NOT_STATED}'))
+GROUP BY s.session_id, c.model_key ORDER BY cost_usd DESC, output DESC"""
 
 
 async def _may_run_sql(datasette: Any, request: Any, database: str) -> bool:
@@ -22,7 +32,7 @@ async def _may_run_sql(datasette: Any, request: Any, database: str) -> bool:
 
 @page("/usage", template="usage.html", shows=_SHOWS, prepare=_may_run_sql)
 def usage(context: Context) -> Result:
-    found = remembered(context.db, read_usage, _selection(context))
+    found = remembered(context.db, read_usage, _selection(context, filters_of(context)))
     report = {
         "zone": str(context.zone),
         "total": found.total,
@@ -38,8 +48,8 @@ def usage(context: Context) -> Result:
 
     form = filter_form(context)
 
-    def project_name(path: str) -> str:
-        return str(form["_projects"].get(path) or formats.folder_name(path))
+    def project_name(key: str) -> str:
+        return str(form["_projects"].get(key) or formats.folder_name(key))
 
     return (
         report
@@ -58,12 +68,28 @@ def usage(context: Context) -> Result:
 @page("/usage/sql", shows=_SHOWS)
 def usage_sql(context: Context) -> Result:
     """A step between keeps the page small: it has a link for every day, model and project."""
-    sql, parameters = sql_behind(context.db, _selection(context))
-    return Redirect(context.urls.sql(sql, **parameters))
+    selection = _selection(context, Filters(**as_typed(context)))
+    parameters = selection.filters.parameters(context.db)
+    return Redirect(
+        context.urls.sql(expand(_SQL), **parameters, model=selection.model, folder=selection.exact_project)
+    )
 
 
-def _selection(context: Context) -> Selection:
-    return Selection(filters_of(context), context.args.get("model"), context.args.get("folder"))
+@page("/usage.csv", shows=_SHOWS)
+def usage_csv(context: Context) -> Result:
+    found = remembered(context.db, read_usage, _selection(context, Filters(**as_typed(context))))
+    by = context.args.get("by", "day")
+    groups = {"day": found.days, "model": found.models, "project": found.projects}
+    if by not in groups:
+        raise BadRequest(f"`by` must be one of {', '.join(groups)}.")
+    rows = (
+        [round(cell, 6) if type(cell) is float else cell for cell in astuple(each)] for each in groups[by]
+    )
+    return Download(as_csv([(by, *FIGURES), *rows]), "text/csv; charset=utf-8", f"usage-by-{by}.csv")
+
+
+def _selection(context: Context, filters: Filters) -> Selection:
+    return Selection(filters, context.args.get("model"), context.args.get("folder"))
 
 
 def _time_charts(found: Usage, sql: Callable[..., str | None]) -> list[Markup]:

@@ -13,6 +13,7 @@ from datasette_trace_index.index.reading.sessions import (
     sessions_by_id,
     short_id,
 )
+from datasette_trace_index.index.settle.projects import assign_projects
 from datasette_trace_index.index.storage.database import create_schema
 from tests.traces import Trace
 
@@ -27,6 +28,7 @@ def holding(*sessions):
         db.execute(
             f"INSERT INTO _sessions ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
         )
+    assign_projects(db)
     return db
 
 
@@ -67,7 +69,7 @@ def test_a_short_id_leads_back_to_its_session(named):
     assert [find_session(named, short_id(named, s)).session_id for s in sessions] == list(range(1, 9))
 
 
-def test_subagents_and_forks_go_under_their_parent_with_their_cost():
+def test_subagents_and_forks_go_under_their_parent_whose_cost_takes_in_the_subagents():
     db = holding(
         {"cost_usd": 1.0},
         {"cost_usd": 10.0},
@@ -81,20 +83,20 @@ def test_subagents_and_forks_go_under_their_parent_with_their_cost():
     assert outline(listing) == ["s1", "-s3", "--s4", "-s5", "s2"]
     tree = listing.trees[0]
     figures = [(s.total_cost_usd, s.total_unpriced_calls) for s in (tree.session, *tree.descendants)]
-    assert figures == [(7.5, 3), (2.0, 3), (None, 3), (4.0, 0)]
+    assert figures == [(3.5, 3), (2.0, 3), (None, 3), (4.0, 0)]
     assert (listing.total, listing.sessions, listing.hidden_housekeeping) == (2, 5, 2)
     assert (listing.cost_usd, listing.unpriced_calls) == (17.5, 3)
-    assert outline(list_sessions(db, sort="cost", limit=1)) == ["s2"]
-    assert outline(list_sessions(db, sort="cost", reverse=True, offset=1)) == ["s2"]
+    assert outline(list_sessions(db, sort="cost", limit=2)) == ["s2", "s5"]
+    assert outline(list_sessions(db, sort="cost", reverse=True, offset=2)) == ["s2"]
     assert outline(list_sessions(db, housekeeping=True)) == ["s7", "s1", "-s3", "--s4", "-s5", "-s6", "s2"]
 
 
 def test_a_filter_keeps_subagents_with_their_parent_and_shows_orphans():
     db = holding(
-        {"project": "/w/app"},
-        {"project": "/tmp/x", "parent_id": 1},
-        {"project": "/w/other", "forked_id": 1},
-        {"project": "/w/app", "parent_id": 3},
+        {"working_directory": "/w/app"},
+        {"working_directory": "/tmp/x", "parent_id": 1},
+        {"working_directory": "/w/other", "forked_id": 1},
+        {"working_directory": "/w/app", "parent_id": 3},
     )
     assert outline(list_sessions(db, Filters(project="/w/app"))) == ["s4", "s1", "-s2"]
 
@@ -107,12 +109,13 @@ def test_any_links_list_each_session_and_its_cost_once(seed):
     ]
     listing = list_sessions(holding(*links))
     assert sorted(name.lstrip("-") for name in outline(listing)) == [f"s{n}" for n in range(1, 9)]
-    assert sum(tree.session.total_cost_usd for tree in listing.trees) == 8
+    by_cost = list_sessions(holding(*links), sort="cost")
+    assert sum(tree.session.total_cost_usd for tree in by_cost.trees) == 8
 
 
 def test_a_long_chain_of_forks():
     (tree,) = list_sessions(holding(*({"forked_id": n or None, "cost_usd": 1.0} for n in range(1500)))).trees
-    assert (tree.session.total_cost_usd, tree.descendants[-1].depth) == (1500, 1499)
+    assert (tree.session.total_cost_usd, tree.descendants[-1].depth) == (1, 1499)
 
 
 def test_items_by_position_and_by_id(indexed):

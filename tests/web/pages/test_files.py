@@ -51,7 +51,7 @@ def test_relative_and_absolute_spellings_are_one_file_and_a_fork_adds_nothing(si
         ("./app/src/a.py", ["/w/app/src/a.py"]),
         ("DATA", ["/w/app/src/data.py"]),
         ("/w/other/", ["/w/other/src/a.py"]),
-        ("C:\\W\\TOOL\\lib\\b.cs", ["c:/w/tool/lib/b.cs"]),
+        ("C:\\W\\TOOL\\lib\\b.cs", ["C:/w/tool/lib/b.cs"]),
         ("%", []),
         ("a\0b", []),
     ],
