@@ -4,44 +4,17 @@ import pytest
 
 from datasette_trace_index.adapters.conformance import check_adapter
 from datasette_trace_index.adapters.runtimes.droid.adapter import Droid
-
-MAIN, OTHER = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "12")
-
-
-def header(id=MAIN, **members):
-    return {"type": "session_start", "id": id, "title": "New Session", "cwd": "/w", **members}
-
-
-def numbered(*bodies, prefix="m"):
-    return [
-        {"id": f"{prefix}{n}", "timestamp": f"2026-03-01T10:{n:02}:00Z", **body}
-        for n, body in enumerate(bodies)
-    ]
-
-
-def message(role, *blocks, **members):
-    content = [{"type": "text", "text": block} if isinstance(block, str) else block for block in blocks]
-    return {"type": "message", "message": {"role": role, "content": content, **members}}
-
-
-def user(*blocks, **members):
-    return message("user", *blocks, **members)
-
-
-def reply(*blocks, model="claude-sonnet-4-5"):
-    return message("assistant", *blocks, modelId=model, reasoningEffort="high")
-
-
-def call(name, **arguments):
-    return reply({"type": "tool_use", "id": "c", "name": name, "input": arguments})
-
-
-def result(content, **members):
-    return user({"type": "tool_result", "tool_use_id": "c", "content": content, **members})
-
-
-def outcome(reason):
-    return {"type": "agent_turn_outcome", "reason": reason}
+from tests.adapters.runtimes.droid_lines import (
+    MAIN,
+    OTHER,
+    call,
+    header,
+    numbered,
+    outcome,
+    reply,
+    result,
+    user,
+)
 
 
 def write_settings(traces, id, output, **members):
@@ -112,6 +85,11 @@ def test_outcomes_stated_and_not(built):
     ]
     assert index.said()[-1] == ("human.steering", "and this")
     assert index.sessions()[MAIN]["name"] == "a"
+
+
+def test_a_request_after_a_cancelled_tool_is_no_steering(built):
+    index = built(user("a"), call("LS"), result("Error: Tool execution cancelled by user"), user("b"))
+    assert index.outcomes() == ["interrupted", None]
 
 
 def test_tokens_are_the_settings_files_and_follow_it(traces, built):

@@ -4,64 +4,19 @@ import pytest
 
 from datasette_trace_index.adapters.conformance import check_adapter
 from datasette_trace_index.adapters.runtimes.qwen.adapter import Qwen
+from tests.adapters.runtimes.qwen_lines import (
+    TOKENS,
+    call,
+    event,
+    lines,
+    message,
+    reply,
+    result,
+    system,
+    user,
+)
 
 CHAT = "projects/-w/chats/{}.jsonl"
-TOKENS = {
-    "promptTokenCount": 100,
-    "cachedContentTokenCount": 60,
-    "candidatesTokenCount": 30,
-    "thoughtsTokenCount": 10,
-    "totalTokenCount": 130,
-}
-
-
-def lines(*bodies, session="s", prefix="u", **envelope):
-    return [
-        {
-            "uuid": f"{prefix}{n}",
-            "parentUuid": f"{prefix}{n - 1}" if n else None,
-            "sessionId": session,
-            "timestamp": f"2026-03-01T10:{n:02}:00Z",
-            "cwd": "/w",
-            "gitBranch": "trunk",
-            **envelope,
-            **body,
-        }
-        for n, body in enumerate(bodies)
-    ]
-
-
-def message(kind, *parts, **members):
-    parts = [{"text": part} if isinstance(part, str) else part for part in parts]
-    return {"type": kind, "message": {"parts": parts}, **members}
-
-
-def user(*parts, **members):
-    return message("user", *parts, **members)
-
-
-def reply(*parts, **members):
-    return message("assistant", *parts, **{"model": "qwen3", "usageMetadata": TOKENS, **members})
-
-
-def call(name, id="c", **arguments):
-    return {"functionCall": {"id": id, "name": name, "args": arguments}}
-
-
-def result(name, response, id="c", **outcome):
-    return message(
-        "tool_result",
-        {"functionResponse": {"id": id, "name": name, "response": response}},
-        toolCallResult=outcome,
-    )
-
-
-def system(subtype, **payload):
-    return {"type": "system", "subtype": subtype, "systemPayload": payload}
-
-
-def event(name, **members):
-    return system("ui_telemetry", uiEvent={"event.name": f"qwen-code.{name}", **members})
 
 
 @pytest.fixture
@@ -192,8 +147,15 @@ def test_steering_is_what_was_typed(built):
         ("human.request", "a"),
         ("runtime.context", "<system-reminder>Plan first</system-reminder>"),
         ("human.steering", "stop"),
+        ("runtime.context", "[From the user] stop"),
     ]
     assert index.outcomes() == [None]
+
+
+def test_a_mentioned_file_is_not_part_of_the_request(built):
+    index = built(user("Explain @f", "\n--- Content from referenced files ---", "text of f"))
+    assert index.said()[0] == ("human.request", "Explain @f")
+    assert [value["category"] for value in index.values("runtime.context")] == ["file"]
 
 
 def test_loops_fail_recover_and_are_interrupted(built):

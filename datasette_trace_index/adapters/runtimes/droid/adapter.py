@@ -17,6 +17,7 @@ from datasette_trace_index.adapters import (
     home_folder,
     mapping,
     mappings,
+    opening_of,
     string,
     text_of,
 )
@@ -107,18 +108,24 @@ class Droid(Adapter):
         titles = (string(record.get(member)) for member in ("sessionTitle", "title"))
         name = next((title for title in titles if title and title != _UNTITLED), None)
         out.describe(name=name, working_directory=string(record.get("cwd")))
-        parent, caller = string(record.get("parent")), string(record.get("callingSessionId"))
-        if caller and (caller != parent or "callingToolUseId" in record):
+        # A side question (`/btw`) is a fork that also names a caller.
+        if (caller := string(record.get("callingSessionId"))) and "forkedAtMessageId" not in record:
             out.delegated_from(caller)
-        if parent and (parent != caller or "callingToolUseId" not in record):
+        elif parent := string(record.get("parent")):
             out.forked_from(parent)
         self.last_copied = string(record.get("forkedAtMessageId"))
 
     def _message(self, id: str | None, message: Json, out: Projection) -> None:
         content = message.get("content")
         blocks = mappings(content) if type(content) is list else [{"type": "text", "text": content}]
+        for block in blocks:
+            if block.get("type") == "tool_result":
+                self.calls.add_result(block, out)
         text = text_of(blocks)
-        if text in _INTERRUPTIONS:
+        if (id or "").startswith("task-completion:"):
+            self._open_loop_unless_working(id, out)
+            add_task_report(text or "", out)
+        elif text in _INTERRUPTIONS:
             out.add("runtime.notice", text, heuristic=True)
             if out.in_loop:
                 out.end_loop("interrupted")
@@ -127,25 +134,21 @@ class Droid(Adapter):
                 out.add("runtime.notice", text)
         elif message.get("role") == "assistant":
             self._response(message, blocks, out)
-        elif (id or "").startswith("task-completion:"):
-            self._open_loop_unless_working(id, out)
-            add_task_report(text or "", out)
         else:
             self._user(id, message, blocks, out)
 
     def _user(self, id: str | None, message: Json, blocks: list[Json], out: Projection) -> None:
-        results = [block for block in blocks if block.get("type") == "tool_result"]
-        for result in results:
-            self.calls.add_result(result, out)
         is_hidden = message.get("visibility") == "llm_only"
         words: list[str] = []
         injected: list[str] = []
         for text in filter(None, map(text_of, blocks)):
             is_injected = (
-                is_hidden or text.lstrip().startswith(_REMINDERS) or (words and _MENTIONED_FILE.match(text))
+                is_hidden
+                or opening_of(text).startswith(_REMINDERS)
+                or (words and _MENTIONED_FILE.match(text))
             )
             (injected if is_injected else words).append(text)
-        shows_images = has_images(blocks) and not (is_hidden or results)
+        shows_images = has_images(blocks) and not is_hidden
         if words or shows_images:
             role: Role = "human.request" if self._open_loop_unless_working(id, out) else "human.steering"
             if out.session.delegated_from:

@@ -28,6 +28,7 @@ _EXIT_CODE = re.compile(r"\[Process exited with code (-?\d{1,10})\]")
 _REPORT = re.compile(r"session_id: (\S+)\s*")
 _TASK_ID = re.compile(r"^task_id: (\S+)", re.M)
 _LAUNCHED = "Task launched in background."
+_CANCELLED = "Tool execution cancelled by user"
 _TRUNCATED = "[Output truncated. Showing first "
 
 
@@ -86,6 +87,8 @@ class Calls(Struct):
             failed=failed,
             runtime_truncated=_TRUNCATED in text or None,
         )
+        if text.removeprefix("Error: ").startswith(_CANCELLED) and out.in_loop:
+            out.end_loop("interrupted")
 
 
 def add_task_report(text: str, out: Projection) -> None:

@@ -3,9 +3,9 @@
 import re
 from html import unescape
 
-from datasette_trace_index.adapters import Json, Projection, Role, has_images, mapping, string, text_of
+from datasette_trace_index.adapters import Json, Projection, has_images, mapping, opening_of
 
-from ..gemini.prompts import spoken
+from ..gemini.prompts import passages, spoken
 
 _INJECTED = ("<system-reminder>", "<qwen:user-prompt-submit-context>")
 # These give the agent work when nobody has asked: a finished task, a timer or a goal.
@@ -17,31 +17,37 @@ _AFTER_SUMMARY = "Resume the prior task using the summary above."
 
 
 def add_prompt(record: Json, content: list[Json], family: str, out: Projection) -> None:
-    texts = [text for part in content if (text := spoken(part))]
-    subtype = record.get("subtype")
-    is_steering = out.loop is not None and (
-        subtype == "mid_turn_user_message" or "externalInputKind" in record
-    )
-    if subtype in _WAKING or record.get("externalInputKind") == "notification":
+    if record.get("subtype") in _WAKING or record.get("externalInputKind") == "notification":
         if not out.in_loop:
             out.open_loop()
-        for text in texts:
-            _add_notifications(text, family, out)
+        _add_notifications(spoken(content) or "", family, out)
         return
-    is_subagent = "/" in out.identity
-    if is_steering and (out.in_loop or not is_subagent):
+    injected = [part for part in content if opening_of(spoken(part) or "").startswith(_INJECTED)]
+    message = {
+        "content": [part for part in content if part not in injected],
+        # What was typed, where the model was sent more.
+        "displayContent": mapping(record.get("systemPayload")).get("displayText"),
+    }
+    for role, text, category in passages(message, is_listed=False):
+        if not role.startswith("human."):
+            members: Json = {"category": category} if category else {}
+            out.add(role, text, heuristic=True, **members)
+        elif text or has_images(content):
+            _add_words(record, text, has_images(content), out)
+    for part in injected:
+        out.add("runtime.context", spoken(part), heuristic=True)
+
+
+def _add_words(record: Json, text: str | None, shows_images: bool, out: Projection) -> None:
+    is_steering = record.get("subtype") == "mid_turn_user_message" and out.loop is not None
+    if is_steering:
         out.reopen_loop()
-    else:
+    elif not (out.in_loop and "externalInputKind" in record):  # a message to a subagent that is at work
         out.open_loop()
-    role: Role = "agent.delegation" if is_subagent else "human.steering" if is_steering else "human.request"
-    # `displayText` is what was typed, where the model was sent more.
-    typed = string(mapping(record.get("systemPayload")).get("displayText"))
-    injected = [text for text in texts if text.lstrip().startswith(_INJECTED)]
-    words = typed or text_of([text for text in texts if text not in injected])
-    out.add(role, words, peer=out.identity if is_subagent else None, has_images=has_images(content))
-    for text in texts:
-        if text in injected or (typed and typed.strip() not in text):
-            out.add("runtime.context", text, heuristic=True)
+    if "/" in out.identity:
+        out.add("agent.delegation", text, peer=out.identity, has_images=shows_images)
+    else:
+        out.add("human.steering" if is_steering else "human.request", text, has_images=shows_images)
 
 
 def summary_in(history: list[Json]) -> str | None:
