@@ -16,7 +16,7 @@ from .ledger import Ledger
 from .redaction.findings import Finding, Findings, Policy, find
 from .redaction.json_text import record_text
 from .redaction.redactor import Mark, Redactor
-from .redaction.setting import Setting, setting_of_call, setting_of_reply
+from .redaction.setting import RECORD, Setting, setting_of_call, setting_of_reply
 from .redaction.views import views_of
 from .sealed import Sealed, unseal
 
@@ -58,7 +58,7 @@ def search_records(
     """Also the Records that hold a finding, home paths aside."""
     is_allowed = Findings(policy).is_allowed
     texts = {record.record_id: record_text(record.content) for record in batch}
-    found = {record_id: find(text, homes=False) for record_id, text in texts.items()}
+    found = {record_id: find(text, RECORD, homes=False) for record_id, text in texts.items()}
     holders = [record_id for record_id, findings in found.items() if not all(map(is_allowed, findings))]
     return _distinct([*found.values(), unseal(sealed, texts.values())]), holders
 

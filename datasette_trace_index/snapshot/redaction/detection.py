@@ -1,4 +1,4 @@
-"""Everything that one text gives away by itself: Kingfisher's rules, and ours for what it misses."""
+"""Everything that one text gives away by itself: to Kingfisher, by its format, or when weighed."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,12 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ...errors import TraceIndexError
-from . import assignments, credentials, people
+from . import formats, people
 from .encodings import base64_readings, base64_spellings
-from .rules import EDGE, Match, Range, Rule, RuleSet, Span, unescaped
-from .words import is_stand_in, looks_random
+from .rules import EDGE, Match, Range, Rule, RuleSet, Span, as_text, unescaped
+from .setting import NO_SETTING, Setting
+from .shapes import is_id, is_stand_in, looks_random
+from .weighing import weighed
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -20,17 +22,28 @@ _FOR_SCANNER = bytes.maketrans(EDGE + b"\0", b'" ')
 _LEFT_TO_OUR_RULES = frozenset({"private-key", "curl-auth-user", "mongodb-connection-string"})
 _SHORTEST_FINDING = 12
 # Base64 that spells one of these is decoded for our rules. The scanner decodes for its own.
-_TELLTALES = b"PRIVATE KEY|PASSWORD|password|SECRET|secret|TOKEN=|API_KEY|api_key".split(b"|")
+_TELLTALES = (
+    b'PRIVATE KEY|PASSWORD|password|SECRET|secret|TOKEN=|API_KEY|api_key|"auth":|postgres://|mysql://'.split(
+        b"|"
+    )
+)
 
 
-def detect(text: bytes, *, homes: bool) -> Iterator[Span]:
-    return _rules(homes).spans(unescaped(text), text)
+_REST_OF_BASE64 = rb"[A-Za-z0-9+/]*(?:\r?\n[A-Za-z0-9+/]{4,})*=*"
+_BASE64_BACKWARDS = re.compile(rb"[A-Za-z0-9+/]*(?:\n\r?[A-Za-z0-9+/]{16,})*")
 
 
-def detect_and_scan(text: bytes, *, homes: bool) -> list[Span]:
-    """For the first pass. What the scanner finds is distinctive, so the second knows it without scanning."""
+def detect(text: bytes, setting: Setting = NO_SETTING, *, homes: bool) -> list[Span]:
     view = unescaped(text)
-    return [*_rules(homes).spans(view, text), *(_scan(view) if len(text) >= _SHORTEST_FINDING else ())]
+    return [*_rules(homes).spans(view, text), *weighed(view, setting)]
+
+
+def detect_and_scan(text: bytes, setting: Setting, *, homes: bool) -> list[Span]:
+    """For the first pass. What the scanner finds is distinctive, so the second knows it without scanning."""
+    return [
+        *detect(text, setting, homes=homes),
+        *(_scan(unescaped(text)) if len(text) >= _SHORTEST_FINDING else ()),
+    ]
 
 
 def _scan(view: bytes) -> Iterator[Span]:
@@ -39,15 +52,31 @@ def _scan(view: bytes) -> Iterator[Span]:
         start, end = finding.location["start_offset"] - 1, finding.location["end_offset"] - 1
         value = view[start:end].rstrip(b"\\")
         # One that is not `visible` is a part of a credential: a user or a host, but also an AWS secret key.
-        is_secret = (finding.visible or looks_random(value)) and not is_stand_in(value)
+        is_secret = (finding.visible or _is_a_hidden_key(rule, as_text(value))) and not is_stand_in(
+            as_text(value)
+        )
         if finding.is_base64_encoded or (is_secret and rule not in _LEFT_TO_OUR_RULES):
             yield Span(start, start + len(value), "secret", rule)
 
 
+def _is_a_hidden_key(rule: str, value: str) -> bool:
+    return (
+        looks_random(value) and not is_id(value) and not re.search(r"id\b|user|host|url|domain|account", rule)
+    )
+
+
 def _holds_a_secret(match: Match, _text: bytes) -> Iterator[Range]:
-    spans = (span for text in base64_readings(match[0]) for span in detect(text, homes=False))
-    if any(span.kind == "secret" for span in spans):
-        yield match.span()
+    view, size = match.string, 64
+    while (
+        before := _BASE64_BACKWARDS.match(view[max(match.start() - size, 0) : match.start()][::-1])
+    ) and before.end() > size - 20:
+        size *= 4
+    start = match.start() - (before.end() if before else 0)
+    spans = (
+        span for text in base64_readings(view[start : match.end()]) for span in detect(text, homes=False)
+    )
+    if any(span.kind == "secret" and not span.is_doubtful for span in spans):
+        yield start, match.end()
 
 
 @cache
@@ -68,15 +97,10 @@ def scanner() -> "Scanner":
 
 @cache
 def _rules(homes: bool) -> RuleSet:
-    telltales = b"|".join(re.escape(each) for word in _TELLTALES for each in base64_spellings(word))
-    run = (
-        rb"(?:[A-Za-z0-9+/]{16,}\r?\n)*[A-Za-z0-9+/]*(?:%b)[A-Za-z0-9+/]*(?:\r?\n[A-Za-z0-9+/]{4,})*=*"
-        % telltales
-    )
+    telltales = [each for word in _TELLTALES for each in base64_spellings(word)]
     rules = (
-        *credentials.RULES,
-        *assignments.RULES,
+        *formats.RULES,
         *people.EMAIL_RULES,
-        Rule("Base64", "secret", run, _holds_a_secret, telltales),
+        Rule("Base64", "secret", telltales, _REST_OF_BASE64, _holds_a_secret),
     )
     return RuleSet(rules + people.HOME_RULES if homes else rules)

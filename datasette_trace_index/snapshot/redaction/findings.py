@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from .detection import detect_and_scan
 from .people import DASHED
-from .rules import Kind, Span
+from .rules import Kind, Span, as_text
 from .setting import NO_SETTING, Setting
+from .shapes import is_distinctive_name, is_distinctive_secret
 from .views import views_of
-from .words import is_distinctive_name, is_distinctive_secret
 
 PLACEHOLDER = re.compile(rb"REDACTED_(?:SECRET|TEXT|EMAIL|DATA)(?:_\d+)?|USER_\d+")
 STEMS: dict[Kind, bytes] = {
@@ -38,17 +38,24 @@ class Policy(Struct, frozen=True):
     removed: tuple[str, ...] = ()  # doubtful values that the owner judged to be secrets
 
 
+def search(text: bytes, setting: Setting = NO_SETTING, *, homes: bool) -> tuple[list[Finding], bool]:
+    """Also whether the second pass must detect again, as knowing the findings' values is not enough."""
+    findings, needs_detection = [], False
+    for view in views_of(text):
+        for span in detect_and_scan(view, setting, homes=homes):
+            finding = finding_at(view, span)
+            if span.kind != "binary" and not span.is_doubtful:
+                findings.append(finding)
+            needs_detection |= span.kind in ("secret", "binary") or not goes_everywhere(finding)
+    return findings, needs_detection
+
+
 def find(text: bytes, setting: Setting = NO_SETTING, *, homes: bool) -> list[Finding]:
-    return [
-        finding_at(view, span)
-        for view in views_of(text)
-        for span in detect_and_scan(view, homes=homes)
-        if span.kind != "binary"
-    ]
+    return search(text, setting, homes=homes)[0]
 
 
 def finding_at(text: bytes, span: Span) -> Finding:
-    value = text[span.start : span.end]
+    value = b"" if span.kind == "binary" else text[span.start : span.end]
     return Finding(span.kind, span.rule, value if span.kind == "secret" else unquote_to_bytes(value))
 
 
@@ -63,6 +70,10 @@ class Findings(Struct):
     policy: Policy
     found: dict[bytes, Finding] = {}  # by the value in lower case
     homes: list[bytes] = []  # home folders in places that no rule knows
+    # From an earlier snapshot, whose placeholders are to stay: the number of each value in lower case,
+    # and the highest number that each kind was ever given.
+    fixed: dict[bytes, int] = {}
+    taken: dict[Kind, int] = {}
 
     def add(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
@@ -74,7 +85,7 @@ class Findings(Struct):
             if (
                 is_news
                 and not self.is_allowed(finding)
-                and (finding.kind != "secret" or is_distinctive_secret(finding.value))
+                and (finding.kind != "secret" or is_distinctive_secret(as_text(finding.value)))
             ):
                 self.found[key] = finding
 
@@ -92,13 +103,16 @@ class Findings(Struct):
             if each.kind == "user" and each.rule != DASHED
         }
         found = [each for key, each in self.found.items() if not (each.rule == DASHED and key in halves)]
-        counts = dict.fromkeys(STEMS, 0)
+        counts = dict.fromkeys(STEMS, 0) | self.taken
         numbered = []
         for finding in (*literals, *found, *removed, *homes):
-            counts[finding.kind] += 1
-            numbered.append((finding, b"%s_%d" % (STEMS[finding.kind], counts[finding.kind])))
+            if not (number := self.fixed.get(finding.value.lower())):
+                number = counts[finding.kind] = counts[finding.kind] + 1
+            numbered.append((finding, b"%s_%d" % (STEMS[finding.kind], number)))
         return numbered
 
 
 def goes_everywhere(finding: Finding) -> bool:
-    return finding.kind != "user" or finding.value[:1] in b"/\\" or is_distinctive_name(finding.value)
+    return (
+        finding.kind != "user" or finding.value[:1] in b"/\\" or is_distinctive_name(as_text(finding.value))
+    )

@@ -15,7 +15,10 @@ def read_literals(content: bytes, name: str) -> list[str]:
     if "\ufffd" in text or "\0" in text:
         raise TraceIndexError(f"{name} is neither UTF-8 nor UTF-16 with a byte order mark. Save it as UTF-8.")
     lines = (" ".join(line.split()) for line in text.replace("\ufeff", "").splitlines())
-    return list(dict.fromkeys(filter(None, lines)))
+    literals = list(dict.fromkeys(filter(None, lines)))
+    if short := next((literal for literal in literals if len(literal) == 1), None):
+        raise TraceIndexError(f"{name} has the line {short!r}. One character would be replaced everywhere.")
+    return literals
 
 
 def unmatched_literals(policy: Policy, replaced: Iterable[Finding]) -> list[str]:

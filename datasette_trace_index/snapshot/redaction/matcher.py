@@ -15,7 +15,9 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from .encodings import base64_spellings
 from .findings import Finding, dashed, goes_everywhere
 from .people import AROUND_A_USER, shows_a_user
-from .words import looks_random
+from .rules import as_text
+from .shapes import looks_random
+from .spellings import Spellings
 
 # A Runtime may cut or wrap a secret. Any 16 bytes of one hold a whole probe, which is then extended.
 _SHORTEST_PART = 16
@@ -62,6 +64,8 @@ class Matcher:
                 )
             if parts and finding.kind in ("secret", "literal"):
                 self._needles += _probes(needle)
+        self._listed = [each for each in numbered if parts and each[0].kind == "literal"]
+        self._spellings = Spellings([finding.value for finding, _ in self._listed])
         patterns = [pattern for pattern, _ in self._needles]
         is_small = sum(map(len, patterns)) < _MOST_DFA_BYTES
         self._search = BytesAhoCorasick(patterns, implementation=Implementation.DFA if is_small else None)
@@ -69,6 +73,8 @@ class Matcher:
     def hits(self, text: bytes) -> Iterator[Hit]:
         if not self._needles:
             return
+        for number, start, end in self._spellings.matches(text):
+            yield Hit(start, end, *self._listed[number])
         folded = self._fold(text)
         extended: dict[bytes, int] = {}
         for number, start, end in self._search.find_matches_as_indexes(folded, overlapping=True):
@@ -79,7 +85,7 @@ class Matcher:
                     continue
                 before, after = _agreement(folded, start, needle)
                 part = needle.token[needle.offset - before : needle.offset + after]
-                if len(part) < _SHORTEST_PART or not looks_random(part):
+                if len(part) < _SHORTEST_PART or not looks_random(as_text(part)):
                     continue
                 start, end = start - before, start + after
                 extended[needle.token] = end
@@ -151,7 +157,7 @@ def _spellings(finding: Finding) -> Iterator[bytes]:
 
 def _probes(needle: _Needle) -> Iterator[tuple[bytes, _Needle]]:
     for token in _TOKEN.findall(needle.finding.value):
-        if looks_random(token):
+        if looks_random(as_text(token)):
             folded = token.lower()
             offsets = range(0, len(token) - _PROBE + 1, _PROBE_STEP)
             for probe, offset in {

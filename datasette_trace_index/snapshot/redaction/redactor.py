@@ -1,24 +1,20 @@
 """Replacing: what a text gives away by itself, and whatever was found in any other."""
 
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 
-from .detection import detect
+from . import detection
 from .findings import PLACEHOLDER, STEMS, Finding, Findings, finding_at
 from .json_text import Edit, JsonText, apply_edits, map_strings
 from .matcher import Hit, Matcher
 from .setting import NO_SETTING, Setting
 from .views import views_of, without_controls
 
-# How often each finding was replaced, and by what.
-Tally = Counter[tuple[Finding, bytes]]
-
 _PRECEDENCE = {"binary": 0, "secret": 1, "literal": 2, "email": 3, "user": 4}
-_EMBEDDED = Finding("binary", "embedded data", b"")
 
 
 class Mark(NamedTuple):
@@ -29,10 +25,6 @@ class Mark(NamedTuple):
     text: bytes  # before redaction, and so private; for JSON, as `JsonText` reads it
     start: int
     end: int
-
-
-def tally_of(marks: Iterable[Mark]) -> Tally:
-    return Counter((mark.finding, mark.placeholder) for mark in marks if mark.placeholder)
 
 
 class Redactor:
@@ -56,27 +48,24 @@ class Redactor:
         marks, self._marks = self._marks, []
         return marks
 
-    def take_tally(self) -> Tally:
-        return tally_of(self.take_marks())
-
-    def text(self, text: bytes, setting: Setting = NO_SETTING) -> bytes:
+    def text(self, text: bytes, setting: Setting = NO_SETTING, *, detect: bool = True) -> bytes:
         """A text keeps its colour codes unless they may be in the way."""
         plain = without_controls(text)
-        if plain != text and self.hits(plain):
-            text = plain
-        edits = self._edits(text)
+        if plain != text and (edits := self._edits(plain, setting, detect)):
+            return apply_edits(plain, edits)
+        edits = self._edits(text, setting, detect)
         return apply_edits(text, edits) if edits else text
 
     def label(self, text: str) -> str:
         return self.text(text.encode()).decode(errors="replace")
 
-    def json(self, document: bytes, setting: Setting = NO_SETTING) -> bytes:
+    def json(self, document: bytes, setting: Setting = NO_SETTING, *, detect: bool = True) -> bytes:
         if b"\\u001b" in document or b"\\u0000" in document:
             plain = map_strings(document, without_controls)
-            if self.hits(JsonText(plain).text):
+            if self.hits(JsonText(plain).text, setting):
                 document = plain
         decoded = JsonText(document)
-        edits = self._edits(decoded.text)
+        edits = self._edits(decoded.text, setting, detect)
         return decoded.edited(edits) if edits else document
 
     def leftovers(self, text: bytes) -> Iterator[Hit]:
@@ -86,20 +75,28 @@ class Redactor:
                 yield from self.known.hits(PLACEHOLDER.sub(b"q", view))
 
     def hits(self, text: bytes, setting: Setting = NO_SETTING) -> list[Hit]:
-        hits = list(self.known.hits(text))
-        for span in detect(text, homes=not self._findings.policy.keep_paths):
-            finding = _EMBEDDED if span.kind == "binary" else finding_at(text, span)
-            if not self._findings.is_allowed(finding):
+        return [*self.known.hits(text), *self._detected(text, setting)[0]]
+
+    def _detected(self, text: bytes, setting: Setting) -> tuple[list[Hit], list[Mark]]:
+        """What must go, and what is doubtful."""
+        hits, doubts = [], {}
+        for span in detection.detect(text, setting, homes=not self._findings.policy.keep_paths):
+            finding = finding_at(text, span)
+            if self._findings.is_allowed(finding):
+                continue
+            if span.is_doubtful:
+                doubts[span.start] = Mark(finding, None, text, span.start, span.end)
+            else:
                 numbered = self._by_value.get(finding.value.lower())
                 hits.append(Hit(span.start, span.end, *(numbered or (finding, STEMS[span.kind]))))
-        return hits
+        return hits, list(doubts.values())
 
-    def _edits(self, text: bytes) -> list[Edit]:
+    def _edits(self, text: bytes, setting: Setting, detect: bool) -> list[Edit]:
         """Hits that overlap become one, under the placeholder of the longest."""
+        hits, doubts = self._detected(text, setting) if detect else ([], [])
+        hits += self.known.hits(text)
         groups: list[tuple[int, int, Hit]] = []
-        for hit in sorted(
-            self.hits(text), key=lambda hit: (hit.start, -hit.end, _PRECEDENCE[hit.finding.kind])
-        ):
+        for hit in sorted(hits, key=lambda hit: (hit.start, -hit.end, _PRECEDENCE[hit.finding.kind])):
             if groups and hit.start < groups[-1][1]:
                 start, end, longest = groups[-1]
                 is_longer = hit.end - hit.start > longest.end - longest.start
@@ -107,6 +104,14 @@ class Redactor:
             else:
                 groups.append((hit.start, hit.end, hit))
         self.count((hit._replace(start=start, end=end) for start, end, hit in groups), text)
+        # A listed name did match, even if a longer hit took its place.
+        counted = {hit.finding for _, _, hit in groups}
+        listed = {hit.finding: hit for hit in hits if hit.finding.kind == "literal"}
+        self.count((hit for finding, hit in listed.items() if finding not in counted), text)
+        for doubt in doubts:
+            last = bisect_left(groups, doubt.end, key=lambda group: group[0]) - 1
+            if last < 0 or groups[last][1] <= doubt.start:
+                self._marks.append(doubt)
         return [(start, end, _spelled(hit, text)) for start, end, hit in groups]
 
 

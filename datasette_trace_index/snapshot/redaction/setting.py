@@ -19,6 +19,8 @@ class Setting(Struct, frozen=True, gc=False, array_like=True):
 
 
 NO_SETTING = Setting()
+# A whole Record. Its Items are read in their own settings, so here only what is plainly assigned is looked for.
+RECORD = Setting("record")
 
 
 class _File(Struct):

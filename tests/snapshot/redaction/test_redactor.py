@@ -7,21 +7,8 @@ from urllib.parse import quote
 
 import pytest
 
-from datasette_trace_index.snapshot.redaction.findings import Findings, Policy, find
-from datasette_trace_index.snapshot.redaction.redactor import Redactor
-
 from ..made_up import Secrets
-
-
-def redactor_for(*texts, **policy):
-    findings = Findings(Policy(**policy))
-    for text in texts:
-        findings.add(find(text.encode(), homes=not findings.policy.keep_paths))
-    return Redactor(findings)
-
-
-def redacted(text, *others, **policy):
-    return redactor_for(*others, text, **policy).label(text)
+from .support import redacted, redactor_for
 
 
 @pytest.mark.parametrize("kind", Secrets(0).kinds())
@@ -128,7 +115,7 @@ def test_every_member_of_a_list_goes(template):
         "secret: |\n  Any text that describes it.\n",
         'name = password or "anonymous"',
         "form.setPassword(value)",
-        "Give `password` or `salt2x`",
+        "Give `password` or `passfile`",
         'option("--password", "-p")',
         'option("--password", required=True)',
         'option(\n    "--secret",\n    nargs=3,\n)',

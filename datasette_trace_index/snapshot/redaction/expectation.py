@@ -1,0 +1,95 @@
+"""What a file's name, a command or a question leads a reader to expect of a text."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
+
+from .cues import KEY, PASSWORD, SECRET, TOKEN, cues_in
+from .setting import RECORD, Setting
+from .words import LISTS, listed, words_of
+
+
+class File(Enum):
+    UNKNOWN = "a text"
+    SECRETS = "a file of secrets"
+    SETTINGS = "a file of settings"
+    CODE = "source code"
+    WORDING = "translations or documentation"
+
+
+_LANGUAGES = "ar|cs|da|de|el|en|es|fa|fi|fr|he|hi|hu|id|it|ja|ko|nb|nl|no|pl|pt|ro|ru|sv|th|tr|uk|vi|zh"
+_FILES = {
+    File.WORDING: r"(?:^|/)(?:locales?|i18n|l10n|lang|translations?|values-\w+)/|\.(?:po|arb|xlf|resx|strings|ftl)$"
+    rf"|(?:^|/)(?:strings\.xml|messages\w*\.properties|(?:{_LANGUAGES})(?:[_-][a-z]{{2,4}})?\.(?:json|ya?ml))$",
+    File.CODE: r"\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|cs|fs|php|swift|dart|exs?|erl|hs|lua|pl|r|jl|c|cc|cpp|h|m"
+    r"|vue|svelte|html|css|md|rst|lock|sum|pub|prisma|graphql|proto)$",
+    File.SECRETS: r"(?:^|[/._-])(?:env|envrc|netrc|pgpass|htpasswd|npmrc|pypirc|s3cfg|shadow|vault|tfvars|dev\.vars|key)"
+    r"(?:$|[._-](?!example|sample|template|dist))|secret|credential|passw|token",
+    File.SETTINGS: r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|config|properties|toml|service|nmconnection)|rc)$",
+}
+_FILE_PATTERNS = {file: re.compile(pattern) for file, pattern in _FILES.items()}
+_PRINTS_A_SECRET = re.compile(rf"(?x)(?<![\w-])(?:{LISTS['programs']['printing']})")
+_LOOKING = listed("programs", "looking")
+_FILE_IN_A_COMMAND = re.compile(
+    r"\b(?:cat|head|tail|less|bat|type|Get-Content|sed|nl)\b[^|;&<>\n]{0,200}?([^\s|;&<>\"']+)[\"']? *(?:$|[|;&\n]|2>)"
+)
+
+
+@lru_cache(maxsize=1024)
+def file_named(path: str) -> File:
+    path = path.lower().replace("\\", "/")
+    for file, pattern in _FILE_PATTERNS.items():
+        # A project's own name says nothing of its files.
+        if pattern.search(path if file is File.WORDING else "/".join(path.split("/")[-2:])):
+            return file
+    return File.UNKNOWN
+
+
+class Expectation(NamedTuple):
+    file: File
+    asked: int  # the strength of the secret that the text is an answer to
+    reason: str
+    is_from_a_person: bool
+    is_a_command: bool
+
+
+@lru_cache(maxsize=256)
+def expectation_of(setting: Setting) -> Expectation:
+    is_output = setting.role == "tool.output"
+    printed = _FILE_IN_A_COMMAND.search(setting.command) if is_output else None
+    path = printed[1] if printed else setting.path.partition("\n")[0]
+    file = File.WORDING if setting == RECORD else file_named(path)  # it may hold anything
+    asked, reason = 0, ""
+    if setting.question:
+        asked, reason = _strongest(setting.question[-300:]), "the answer to a question about a secret"
+    elif file is File.SECRETS:
+        asked, reason = max(_strongest(re.sub(r"\W", " ", path[-40:])), SECRET), "in a file of secrets"
+    elif is_output and file is not File.CODE:
+        asked, reason = _asked_by_call(setting), "printed by a call for a secret"
+    return Expectation(
+        file, asked, reason, setting.role.startswith("human."), setting.role.endswith(".shell")
+    )
+
+
+def _asked_by_call(setting: Setting) -> int:
+    if not setting.command:
+        is_search = not _LOOKING.isdisjoint(words_of(setting.tool))
+        return 0 if is_search else _strongest(f"{setting.tool} {setting.arguments[:200]}".replace("_", " "))
+    asked = 0
+    for command in re.split(r"&&|[;\n]", setting.command.partition("<<")[0])[-6:]:
+        if _PRINTS_A_SECRET.search(command):
+            asked = max(asked, SECRET)
+        if _LOOKING.isdisjoint(command.split()[:2]) or "cut " in command or "credential" in command:
+            # In `PASSWORD=… psql` and `--token …` the command is given one, and need not print it.
+            asked = max(
+                asked,
+                _strongest(re.sub(r"\bpwd\b|\w+=\S+|--[\w-]+ [^\s-]\S*\d\S*|-H +(['\"]).*?\1", "", command)),
+            )
+    return asked
+
+
+def _strongest(text: str) -> int:
+    strengths = (cue.strength if cue.names_it else min(cue.strength, KEY) for cue in cues_in(text))
+    strongest = min(max(strengths, default=0), PASSWORD)
+    return TOKEN if strongest == KEY else strongest

@@ -1,0 +1,165 @@
+"""A line as a reader sees it, and where the values in it begin and end."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...index.storage.search_text import TERMINAL_ESCAPE
+from .shapes import GRAMMAR, MIXED, NEVER, ODD, is_common, is_scrambled, looks_random, shape_of
+from .words import UNSPACED
+
+# \x02 is the quote around a string of decoded JSON. In nested JSON, quotes are escaped.
+QUOTES = "\"'`\x02"
+QUOTE = rf"\\{{0,7}}[{QUOTES}]"
+
+# What `grep`, `cat -n` or a diff puts before a line.
+_MARGIN = re.compile(
+    r"(?:(?P<path>[\w./~-]*[./][\w-]+)(?::\d+:|-\d+-|:(?=[^\s/]))| *\d+(?: ?\t|→|[:|-](?!\d)| \|))?"
+    r"(?:[+<>](?= )|\+|-(?![ -])|-(?=  ))?"
+)
+_AS_ASCII = str.maketrans("：＝，、。；（）「」『』“”„«»‘’\xa0\u3000｜│\r", ":=,, ;()" + '"' * 9 + "''  || ")
+# Half a character, at the edge of a part of a long line.
+_AS_ASCII |= dict.fromkeys(range(0xDC80, 0xDD00), ord(" "))
+_OPENING = re.compile(rf"(?:[bfrusNL@$]|[A-Za-z_.:]{{2,30}}\(|<<|\[\]byte\()?(\\{{0,7}})(\"\"\"|[{QUOTES}])")
+_BARE = re.compile(rf"(?:[^\s{QUOTES}{UNSPACED}]++|(?<![=(,:\[\\])[\"'`](?=[A-Za-z0-9])(?!s\b))+")
+# Where another setting, statement or element begins with no space before it.
+_NEXT = re.compile(
+    r"[;&,](?:[a-z_.-]{2,40}|(?:[A-Z][a-z]+)+|[A-Z_]{3,40})(?:=|:\w+[,}])|;(?:User|Initial|Data)$|(?:(?<=^null)|(?<=^![01])|(?<=^[a-z]))[;,]|&&|\|\||</"
+)
+_MORE_WORDS = re.compile(rf" ([^\s{QUOTES}{UNSPACED}(#|<>=/\\$&-][^\s{QUOTES}=/]*)(?![^\s{QUOTES}])")
+_REST = re.compile(r"(?:(?! (?:[#;]|//)(?: |$)|  |</|\"\]$)[^\x02\t])+")
+_ODD_WORD = re.compile(
+    rf"(?<![^\s{QUOTES},|<>{UNSPACED}])(?=[^\s{QUOTES},|<>{UNSPACED}]{{6}})[^\s{QUOTES},|<>{UNSPACED}]++"
+)
+_HAS_A_TRAIT = re.compile(r"[\d!@#$%^&]|[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]").search
+_LEAD = re.compile(
+    r"[(\[{*]+|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+|[a-z_]+[/%](?![0-9A-F]{2})"
+)
+_HOST = re.compile(r"@(?:tcp\(|unix\(|//|(?![0-9a-f]{7}|v\d)[a-z][a-z\d.-]*(?:[:/]|$)|\d+\.\d+\.)")
+_URL_PART = re.compile(r"[\w+%-]{16,}=*")
+
+
+class Line(NamedTuple):
+    text: str  # with spaces for its margin, and ASCII for other quotes and stops; nothing moves
+    path: str  # the file that its margin names
+    indent: int
+
+
+def read_line(raw: str) -> Line:
+    margin = _MARGIN.match(raw)
+    assert margin  # all of it is optional
+    text = " " * margin.end() + raw[margin.end() :]
+    text = TERMINAL_ESCAPE.sub(lambda code: " " * len(code[0]), text) if "\x1b" in text else text
+    text = (text.replace("\r", " ") if text.isascii() else text.translate(_AS_ASCII)).rstrip()
+    return Line(text, margin["path"] or "", len(text) - len(text.lstrip()))
+
+
+class Value(NamedTuple):
+    start: int
+    text: str
+    is_quoted: bool = False
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def value_at(line: str, start: int) -> Value:
+    """The quoted string or the bare word that starts there."""
+    if opening := _OPENING.match(line, start):
+        start, closing = opening.end(), opening[1] + opening[2]
+        end = line.find(closing, start)
+        while end > 0 and closing != "\x02" and line[end - 1] == "\\" != line[end - 2]:
+            end = line.find(closing, end + 1)
+        if end >= 0:
+            padding = (
+                line[start:end].startswith(" ") and line[end - 1] == " " and end - start > 2
+            )  # « French »
+            return Value(start + padding, line[start + padding : end - padding], True)
+    bare = _BARE.match(line, start)
+    word = bare[0] if bare else ""
+    if (following := _NEXT.search(word)) and not is_scrambled(word):
+        word = word[: following.start()]
+    return Value(start, _without_punctuation(word))
+
+
+def _without_punctuation(word: str) -> str:
+    if word.endswith("..."):
+        return word
+    bare = word.removesuffix("**").rstrip(",;:.)]}>\\")
+    closing = word[len(bare) : len(bare) + 1]
+    opening = {")": "(", "]": "[", "}": "{", ">": "<"}.get(closing)
+    return bare + closing if opening and bare.count(opening) > bare.count(closing) else bare
+
+
+def with_later_words(line: str, value: Value) -> Value:
+    """A bare password may have spaces. It ends where a sentence or a command goes on."""
+    end = value.end
+    while not value.is_quoted and (more := _MORE_WORDS.match(line, end)) and end - value.start < 300:
+        word = _without_punctuation(more[1])
+        is_a_command = (
+            end == value.end and line[value.start - 1] == "=" and is_common(word) and word.islower()
+        )
+        if more[1].endswith(":") or word.lower() in GRAMMAR or is_a_command:
+            break
+        end = more.start(1) + len(word)
+    return value._replace(text=line[value.start : end])
+
+
+def rest_of_line(line: str, start: int) -> Value:
+    """As a file of settings reads a value: a string, or else all up to a comment."""
+    value = value_at(line, start)
+    rest = _REST.match(line, start)
+    return value if value.is_quoted or not rest else Value(start, rest[0].rstrip(" ,;\\"))
+
+
+def answer_in(line: str, whole: Value) -> Value:
+    """A person's reply, without the "sure, it's" before it and the "thanks" after it."""
+    for word in re.finditer(r"\S+", whole.text) if not whole.is_quoted else ():
+        if word[0].lower().rstrip(",.:!") not in GRAMMAR:
+            answer = with_later_words(line, value_at(line, whole.start + word.start()))
+            return answer if shape_of(answer.text) >= ODD else whole
+    return whole
+
+
+def odd_values(line: str) -> Iterator[Value]:
+    """The words that could be secrets with no name before them."""
+    for match in _ODD_WORD.finditer(line):
+        if not _HAS_A_TRAIT(word := match[0]):
+            continue
+        start = match.start()
+        if "://" in word:
+            parts = _URL_PART.finditer(line, start, match.end())
+            yield from (Value(part.start(), part[0]) for part in parts if looks_random(part[0]))
+            continue
+        while (
+            not is_scrambled(line[start : match.end()])
+            and (lead := _LEAD.match(line, start, match.end()))
+            and lead.end() < match.end()
+        ):
+            if shape_of(lead[0][:-1]) > MIXED or shape_of(line[start : match.end()]) == NEVER:
+                break
+            start = lead.end()
+        value = Value(start, _without_punctuation(line[start : match.end()]))
+        if following := _NEXT.search(value.text) or (start > match.start() and _HOST.search(value.text)):
+            value = Value(start, value.text[: following.start()])
+        if len(value.text) >= 6 and shape_of(value.text) >= ODD:
+            yield _whole_string(line, value)
+
+
+def _whole_string(line: str, value: Value) -> Value:
+    """A word that begins or ends a short string may be only a part of the password."""
+    if value.start and line[value.start - 1] in QUOTES:
+        whole = value_at(line, len(line[: value.start - 1].rstrip("\\")))
+        if (
+            whole.is_quoted
+            and len(whole.text) <= len(value.text) + 24
+            and shape_of(whole.text) >= shape_of(value.text)
+        ):
+            return whole
+    return value
+
+
+def has_host_after(line: str, value: Value) -> bool:
+    """As in `user:password@host`."""
+    return line[value.start - 1 : value.start] in (":", "/") and _HOST.match(line, value.end) is not None

@@ -1,0 +1,193 @@
+"""Values in their settings. A secret stands between ⟦ and ⟧, and nothing else may change."""
+
+import re
+
+import pytest
+
+from ..made_up import HEX, Secrets
+from .support import agent, command, file, output, person, redacted, redactor_for, tool_output
+
+_made_up = Secrets(11)
+KEY, HEX32, HEX64 = _made_up.run(32), _made_up.run(32, HEX), _made_up.run(64, HEX)
+COMMIT, UUID = _made_up.run(40, HEX), "6513270e-269e-4d37-b2a7-4de452e6b438"
+
+SECRETS = [
+    # Named in their line
+    file("app.ini", "[mail]\nsmtp_password = ⟦velvet otter in the barn⟧\nport = 25"),
+    file(".env", "MAIL_PASS=⟦abfk wmzp qqrt lodx⟧\nDEBUG=true"),
+    file(".env", "ROOT_PASSWORD=⟦p&ss;w0rd #1(x)⟧"),
+    file("db.yml", "production:\n  password: ⟦marmalade⟧  # old"),
+    file("config.exs", 'config :app, Repo, password: "⟦gravel-Heron-88⟧", pool_size: 10'),
+    file("config.edn", '{:db {:user "app" :password "⟦Quill7pond⟧"}}'),
+    file("wp-config.php", "define( 'DB_PASSWORD', '⟦walnutgrove⟧' );"),
+    file("Main.kt", 'private const val API_KEY: String = "⟦{KEY}⟧"'),
+    file("main.c", 'const char wifi_pass[] = "⟦ourhouse1987⟧";'),
+    file("main.ino", '#define WIFI_PASSWORD "⟦our little house⟧"'),
+    file("run.R", 'pwd <- "⟦Fern!gully9⟧"'),
+    file("web.config", '<add key="SmtpPassword" value="⟦Tin roof 44!⟧" />'),
+    file("web.config", 'connectionString="Server=db;Uid=app;Pwd=⟦Lark9!moss⟧;Encrypt=true"'),
+    file("settings.xml", "<server>\n  <id>repo</id>\n  <password>⟦pear&amp;Fig_31⟧</password>"),
+    file("compose.yml", "    - ADMIN_PASSWORD=${ADMIN_PASSWORD:-⟦birch-2290⟧}"),
+    file("router.cfg", "enable secret 0 ⟦Cr4ne-yard⟧\nsnmp-server community ⟦n0tPubl1c⟧ RO"),
+    file(
+        "wallet.js",
+        'const mnemonic = "⟦gravity lunch orbit pencil salad tiger urban velvet wagon zebra acid baby⟧";',
+    ),
+    output("grep -rn TOKEN .", "./ci/vars.sh:4:export SONAR_TOKEN=⟦{COMMIT}⟧"),
+    output("git diff", "+++ b/app.properties\n-db.password=⟦oldoak⟧\n+db.password=⟦new oak tree⟧"),
+    output("tail app.log", "POST /session body=user=jo&password=⟦Sw1ft%21kite⟧&remember=1"),
+    output("./install.sh", "Generated admin password (shown once): ⟦u8Kd-2mXq-77Lp⟧"),
+    output("vault operator init", "Unseal Key 1: ⟦{KEY}⟧"),
+    # Named above
+    file(
+        "deploy.yml",
+        "env:\n  - name: QUEUE_PASSWORD\n    value: ⟦thistledown⟧\n  - name: MODE\n    value: fast2go",
+    ),
+    file(
+        "vars.tf",
+        'variable "admin_password" {\n  description = "For the console"\n  default = "⟦plover-1984⟧"\n}',
+    ),
+    file("users.csv", 'name,password,city\njo,⟦larkspur⟧,Lyon3\nal,"⟦a,b C9⟧",Oslo'),
+    output(
+        "mysql -e 'select * from u'",
+        "+----+------+\n| id | pwd |\n+----+------+\n| 1 | ⟦tulip77⟧ |\n| 2 | NULL |",
+    ),
+    output("./accounts", "USER    PASSWORD      ROLE\njo      ⟦finch.4.oak⟧   admin"),
+    file(
+        "seed.sql",
+        "INSERT INTO staff (login, password, team) VALUES\n('jo', '⟦maple42⟧', 'ops2'),\n('al', '⟦old oak 19⟧', 'dev');",
+    ),
+    agent("Your recovery codes:\n\n1. ⟦4821-9930⟧\n2. ⟦k2m9x-7qp4d⟧\n\nKeep them safe."),
+    person("here is the token\n```\n⟦{HEX32}⟧\n```"),
+    # By their place
+    file("mail.go", 'auth := smtp.PlainAuth("", "mailer", "⟦Wr3n!field⟧", host)'),
+    file("Db.java", 'DriverManager.getConnection(url, "scott", "⟦Badger2031⟧");'),
+    file("test_login.py", 'driver.find_element(By.ID, "password").send_keys("⟦quince-77⟧")'),
+    file("login_spec.rb", "fill_in 'Password', with: '⟦damson jam 4⟧'"),
+    command("keytool -list -keystore a.jks -storepass ⟦hazelnut5⟧"),
+    command("nmcli dev wifi connect Cafe password '⟦flat white biscuit⟧'"),
+    command("rabbitmqctl add_user worker ⟦Hop5&skip9⟧"),
+    command("sqlplus hr/⟦Or4cle_elm⟧@db1"),
+    command("smbclient //nas/share -U jo%⟦acorn12⟧"),
+    command("unzip -P ⟦bramble⟧ backup.zip"),
+    command("deployctl up --user ci -p ⟦k3strel99⟧ --wait"),
+    command("net user jo ⟦Sn0w!drop⟧ /add"),
+    # By what was asked for
+    output("pass show work/db", "⟦lantern fig orbit moss⟧"),
+    output("op read op://dev/api/credential", "⟦{HEX32}⟧"),
+    output("terraform output -raw db_password", "⟦h(8Z]q=w;2{Lm⟧"),
+    output("cat ~/.vault-token", "⟦{UUID}⟧"),
+    output("security find-generic-password -s mail -w", "⟦pinecones⟧"),
+    output("az keyvault secret show -n db", '{\n  "id": "{UUID}",\n  "value": "⟦teal-Ibis-7⟧"\n}'),
+    tool_output("mcp__vault__get_secret", {"path": "prod/mail"}, "⟦Gl4cier-mint⟧"),
+    file("/root/.pgpass", "db.internal:5432:shop:app:⟦rowanberry⟧"),
+    file("/root/.netrc", "machine ftp.invalid login jo password ⟦sorrel⟧"),
+    person("⟦juniper88⟧", "I need the sudo password to go on. What is it?"),
+    person("it's ⟦copper kettle lemon drum⟧", "What is the passphrase of the key?"),
+    person("⟦{HEX32}⟧", "Bitte gib mir den API-Schlüssel."),
+    # In a sentence
+    person("the wifi password is ⟦purple monkey dishwasher⟧, try again"),
+    person("log in as admin with ⟦Kestrel#2291⟧ and look"),
+    person("use ⟦Dune5-walker⟧ as the password"),
+    person("my PIN is ⟦482913⟧"),
+    person("Das Datenbankpasswort lautet ⟦Gänse-blume7⟧, danke."),
+    person("le mot de passe du serveur est « ⟦soleil d'hiver 9⟧ »"),
+    person("la contraseña es ⟦girasol2024⟧ por ahora"),
+    person("пароль от базы — ⟦Берёза2024⟧"),
+    person("服务器密码是⟦qinghua2019⟧，请登录。"),
+    person("パスワードは「⟦sakura-0401⟧」です"),
+    person("비밀번호는 ⟦haneul!77⟧입니다"),
+    person("şifrem ⟦kedi1907⟧"),
+    person("كلمة المرور هي ⟦Nakhla_55⟧"),
+]
+
+INNOCENT = [
+    file(
+        "locales/fi.json",
+        '{\n  "password": "Tunnussana",\n  "token": "Poletti",\n  "newPassword": "Anna uusi tunnus"\n}',
+    ),
+    file(
+        "labels.ts",
+        'export const es = { password: "Clave de acceso", secret: "Confidencial", apiKey: "Clave API" };',
+    ),
+    file(
+        "errors.py", 'MESSAGES = {"password": "Too short (minimum is 8 characters)", "token": "has expired"}'
+    ),
+    file("rules.php", "'password' => 'required|min:8|confirmed',\n'token' => ['required', 'size:64'],"),
+    file("schema.prisma", "model User {\n  password  String   @db.VarChar(255)\n  apiKey    String?\n}"),
+    file("schema.sql", "CREATE TABLE u (\n  password varchar(255) NOT NULL,\n  token CHAR(64)\n);"),
+    file(
+        "values.yml",
+        "auth:\n  existingSecret: shop-db-v2\n  secretName: tls-2024\n  passwordKey: postgres-password",
+    ),
+    file(
+        "play.yml", 'password: "{{ vault_db_password }}"\ntoken: !secret hub_token\nsecret: ${{ secrets.A }}'
+    ),
+    file(".env.example", "API_KEY=\nDB_PASSWORD=<your password>\nTOKEN_TTL=3600\nPASSWORD_MIN_LENGTH=12"),
+    file(
+        ".env",
+        "SECRET_ARN=arn:aws:secretsmanager:eu-west-1:1:secret:db-Ab12Cd\nCLIENT_ID={UUID}\nPASSWORD_FILE=/run/db",
+    ),
+    file(
+        "lexer.rs",
+        'let token = Token::Ident("x1");\nlet key = cache_key(&args);\nlet secret = sha256(input)?;',
+    ),
+    file("theme.ts", 'const token = { colorPrimary: "#1677ff" }; const key = "user:42:profile";'),
+    file("routes.rb", "get '/password/reset/:token', to: 'passwords#edit'"),
+    file("board.h", "#define LED_PIN 13\nconst int pin = GPIO_NUM_21;"),
+    file("authorized_keys", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5{KEY} ci"),
+    output("git log --oneline", "3fa9c21 Fix password reset for OAuth2 users\n{COMMIT} Rotate the secret"),
+    output(
+        "kubectl get secrets",
+        "NAME                  TYPE     DATA   AGE\ndefault-token-x7k2p   Opaque   3      41d",
+    ),
+    output("gh secret list", "NPM_TOKEN\t2024-03-01T10:00:00Z\nDEPLOY_KEY\t2024-03-02T10:00:00Z"),
+    output("cat /run/secrets/db", "cat: /run/secrets/db: No such file or directory"),
+    output(
+        "tool --help", "  -p, --password PASSWORD   password for the account\n  --token string   API token"
+    ),
+    output("go test ./...", "--- PASS: TestPassword2FA (0.01s)\nok  \tshop/auth\t0.2s"),
+    output("cat ci.yml", "- name: Login\n  uses: docker/login-action@{COMMIT} # v3"),
+    output(
+        "psql -c '\\d users'", " Column   | Type\n----------+------\n password | text\n email    | citext"
+    ),
+    command("docker run -p 8080:80 -u 1000 nginx:1.25 && mkdir -p build/x86_64"),
+    command("ssh -p 2222 -i ~/.ssh/id_ed25519 root@10.0.0.4"),
+    command("docker login -u ci --password-stdin < token.txt"),
+    agent("The password is hashed with Argon2id, and the token is signed with RS256 (see commit 9fceb02)."),
+    agent("| Field | Password rules |\n|---|---|\n| length | twelve or more |"),
+    person("Das Passwort ist abgelaufen und la contraseña es incorrecta. 密码是必填项。"),
+    person("the password reset mail for order A-10442 is broken on iPhone15"),
+    person("yes please", "Should I rotate the password?"),
+    person("bcrypt", "Which password hash do you want?"),
+    person("it is in the vault", "What is the database password?"),
+]
+
+
+def _filled(text):
+    for name in ("KEY", "HEX32", "HEX64", "COMMIT", "UUID"):
+        text = text.replace(f"{{{name}}}", globals()[name])
+    return text
+
+
+@pytest.mark.parametrize(("marked", "setting"), SECRETS + INNOCENT)
+def test_secrets_go_whole_and_nothing_else_does(marked, setting):
+    text = re.sub("[⟦⟧]", "", _filled(marked))
+    result = re.sub(r"REDACTED_SECRET(_\d+)?", "⟦⟧", redacted(text, setting=setting))
+    assert result == re.sub("⟦.*?⟧", "⟦⟧", _filled(marked))
+
+
+def test_the_same_word_is_a_secret_only_as_an_answer():
+    assert redacted("juniper88", setting=person("", "Which branch?")[1]) == "juniper88"
+
+
+def test_a_doubtful_value_is_marked_and_can_be_removed():
+    text = f"cache[key] = 1; key = '{UUID}'"
+    redactor = redactor_for(text)
+    assert redactor.label(text) == text
+    (mark,) = redactor.take_marks()
+    assert (mark.placeholder, mark.text[mark.start : mark.end]) == (None, UUID.encode())
+    assert mark.finding.rule == "assigned to “key”"
+    assert redacted(text, removed=(UUID,)) == text.replace(UUID, "REDACTED_SECRET_1")
+    redactor = redactor_for(text, allowed=frozenset({UUID}))
+    assert (redactor.label(text), redactor.take_marks()) == (text, [])
