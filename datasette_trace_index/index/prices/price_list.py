@@ -6,81 +6,26 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
 
 import msgspec
 from blake3 import blake3
-from msgspec import Meta, Struct
 
 from ...errors import TraceIndexError
+from ...model.model_names import model_key
 from ..storage.locations import USER
+from .table import SHIPPED_TABLE, OwnPrice, Period, PriceTable, rates
 
-SHIPPED_TABLE = Path(__file__).with_name("prices.json")
-_DAY_MS = 86_400_000
-
-Price = Annotated[float, Meta(ge=0)]
-
-
-class Rates(Struct, array_like=True):
-    """Dollars for a million tokens, for a prompt of more than `above` tokens."""
-
-    above: int
-    input: float
-    output: float
-    cached: float
-    cache_write: float
-    cache_write_1h: float
-
-
-class Period(Struct, array_like=True):
-    since: int  # epoch milliseconds
-    hours: tuple[int, int] | None  # milliseconds into the UTC day
-    tiers: list[Rates]  # the highest first
-
-    def covers(self, at: int) -> bool:
-        if self.hours is None:
-            return at >= self.since
-        start, end = self.hours
-        return (at - start) % _DAY_MS < (end - start) % _DAY_MS
-
-
-class Names(Struct, array_like=True):
-    """The lower-case model names that a price applies to."""
-
-    exact: list[str]
-    prefixes: tuple[str, ...]
-    patterns: list[str]
-
-    def __contains__(self, name: str) -> bool:
-        return (
-            name in self.exact
-            or name.startswith(self.prefixes)
-            or any(re.search(pattern, name) for pattern in self.patterns)
-        )
-
-
-class PriceTable(Struct):
-    """The library's data, exported: importing the library takes half as long as a build of 100 MB."""
-
-    library_version: str
-    # A provider's names, and each of its models' names and periods, the latest first.
-    providers: list[tuple[Names, list[tuple[Names, msgspec.Raw]]]]
-
-
-class OwnPrice(Struct, forbid_unknown_fields=True):
-    input: Price
-    output: Price
-    cached: Price | None = None
-    cache_write: Price | None = None
-    cache_write_1h: Price | None = None
-
-
-def rates(above: int, price: OwnPrice) -> Rates:
-    """A bucket with no price of its own costs what the bucket that contains it does."""
-    cached = price.input if price.cached is None else price.cached
-    cache_write = price.input if price.cache_write is None else price.cache_write
-    hour = cache_write if price.cache_write_1h is None else price.cache_write_1h
-    return Rates(above, price.input, price.output, cached, cache_write, hour)
+# Models on the user's own machine, and open weights at a host that sets its own price.
+_OTHER_HOSTS = re.compile(
+    r"ollama|lm.?studio|llama.?cpp|vllm|local|^oss$|groq|together|hugging.?face|nvidia|deepinfra|openrouter"
+)
+# What such a copy is called: with a size as its tag, quantised or distilled.
+_OPEN_WEIGHTS = re.compile(
+    r":(?:[\d.]+[bm]|latest|cloud)\b|gguf|mlx|awq|gptq|[-.:]q\d|distill|gpt-oss(?!.*:0$)"
+)
+# Their models cost the same through any gateway.
+_CLOSED_SELLERS = ("anthropic", "openai", "google", "x-ai", "aws")
+_STANDARD_TIERS = (None, "standard", "default", "auto")
 
 
 def own_prices_path() -> Path:
@@ -91,7 +36,8 @@ class PriceList:
     def __init__(self) -> None:
         path = own_prices_path()
         own = _read_own_prices(path) if path.exists() or os.environ.get("TRACE_INDEX_PRICES") else {}
-        self._periods = {name.lower(): [Period(0, None, [rates(0, price)])] for name, price in own.items()}
+        self._own = {name.lower(): [Period(0, None, [rates(0, price)])] for name, price in own.items()}
+        self._periods: dict[tuple[str, str | None, str | None], list[Period]] = {}
         self.stamp = f"genai-prices {_library_version()}"
         if own:
             self.stamp += f" with own prices {blake3(msgspec.json.encode(own)).hexdigest(4)}"
@@ -106,21 +52,22 @@ class PriceList:
         cache_write_1h: int | None,
         output: int,
         is_rollup: int,
+        provider: str | None = None,
+        tier: str | None = None,
+        recorded_cost_usd: float | None = None,
     ) -> float | None:
-        """Dollars, or None for a model with no known price."""
-        if model is None:
-            return None
-        periods = self._periods.get(model := model.lower())
-        if periods is None:
-            periods = self._periods[model] = _listed_periods(model)
+        """Dollars at the list price, or else as the Runtime recorded. None with neither."""
+        sold_as = model or "", provider, tier
+        if (periods := self._periods.get(sold_as)) is None:
+            periods = self._periods[sold_as] = self._look_up(*sold_as)
         if not periods:
-            return None
+            return recorded_cost_usd or None  # a Runtime writes 0 for a price that it does not know
         period = periods[0]
         if at is not None and len(periods) > 1:
             period = next((period for period in periods if period.covers(at)), periods[-1])
         input, cached, cache_write = input or 0, cached or 0, cache_write or 0
         # A roll-up sums many prompts, so its size says nothing of their tier.
-        for rate in period.tiers:
+        for rate in period.rates:
             if input > rate.above and not is_rollup:
                 break
         hour = min(cache_write_1h or 0, cache_write)
@@ -131,6 +78,26 @@ class PriceList:
             + hour * rate.cache_write_1h
             + output * rate.output
         ) / 1e6
+
+    def _look_up(self, model: str, provider: str | None, tier: str | None) -> list[Period]:
+        """Empty wherever there is doubt: a wrong price is worse than none."""
+        model, tier = model.lower(), "" if tier in _STANDARD_TIERS else tier or ""
+        if own := self._own.get(f"{model}-{tier}" if tier else model):
+            return own
+        if model.endswith((":free", "-free")):
+            return [Period(0, None, [rates(0, OwnPrice(0, 0))])]
+        if _OPEN_WEIGHTS.search(model):
+            return []
+        # Gateways put the tier in the name.
+        if named := re.fullmatch(r"(.*claude.*)-(fast)|(.*):(batch)", model):
+            model, tier = filter(None, named.groups())
+        if not tier and (own := self._own.get(model_key(model))):
+            return own
+        seller, periods = _listed(model)
+        is_elsewhere = any(
+            _OTHER_HOSTS.search(host) for host in ((provider or "").lower(), *model.split("/")[:-1])
+        )
+        return [] if is_elsewhere and seller not in _CLOSED_SELLERS else periods.get(tier, [])
 
 
 def _read_own_prices(path: Path) -> dict[str, OwnPrice]:
@@ -143,15 +110,16 @@ def _read_own_prices(path: Path) -> dict[str, OwnPrice]:
         ) from error
 
 
-def _listed_periods(model: str) -> list[Period]:
-    # Gateways put the maker in front, and write a date without its dashes.
+def _listed(model: str) -> tuple[str, dict[str, list[Period]]]:
+    """The seller, and the periods of each tier. The exact spelling comes first, as a date can change the price."""
     bare = model.rpartition("/")[2]
-    for name in (model, bare, re.sub(r"-(20\d\d)(\d\d)(\d\d)$", r"-\1-\2-\3", bare)):
-        models = next((models for names, models in _table().providers if name in names), [])
-        for names, periods in models:
-            if name in names:
-                return msgspec.json.decode(periods, type=list[Period])
-    return []
+    for name in (model, bare, re.sub(r"-(20\d\d)(\d\d)(\d\d)$", r"-\1-\2-\3", bare), model_key(model)):
+        for seller in _table().sellers:
+            if name in seller.names and (
+                tiers := next((t for names, t in seller.models if name in names), None)
+            ):
+                return seller.id, msgspec.json.decode(tiers, type=dict[str, list[Period]])
+    return "", {}
 
 
 @cache

@@ -54,6 +54,36 @@ def test_a_gateways_spelling_is_the_same_model(spelling):
     assert pricing.PriceList().cost(spelling, None, 10**6, 0, 0, 0, 0, 1) == 1
 
 
+@pytest.mark.parametrize(
+    ("model", "said", "usd"),
+    [
+        ("global.anthropic.claude-sonnet-4-5-20250929-v1:0", {}, 0.45),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", {}, 0.495),
+        ("arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-opus-4-8-v1:0", {}, 0.825),
+        ("arn:aws:bedrock:eu-west-1:1:application-inference-profile/abc123", {}, None),
+        ("claude-opus-4-1@20250805", {}, 2.25),
+        ("claude-opus-5[1m]", {}, 0.75),
+        ("anthropic/claude-opus-4.6", {"provider": "openrouter", "recorded_cost_usd": 9}, 0.75),
+        ("claude-opus-4-6", {"tier": "fast"}, 4.5),
+        ("anthropic/claude-opus-4.8-fast", {}, 1.5),
+        ("claude-haiku-4-5", {"tier": "fast"}, None),
+        ("claude-opus-4-8", {"tier": "batch"}, 0.375),
+        ("gpt-5.4", {"tier": "priority"}, 0.8),
+        ("deepseek/deepseek-r1:free", {}, 0),
+        ("deepseek-r1:7b", {}, None),
+        ("deepseek-r1-distill-llama-70b", {}, None),
+        ("ollama/deepseek-chat", {}, None),
+        ("gpt-oss-120b", {}, None),
+        ("deepseek-chat", {"provider": "lmstudio", "recorded_cost_usd": 0}, None),
+        ("deepseek/deepseek-chat", {"provider": "openrouter", "recorded_cost_usd": 0.42}, 0.42),
+        (None, {"recorded_cost_usd": 0.42}, 0.42),
+    ],
+)
+def test_the_price_follows_the_seller_and_the_tier(model, said, usd):
+    cost = pricing.PriceList().cost(model, 1_780_000_000_000, 100_000, 0, 0, 0, 10_000, 0, **said)
+    assert cost == (usd and pytest.approx(usd))
+
+
 def test_an_unknown_model_costs_null_until_the_user_prices_it(index, folder, tmp_path, monkeypatch):
     trace = Trace().ask("hi").say("a", model="claude-homebrew-9").answer("b", model="claude-haiku-4-5")
     costs = "SELECT round(cost_usd, 9) FROM model_calls ORDER BY record_id"
