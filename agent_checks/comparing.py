@@ -15,12 +15,12 @@ from .scenario import PROJECT, SUBAGENT, Action, Edit, Overwrite, Shell, Turn, W
 Row = dict[str, Any]
 # What is compared, what is right, and what the index says.
 Check = tuple[str, object, object]
-_FIGURES = [figure.name for figure in fields(Tokens)]
 
 
 class Comparison:
     def __init__(self, agent: Agent, served: list[Served], index: TraceIndex) -> None:
         self._agent, self._served, self._index = agent, served, index
+        self._compared = [figure.name for figure in fields(Tokens) if figure.name not in agent.unwritten]
 
     def differences(self) -> list[str]:
         return [
@@ -89,7 +89,7 @@ class Comparison:
             yield "Responses", len(actions) + 1, len(responses)
             asides = self._asides()
             found = [figures for call in calls if (figures := self._figures(call)) not in asides]
-            yield "Tokens", [self._figures(asdict(tokens)) for tokens in responses], found
+            yield "Tokens", [self._written(tokens) for tokens in responses], found
 
     def _commands(self, actions: list[Action]) -> Iterator[tuple[object, ...]]:
         """Each with its exit code, and whether it failed."""
@@ -138,16 +138,21 @@ class Comparison:
             return
         for name, session_id in ids.items():
             prompts = [turn.prompt for turn in self._agent.turns if turn.session == name]
-            responses = [asdict(each.tokens) for each in self._served if each.prompt in prompts]
-            total = {figure: sum(each[figure] for each in responses) for figure in _FIGURES}
+            responses = [self._written(each.tokens) for each in self._served if each.prompt in prompts]
+            total = {figure: sum(each[figure] for each in responses) for figure in self._compared}
             found = [self._figures(call) for call in calls if call["session_id"] == session_id]
-            yield f"Tokens of the {name} Session", [self._figures(total)], found
+            yield f"Tokens of the {name} Session", [total], found
 
     def _asides(self) -> list[Row]:
-        return [self._figures(asdict(each.tokens)) for each in self._served if each.prompt is None]
+        return [self._written(each.tokens) for each in self._served if each.prompt is None]
 
-    def _figures(self, tokens: Row) -> Row:
-        return {name: tokens[name] for name in _FIGURES if name not in self._agent.unwritten}
+    def _written(self, tokens: Tokens) -> Row:
+        """What the Runtime keeps of the counts that it was served."""
+        dropped = tokens.reasoning if "reasoning in output" in self._agent.unwritten else 0
+        return self._figures(asdict(tokens) | {"output": tokens.output - dropped})
+
+    def _figures(self, call: Row) -> Row:
+        return {name: call[name] for name in self._compared}
 
     def _texts(self, loop: Row, role: str) -> list[str]:
         sql = "SELECT text FROM timeline WHERE loop_id = :loop_id AND role = :role ORDER BY position"

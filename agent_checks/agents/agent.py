@@ -8,9 +8,15 @@ from ..scenario import TURNS, Start, Turn
 from ..tools import Tools
 
 KEY = "not-a-real-key"
-# What a Runtime's traces may never hold: a member of `Tokens`; an exit code that it takes for success (the
-# scenario's 1 is grep's "no match"); or the lines that a file had before it was written again.
-Unwritten = Literal["cache_write", "output", "reasoning", "exit code 0", "exit code 1", "overwritten lines"]
+# What a Runtime's traces may never hold.
+Unwritten = Literal[
+    "cache_write",
+    "reasoning",
+    "reasoning in output",  # it subtracts those tokens
+    "exit code 0",
+    "exit code 1",  # grep's "no match", where it takes that for success
+    "overwritten lines",
+]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,6 +21,5 @@ AGENT = Agent(
         ".cline/data/settings/global-settings.json": {"telemetryOptOut": True, "autoUpdateEnabled": False}
     },
     setup=f"auth -p openai-compatible -b {URL}/v1 -k {KEY} -m loopback-model",
-    # It takes reasoning out of the output, and stores only what is left.
-    unwritten=("output", "reasoning", "exit code 0"),
+    unwritten=("reasoning", "reasoning in output", "exit code 0"),
 )
