@@ -56,6 +56,15 @@ def test_a_turn_is_qwens_and_not_claudes(built):
     assert index.loops()[0]["model"] == {"id": "qwen3", "context_window": 9000}
 
 
+@pytest.mark.parametrize(("error", "is_bare"), [("(none)", True), ("spawn failed", False)])
+def test_an_output_loses_a_form_that_says_nothing(built, error, is_bare):
+    ending = f"Error: {error}\nExit Code: 2\nSignal: (none)\nProcess Group PGID: 7"
+    form = f"Command: make\nDirectory: (root)\nOutput: no rule\n{ending}"
+    shell = "run_shell_command"
+    index = built(user("a"), reply(call(shell, command="make")), result(shell, {"error": form}))
+    assert index.said()[-1] == ("tool.output", "no rule" if is_bare else form)
+
+
 def test_thoughts_are_added_to_the_output_only_where_the_total_shows_them_apart(built):
     index = built(
         user("a"), reply("b"), user("c"), reply("d", usageMetadata=TOKENS | {"totalTokenCount": 140})

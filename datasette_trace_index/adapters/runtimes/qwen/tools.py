@@ -1,5 +1,6 @@
 """Qwen Code's tool calls and their results, which descend from Gemini CLI's."""
 
+import re
 from pathlib import PureWindowsPath
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ from ..gemini.tools import exit_code_in, file_path, result_text
 
 _SHELL = "run_shell_command"
 _DELEGATING = ("agent", "task")
+_PLAIN_ENDING = re.compile(r"Exit Code: \d+\nSignal: (?:\(none\)|0)\nProcess Group PGID: [^\n]*")
 _LAUNCHED = "Background agent launched"
 _TRUNCATED = ("Tool output was too large and has been truncated", "<persisted-output>", "Output too large (")
 
@@ -98,6 +100,7 @@ class Calls(Struct):
             exit_code = integer(shown.get("exitCode")) if "exitCode" in shown else exit_code_in(text or "")
             # The status is `success` for a command that goes on in the background, and for grep's exit 1.
             failed = failed or (None if exit_code is None else exit_code != 0)
+            text = _printed(text or "")
         if call:
             out.edited(call.item, _applied_edits(call, shown))
         out.add(
@@ -116,6 +119,15 @@ class Calls(Struct):
 def _child(family: str, kind: object, call_id: str | None) -> str | None:
     """A subagent's id is made of its kind and the id of the call that started it."""
     return call_id and f"{family}/{string(kind) or 'general-purpose'}-{call_id}"
+
+
+def _printed(text: str) -> str | None:
+    """A command's own output, where the form around it says no more than its exit code."""
+    head, _, ending = text.rpartition("\nError: (none)\n")
+    _, label, output = head.partition("\nDirectory: ")[2].partition("\nOutput: ")
+    if label and _PLAIN_ENDING.fullmatch(ending):
+        return None if output == "(empty)" else output
+    return text or None
 
 
 def _applied_edits(call: _Call, shown: Json) -> list[Edit]:
