@@ -58,12 +58,13 @@ def _check(workspace: Workspace, recorded: bool) -> bool:
 
 def _differences(workspace: Workspace, served: list[Served]) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch, TraceIndex(Path(scratch, "traces.db")) as index:
-        # With no path and no other variable, so that the Runtime's usual folders are checked too.
+        # With no path, so that the Runtime's usual folders are checked too.
         build = [sys.executable, "-m", "datasette_trace_index", "build"]
         environment = {
             "HOME": str(workspace.home),
             "TRACE_INDEX_DB": str(index.path),
             "XDG_CACHE_HOME": scratch,
+            "XDG_STATE_HOME": scratch,
         }
         built = subprocess.run(
             build,
