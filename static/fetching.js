@@ -177,4 +177,3 @@ loadUnfolded();
 watchEnd();
 const tallies = document.querySelector("#outline [data-tallies]");
 if (tallies) follow(tallies, loadOutline);
-transcript.dataset.ready = "";

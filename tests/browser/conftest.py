@@ -1,4 +1,4 @@
-"""A real browser on a real `trace-index serve`."""
+"""Real browsers on a real `trace-index serve`."""
 
 import os
 import re
@@ -9,24 +9,33 @@ from urllib.parse import urlsplit
 
 import pytest
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+def installed(*names):
+    """The first of these programs that is on PATH. With none, the test is skipped, except in CI."""
+    for found in filter(None, map(shutil.which, names)):
+        return found
+    return (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"There is no {names[0]} on PATH")
 
 
 # For a module only: while Playwright runs, no other test can start an event loop.
 @pytest.fixture(scope="module")
 def browser():
-    if CHROMIUM is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("There is no Chromium on PATH")
+    chromium = installed("chromium", "chromium-browser", "google-chrome")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
-def page(browser):
+def faults():
+    """What went wrong in the page. A test that causes some takes them out."""
+    return []
+
+
+@pytest.fixture
+def page(browser, faults):
     """Fails its test on any console error, and on any request that would leave this machine."""
-    faults = []
 
     def route(route):
         host = urlsplit(route.request.url).hostname
@@ -72,3 +81,10 @@ def serve(tmp_path_factory):
     for server in servers:
         server.terminate()
         server.communicate()
+
+
+def visit(page, address, path):
+    """Log in at the printed address, and go on to one of our pages."""
+    page.goto(address)
+    page.wait_for_url("**/-/traces")
+    page.goto(page.url + path)

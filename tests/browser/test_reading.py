@@ -6,6 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.conftest import visit
 from tests.support import append
 from tests.traces import Trace
 from tests.web.pages.test_hostile import hostile_trace
@@ -37,12 +38,6 @@ def traces(tmp_path_factory):
 @pytest.fixture(scope="module")
 def served(serve, traces):
     return serve(traces)
-
-
-def visit(page, address, path):
-    page.goto(address)
-    page.wait_for_url("**/-/traces")
-    page.goto(page.url.partition("?")[0] + path)
 
 
 def violations(page):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -71,6 +72,21 @@ def serving(home, *arguments, **variables):
             process.kill()
 
 
+def fake_browser(folder):
+    """A program for $BROWSER, and a function that waits for the address which it is given."""
+    program, noted = folder / "browser", folder / "opened"
+    program.write_text(
+        f'#!/bin/sh\necho "$1" > "{noted}.new" && mv "{noted}.new" "{noted}"\n', encoding="utf-8"
+    )
+    program.chmod(0o700)
+
+    def opened():
+        wait_for(noted.exists)
+        return noted.read_text(encoding="utf-8").strip()
+
+    return str(program), opened
+
+
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     home = tmp_path_factory.mktemp("served")
@@ -100,6 +116,18 @@ def test_a_browser_trades_the_token_for_a_cookie(server):
     assert (
         server.get(f"//other.invalid/?token={server.token}", BROWSER).headers["location"] == "/other.invalid/"
     )
+
+
+def test_the_lasting_login_is_given_only_under_its_own_host_name(server):
+    firefox = BROWSER | {"User-Agent": "Mozilla/5.0 Firefox/140.0"}
+    sent_on = server.get(f"/?token={server.token}", firefox)
+    assert sent_on.headers["set-cookie"] is None
+    host = re.search(r"traces-\w+\.localhost", sent_on.text)[0]
+    assert host not in server.get("/", firefox).text
+    cookie = server.get(f"/?token={server.token}", firefox | {"Host": host}).headers["set-cookie"]
+    assert "Max-Age" in cookie and "Domain" not in cookie and server.token not in cookie
+    page = server.get("/traces", {"Host": host, "Cookie": cookie.partition(";")[0]})
+    assert page.status == 200 and "same-origin" in page.headers.get_all("referrer-policy")
 
 
 def test_a_script_can_put_the_token_in_the_address(server):
@@ -169,14 +197,9 @@ def test_with_no_traces_the_demo_is_shown_until_there_are_some(index, tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a shell script")
 def test_the_demo_leaves_the_index_alone_and_the_browser_gets_a_token_for_one_use(index, tmp_path):
-    browser, opened = tmp_path / "browser", tmp_path / "opened"
-    browser.write_text(
-        f'#!/bin/sh\necho "$1" > "{opened}.new" && mv "{opened}.new" "{opened}"\n', encoding="utf-8"
-    )
-    browser.chmod(0o700)
-    with serving(tmp_path / "home", "--db", index.path, "--demo", BROWSER=str(browser)) as server:
-        wait_for(opened.exists)
-        query = urlsplit(opened.read_text(encoding="utf-8").strip()).query
+    opener, opened = fake_browser(tmp_path)
+    with serving(tmp_path / "home", "--db", index.path, "--demo", BROWSER=opener) as server:
+        query = urlsplit(opened()).query
         assert [server.get(f"/?{query}", BROWSER).status for _ in range(2)] == [302, 401]
         assert "Demo data" in server.home()
     assert not index.path.exists()
