@@ -23,9 +23,13 @@ class Plain(Adapter):
         out.enter(out.identity)
         out.describe(**record.get("describe", {}))
         out.key, out.replayed = record["key"], record.get("replayed", False)
-        out.open_loop()
+        out.open_loop(key=record.get("loop_key"))
         out.model(record.get("model"))
         out.add("human.request", record.get("text", out.key))
+        if "result" in record:
+            out.add("tool.output", record["result"], call=out.tool_call("run", None), failed=True)
+        if "remark" in record:
+            out.add("agent.commentary", record["remark"])
         if "answer" in record:
             out.end_loop(record.get("outcome", "completed"), out.add("agent.commentary", record["answer"]))
         if "output" in record:
@@ -108,8 +112,8 @@ def test_links_stay_within_a_runtime(build):
 
 @pytest.mark.parametrize("counts", list(permutations([(3, False), (9, True), (9, False)])))
 def test_the_fullest_count_wins_among_twins(build, counts):
-    for output, partial in counts:
-        index = build("s", turn("k", 1, output=output, partial=partial))
+    for minute, (output, partial) in enumerate(counts):
+        index = build("s", turn("k", minute, output=output, partial=partial))
     assert index.rows("SELECT output, is_lower_bound, loop_id FROM model_calls") == [
         {"output": 9, "is_lower_bound": 0, "loop_id": index.loops()[0]["loop_id"]}
     ]
@@ -118,7 +122,7 @@ def test_the_fullest_count_wins_among_twins(build, counts):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_fullest_text_and_the_ended_loop_win_under_the_oldest_id(build, order):
-    first, second = [turn("k", 1, text="cut"), turn("k", 1, text="cut and whole", answer="done")][::order]
+    first, second = [turn("k", 1, text="cut"), turn("k", 2, text="cut and whole", answer="done")][::order]
     before = build("s", first).items()[0]
     index = build("s", second)
     request = index.items()[0]
@@ -149,15 +153,45 @@ def test_a_session_is_described_by_its_best_source_and_spans_them_all(build):
         ),
     )
     own = turn("b", 2, model="m2", answer="no", describe={"name": "Own", "housekeeping": True})
-    index = build("s", turn("a", 1, model="m1"), own, turn("c", 3, answer="no", outcome="failed"))
+    index = build("s", turn("a", 2, model="m1"), own, turn("c", 3, answer="no", outcome="failed"))
     index = build("s", turn("a", 2, describe={"second_hand": True}))
     assert figures(index, "name, git_branch, housekeeping, last_active_at - created_at, model, outcome") == {
         "s": ("Own", "b", 1, 120_000, "m2", "failed")
     }
 
 
-def test_a_child_that_only_its_parent_names_is_adopted(build):
+def test_a_child_that_only_its_parent_names_is_adopted_at_its_first_request(build):
     build("child", turn("task", 2), turn("more", 3))
     index = build("parent", turn("p", 1, spawned="child"))
     assert [role for role, _ in index.said("child")] == ["agent.delegation", "human.request"]
     assert figures(index, "parent_native_id, requests")["child"] == ("parent", 1)
+    index = build("child", turn("earlier", 1))
+    assert [role for role, _ in index.said("child")] == ["agent.delegation", "human.request", "human.request"]
+
+
+def test_a_shared_model_call_alone_makes_a_family(build):
+    build("a", turn("k", 1, output=7, loop_key="one"))
+    assert owners(build("b", turn("k", 2, output=7, loop_key="two"))) == [["a"], ["a", "b"], ["a"]]
+
+
+def test_a_newcomer_leaves_the_rest_of_a_family_together(build):
+    build("a", turn("first", 1, output=1))
+    build("b", turn("first", 2, output=1), turn("second", 3, output=1))
+    assert owners(build("c", turn("second", 4, output=1)))[2] == ["a", "b"]
+
+
+def test_an_item_with_no_id_is_never_inherited(build):
+    for name in "ab":
+        index = build(name, turn(None, 1, loop_key="shared", text="yes"))
+    assert owners(index)[:2] == [["a", "b"], ["a"]]
+
+
+def test_an_inherited_failure_is_not_the_heirs(build):
+    build("a", turn("k", 1, result="no"))
+    assert figures(build("b", turn("k", 2, result="no")), "failures") == {"a": (1,), "b": (0,)}
+
+
+def test_a_twin_that_knows_more_is_shown_with_its_links(build):
+    build("s", turn("k", 1, result="cut", remark="done"))
+    _, call, output, answer = build("s", turn("k", 2, result="cut and whole", answer="done")).items()
+    assert (output["value"]["call_item_id"], answer["role"]) == (call["item_id"], "agent.final_answer")

@@ -7,11 +7,13 @@ from msgspec import field
 
 from datasette_trace_index.adapters import (
     Adapter,
+    Extensions,
     ItemRef,
     Json,
     Projection,
     Retention,
     epoch_ms,
+    home_folder,
     mapping,
     node_of,
     string,
@@ -250,6 +252,11 @@ class Claude(Adapter):
     @classmethod
     def attached_files(cls, path: str) -> Iterable[str]:
         return files.attached_files(path)
+
+    @classmethod
+    def extensions(cls) -> Extensions:
+        home = home_folder("CLAUDE_CONFIG_DIR", ".claude")
+        return Extensions(home, home / "skills", home_folder("CLAUDE_CONFIG_DIR") / ".claude.json")
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:
