@@ -56,6 +56,11 @@ def test_it_is_described_and_portable(query):
 
 
 @each_query
+def test_it_is_short_and_has_no_backslash_for_format_sql_to_break(query):
+    assert len(query.sql) < 3200 and "\\" not in query.sql
+
+
+@each_query
 def test_unbound_parameters_are_as_empty_ones(query, demo_index):
     assert rows(demo_index, query, missing=None) == rows(demo_index, query)
 

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.traces import Trace
-from tests.web.client import Site
+from tests.web.client import IS_DATASETTE_1, Site
 
 TEXTS = ['=HYPERLINK("a","b")', "@SUM(1)", "-12.5", 'plain, "quoted",=not a cell\n=nor this']
 
@@ -32,3 +32,27 @@ def test_another_databases_export_is_untouched(tmp_path):
     with closing(sqlite3.connect(tmp_path / "other.db")) as db, db:
         db.execute("CREATE TABLE sheet AS SELECT '=1+1' AS formula")
     assert Site(tmp_path / "other.db").get("/sheet.csv").text.split() == ["rowid,formula", "1,=1+1"]
+
+
+def test_a_querys_csv_has_every_row(index, folder):
+    trace = Trace()
+    for number in range(130):
+        trace.ask(f"={number}").answer("done")
+    site = Site(
+        index.build(trace.write(folder)).path, settings={"max_returned_rows": 20, "default_page_size": 10}
+    )
+    sql = "/-/query.csv" if IS_DATASETTE_1 else ".csv"
+    for path, rows in {
+        "/daily_log.csv": 130,
+        "/daily_log.csv?limit=50": 50,
+        f"{sql}?sql=SELECT 1, 2, text FROM timeline WHERE role = :role&role=human.request": 130,
+    }.items():
+        _, *found = csv.reader(io.StringIO(site.get(path).text))
+        assert (len(found), {row[2][:2] for row in found}) == (rows, {"'="})
+
+
+def test_a_csv_that_cannot_be_whole_is_refused(demo_index):
+    site = Site(demo_index, settings={"max_csv_mb": 1})
+    sql = "SELECT hex(zeroblob(100)) FROM records a, records b"
+    response = site.get(f"{'/-/query' * IS_DATASETTE_1}.csv?sql={sql}")
+    assert (response.status_code, "max_csv_mb" in response.text) == (400, True)

@@ -12,6 +12,10 @@ from .filters import Condition, Filters, all_of, storable
 from .sessions import SessionSummary, sessions_by_id
 
 _RECENT_CHANGES = 2000
+# As `file_touches`, with the files that a shell call is known to have written.
+TOUCHES_SQL = """(SELECT item_id, session_id, occurred_at, path, resolved_path, action, failed FROM file_touches
+        UNION ALL SELECT item_id, session_id, occurred_at, resolved_path, resolved_path, 'write', failed FROM edits e_
+        WHERE NOT EXISTS (SELECT 1 FROM file_touches WHERE item_id = e_.item_id))"""
 
 
 class _Row(NamedTuple):
@@ -95,7 +99,7 @@ def _rows(db: sqlite3.Connection, conditions: list[Condition], limit: int = -1) 
     where, parameters = all_of(conditions)
     rows = db.execute(
         f"""SELECT t.resolved_path, t.item_id, t.session_id, t.occurred_at, t.action, t.failed, s.project
-            FROM file_touches t CROSS JOIN _sessions s USING (session_id)
+            FROM {TOUCHES_SQL} t CROSS JOIN _sessions s USING (session_id)
             WHERE {where} ORDER BY t.occurred_at DESC, t.item_id DESC LIMIT ?""",
         [*parameters, limit],
     )

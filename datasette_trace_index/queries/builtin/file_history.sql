@@ -1,10 +1,10 @@
 -- title: Which Sessions read or changed this file, and on what request?
--- description: Each touch by a file or patch tool, newest first. What a shell command did to a file is not seen.
+-- description: Each touch by a file or patch tool or a shell's here-document, newest first. Other commands are not seen.
 -- topic: Files
 -- param path: The path, or its ending, such as src/app.py.
 -- param action: read, write, edit or delete; or change, for all but read.
 WITH found AS (
-    SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM file_touches f
+    SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM {{touches}} f
     WHERE iif(:path <> '', {{ends_with(f, path)}}, 1)
         AND {{action(f)}} AND {{filters(f)}}
     ORDER BY f.occurred_at DESC {{limit}}

@@ -1,6 +1,7 @@
 import random
 import re
 import sqlite3
+import unicodedata
 from contextlib import closing
 from datetime import timedelta
 
@@ -321,3 +322,21 @@ def test_of_very_many_hits_the_newest_come_first_whenever_they_were_indexed(inde
     indexed(saying(*["needle new"] * 5, session="new", start="2026-06-01T09:00:00"))
     db = indexed(saying(*["needle old"] * 5, session="old", start="2026-01-01T09:00:00"))
     assert found(db, typed, limit=4) == ["needle new"] * 4
+
+
+@pytest.mark.parametrize("word", ["Việt", "データ", "한국어", "йогурт", "café.md"])
+@pytest.mark.parametrize("substring", [False, True])
+def test_either_normal_form_finds_both(indexed, word, substring):
+    forms = [unicodedata.normalize(form, word) for form in ("NFC", "NFD")]
+    db = indexed(saying(*(f"é {form} now" for form in forms)))
+    for typed in forms:
+        assert search(db, typed, Scope(), substring=substring).total == 2
+        assert [match_ranges(f"e\u0301 {form} now", typed) for form in forms] == [
+            [(3, 3 + len(f))] for f in forms
+        ]
+
+
+@pytest.mark.parametrize("typed", ["错误:无法连接", "错误：无法连接", "ＨＴＴＰ", "http"])
+def test_full_width_forms_are_as_ascii(indexed, typed):
+    db = indexed(saying("错误：无法连接 ＨＴＴＰ", "错误:无法连接 HTTP"))
+    assert search(db, typed, Scope()).total == search(db, typed, Scope(), substring=True).total == 2

@@ -96,3 +96,14 @@ def test_a_long_history_comes_in_pages(index, folder):
 
 def test_a_transcripts_outline_counts_a_file_once_however_it_is_spelled(site):
     assert "1 file changed" in site.get("/-/traces/session/claude/windows").text
+
+
+def test_changes_only_still_counts_the_reads_and_a_here_document_is_a_change(index, folder):
+    trace = Trace(cwd="/w").ask("go").tool("Read", {"file_path": "a.py"}).shell("cat >a.py <<E\nx\nE")
+    site = Site(index.build(trace.write(folder)).path)
+    found = site.json("/-/traces/files.json?path=a.py&changes=1")
+    assert (found["files"][0]["reads"], found["files"][0]["changes"], found["total"]) == (1, 1, 1)
+    assert [row["action"] for row in index.json("query", "file_history", "-p", "path", "a.py")] == [
+        "write",
+        "read",
+    ]

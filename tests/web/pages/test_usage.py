@@ -104,3 +104,15 @@ def test_figures_follow_the_index_as_it_grows(index, folder):
     assert {site.json("/-/traces/usage.json")["total"]["calls"] for _ in range(4)} == {1}
     index.build(trace.ask("again").answer("done").write(folder))
     assert {site.json("/-/traces/usage.json")["total"]["calls"] for _ in range(4)} == {2}
+
+
+@pytest.mark.parametrize("path", ["/-/traces", "/-/traces/usage", "/-/traces/files", "/cost_by_model"])
+def test_a_first_day_after_the_last_keeps_the_form_and_says_so(demo_index, path):
+    site, days = Site(demo_index), "?since=2026-06-09&until=2026-06-01"
+    page = site.get(path + days)
+    assert (page.status_code, "is after the last" in page.text, 'value="2026-06-09"' in page.text) == (
+        200,
+        True,
+        True,
+    )
+    assert site.get(f"{path}.json{days}").status_code == 400
