@@ -474,7 +474,9 @@ databases:
         sql: |-
           SELECT f.resolved_path AS path, count(*) AS changes, count(DISTINCT f.session_id) AS sessions,
               datetime(max(f.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_changed, f.item_id, f.session_id
-          FROM file_touches f CROSS JOIN sessions s USING (session_id)
+          FROM (SELECT item_id, session_id, occurred_at, path, resolved_path, action, failed FROM file_touches
+                  UNION ALL SELECT item_id, session_id, occurred_at, resolved_path, resolved_path, 'write', failed FROM edits e_
+                  WHERE NOT EXISTS (SELECT 1 FROM file_touches WHERE item_id = e_.item_id)) f CROSS JOIN sessions s USING (session_id)
           WHERE f.action <> 'read' AND f.failed IS NOT 1 AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
                   1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
                   json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
@@ -490,8 +492,8 @@ databases:
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
       file_history:
         title: Which Sessions read or changed this file, and on what request?
-        description: Each touch by a file or patch tool, newest first. What a shell command did to a file is not
-          seen.
+        description: Each touch by a file or patch tool or a shell's here-document, newest first. Other commands
+          are not seen.
         hide_sql: true
         params:
         - path
@@ -504,7 +506,9 @@ databases:
         - limit
         sql: |-
           WITH found AS (
-              SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM file_touches f
+              SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM (SELECT item_id, session_id, occurred_at, path, resolved_path, action, failed FROM file_touches
+                  UNION ALL SELECT item_id, session_id, occurred_at, resolved_path, resolved_path, 'write', failed FROM edits e_
+                  WHERE NOT EXISTS (SELECT 1 FROM file_touches WHERE item_id = e_.item_id)) f
               WHERE iif(:path <> '', substr('/' || iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path), -1 - length(replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/'))) = '/' || iif(f.resolved_path GLOB '?:*', lower(replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/')), replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/')), 1)
                   AND CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
                   WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
@@ -540,7 +544,9 @@ databases:
         sql: |-
           SELECT f.resolved_path AS path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
               datetime(max(f.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_touched, f.item_id, f.session_id
-          FROM file_touches f WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
+          FROM (SELECT item_id, session_id, occurred_at, path, resolved_path, action, failed FROM file_touches
+                  UNION ALL SELECT item_id, session_id, occurred_at, resolved_path, resolved_path, 'write', failed FROM edits e_
+                  WHERE NOT EXISTS (SELECT 1 FROM file_touches WHERE item_id = e_.item_id)) f WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
                   WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
                   ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
                   1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),

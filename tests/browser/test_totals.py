@@ -40,7 +40,7 @@ def test_a_day_costs_the_same_on_every_page_as_in_sql(browser, served, zone):
         page, days = context.new_page(), f"since={DAY}&until={DAY}"
         page.goto(address)
         page.get_by_text(f"Times are in {zone}").wait_for()
-        root = f"http://{urlsplit(address).netloc}/traces"
+        root = f"http://{urlsplit(page.url).netloc}/traces"
         page.goto(f"{root}/-/traces?{days}")
         total = page.get_by_role("link", name="at list prices")
         assert dollars(total) == expected
@@ -60,6 +60,7 @@ def test_a_day_costs_the_same_on_every_page_as_in_sql(browser, served, zone):
 
 def test_a_zone_in_the_address_goes_along_with_the_totals_link(page, served):
     page.goto(served[0])
-    page.goto(f"http://{urlsplit(served[0]).netloc}/traces/-/traces?tz=America/Lima")
+    page.get_by_text("Times are in Asia/Tokyo").wait_for()
+    page.goto(f"http://{urlsplit(page.url).netloc}/traces/-/traces?tz=America/Lima")
     page.get_by_role("link", name="at list prices").click()
     assert "Days are in America/Lima" in page.locator(".lede").inner_text()
