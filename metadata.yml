@@ -10,7 +10,8 @@ databases:
           locator: Where the whole of it was last seen.
           runtime: The Runtime that wrote it.
       records:
-        description: 'Each complete framed value of a Source: a line, or a whole JSON document.'
+        description: 'Each complete framed value of a Source: a line, a whole JSON document, or a row or file of
+          a store.'
         columns:
           record_id: The Record.
           source_id: Its Source.
@@ -18,6 +19,7 @@ databases:
           content_range: 'JSON {start, end}: its bytes.'
           fingerprint: BLAKE3 of those bytes, in hex. NULL only where a snapshot withholds it.
           occurred_at: The time that it states, in epoch milliseconds.
+          native_locator: 'In a database or a tree of files: its table and key, or its path.'
       sessions:
         description: Conversations. A fork or a subagent is a Session of its own.
         columns:
@@ -191,6 +193,10 @@ databases:
       _resume:
         hidden: true
       _records:
+        hidden: true
+      _superseded:
+        hidden: true
+      _former_items:
         hidden: true
       _problems:
         hidden: true

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .index.proof.shipped import ShippedEvidence
     from .index.publishing.selection import Omission, Selection
     from .index.reading.search import Results
-    from .index.status import Status
+    from .index.status import IndexStatus
     from .snapshot.memory import Verdict
     from .snapshot.options import SnapshotOptions
     from .snapshot.report import Report
@@ -358,7 +358,7 @@ class TraceIndex:
             result.problems += check_manifest(self.path.resolve().parent)
         return result
 
-    def status(self) -> "Status":
+    def status(self) -> "IndexStatus":
         """What is indexed, missing, skipped and not understood."""
         from .index.status import read_status
 

@@ -8,6 +8,7 @@ import pluggy
 from msgspec import Struct
 
 from ..model.edits import Edit
+from ..sources.stores import Store
 from .projection import Projection
 from .values import Json, epoch_ms
 
@@ -57,12 +58,14 @@ class Adapter(Struct):
     rules: ClassVar[int] = 1
     # Endings of files, beside the usual ones, that `skip_reason` should be asked about.
     other_suffixes: ClassVar[tuple[str, ...]] = ()
+    # Its databases and trees of files. `push` is given each of their rows as `{"locator": …, "value": …}`.
+    stores: ClassVar[tuple[type[Store], ...]] = ()
 
     @classmethod
     def identify(cls, record: Json, path: str) -> str | None:
         """The native id of the file's main Session; "" if the Record is this Runtime's but does not
-        tell the id (later ones are asked); None if it is not this Runtime's."""
-        raise NotImplementedError
+        tell the id (later ones are asked); None if it is not this Runtime's. A store's rows need none."""
+        return None
 
     def push(self, record: Json, out: Projection) -> None:
         raise NotImplementedError

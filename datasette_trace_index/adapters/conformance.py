@@ -4,12 +4,16 @@ import os
 import random
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from ..sources.framing import Frame, framer_for, frames, open_source
+from ..sources.discovery import discover
+from ..sources.framing import Frame, framer_for, frames
+from ..sources.places import locator, opener, sessions_in
 from ..sources.recognition import NotATrace, recognise
+from ..sources.records import records as split_records
 from .adapter import Adapter
 from .facts import PLACE_BITS, Facts, ItemFact
 from .reader import Projector, read_metadata
@@ -32,10 +36,18 @@ def check_adapter(
     """
     if adapters().get(adapter.runtime) is not adapter:
         return [f"{adapter.__name__} is not registered: install the package that has its entry point"]
-    paths = [os.fspath(sample) for sample in samples]
+    paths = [place for sample in samples for place in _places_in(os.fspath(sample))]
     if not paths:
         return ["no sample files were given"]
-    return [f"{path}: {fault}" for path in paths for fault in _check_file(adapter, path, mutations, seed)]
+    return [
+        f"{locator(path)}: {fault}" for path in paths for fault in _check_file(adapter, path, mutations, seed)
+    ]
+
+
+def _places_in(sample: str) -> list[str]:
+    """Each Session of a store is checked as a file is."""
+    stores = discover([Path(sample)], adapters()).stores
+    return [place for store in stores for place in sessions_in(store, adapters()) or ()] or [sample]
 
 
 def _check_file(adapter: type[Adapter], path: str, mutations: int, seed: int) -> list[str]:
@@ -47,9 +59,9 @@ def _check_file(adapter: type[Adapter], path: str, mutations: int, seed: int) ->
         return [f"recognised as {found.runtime}"]
     if reason := adapter.skip_reason(path):
         return [f"skipped: {reason}"]
-    with open_source(path) as stream:
-        records = list(frames(stream, framer_for(found.is_document)))
-    trial = _Trial(adapter, path, found.identity, read_metadata(adapter, path))
+    with opener(path, adapters())() as stream:
+        records = [frame for frame, _ in split_records(frames(stream, framer_for(found.layout)))]
+    trial = _Trial(adapter, locator(path), found.identity, read_metadata(adapter, path))
     if faults := trial.faults(
         records, range(0, len(records), -(-len(records) // MAX_RESUMES)), is_clean=True
     ):
@@ -159,14 +171,16 @@ def _mutate(records: list[Frame], generator: random.Random) -> tuple[list[Frame]
     """Drop, repeat or move one Record, or give one of its members an odd value."""
     mutated = list(records)
     position = generator.randrange(len(records))
-    start, end, fingerprint, raw = mutated.pop(position)
+    start, end, fingerprint, raw, native_locator = mutated.pop(position)
     how = generator.choice(("dropped", "repeated", "moved", *["changed"] * 7))
     if how == "changed" or not mutated:
         try:
             value, how = _with_odd_member(decode(raw or b""), generator)
         except (ValueError, RecursionError):
             value, how = {}, "emptied"
-        mutated.insert(position, (start, end, fingerprint, memoryview(msgspec.json.encode(value))))
+        mutated.insert(
+            position, (start, end, fingerprint, memoryview(msgspec.json.encode(value)), native_locator)
+        )
     elif how != "dropped":
         if how == "repeated":
             mutated.insert(position, records[position])

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from ..sources.decoding import decode, without_surrogates
-from ..sources.framing import MAX_RECORD_BYTES, Frame, framer_for, frames, open_source
+from ..sources.decoding import without_surrogates
+from ..sources.framing import Frame, framer_for, frames
+from ..sources.places import is_in_store, locator, opener, sessions_in
 from ..sources.recognition import recognise
+from ..sources.records import records
+from ..sources.streams import open_source
 from .adapter import Adapter
 from .facts import Facts
 from .projection import Progress, Projection
@@ -15,8 +18,8 @@ from .registry import adapters
 
 _MAX_METADATA_BYTES = 1024 * 1024
 
-# Position, start, end, fingerprint, time.
-RecordFact = tuple[int, int, int, bytes, int | None]
+# Position, start, end, fingerprint, time, and the native locator of a row.
+RecordFact = tuple[int, int, int, bytes, int | None, str | None]
 
 
 class _Saved(msgspec.Struct):
@@ -42,22 +45,16 @@ class Projector:
         progress = state.progress if state else None
         self.out = Projection(without_surrogates(path), identity, metadata, adapter.edits, progress)
 
-    def read(self, records: Iterable[Frame]) -> tuple[list[RecordFact], Facts]:
+    def read(self, framed: Iterable[Frame]) -> tuple[list[RecordFact], Facts]:
         out, push, occurred_at = self.out, self.adapter.push, self.adapter.occurred_at
         read: list[RecordFact] = []
         damaged: list[tuple[str, int]] = []
-        for position, (start, end, fingerprint, raw) in enumerate(records, self.position):
-            at = record = None
-            try:
-                if raw is None:
-                    damaged.append((f"over the limit of {MAX_RECORD_BYTES >> 20} MiB", position))
-                elif type(record := decode(raw)) is not dict:
-                    damaged.append(("not a JSON object", position))
-            except ValueError:
-                damaged.append(("not valid JSON", position))
-            except RecursionError:
-                damaged.append(("nested too deep", position))
-            if type(record) is dict:
+        for position, (frame, record) in enumerate(records(framed), self.position):
+            start, end, fingerprint, _, native_locator = frame
+            at = None
+            if isinstance(record, str):
+                damaged.append((record, position))
+            else:
                 try:
                     at = occurred_at(record)
                     out.begin_record(position, fingerprint, at)
@@ -67,7 +64,7 @@ class Projector:
                     out.position = position
                     out.unknown(f"{record.get('type', 'record')} (unexpected shape: {type(error).__name__})")
                 out.note_activity()
-            read.append((position, start, end, fingerprint, at))
+            read.append((position, start, end, fingerprint, at, native_locator or None))
         self.position += len(read)
         facts = out.take_facts()
         facts.damaged = damaged
@@ -80,6 +77,8 @@ class Projector:
 
 def read_metadata(adapter: type[Adapter], path: str) -> dict[str, bytes]:
     """The small side files that exist, by their path from the Source's folder."""
+    if is_in_store(path):
+        return {}
     found = dict(adapter.metadata_excerpts(path))
     for side in unlinked(path, adapter.metadata_files(path)):
         try:
@@ -106,6 +105,11 @@ def project_file(path: str) -> Facts:
     """Every fact of one file, in memory and without an index: for trying an adapter out."""
     found = recognise(path, adapters())
     adapter = adapters()[found.runtime]
-    projector = Projector(adapter, path, found.identity, read_metadata(adapter, path))
-    with open_source(path) as stream:
-        return projector.read(frames(stream, framer_for(found.is_document)))[1]
+    projector = Projector(adapter, locator(path), found.identity, read_metadata(adapter, path))
+    with opener(path, adapters())() as stream:
+        return projector.read(frames(stream, framer_for(found.layout)))[1]
+
+
+def project_store(path: str) -> list[Facts]:
+    """As `project_file`, for each Session of a store."""
+    return list(map(project_file, sessions_in(os.path.realpath(path), adapters()) or ()))

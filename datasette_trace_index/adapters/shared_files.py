@@ -3,7 +3,8 @@
 import os
 from functools import lru_cache
 
-from ..sources.framing import LineFramer, frames, open_source
+from ..sources.framing import LineFramer, frames
+from ..sources.streams import open_source
 from .values import Json, embedded, mapping
 
 _MAX_DOCUMENT_BYTES = 64 * 1024 * 1024
@@ -44,7 +45,7 @@ def _document(path: str, version: tuple[int, int]) -> Json:
 def _lookup(path: str, version: tuple[int, int], key: str, member: str, last: bool) -> dict[str, str]:
     found: dict[str, str] = {}
     with open_source(path) as stream:
-        for *_, raw in frames(stream, LineFramer()):
+        for *_, raw, _ in frames(stream, LineFramer()):
             line = _object(raw or b"")
             name, value = line.get(key), line.get(member)
             if type(name) is str and type(value) is str and (last or name not in found):

@@ -4,6 +4,8 @@ from ..model.edits import Edit
 from ..model.objects import Outcome
 from ..model.semantic import FileAction, Role
 from ..sources.decoding import without_surrogates
+from ..sources.row_format import Row
+from ..sources.stores import DatabaseStore, FolderStore
 from .adapter import Adapter, Extensions, Retention, hookimpl
 from .content import ATTRIBUTES, has_images, opening_of, text_of
 from .edits import apply_patch, files_of, replacements, unified_diff, whole_file
@@ -20,15 +22,18 @@ __all__ = [
     "ROOT",
     "Adapter",
     "CallFact",
+    "DatabaseStore",
     "Edit",
     "Extensions",
     "FileAction",
+    "FolderStore",
     "ItemRef",
     "Json",
     "Outcome",
     "Projection",
     "Retention",
     "Role",
+    "Row",
     "Script",
     "Tree",
     "apply_patch",

@@ -10,9 +10,10 @@ import click
 from ..api import TraceIndex
 from ..index.proof.checked import MEANING
 from ..index.proof.records import asset_pointers, citing_facts, readable_value
+from ..index.reading.times import format_time
 from ..sources.decoding import decode
 from .options import db_option, json_option, output_option
-from .output import echo, echo_json, write_new
+from .output import echo, echo_json, say, write_new
 
 record_argument = click.argument("record_id", metavar="ID", type=int)
 
@@ -90,13 +91,20 @@ def export(record_id: int, index: Path, output: Path | None) -> None:
         trace-index record export 42 | b3sum
     """
     with TraceIndex(index) as traces:
-        write_new(traces.record(record_id).exact_bytes(), output)
+        found = traces.record(record_id)
+    write_new(found.exact_bytes(), output)
+    if seen_at := found.verification.superseded_at:
+        say(f"Record {record_id} is superseded: {MEANING['superseded']} (seen {format_time(seen_at)}).")
 
 
 def _print_verification(report: dict[str, Any]) -> None:
     start, end = report["content_range"].values()
     echo(f"Record {report['record_id']}: {report['status']} ({MEANING[report['status']]})")
     echo(f"Source       {report['locator']} ({report['runtime']})")
+    if report["superseded_at"]:
+        echo(f"Change seen  {format_time(report['superseded_at'])}")
+    if report["native_locator"]:
+        echo(f"Row          {report['native_locator']}")
     echo(f"Place        position {report['source_position']}, bytes {start} to {end}")
     echo(f"Fingerprint  {report['fingerprint'] or 'withheld'}")
     if report["status"] == "hash_mismatch":

@@ -26,7 +26,7 @@ from .selecting import complete_session
     help="Only this Session and its subagents.",
 )
 @click.option(
-    "--superseded", is_flag=True, help="Earlier versions of rewritten Sources too, under DIR/superseded."
+    "--superseded", is_flag=True, help="Earlier versions of rewritten files too, under DIR/superseded."
 )
 @json_option
 def restore(folder: Path, index: Path, names: tuple[str, ...], superseded: bool, as_json: bool) -> None:
@@ -44,7 +44,7 @@ def restore(folder: Path, index: Path, names: tuple[str, ...], superseded: bool,
         echo_json(report)
     else:
         for note in report.failed:
-            say(f"Could not write {note.path}: {note.message}")
+            say(f"Could not restore {note.path}: {note.message}")
         already = f"; {report.already_there:,} already there" if report.already_there else ""
         say(f"Wrote {counted(len(report.written), 'file')} under {folder}{already}.")
     if report.failed:

@@ -1,6 +1,5 @@
 """`trace-index status`."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import click
 from ..adapters.registry import retention_notices
 from ..api import TraceIndex
 from ..index.reading.times import format_time
-from ..index.status import Status
+from ..index.status import IndexStatus
 from .options import db_option, json_option
 from .output import counted, echo, echo_json
 
@@ -29,7 +28,7 @@ def status(index: Path, as_json: bool) -> None:
         _print(found)
 
 
-def _print(found: Status) -> None:
+def _print(found: IndexStatus) -> None:
     echo(f"{'Snapshot' if found.is_snapshot else 'Index':9}{found.index}, {_size(found.index_bytes)}")
     if not found.is_snapshot:
         echo(f"Archive  {'on' if found.archive else 'off'}, {_size(found.archive_bytes)}")
@@ -66,8 +65,13 @@ def _print(found: Status) -> None:
         [f"{row['path']} ({_size(row['bytes'])})" for row in found.superseded],
     )
     _section("Could not be read", [f"{note.path}: {note.message}" for note in found.failed])
-    reasons = Counter(note.message for note in found.skipped)
-    _section("Skipped", [f"{counted(number, 'file')}: {reason}" for reason, number in reasons.most_common()])
+    skipped: dict[str, list[str]] = {}
+    for note in found.skipped:
+        skipped.setdefault(note.message, []).append(note.path)
+    _section(
+        "Skipped",
+        [f"{counted(len(paths), 'file')}: {reason}, such as {paths[0]}" for reason, paths in skipped.items()],
+    )
     for title, problems in (("Not understood", found.not_understood), ("Damaged", found.damaged)):
         _section(
             title,

@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 
 from ..api import TraceIndex
+from ..index.proof.audit import Unverified
+from ..index.reading.times import format_time
 from .options import db_option, json_option
 from .output import counted, echo, echo_json, say
 
@@ -23,7 +25,9 @@ _SOURCES_LISTED = 20
 )
 @json_option
 def verify(index: Path, sources: tuple[Path, ...], as_json: bool) -> None:
-    """Check every Record against its Source, and the index's own invariants. Exits 1 if any check fails.
+    """Check every Record against its Source, and the index's own invariants.
+
+    Exits 1 if bytes are lost or damaged. A deleted or changed trace whose bytes the archive has is only named.
 
     For a snapshot it checks the manifest too, and the Records against the traces that --source names.
 
@@ -39,13 +43,10 @@ def verify(index: Path, sources: tuple[Path, ...], as_json: bool) -> None:
             ", ".join(f"{number:,} {status}" for status, number in result.counts.items() if number)
             or "No Records."
         )
-        for failure in result.failures[:_SOURCES_LISTED]:
-            echo(
-                f"{failure.status}: {counted(failure.records, 'Record')} of {failure.locator}"
-                f" ({failure.archived:,} in the archive; the first is Record {failure.first_record_id})"
-            )
-        if len(result.failures) > _SOURCES_LISTED:
-            say(f"{len(result.failures) - _SOURCES_LISTED:,} more; --json lists them all.")
+        _list(result.failures)
+        if result.kept:
+            echo("No longer on disk as they were, and kept in the archive:")
+            _list(result.kept, "  ")
         for problem in result.problems:
             echo(f"Broken: {problem}")
         if result.counts["not_checked"]:
@@ -54,3 +55,14 @@ def verify(index: Path, sources: tuple[Path, ...], as_json: bool) -> None:
             )
     if not result.ok:
         sys.exit(1)
+
+
+def _list(groups: list[Unverified], indent: str = "") -> None:
+    for group in groups[:_SOURCES_LISTED]:
+        seen = f"; seen {format_time(group.superseded_at)}" if group.superseded_at else ""
+        echo(
+            f"{indent}{group.status}: {counted(group.records, 'Record')} of {group.locator}"
+            f" ({group.archived:,} in the archive; the first is Record {group.first_record_id}{seen})"
+        )
+    if len(groups) > _SOURCES_LISTED:
+        say(f"{indent}{len(groups) - _SOURCES_LISTED:,} more; --json lists them all.")

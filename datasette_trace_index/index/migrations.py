@@ -104,6 +104,29 @@ def describe_model_calls(db: Database) -> None:
     )
 
 
+@format_2()
+def keep_superseded_records(db: Database) -> None:
+    for statement in (
+        "ALTER TABLE _sources RENAME origin TO first_path",
+        "ALTER TABLE _sources RENAME lineage TO archive_key",
+        "ALTER TABLE _sources RENAME is_document TO layout",
+        "UPDATE _sources SET layout = iif(layout, 'document', 'lines')",
+        "DROP INDEX _sources_by_lineage",
+        "CREATE INDEX _sources_by_key ON _sources (archive_key)",
+        "ALTER TABLE _records ADD native_locator TEXT",
+        """CREATE TABLE _superseded (
+               record_id INTEGER PRIMARY KEY, source_id INTEGER NOT NULL, revision INTEGER NOT NULL,
+               position INTEGER NOT NULL, start INTEGER NOT NULL, stop INTEGER NOT NULL, fingerprint BLOB,
+               occurred_at INTEGER, native_locator TEXT, seen_at INTEGER NOT NULL)""",
+        "CREATE INDEX _superseded_by_source ON _superseded (source_id)",
+        """CREATE TABLE _former_items (
+               item_id INTEGER PRIMARY KEY, source_id INTEGER NOT NULL, record_id INTEGER NOT NULL,
+               place INTEGER NOT NULL)""",
+        "CREATE INDEX _former_items_by_source ON _former_items (source_id)",
+    ):
+        db.execute(statement)
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """All the steps, the views and the new number commit together, or none does."""
     db = Database(connection, execute_plugins=False)

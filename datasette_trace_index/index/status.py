@@ -8,16 +8,17 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from ..sources.places import locator, presence
+from .archive.archive import Archive
 from .build_log import NamedPath, read_log
 from .building.report import Note, problems
-from .storage.archive import Archive
-from .storage.catalog import SESSION_TOMBSTONE_BYTES, locator, paths_of
+from .storage.catalog import SESSION_TOMBSTONE_BYTES, paths_of
 from .storage.database import is_snapshot
 from .storage.locations import archive_path, beside
 from .storage.sql import dicts, get_meta, scalar
 
 
-class Status(Struct):
+class IndexStatus(Struct):
     index: str
     format: int
     is_snapshot: bool
@@ -43,11 +44,11 @@ class Status(Struct):
     warnings: list[str]
 
 
-def read_status(db: sqlite3.Connection, index: Path) -> Status:
+def read_status(db: sqlite3.Connection, index: Path) -> IndexStatus:
     tables = {"sources": "_sources", "records": "_records", "sessions": "_sessions", "loops": "loops"}
     counts = {name: scalar(db, f"SELECT count(*) FROM {table}") for name, table in tables.items()}
     log = read_log(index)
-    return Status(
+    return IndexStatus(
         index=locator(str(index)),
         format=scalar(db, "PRAGMA user_version"),
         is_snapshot=is_snapshot(db),
@@ -66,7 +67,7 @@ def read_status(db: sqlite3.Connection, index: Path) -> Status:
         missing=[] if is_snapshot(db) else _missing(db),
         superseded=[] if is_snapshot(db) else _superseded(index),
         skipped=_files(db, "status IN ('skipped', 'empty')"),
-        failed=_files(db, "status = 'failed'"),
+        failed=_files(db, "status IN ('failed', 'indexed') AND message IS NOT NULL"),
         not_understood=problems(db, "unknown"),
         damaged=problems(db, "damaged"),
         forgotten_sessions=scalar(
@@ -97,11 +98,11 @@ def _missing(db: sqlite3.Connection) -> list[dict[str, Any]]:
     )
     missing = []
     for source in sources:
-        is_there = any(map(os.path.exists, paths_of(db, source["source_id"], unconfirmed=True)))
-        if not (source.pop("was_whole") and is_there):
-            missing.append(
-                source | {"archived": bool(source["archived"]), "state": "cut" if is_there else "deleted"}
-            )
+        states = set(map(presence, paths_of(db, source["source_id"], unconfirmed=True)))
+        if source.pop("was_whole") and "there" in states:
+            continue
+        state = "cut" if "there" in states else "unreadable" if "unreadable" in states else "deleted"
+        missing.append(source | {"archived": bool(source["archived"]), "state": state})
     return missing
 
 
@@ -114,8 +115,8 @@ def _superseded(index: Path) -> list[dict[str, Any]]:
             {
                 "runtime": content.runtime,
                 "native_id": content.identity,
-                "path": content.origin,
+                "path": content.first_path,
                 "bytes": content.length,
             }
-            for _, _, content in archive.versions("superseded")
+            for _, _, content in archive.versions("superseded AND NOT is_routine")
         ]

@@ -2,11 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 _decode_fast = msgspec.json.Decoder().decode
+_skip = msgspec.json.Decoder(msgspec.Raw).decode
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -18,6 +20,14 @@ def decode(raw: bytes | memoryview | str) -> Any:
         # The fast decoder refuses lone surrogates, NaN and bad UTF-8, which Runtimes do write.
         lenient = json.loads(raw if isinstance(raw, str) else str(raw, "utf-8", "replace"))
         return json.loads(without_surrogates(json.dumps(lenient, ensure_ascii=False)))
+
+
+def is_complete(raw: bytes | memoryview) -> bool:
+    for parse in (_skip, decode):
+        with suppress(ValueError, RecursionError):
+            parse(raw)
+            return True
+    return False
 
 
 def without_surrogates(text: str) -> str:

@@ -1,19 +1,27 @@
-"""Finding the files that may be traces, and telling whether each has changed."""
+"""Finding the files and stores that may hold traces, and telling whether each has changed."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from fnmatch import translate
 from pathlib import Path
 
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
+from .places import sessions_in
 from .runtime import Runtime, Runtimes
+from .stores import DatabaseStore, FolderStore, database_stamp
+from .streams import file_stamp, open_source, reason, stamp_if_any
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst")
+_SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 class Found(Struct):
     files: dict[str, os.stat_result] = {}
+    stores: dict[str, os.stat_result] = {}
     searched: list[str] = []
     other_files: int = 0
     errors: list[tuple[str, str]] = []  # a path, and why it could not be looked at
@@ -24,90 +32,145 @@ def usual_roots(runtimes: Runtimes) -> list[Path]:
     return list(dict.fromkeys(root for runtime in runtimes.values() for root in runtime.roots()))
 
 
-def suffixes(runtimes: Runtimes) -> tuple[str, ...]:
-    """The endings of the files in a folder that are looked at. A file named outright can have any."""
-    return _SUFFIXES + tuple(suffix for runtime in runtimes.values() for suffix in runtime.other_suffixes)
-
-
 def skip_reason(path: str, runtimes: Runtimes) -> str | None:
     return next(filter(None, (runtime.skip_reason(path) for runtime in runtimes.values())), None)
 
 
-def discover(paths: Iterable[Path], runtimes: Runtimes) -> Found:
-    """Each file once, under its real path, following links."""
-    found = Found()
-    folders: list[str] = []
-    for path in map(os.path.realpath, paths):
-        found.searched.append(path)
-        if os.path.isdir(path):
-            folders.append(path)
-        else:
-            _add_file(found, path)
-    seen, endings = set(folders), suffixes(runtimes)
-    while folders:
-        folder = folders.pop()
+def discover(paths: Iterable[Path], runtimes: Runtimes, ignore: re.Pattern[str] | None = None) -> Found:
+    """Each file and store once, under its real path, following links. Paths that match `ignore` are not opened."""
+    return Finder(runtimes, ignore).find(paths)
+
+
+class Finder:
+    def __init__(self, runtimes: Runtimes, ignore: re.Pattern[str] | None = None) -> None:
+        self._runtimes = runtimes
+        self._is_ignored: Callable[[str], object] = ignore.fullmatch if ignore else lambda path: False
+        self._suffixes = _SUFFIXES + tuple(
+            end for runtime in runtimes.values() for end in runtime.other_suffixes
+        )
+        stores = [kind for runtime in runtimes.values() for kind in runtime.stores]
+        self._trees = [(kind, _matcher(kind.names)) for kind in stores if issubclass(kind, FolderStore)]
+        self._names_database = _matcher(
+            name for kind in stores if issubclass(kind, DatabaseStore) for name in kind.names
+        )
+
+    def may_hold_traces(self, path: str) -> bool:
+        """By its name alone: whether a change to this file is worth a build."""
+        name = os.path.basename(path)
+        is_known = name.endswith(self._suffixes) or self._names_database(name.removesuffix("-wal"))
+        return bool(is_known)
+
+    def stamps(self, paths: Iterable[Path]) -> dict[str, object]:
+        """What is found there, in a form that differs whenever a build would have work to do."""
+        found = self.find(paths)
+        stamps: dict[str, object] = {path: file_stamp(status) for path, status in found.files.items()}
+        for path in found.stores:
+            with suppress(OSError):
+                stamps[path] = store_stamp(path) or sessions_in(path, self._runtimes)
+        return stamps
+
+    def find(self, paths: Iterable[Path]) -> Found:
+        found = Found()
+        folders: list[str] = []
+        for path in map(os.path.realpath, paths):
+            store = None if self._is_ignored(path) else self._store_around(path)
+            found.searched.append(store or path)
+            if store:
+                self._add(found, found.stores, store)
+            elif os.path.isdir(path):
+                folders.append(path)
+            else:
+                self._add(found, found.files, path)
+        seen = set(folders)
+        while folders:
+            for folder in self._look_in(folders.pop(), found):
+                if folder not in seen:
+                    seen.add(folder)
+                    folders.append(folder)
+        return found
+
+    def _look_in(self, folder: str, found: Found) -> list[str]:
+        """Returns the folders that are still to be searched."""
         try:
             with os.scandir(folder) as scan:
                 entries = list(scan)
         except OSError as error:
             found.errors.append((folder, reason(error)))
-            continue
+            return []
+        folders = []
         for entry in entries:
-            is_link = entry.is_symlink()
+            name, is_link = entry.name, entry.is_symlink()
             path = os.path.realpath(entry.path) if is_link else entry.path
             if os.path.isdir(path) if is_link else entry.is_dir():
+                if self._is_tree(path):
+                    self._add(found, found.stores, path)
                 # A link to a folder above would pull in all that lies beside the traces.
-                if path not in seen and not (is_link and is_beneath(folder, [path])):
-                    seen.add(path)
+                elif not (is_link and is_beneath(folder, [path])):
                     folders.append(path)
-            elif not (
-                entry.name.endswith(_SUFFIXES)
-                or (entry.name.endswith(endings) and skip_reason(path, runtimes))
+            elif is_link and not os.path.exists(path):
+                continue
+            elif name.endswith(_SUFFIXES) or (
+                name.endswith(self._suffixes) and skip_reason(path, self._runtimes)
             ):
+                self._add(found, found.files, path, may_vanish=True)
+            elif self._names_database(name):
+                self._add(found, found.stores, path, may_vanish=True)
+            else:
                 found.other_files += 1
-            elif not is_link or os.path.exists(path):
-                _add_file(found, path, may_vanish=True)
-    return found
+        return folders
+
+    def _add(self, found: Found, to: dict[str, os.stat_result], path: str, may_vanish: bool = False) -> None:
+        try:
+            if not self._is_ignored(path):
+                to[path] = os.stat(path)
+        except OSError as error:
+            if not (may_vanish and isinstance(error, FileNotFoundError)):
+                found.errors.append((path, reason(error)))
+
+    def _store_around(self, path: str) -> str | None:
+        """The store that a named path is, or is part of. A database that is named outright can have any name."""
+        database = path.removesuffix("-wal")
+        if os.path.isfile(database) and (
+            self._names_database(os.path.basename(database)) or _is_sqlite(database)
+        ):
+            return database
+        return next(filter(self._is_tree, (path, *map(str, Path(path).parents))), None)
+
+    def _is_tree(self, folder: str) -> bool:
+        for kind, matches in self._trees:
+            with suppress(OSError):
+                if matches(os.path.basename(folder)) and kind.read(folder, kind.is_mine):
+                    return True
+        return False
 
 
-def _add_file(found: Found, path: str, may_vanish: bool = False) -> None:
-    try:
-        found.files[path] = os.stat(path)
-    except OSError as error:
-        if not (may_vanish and isinstance(error, FileNotFoundError)):
-            found.errors.append((path, reason(error)))
+def _matcher(patterns: Iterable[str]) -> Callable[[str], object]:
+    return re.compile("|".join(map(translate, patterns)) or "(?!)").match
+
+
+def _is_sqlite(path: str) -> bool:
+    with suppress(OSError), open_source(path, decompress=False) as stream:
+        return stream.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
+    return False
 
 
 def is_beneath(path: str, roots: Iterable[str]) -> bool:
     return any(path == root or path.startswith(root.rstrip(os.sep) + os.sep) for root in roots)
 
 
-def reason(error: OSError) -> str:
-    return (error.strerror or str(error)).lower()
+def store_stamp(path: str) -> str:
+    """Empty for a tree, whose folder does not show a change to the files beneath it."""
+    return "" if os.path.isdir(path) else database_stamp(path)
 
 
-def file_stamp(status: os.stat_result) -> str:
-    """The change time and inode give away a rewrite that kept the size and the modification time."""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-
-
-def _size(path: str) -> int | None:
-    try:
-        return os.path.getsize(path)
-    except OSError:
-        return None
-
-
-def metadata_stamp(runtime: Runtime | None, path: str) -> str:
-    """What belongs to a Source besides its own file."""
+def sides_stamp(runtime: Runtime | None, path: str) -> str:
+    """Of what belongs to a Source besides its own file."""
     if runtime is None:
         return ""
-    stamp = ""
-    for side in runtime.metadata_files(path):
-        if os.access(side, os.F_OK):  # cheaper than an exception for the many that are absent
-            stamp += f" + {file_stamp(os.stat(side))}"
-    if attached := runtime.attached_files(path):
-        stamp += f" + {xxh3_64_hexdigest(repr([_size(side) for side in attached]).encode())}"
-    for excerpt in runtime.metadata_excerpts(path).values():
-        stamp += f" + {xxh3_64_hexdigest(excerpt)}"
-    return stamp
+    # `access` is cheaper than an exception for the many that are absent.
+    sides = [side for side in runtime.metadata_files(path) if os.access(side, os.F_OK)]
+    stamps = [
+        *map(stamp_if_any, (*sides, *runtime.attached_files(path))),
+        *runtime.metadata_excerpts(path).values(),
+    ]
+    return f" + {xxh3_64_hexdigest(repr(stamps).encode())}" if stamps else ""

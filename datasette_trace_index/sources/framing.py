@@ -1,60 +1,33 @@
-"""Bytes to Records: where each one starts and ends, and its fingerprint."""
+"""Cutting a Source's bytes into frames: lines, one whole document, or the rows of a store."""
 
 import codecs
-import os
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
-from typing import Protocol
+from typing import Literal
 
 from blake3 import blake3
 
-from .decoding import decode
+from .decoding import is_complete
+from .row_format import row_ranges
+from .splitting import leading_values
+from .streams import BLOCK_BYTES, Stream, blocks
 
 MAX_RECORD_BYTES = 256 * 1024 * 1024
-BLOCK_BYTES = 2 * 1024 * 1024
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _OPEN_BRACE = ord("{")
 
-# Start, end, BLAKE3, and the bytes (None past MAX_RECORD_BYTES).
-Frame = tuple[int, int, bytes, memoryview | None]
+# Lines are only ever appended. A document or a row is written again whenever its Runtime likes.
+Layout = Literal["lines", "document", "rows"]
+# Start, end, BLAKE3, the bytes (None past MAX_RECORD_BYTES), and the native locator: None for a line,
+# and "" for a document.
+Frame = tuple[int, int, bytes, memoryview | None, str | None]
 
 
-class Stream(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-    def seek(self, offset: int, /) -> int: ...
-
-
-@contextmanager
-def open_source(path: str) -> Iterator[Stream]:
-    """A Source's bytes, decompressed if need be. Seek only forwards. Raises OSError."""
-    # Opening a FIFO would block for ever.
-    if not stat.S_ISREG(os.stat(path).st_mode):
-        raise OSError("not a regular file")
-    with open(path, "rb") as file:
-        if not file.peek(4).startswith(_ZSTD_MAGIC):
-            yield file
-            return
-        # zstandard's reader takes a file that is cut short for a whole one.
-        import pyzstd
-
-        try:
-            yield pyzstd.ZstdFile(file)
-        except (pyzstd.ZstdError, EOFError) as error:
-            raise OSError(f"damaged zstd data ({error}); `zstd -d` recovers what is left") from error
-
-
-def blocks(stream: Stream, limit: int | None = None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
-    """The rest of a stream, or its next `limit` bytes."""
-    while block := stream.read(size if limit is None else min(size, limit)):
-        if limit is not None:
-            limit -= len(block)
-        yield block
+def frame_of(raw: memoryview, start: int, native_locator: str | None = None) -> Frame:
+    return start, start + len(raw), blake3(raw).digest(), raw, native_locator
 
 
 class LineFramer:
-    """A Record is a non-blank line, less its LF and a BOM that opens the file."""
+    """A frame is a non-blank line, less its LF and a BOM that opens the file."""
 
     def __init__(self, offset: int = 0) -> None:
         self.consumed = offset  # where the unfinished line starts
@@ -76,7 +49,7 @@ class LineFramer:
         while (end := find(b"\n", start)) >= 0:
             if block[start] == _OPEN_BRACE or block[start:end].strip():
                 line = view[start:end]
-                frames.append((base + start, base + end, blake3(line).digest(), line))
+                frames.append((base + start, base + end, blake3(line).digest(), line, None))
             start = end + 1
         self.consumed = base + start
         self._pieces, self._size, self._oversized = [], 0, None
@@ -84,11 +57,15 @@ class LineFramer:
         return frames
 
     def finish(self) -> list[Frame]:
-        """A last line without LF is a Record if it is complete JSON, and otherwise waits."""
-        for frame in self._held_line():
-            if frame[3] is not None and is_complete(frame[3]):
-                self.consumed = frame[1]
-                return [frame]
+        """Of a last line without LF, what is complete JSON is taken, and the rest waits."""
+        for start, end, _, raw, _ in self._held_line():
+            if raw is None:
+                break
+            if not is_complete(raw):
+                end = start + max((stop for _, stop in leading_values(bytes(raw))), default=0)
+            if end > start:
+                self.consumed = end
+                return [frame_of(raw[: end - start], start)]
         return []
 
     def _hold(self, piece: bytes) -> None:
@@ -103,18 +80,18 @@ class LineFramer:
     def _held_line(self) -> list[Frame]:
         end = self.consumed + self._size
         if self._oversized:
-            return [(self.consumed, end, self._oversized.digest(), None)]
+            return [(self.consumed, end, self._oversized.digest(), None, None)]
         line = b"".join(self._pieces)
         self._pieces.clear()
         if self.consumed == 0:
             line = line.removeprefix(codecs.BOM_UTF8)
         if not line or line.isspace():
             return []
-        return [(end - len(line), end, blake3(line).digest(), memoryview(line))]
+        return [frame_of(memoryview(line), end - len(line))]
 
 
 class DocumentFramer(LineFramer):
-    """A Source that is one JSON document, spread over lines, is one Record."""
+    """A Source that is one JSON document is one Record."""
 
     def feed(self, block: bytes) -> list[Frame]:
         self._hold(block)
@@ -124,19 +101,28 @@ class DocumentFramer(LineFramer):
         if self._pieces and self._pieces[-1].endswith(b"\n"):
             self._pieces[-1] = self._pieces[-1][:-1]
             self._size -= 1
-        return super().finish()
+        for start, end, fingerprint, raw, _ in self._held_line():
+            if raw is not None and is_complete(raw):
+                self.consumed = end
+                return [(start, end, fingerprint, raw, "")]
+        return []
 
 
-def framer_for(is_document: bool, offset: int = 0) -> LineFramer:
-    return DocumentFramer() if is_document else LineFramer(offset)
+class RowFramer(LineFramer):
+    """A Session's rows from a store. They are given all at once, so an adapter's amendments find them in memory."""
+
+    def feed(self, block: bytes) -> list[Frame]:
+        self._pieces.append(block)
+        return []
+
+    def finish(self) -> list[Frame]:
+        data, self._pieces = b"".join(self._pieces), []
+        self.consumed, view = len(data), memoryview(data)
+        return [frame_of(view[start:end], start, row.locator) for row, start, end in row_ranges(data)]
 
 
-def is_complete(line: bytes | memoryview) -> bool:
-    try:
-        decode(line)
-    except (ValueError, RecursionError):
-        return False
-    return True
+def framer_for(layout: Layout) -> LineFramer:
+    return {"lines": LineFramer, "document": DocumentFramer, "rows": RowFramer}[layout]()
 
 
 def runs_of_frames(stream: Stream, framer: LineFramer, size: int = BLOCK_BYTES) -> Iterator[list[Frame]]:

@@ -3,18 +3,24 @@
 import codecs
 import os
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 
 from blake3 import blake3
 from msgspec import Struct
 
-from .decoding import decode
-from .framing import MAX_RECORD_BYTES, DocumentFramer, Frame, LineFramer, frames, is_complete, open_source
+from .decoding import is_complete
+from .framing import MAX_RECORD_BYTES, DocumentFramer, Frame, Layout, LineFramer, frames
+from .places import opener
+from .records import records
+from .row_format import heading_of
 from .runtime import Runtimes
+from .streams import Opener
 
 # A file whose first thousand Records say nothing is taken for no trace.
 _RECORDS_TO_ASK = 1000
 _HEAD_BYTES = 4 * 1024
+# With such a name, a file of one line is a minified document rather than the start of a log.
+_DOCUMENT_SUFFIXES = (".json", ".json.zst")
 
 
 class NotATrace(Exception):
@@ -33,51 +39,56 @@ class Recognition(Struct):
     runtime: str
     identity: str  # the main Session's native id, or "" if the file does not tell
     head: bytes  # equal for any two files of which one is a prefix of the other
-    is_document: bool = False
+    layout: Layout = "lines"
 
 
-def recognise(path: str, runtimes: Runtimes) -> Recognition:
+def recognise(path: str, runtimes: Runtimes, opened: Opener | None = None) -> Recognition:
     """Raises NotATrace, or OSError."""
-    with open_source(path) as stream:
-        if found := _ask(frames(stream, LineFramer(), _HEAD_BYTES), path, runtimes):
-            return found
-    with open_source(path) as stream:
+    opened = opened or opener(path, runtimes)
+    with opened() as stream:
         head = stream.read(_HEAD_BYTES)
+        if heading := heading_of(head):
+            if heading.runtime not in runtimes:
+                raise NotATrace(f"rows of {heading.runtime}, for which no adapter is installed")
+            return Recognition(heading.runtime, heading.session, _head(head.partition(b"\n")[0]), "rows")
+        stream.seek(0)
+        lines = frames(stream, LineFramer(), _HEAD_BYTES)
+        first = list(islice(lines, 2 if path.endswith(_DOCUMENT_SUFFIXES) else 0))
+        is_one_value = len(first) == 1 and is_complete(first[0][3] or b"")
+        if not is_one_value and (found := _ask(chain(first, lines), path, runtimes)):
+            return found
     start = head.removeprefix(codecs.BOM_UTF8).lstrip()
     if not start:
         raise Empty("empty file")
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, b"{\0", b"\0{")):
         raise Unreadable("encoded as UTF-16 or UTF-32, but Runtimes write UTF-8; save it again as UTF-8")
-    if b"}\r{" in start:
-        raise Unreadable("its lines end in CR alone; save it again with LF or CRLF")
-    if start.startswith(b"{") and b"\n" in start and not is_complete(start.split(b"\n", 1)[0]):
-        return _recognise_document(path, runtimes)
+    if is_one_value or (
+        start.startswith((b"{", b"[")) and b"\n" in start and not is_complete(start.split(b"\n")[0])
+    ):
+        return _recognise_document(path, runtimes, opened)
     raise NotATrace("not a trace of any known Runtime")
 
 
-def _recognise_document(path: str, runtimes: Runtimes) -> Recognition:
+def _recognise_document(path: str, runtimes: Runtimes, opened: Opener) -> Recognition:
     if os.path.getsize(path) > MAX_RECORD_BYTES:
         raise NotATrace(f"a JSON document over the limit of {MAX_RECORD_BYTES >> 20} MiB")
-    with open_source(path) as stream:
+    with opened() as stream:
         document = list(frames(stream, DocumentFramer()))
     if found := _ask(document, path, runtimes):
-        found.is_document = True
+        found.layout = "document"
         return found
     if document:
         raise NotATrace("not a trace of any known Runtime")
     raise NotATrace("unfinished JSON, or several values spread over lines; a trace has one value a line")
 
 
-def _ask(records: Iterable[Frame], path: str, runtimes: Runtimes) -> Recognition | None:
+def _ask(framed: Iterable[Frame], path: str, runtimes: Runtimes) -> Recognition | None:
     found = head = None
-    for _, _, fingerprint, raw in islice(records, _RECORDS_TO_ASK):
-        # Without its CR, which an unfinished file may not have reached.
-        head = head or (blake3(raw[:-1]).digest() if raw and raw[-1] == ord("\r") else fingerprint)[:16]
-        try:
-            record = decode(raw or b"")
-        except (ValueError, RecursionError):
+    for frame, record in islice(records(framed), _RECORDS_TO_ASK):
+        head = head or (_head(frame[3]) if frame[3] else frame[2][:16])
+        if isinstance(record, str):
             continue
-        for name, runtime in runtimes.items() if type(record) is dict else ():
+        for name, runtime in runtimes.items():
             try:
                 identity = runtime.identify(record, path)
             except Exception:
@@ -87,3 +98,8 @@ def _ask(records: Iterable[Frame], path: str, runtimes: Runtimes) -> Recognition
             if identity is not None:
                 found = found or Recognition(name, "", head)
     return found
+
+
+def _head(first_record: bytes | memoryview) -> bytes:
+    """Without its CR, which an unfinished file may not have reached."""
+    return blake3(first_record[:-1] if first_record[-1] == ord("\r") else first_record).digest(16)

@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import zstandard
 from sqlite_utils import Migrations
 
 from datasette_trace_index.index import migrations
 from datasette_trace_index.index.storage.database import FORMAT
+from datasette_trace_index.sources.streams import zstd
 from tests.support import Index, cold_facts
 from tests.traces import Trace
 from tests.web.pages.reader import Reader
@@ -26,7 +26,7 @@ def released(request, tmp_path):
     folder = tmp_path / "released"
     folder.mkdir()
     for packed in request.param.iterdir():
-        (folder / packed.stem).write_bytes(zstandard.decompress(packed.read_bytes()))
+        (folder / packed.stem).write_bytes(zstd.decompress(packed.read_bytes()))
     return folder
 
 

@@ -11,7 +11,7 @@ from threading import Event
 from watchfiles import Change, watch
 
 from ...adapters.registry import adapters
-from ...sources.discovery import discover, file_stamp, suffixes, usual_roots
+from ...sources.discovery import Finder, usual_roots
 from ..storage.locations import file_identity, own_files_pattern
 from .build import BuildOptions, build
 
@@ -38,9 +38,9 @@ class Follower:
         self._index, self._tell = index, tell
         self._roots, self._are_named = paths or usual_roots(adapters()), bool(paths)
         self._own_files = own_files_pattern(index)
-        self._suffixes = suffixes(adapters())
+        self._finder = Finder(adapters(), ignore=self._own_files)
         self._said: set[str] = set()
-        self._swept: dict[str, str] | None = None
+        self._swept: dict[str, object] | None = None
         self._next_sweep = 0.0
         self._is_first_build = True
         self._built: int | None = None  # the identity of the file that was last written
@@ -104,19 +104,16 @@ class Follower:
             return False
         # A folder that is moved in or out is one event, whatever it holds.
         return (
-            path.endswith(self._suffixes)
+            self._finder.may_hold_traces(path)
             or change == Change.deleted
             or (change == Change.added and os.path.isdir(path))
         )
 
     def _sweep(self) -> None:
         started = time.thread_time()
-        stamps = {
-            path: file_stamp(status) for path, status in discover(self._roots, adapters()).files.items()
-        }
+        stamps = self._finder.stamps(self._roots)
         rest = max(_MIN_SWEEP_SECONDS, _SWEEP_REST * (time.thread_time() - started))
         self._next_sweep = time.monotonic() + rest
-        stamps = {path: stamp for path, stamp in stamps.items() if not self._own_files.fullmatch(path)}
         if stamps != self._swept:
             self._swept = stamps
             self._build(self._roots)

@@ -14,7 +14,7 @@ from ..storage.derived import derive_all
 from ..storage.locations import spool_folder
 from ..storage.relatives import archived_as, sharing_files, with_subagents
 from ..storage.sql import IDS, column, get_meta, id_list, set_meta
-from .ingest import Settings
+from .tasks import Settings
 from .writer import Writer, explain_write_failure
 
 
@@ -34,7 +34,8 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
                     f"A selected Session is written inside the file of {names[0]}, which is not selected."
                     " Forget that Session too. Nothing was removed."
                 )
-            _bury(writer, session_ids)
+            _add_tombstones(writer, session_ids)
+            writer.commit()
             shutil.rmtree(spool_folder(index), ignore_errors=True)
             for damaged in index.resolve().parent.glob(f"{escape(index.resolve().name)}.damaged-*"):
                 damaged.unlink()
@@ -47,22 +48,40 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
         raise TraceIndexError(explain_write_failure(index, error)) from error
 
 
-def _bury(writer: Writer, session_ids: list[int]) -> None:
-    db = writer.transaction.db
+def forget_subagents(writer: Writer, names: set[tuple[str, str]]) -> None:
+    """Those that a build passed by because their parent is forgotten. It may have read their own subagents first."""
+    db = writer.begin().flushed()
+    if names:
+        db.executemany(
+            "INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*name),) for name in names]
+        )
+        sql = "SELECT session_id FROM _sessions WHERE runtime = ? AND parent_native_id = ?"
+        _add_tombstones(writer, with_subagents(db, [id for name in names for id in column(db, sql, *name)]))
+    writer.commit()
+    finish_scrubbing(writer)
+
+
+def _add_tombstones(writer: Writer, session_ids: list[int]) -> None:
+    """And remove the Sources that they stand for."""
+    db = writer.begin().flushed()
     names: set[tuple[str, str | bytes]] = {*archived_as(db, session_ids).names}
-    # A Source whose id was in its path is known elsewhere only by its first Record.
-    heads = f"SELECT runtime, head FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
-    names.update(db.execute(heads, (id_list(session_ids),)))
+    for sql in (
+        # A Source whose id was in its path is known elsewhere only by its first Record.
+        f"SELECT runtime, head FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}",
+        # A subagent that is still to be found may not name its parent.
+        f"""SELECT runtime, child_native_id FROM _spawns JOIN _sessions s USING (session_id) WHERE session_id IN {IDS}
+            AND NOT EXISTS (SELECT 1 FROM _sessions WHERE native_id = child_native_id AND runtime = s.runtime)""",
+    ):
+        names.update(db.execute(sql, (id_list(session_ids),)))
     db.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*name),) for name in names])
     _copy_tombstones(writer)
-    _remove_buried(writer)
-    writer.commit()
+    _remove_forgotten(writer)
 
 
 def share_tombstones(writer: Writer) -> None:
     """Either file may have been away, or be an older copy, when a Session was forgotten."""
     if _copy_tombstones(writer):
-        _remove_buried(writer)
+        _remove_forgotten(writer)
 
 
 def _copy_tombstones(writer: Writer) -> bool:
@@ -74,23 +93,23 @@ def _copy_tombstones(writer: Writer) -> bool:
     return any(own != every for own in held)
 
 
-def _remove_buried(writer: Writer) -> None:
+def _remove_forgotten(writer: Writer) -> None:
     db, archive = writer.db, writer.archive
-    buried = set(column(db, "SELECT digest FROM _tombstones"))
+    tombstones = set(column(db, "SELECT digest FROM _tombstones"))
     rows = db.execute(
-        """SELECT lineage, s.runtime, native_id FROM _parts JOIN _sessions s USING (session_id)
+        """SELECT archive_key, s.runtime, native_id FROM _parts JOIN _sessions s USING (session_id)
            JOIN _sources USING (source_id) WHERE number = 0"""
     )
-    lineages = {lineage for lineage, *name in rows if tombstone(*name) in buried}
+    keys = {key for key, *name in rows if tombstone(*name) in tombstones}
     for _, _, content in archive.versions() if archive else ():
-        if tombstone(content.runtime, content.identity or content.head) in buried:
-            lineages.add(content.lineage)
-    for lineage in lineages:
+        if tombstone(content.runtime, content.identity or content.head) in tombstones:
+            keys.add(content.archive_key)
+    for key in keys:
         if archive:
-            archive.drop_lineage(lineage)
-        for source_id in column(db, "SELECT source_id FROM _sources WHERE lineage = ?", lineage):
-            writer.transaction.remove_source(source_id)
-    if lineages:
+            archive.drop_source(key)
+        for source_id in column(db, "SELECT source_id FROM _sources WHERE archive_key = ?", key):
+            writer.begin().remove_source(source_id)
+    if keys:
         # Paths of side files carry Session ids. The next build lists those that remain.
         db.execute("DELETE FROM _files WHERE source_id IS NULL")
         set_meta(db, "scrubbing", True)
@@ -101,7 +120,7 @@ def finish_scrubbing(writer: Writer) -> bool:
     False if a reader is in the way; the next build tries again."""
     if not get_meta(writer.db, "scrubbing"):
         return True
-    derive_all(writer.transaction.db)
+    derive_all(writer.begin().flushed())
     writer.commit()
     for db in writer.connections:
         db.execute("PRAGMA temp_store = FILE")  # VACUUM makes a copy of the whole file

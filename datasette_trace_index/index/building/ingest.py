@@ -3,90 +3,29 @@
 import os
 import sqlite3
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
-from typing import Literal
 
 import msgspec
-import zstandard
-from blake3 import blake3
-from msgspec import Struct, structs
+from msgspec import structs
 
 from ...adapters.reader import read_metadata, side_name, unlinked
 from ...adapters.registry import adapters
-from ...sources.discovery import file_stamp, metadata_stamp, reason, skip_reason
-from ...sources.framing import Frame, Stream, blocks, framer_for, open_source
+from ...errors import TraceIndexError
+from ...sources.discovery import sides_stamp, skip_reason
+from ...sources.places import Place, is_in_store, locator, opener
 from ...sources.recognition import Empty, NotATrace, Recognition, Unreadable, recognise
-from ..storage.archive import Archive, compressor
-from ..storage.catalog import Content, KnownSource, known_sources, locator, new_token, tombstone
-from ..storage.retained import projector_for, retained
+from ...sources.streams import Opener, blocks, file_stamp, means_gone, open_source, reason, starts_with, zstd
+from ..archive.archive import Archive
+from ..archive.retained import retained
+from ..storage.catalog import Content, KnownSource, known_source, new_archive_key, paths_of, tombstone
 from ..storage.sql import column, scalar
-from .matching import Change, Match, Neighbours, match, neighbours
-from .rows import encode_batch
-from .spool import Bytes, Side, Span, Spool
+from .matching import Match, match, neighbours
+from .projecting import Forgotten, Pass
+from .spool import Side, Spool
+from .tasks import FileState, FileTask, Projected, RetainedTask, Settings, Task, TaskResult
 
-# Raise it when the same facts give other rows: every Source is projected again.
-_RULES = 3
 # A Source's state is saved once it is this large, or is seen to grow. Smaller ones are read again whole.
 _RESUME_FROM_BYTES = 4 << 20
-
-Status = Literal["indexed", "empty", "skipped", "failed", "forgotten"]
-
-
-class Settings(Struct, frozen=True):
-    max_text_bytes: int
-    archive: bool
-
-    def rules(self, runtime: str) -> str:
-        return f"{_RULES} {adapters()[runtime].rules} {self.max_text_bytes}"
-
-
-class FileTask(Struct):
-    path: str
-    stamp: str
-    size: int
-
-
-class RetainedTask(Struct, frozen=True):
-    """Project a Source again from the bytes that were indexed, wherever they still are."""
-
-    lineage: int
-    size: int
-
-
-Task = FileTask | RetainedTask
-
-
-class Projected(Struct):
-    is_whole: bool  # else it goes on from the Source's earlier facts
-    consumed: int
-    state: bytes | None
-    records: int
-    damaged: list[tuple[int, str]]  # the start of each damaged Record, and what is wrong
-    has_items: bool
-
-
-class TaskResult(Struct):
-    """What came of one task."""
-
-    task: Task
-    status: Status = "indexed"
-    message: str | None = None
-    stamp: str = ""  # left empty after a failure that may pass
-    found: Recognition | None = None
-    near: Neighbours | None = None
-    change: Change = "same"
-    source: KnownSource | None = None
-    retired: KnownSource | None = None
-    held: int = 0
-    content: Content | None = None  # the Source as it now is, if it was projected
-    projected: Projected | None = None
-    is_new_version: bool = False  # the spooled bytes start a version in the archive
-    from_archive: bool = False
-    span: Span = (0, 0)
-
-
-class _Forgotten(Exception):
-    pass
+_STATES: dict[type[NotATrace], FileState] = {Empty: "empty", Unreadable: "failed", NotATrace: "skipped"}
 
 
 class Ingest:
@@ -94,7 +33,6 @@ class Ingest:
         self, db: sqlite3.Connection, archive: Archive | None, settings: Settings, spool: Spool
     ) -> None:
         self.db, self.archive, self.settings, self.spool = db, archive, settings, spool
-        self.compress = compressor()
         self._tombstones = set(column(db, "SELECT digest FROM _tombstones"))
 
     def run(self, task: Task) -> TaskResult:
@@ -104,192 +42,200 @@ class Ingest:
                 self._read_file(task, result)
             else:
                 self._read_retained(task, result)
-        except _Forgotten:
-            return TaskResult(task, "forgotten")
+        except Forgotten as forgotten:
+            return TaskResult(task, "forgotten", forgotten_child=forgotten.child)
         except OSError as error:
             return TaskResult(task, "failed", reason(error))
         except NotATrace as error:
             if isinstance(task, FileTask) and self._names_forgotten(task.path):
                 return TaskResult(task, "forgotten")
-            status: Status = (
-                "empty" if type(error) is Empty else "failed" if type(error) is Unreadable else "skipped"
-            )
-            return TaskResult(task, status, str(error), result.stamp)
+            return TaskResult(task, _STATES[type(error)], str(error), result.stamp)
+        except (sqlite3.Error, TraceIndexError):
+            raise  # the fault is the index's
+        except Exception as error:
+            return TaskResult(task, "failed", f"it could not be indexed ({type(error).__name__}: {error})")
         result.span = result.span[0], self.spool.end
         return result
 
     def _read_file(self, task: FileTask, result: TaskResult) -> None:
-        path, result.stamp = task.path, task.stamp
-        if why := skip_reason(path, adapters()):
+        path, place, result.stamp = task.path, Place.parse(task.path), task.stamp
+        if not place.runtime and (why := skip_reason(path, adapters())):
             raise NotATrace(why)
-        found = result.found = recognise(path, adapters())
-        if self.is_forgotten(found.runtime, [found.identity or found.head]):
-            raise _Forgotten
-        result.stamp += metadata_stamp(adapters()[found.runtime], path)
+        if place.runtime and self._is_forgotten(place.runtime, [place.native_id]):
+            raise Forgotten
+        opened = opener(path, adapters())
+        found = result.found = recognise(path, adapters(), opened)
+        if self._is_forgotten(found.runtime, [found.identity or found.head]):
+            raise Forgotten
+        if not place.runtime:
+            result.stamp += sides_stamp(adapters()[found.runtime], path)
         result.near = neighbours(self.db, path, found)
-        matched = match(self.db, path, found, result.near)
-        source = result.source = matched.source
-        result.change, result.held, result.retired = matched.change, matched.held, matched.retired
-        if matched.change == "shorter":
-            return
-        content = _content_now(path, found, matched)
-        continues = source is not None and matched.change != "rewritten"
-        result.is_new_version = self.settings.archive and not (continues and source and source.archived)
+        matched = match(self.db, path, opened, found, result.near)
+        result.source, result.change, result.held = matched.source, matched.change, matched.held
+        if matched.source and matched.change == "shorter":
+            content = matched.source.content
+        else:
+            content = _content_now(path, found, matched)
+            self._project_file(opened, content, matched, result)
+        self._spool_sides(path, content, result)
+
+    def _project_file(self, opened: Opener, content: Content, matched: Match, result: TaskResult) -> None:
+        source, settings = matched.source, self.settings
+        replaces = source if matched.change == "rewritten" else None
+        is_archived = source is not None and source.archived and not (replaces or settings.mend)
+        result.is_new_version = settings.archive and not is_archived
         is_current = (
             source is not None
             and not result.is_new_version
             and content == source.content
-            and source.rules == self.settings.rules(found.runtime)
+            and source.rules == settings.rules(content.runtime)
         )
-        if matched.change != "same" or not is_current:
-            content.revision += source is not None
-            result.content = content
-            result.projected = (is_current and self._resume(path, content, matched)) or self._project_whole(
-                open_source(path), content, result.is_new_version, grows=True
-            )
-            result.held = content.length
-        if self.settings.archive:
-            self._spool_sides(path, content)
+        if is_current and matched.change == "same":
+            return
+        content.revision += source is not None
+        result.projected = self._resume(opened, content, matched) if is_current else None
+        if result.projected is None:
+            self._project_whole(opened, content, replaces, result, grows=True)
+        if result.rewrite and not result.rewrite.shares_history:
+            content.archive_key, content.revision = new_archive_key(), 1
+            result.change, result.source, result.rewrite = "new", None, None
+        result.content, result.held = content, content.length
 
     def _read_retained(self, task: RetainedTask, result: TaskResult) -> None:
-        source = result.source = next(iter(known_sources(self.db, "lineage = ?", task.lineage)), None)
+        source = result.source = known_source(self.db, "archive_key = ?", task.archive_key)
         failure = OSError("its bytes are neither on disk nor in the archive; its facts stay as they are")
-        for content, path, opened in retained(self.db, self.archive, task.lineage, source):
+        for content, path, opened in retained(self.db, self.archive, task.archive_key, source):
             if content.runtime not in adapters():
                 raise OSError(f"no adapter for {content.runtime} is installed")
-            result.span = self.spool.end, 0
+            self.spool.rewind(result.span[0])
             result.is_new_version = path is not None and self.settings.archive
+            # An archive that is ahead may hold a rewrite that the index never got.
+            is_rewritten = (
+                source is not None
+                and content.digest != source.content.digest
+                and not starts_with(opened, source.content.length, source.content.digest)
+            )
             try:
-                result.projected = self._project_whole(opened, content, result.is_new_version, grows=False)
+                self._project_whole(opened, content, source if is_rewritten else None, result, grows=False)
             except OSError as error:
                 failure = failure if path else error
                 continue
             result.content, result.from_archive = content, path is None
-            if path and self.settings.archive:
-                self._spool_sides(path, content)
+            if path:
+                self._spool_sides(path, content, result)
+            elif source and self.settings.mend:
+                for holder in paths_of(self.db, source.source_id):
+                    self._spool_sides(holder, content, result)
             return
         raise failure
 
     def _project_whole(
-        self, opened: AbstractContextManager[Stream], content: Content, archive_all: bool, grows: bool
-    ) -> Projected:
+        self,
+        opened: Opener,
+        content: Content,
+        replaces: KnownSource | None,
+        result: TaskResult,
+        *,
+        grows: bool,
+    ) -> None:
         """Read from the start. The first `content.length` bytes must be those already known."""
-        run = _Run(self, content, blake3(), 0, None)
-        with opened as stream:
+        reading = Pass(content, self.spool, self.settings.max_text_bytes, self._is_forgotten, replaces)
+        with opened() as stream:
             for block in blocks(stream, content.length):
-                run.take(block, archive=archive_all)
-            if content.length and run.hasher.digest() != content.digest:
+                reading.take(block, archive=result.is_new_version)
+            if content.length and reading.hasher.digest() != content.digest:
                 raise OSError("its bytes are not those that were indexed")
-            has_grown = False
             for block in blocks(stream) if grows else ():
-                run.take(block, archive=self.settings.archive)
-                has_grown = content.length > 0
-        return run.finish(save=has_grown or run.length >= _RESUME_FROM_BYTES)
+                reading.take(block, archive=self.settings.archive)
+        has_grown = 0 < content.length < reading.length
+        result.projected = reading.finish(save=has_grown or reading.length >= _RESUME_FROM_BYTES)
+        result.rewrite = reading.compare(self.db)
 
-    def _resume(self, path: str, content: Content, matched: Match) -> Projected | None:
+    def _resume(self, opened: Opener, content: Content, matched: Match) -> Projected | None:
         """Read only what was appended, if the adapter's state was saved."""
         source = matched.source
         state = source and scalar(self.db, "SELECT state FROM _resume WHERE source_id = ?", source.source_id)
-        if not state or source is None or matched.prefix is None or content.is_document:
+        if not state or source is None or matched.prefix is None:
             return None
-        with open_source(path) as stream:
+        reading = Pass(content, self.spool, self.settings.max_text_bytes, self._is_forgotten)
+        with opened() as stream:
             stream.seek(source.consumed - 1)
             last, waiting = stream.read(1), stream.read(content.length - source.consumed)
             appended = stream.read(1)
             if b"\n" not in (last, (waiting or appended)[:1]):
                 return None  # a last line that was taken for complete has gone on
             try:
-                run = _Run(self, content, matched.prefix, source.consumed, zstandard.decompress(state))
-            except (msgspec.DecodeError, zstandard.ZstdError):
+                reading.resume(zstd.decompress(state), matched.prefix, source.consumed, waiting)
+            except (msgspec.DecodeError, zstd.ZstdError):
                 return None
-            run.length = content.length
-            run.framer.feed(waiting)
             for block in blocks(stream):
-                run.take(appended + block, archive=self.settings.archive)
+                reading.take(appended + block, archive=self.settings.archive)
                 appended = b""
             if appended:
-                run.take(appended, archive=self.settings.archive)
-        return run.finish(save=True)
+                reading.take(appended, archive=self.settings.archive)
+        return reading.finish(save=True)
 
-    def _spool_sides(self, path: str, content: Content) -> None:
-        sides = list(unlinked(path, adapters()[content.runtime].attached_files(path)))
-        held = {side[:2] for side in self.archive.sides(content.lineage)} if sides and self.archive else set()
-        for side in sides:
-            with suppress(FileNotFoundError, IsADirectoryError), open(side, "rb") as file:
-                name, stamp = side_name(path, side), file_stamp(os.fstat(file.fileno()))
-                if (name, stamp) not in held:
-                    self.spool.put(Side(os.fsencode(name), stamp))
-                    for block in blocks(file):
-                        self.spool.put(Bytes(file.tell() - len(block), self.compress(block)))
+    def _spool_sides(self, path: str, content: Content, result: TaskResult) -> None:
+        """Those that the archive has not seen. One that cannot be read is named, and is tried at the next build."""
+        if self.archive is None or not self.settings.archive or is_in_store(path):
+            return
+        adapter = adapters()[content.runtime]
+        # A metadata file that could be read is part of the content already.
+        unread = [
+            side
+            for side in adapter.metadata_files(path)
+            if os.access(side, os.F_OK) > os.access(side, os.R_OK)
+        ]
+        sides = list(unlinked(path, [*adapter.attached_files(path), *unread]))
+        archived = self.archive.sides.of(content.archive_key) if sides and not self.settings.mend else []
+        seen = {(side.name, side.stamp) for side in archived}
+        for side in filter(os.path.isfile, sides):
+            start, name = self.spool.end, side_name(path, side)
+            try:
+                status = os.stat(side)
+                if (name, file_stamp(status)) not in seen:
+                    self._spool_side(side, Side(os.fsencode(name), file_stamp(status), status.st_size))
+            except OSError as error:
+                self.spool.rewind(start)
+                if not means_gone(error):
+                    result.message, result.stamp = f"its side file {locator(side)}: {reason(error)}", ""
 
-    def is_forgotten(self, runtime: str, names: Sequence[str | bytes]) -> bool:
+    def _spool_side(self, path: str, side: Side) -> None:
+        self.spool.put(side)
+        offset = 0
+        with open_source(path, decompress=False) as stream:
+            for block in blocks(stream, side.length):
+                self.spool.put_bytes(offset, block)
+                offset += len(block)
+        if offset < side.length:
+            raise OSError("it was cut while it was read")
+
+    def _is_forgotten(self, runtime: str, names: Sequence[str | bytes]) -> bool:
         return bool(self._tombstones) and any(tombstone(runtime, each) in self._tombstones for each in names)
 
     def _names_forgotten(self, path: str) -> bool:
         """Noting a forgotten Session's side file would put its id and its project's name back in the index."""
         names = [part.partition(".")[0] for part in locator(path).split(os.sep)]
-        return any(self.is_forgotten(runtime, names) for runtime in adapters())
+        return any(self._is_forgotten(runtime, names) for runtime in adapters())
 
 
 def _content_now(path: str, found: Recognition, matched: Match) -> Content:
     """The Source's description in the light of this file. Its length and digest are of the bytes already known."""
     known = matched.source.content if matched.source else None
-    # A side file that is gone is still part of the Source.
-    sides = msgspec.msgpack.decode(known.metadata) if known else {}
-    metadata = msgspec.msgpack.encode(sides | read_metadata(adapters()[found.runtime], path))
-    origin = locator(path)
+    # A side file that is gone or cut short is still part of the Source.
+    sides: dict[str, bytes] = msgspec.msgpack.decode(known.metadata) if known else {}
+    for name, data in read_metadata(adapters()[found.runtime], path).items():
+        if name not in sides or not sides[name].startswith(data):
+            sides[name] = data
+    metadata, first_path = msgspec.msgpack.encode(sides), locator(path)
     content = Content(
-        found.runtime, found.identity, origin, found.is_document, found.head, metadata, new_token()
+        found.runtime, found.identity, first_path, found.layout, found.head, metadata, new_archive_key()
     )
     if known is None:
         return content
     if matched.change == "rewritten":
-        return structs.replace(content, lineage=known.lineage, revision=known.revision)
+        return structs.replace(content, archive_key=known.archive_key, revision=known.revision)
     if found.identity and not known.identity:
-        known = structs.replace(known, identity=found.identity, origin=origin)
-    return structs.replace(known, metadata=metadata)
-
-
-class _Run:
-    """One pass over a Source's bytes: each block is hashed, archived and projected together."""
-
-    def __init__(
-        self, ingest: Ingest, content: Content, hasher: blake3, offset: int, state: bytes | None
-    ) -> None:
-        self.ingest, self.content, self.hasher = ingest, content, hasher
-        self.framer = framer_for(content.is_document, offset)
-        self.projector = projector_for(content, state)
-        self.length = 0
-        self.projected = Projected(state is None, offset, None, 0, [], False)
-
-    def take(self, block: bytes, *, archive: bool) -> None:
-        self.hasher.update(block)
-        if archive:
-            self.ingest.spool.put(Bytes(self.length, self.ingest.compress(block)))
-        self.length += len(block)
-        self._project(self.framer.feed(block))
-
-    def finish(self, *, save: bool) -> Projected:
-        self._project(self.framer.finish())
-        self.content.length, self.content.digest = self.length, self.hasher.digest()
-        self.projected.consumed = self.framer.consumed
-        self.projected.has_items = self.projector.out.mark > 0
-        if save:
-            self.projected.state = self.ingest.compress(self.projector.save())
-        return self.projected
-
-    def _project(self, frames: list[Frame]) -> None:
-        if not frames:
-            return
-        records, facts = self.projector.read(frames)
-        main = facts.sessions.get(0)
-        if main is not None:
-            parent = [main.delegated_from[0]] if main.delegated_from else []
-            if self.ingest.is_forgotten(self.content.runtime, [main.native_id, *parent]):
-                raise _Forgotten
-        self.projected.records += len(records)
-        self.projected.damaged += [
-            (records[position - records[0][0]][1], what) for what, position in facts.damaged
-        ]
-        batch = encode_batch(records, facts, self.content.runtime, self.ingest.settings.max_text_bytes)
-        self.ingest.spool.put(batch)
+        known = structs.replace(known, identity=found.identity, first_path=first_path)
+    layout = found.layout if matched.change == "grown" else known.layout
+    return structs.replace(known, metadata=metadata, layout=layout)

@@ -1,16 +1,31 @@
-"""Which Source a file is. Files of which one is a prefix of the other are one; copies that diverge are two."""
+"""Which Source a file is. There is one rule, and it never takes a Source away:
+
+1. A file that starts with a Source, or that a Source starts with, is that Source.
+2. Otherwise it is a rewrite of the Source that its place held, if the two have some history in common
+   and no other file still holds that Source.
+3. Otherwise it is a new Source, even of a Session that is known.
+"""
 
 import os
 import sqlite3
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable
 from typing import Literal
 
+import msgspec
 from blake3 import blake3
 from msgspec import Struct
 
-from ...sources.framing import blocks, framer_for, open_source
+from ...adapters.facts import PLACE_BITS, ItemFact, ItemRef
+from ...adapters.registry import adapters
+from ...sources.framing import framer_for
+from ...sources.places import locator, opener
 from ...sources.recognition import Recognition
-from ..storage.catalog import KnownSource, known_sources, locator, paths_of
-from ..storage.sql import scalar
+from ...sources.records import records
+from ...sources.streams import Opener, blocks, hash_next, starts_with
+from ..archive.growth import extends
+from ..storage.catalog import KnownSource, known_source, known_sources, paths_of
+from ..storage.sql import column, scalar
 
 Change = Literal["new", "same", "shorter", "grown", "rewritten"]
 
@@ -19,16 +34,24 @@ class Neighbours(Struct):
     """All that a match depends on in the index. If it is still equal later, the match still stands."""
 
     candidates: list[KnownSource]
-    # The Source of this Session that the same path held in full, if any.
+    # The Source of this Session that the same place held in full, if any.
     previous: KnownSource | None
 
 
 class Match(Struct):
-    change: Change
+    change: Change  # "rewritten" still depends on `Rewrite.shares_history`
     source: KnownSource | None = None
     held: int = 0  # the bytes that file and Source have in common
     prefix: blake3 | None = None  # has hashed them
-    retired: KnownSource | None = None  # overwritten with another Source's bytes
+
+
+class Rewrite(Struct):
+    """How a Source's new bytes stand to its stored facts."""
+
+    shares_history: bool
+    # Its Runtime changes Records in place, so they are known by locator, and Items and Loops by key.
+    in_place: bool = False
+    lost: list[ItemRef] = []  # the Items that such a change took back
 
 
 def neighbours(db: sqlite3.Connection, path: str, found: Recognition) -> Neighbours:
@@ -43,7 +66,7 @@ def neighbours(db: sqlite3.Connection, path: str, found: Recognition) -> Neighbo
         found.runtime,
         found.identity,
     )
-    previous = known_sources(
+    previous = known_source(
         db,
         """source_id = (SELECT source_id FROM _files WHERE path = ?1) AND runtime = ?2 AND identity IN (?3, '')
            AND (locator = ?4 OR length = (SELECT length FROM _files WHERE path = ?1))""",
@@ -52,66 +75,88 @@ def neighbours(db: sqlite3.Connection, path: str, found: Recognition) -> Neighbo
         found.identity,
         locator(path),
     )
-    return Neighbours(candidates, previous[0] if previous else None)
+    return Neighbours(candidates, previous)
 
 
-def match(db: sqlite3.Connection, path: str, found: Recognition, near: Neighbours) -> Match:
+def match(db: sqlite3.Connection, path: str, opened: Opener, found: Recognition, near: Neighbours) -> Match:
     previous = near.previous
-    ordered = sorted(near.candidates, key=lambda candidate: candidate != previous)
-    matched = next(
-        filter(None, (_compare(db, path, found, candidate) for candidate in ordered)), Match("new")
-    )
-    if previous is None or matched.source == previous or _has_other_copy(db, path, previous):
-        return matched
-    if matched.source is None:
-        return Match("rewritten", previous)
-    matched.retired = previous
-    return matched
+    for candidate in sorted(near.candidates, key=lambda candidate: candidate != previous):
+        if matched := _as_prefix(db, opened, found, candidate):
+            return matched
+    if previous is None or _has_other_copy(db, path, previous):
+        return Match("new")
+    return Match("rewritten", previous)
 
 
-def _compare(db: sqlite3.Connection, path: str, found: Recognition, source: KnownSource) -> Match | None:
-    prefix, held, has_more = _hash_prefix(path, source.content.length)
+def _as_prefix(
+    db: sqlite3.Connection, opened: Opener, found: Recognition, source: KnownSource
+) -> Match | None:
+    with opened() as stream:
+        prefix, held = hash_next(stream, source.content.length)
+        has_more = bool(stream.read(1))
     if held < source.content.length:
-        return Match("shorter", source, held) if _has_its_records(db, path, found, source) else None
+        return Match("shorter", source, held) if _has_its_records(db, opened, found, source) else None
     if prefix.digest() != source.content.digest:
         return None
     return Match("grown" if has_more else "same", source, held, prefix)
 
 
-def _hash_prefix(path: str, length: int) -> tuple[blake3, int, bool]:
-    prefix, held = blake3(), 0
-    with open_source(path) as stream:
-        for block in blocks(stream, length):
-            prefix.update(block)
-            held += len(block)
-        return prefix, held, bool(stream.read(1))
-
-
-def _has_its_records(db: sqlite3.Connection, path: str, found: Recognition, source: KnownSource) -> bool:
+def _has_its_records(db: sqlite3.Connection, opened: Opener, found: Recognition, source: KnownSource) -> bool:
     sql = "SELECT start, fingerprint FROM _records WHERE source_id = ? ORDER BY position"
     indexed = iter(db.execute(sql, (source.source_id,)).fetchall())
-    framer = framer_for(found.is_document)
-    with open_source(path) as stream:
+    framer = framer_for(found.layout)
+    with opened() as stream:
         for block in blocks(stream):
-            if any(
-                next(indexed, None) != (start, fingerprint) for start, _, fingerprint, _ in framer.feed(block)
-            ):
-                return False
+            for (start, _, fingerprint, *_), _ in records(framer.feed(block)):
+                if next(indexed, None) != (start, fingerprint):
+                    return False
     # The cut may fall between a line and its CR.
     return all(
         next(indexed, None) in ((start, fingerprint), (start, blake3(bytes(raw or b"") + b"\r").digest()))
-        for start, _, fingerprint, raw in framer.finish()
+        for (start, _, fingerprint, raw, _), _ in records(framer.finish())
     )
 
 
 def _has_other_copy(db: sqlite3.Connection, path: str, source: KnownSource) -> bool:
-    for other in paths_of(db, source.source_id):
-        try:
-            if (
-                other != path
-                and _hash_prefix(other, source.content.length)[0].digest() == source.content.digest
-            ):
-                return True
-        except OSError:
-            continue
-    return False
+    return any(
+        starts_with(opener(other, adapters()), source.content.length, source.content.digest)
+        for other in paths_of(db, source.source_id)
+        if other != path
+    )
+
+
+def compare_lines(db: sqlite3.Connection, source_id: int, fingerprints: Collection[bytes]) -> Rewrite:
+    """A line with neither a time nor an Item, such as a setting, is written alike by any continuation.
+    So it is no sign of a common history."""
+    sql = f"""SELECT fingerprint FROM _records r WHERE source_id = ? AND (occurred_at IS NOT NULL OR EXISTS (
+                  SELECT 1 FROM _items WHERE source_id = r.source_id
+                  AND ref >= r.position << {PLACE_BITS} AND ref < (r.position + 1) << {PLACE_BITS}))"""
+    telling = column(db, sql, source_id)
+    return Rewrite(not telling or any(fingerprint in fingerprints for fingerprint in telling))
+
+
+def compare_in_place(
+    db: sqlite3.Connection, source_id: int, fingerprints: Collection[bytes], items: Iterable[ItemFact]
+) -> Rewrite:
+    """Bytes change here at every save, so the Items decide: each must still be there, and may only have gone on."""
+    by_key: defaultdict[int, deque[ItemFact]] = defaultdict(deque)
+    for item in items:
+        by_key[item.key].append(item)
+    stored = db.execute(
+        """SELECT ref, key, fingerprint, text, value FROM _items i JOIN _records USING (record_id)
+           LEFT JOIN _blobs USING (blob_id) WHERE i.source_id = ? ORDER BY ref""",
+        (source_id,),
+    )
+    rewrite = Rewrite(False, in_place=True)
+    for ref, key, fingerprint, text, value in stored:
+        successor = by_key[key].popleft() if by_key[key] else None
+        rewrite.shares_history |= successor is not None
+        if fingerprint not in fingerprints and not (successor and _goes_on(successor, text, value)):
+            rewrite.lost.append(ref)
+    rewrite.shares_history |= not rewrite.lost
+    return rewrite
+
+
+def _goes_on(item: ItemFact, text: str | None, value: str) -> bool:
+    arguments = msgspec.json.decode(value).get("arguments")
+    return extends(item.text, text) and extends(getattr(item.value, "arguments", None), arguments)

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ...sources.framing import blocks, open_source
-from ..storage.catalog import locator
+from ...sources.places import is_in_store, locator
+from ...sources.streams import blocks, open_source
 from ..storage.sql import dicts
-from .ingest import FileTask, TaskResult
+from .tasks import FileTask, TaskResult
 
 _DAMAGED_LINES_LISTED = 20
 
@@ -38,12 +38,13 @@ class BuildReport(Struct):
     sessions: int = 0
     not_understood: list[dict[str, Any]] = []
 
-    def add(self, result: TaskResult, name: str) -> None:
-        if result.status == "forgotten":
+    def add(self, result: TaskResult) -> None:
+        name = result.task.path if isinstance(result.task, FileTask) else result.task.name
+        if result.state == "forgotten":
             self.forgotten += 1
-        elif result.status != "indexed":
+        elif result.state != "indexed":
             note = Note(locator(name), result.message or "")
-            (self.failed if result.status == "failed" else self.skipped).append(note)
+            (self.failed if result.state == "failed" else self.skipped).append(note)
         elif isinstance(result.task, FileTask):
             self.files[result.change] += 1
             if result.projected and result.projected.damaged:
@@ -52,10 +53,14 @@ class BuildReport(Struct):
                 self.notices.append(f"{locator(name)}: holds no messages")
         else:
             self.projected_again += 1
+        if result.state == "indexed" and result.message:
+            self.failed.append(Note(locator(name), result.message))
         self.records += result.projected.records if result.projected else 0
 
 
 def _damaged_lines(path: str, damaged: list[tuple[int, str]]) -> list[Note]:
+    if is_in_store(path):
+        return [Note(locator(path), f"{what}; kept as a Record with no Item") for _, what in damaged]
     notes, offset, line = [], 0, 1
     with suppress(OSError), open_source(path) as stream:
         for start, what in damaged[:_DAMAGED_LINES_LISTED]:

@@ -33,7 +33,7 @@ from ..storage.stored_edits import pack_edits
 # digest), which the writer exchanges for its id. The writer also fills `source_id` and `cost_usd`.
 RECORDS = Table(
     "INSERT OR FAIL INTO _records",
-    *("source_id", "record_id", "position", "start", "stop", "fingerprint", "occurred_at"),
+    *("source_id", "record_id", "position", "start", "stop", "fingerprint", "occurred_at", "native_locator"),
 )
 PARTS = Table(
     "INSERT OR REPLACE INTO _parts",
@@ -108,8 +108,8 @@ def encode_batch(records: list[RecordFact], facts: Facts, runtime: str, max_text
     items = encode_items(facts.items.values(), max_text_bytes)
     amendments = [(ref, _encode(change)) for ref, change in facts.amendments]
     batch = Batch([], [], [], items, [], amendments, facts.rewinds, facts.spawns, problems)
-    for position, start, end, fingerprint, at in records:
-        batch.records += 0, position, position, start, end, fingerprint, at
+    for record in records:
+        batch.records += 0, record[0], *record
     for session in facts.sessions.values():
         batch.parts += _part_row(session)
     for loop in facts.loops.values():

@@ -10,13 +10,14 @@ from functools import cache, partial
 from pathlib import Path
 
 from ...processes import processors, worker_pool
+from ..archive.archive import Archive
 from ..prices.price_list import PriceList
-from ..storage.archive import Archive
 from ..storage.database import connect
 from ..storage.locations import spool_folder
-from .ingest import Ingest, Settings, Task, TaskResult
+from .ingest import Ingest
 from .spool import open_spool
 from .task_queue import JOB_BYTES, Job, Queue, as_jobs, cost
+from .tasks import Settings, Task, TaskResult
 from .writer import Writer
 
 _MIN_PARALLEL_BYTES = 8 << 20
@@ -133,7 +134,9 @@ class _Committer:
     def _read_again(self, task: Task) -> TaskResult:
         """On the writer's own connections, which see what is not yet committed."""
         writer = self._writer
-        (result,) = _read((writer.transaction.db, writer.archive), writer.settings, [task], self._own_spool)
+        (result,) = _read(
+            (writer.begin().flushed(), writer.archive), writer.settings, [task], self._own_spool
+        )
         with open_spool(self._own_spool) as spool:
             writer.apply(result, spool)
         return result

@@ -7,11 +7,14 @@ from typing import Any
 
 import msgspec
 
-from ...adapters.facts import PLACE_BITS, PLACE_MASK, Amendment, ItemFact, Placement
+from ...adapters.facts import PLACE_BITS, Amendment, ItemFact, Placement
 from ...model.semantic import TEXT_MEMBER, validate_value
 from ..storage.blobs import store_blobs
+from ..storage.catalog import KnownSource
 from ..storage.sql import Rows, Table, column, dicts, id_list, marks, scalar
 from ..storage.stored_edits import unpack_edits
+from .former_ids import FormerIds
+from .matching import Rewrite
 from .rows import CALLS, ITEMS, LOOPS, PARTS, RECORDS, Batch, Items, encode_items
 from .transaction import PRICED_COLUMNS, Transaction
 
@@ -42,26 +45,20 @@ class SourceWriter:
         """Unless the batches are the whole Source, they go on from its stored facts."""
         self.transaction, self.source_id, self.runtime = transaction, source_id, runtime
         self.is_whole, self.max_text_bytes = is_whole, max_text_bytes
-        self._former_records: dict[tuple[int, bytes], int] = {}
-        self._former_items: dict[tuple[int, int], int] = {}
-        self._former_loops: dict[int, list[int]] = {}
+        self._former: FormerIds | None = None
         self._look_up = partial(_look_up, transaction, source_id)
         self._sessions = _Ids(self._look_up, "session_id FROM _parts WHERE number")
         self._loops = _Ids(self._look_up, "loop_id FROM _loops WHERE number")
 
-    def start_over(self) -> None:
+    def start_over(self, source: KnownSource, rewrite: Rewrite | None) -> None:
         """Remove the Source's facts, remembering their ids."""
         self.transaction.hand_over_ids(self.source_id)
-        db, where = self.transaction.db, f"WHERE source_id = {self.source_id}"
-        rows = db.execute(f"SELECT start, fingerprint, record_id FROM _records {where}")
-        self._former_records = {(start, fingerprint): record_id for start, fingerprint, record_id in rows}
-        rows = db.execute(f"SELECT record_id, ref, item_id FROM _items {where}")
-        self._former_items = {(record_id, ref & PLACE_MASK): item_id for record_id, ref, item_id in rows}
-        for record_id, loop_id in db.execute(
-            f"SELECT start_record_id, loop_id FROM _loops {where} ORDER BY number DESC"
-        ):
-            self._former_loops.setdefault(record_id, []).append(loop_id)
+        self._former = FormerIds(self.transaction.flushed(), source, rewrite)
         self.transaction.remove_facts(self.source_id)
+
+    def finish(self) -> int:
+        """Returns how many Records were superseded."""
+        return self._former.keep_the_rest(self.transaction.flushed()) if self._former else 0
 
     def write(self, batch: Batch) -> None:
         self._records = _Ids(self._look_up, "record_id FROM _records WHERE position")
@@ -84,8 +81,9 @@ class SourceWriter:
     def _write_records(self, rows: Rows) -> None:
         at = RECORDS.at
         positions = rows[at["position"]]
-        names = zip(rows[at["start"]], rows[at["fingerprint"]], strict=True)
-        ids = _given_out(self.transaction.record_ids, len(positions), self._former_records, names)
+        names = (rows[at[name]] for name in ("start", "fingerprint", "native_locator"))
+        former = map(self._former.record, *names) if self._former else None
+        ids = _given_out(self.transaction.record_ids, len(positions), former)
         self._records.update(zip(positions, ids, strict=True))
         rows[at["record_id"]] = ids
         self._add(RECORDS, rows)
@@ -105,18 +103,22 @@ class SourceWriter:
         self._records.put_in(rows, LOOPS, "start_record_id", "end_record_id")
         self._sessions.put_in(rows, LOOPS, "session_id")
         self.transaction.touched.update(rows[at["session_id"]])
-        for number, start in zip(rows[at["number"]], rows[at["start_record_id"]], strict=True):
+        for number, start, key in zip(
+            *(rows[at[name]] for name in ("number", "start_record_id", "key")), strict=True
+        ):
             if not (loops.get(number) if self.is_whole else loops[number]):
-                former = self._former_loops.get(start)
-                loops[number] = former.pop() if former else next(self.transaction.loop_ids)
+                loops[number] = (self._former and self._former.loop(start, key)) or next(
+                    self.transaction.loop_ids
+                )
         loops.put_in(rows, LOOPS, "loop_id")
         self._add(LOOPS, rows)
 
     def _write_items(self, items: Items) -> None:
         rows, transaction = items.rows, self.transaction
         refs = rows[ITEMS.at["ref"]]
-        names = ((self._records[ref >> PLACE_BITS], ref & PLACE_MASK) for ref in refs)
-        ids = _given_out(transaction.item_ids, len(refs), self._former_items, names)
+        witnesses = (self._records[ref >> PLACE_BITS] for ref in refs)
+        former = map(self._former.item, witnesses, refs, rows[ITEMS.at["key"]]) if self._former else None
+        ids = _given_out(transaction.item_ids, len(refs), former)
         self._items.update(zip(refs, ids, strict=True))
         self._link_items(rows)
         self._add(ITEMS, rows)
@@ -134,7 +136,7 @@ class SourceWriter:
 
     def _amend(self, ref: int, change: bytes) -> None:
         """Apply to a stored Item what the Projection applies to one still in memory."""
-        db, item_id = self.transaction.db, self._items[ref]
+        db, item_id = self.transaction.flushed(), self._items[ref]
         if item_id is None:
             return
         sql = "SELECT i.*, number FROM _items i JOIN _parts USING (source_id, session_id) WHERE item_id = ?"
@@ -175,7 +177,7 @@ class SourceWriter:
             peer=row["peer"],
             key=row["key"],
             claim=row["claim"],
-            witnesses=row["record_ids"] and column(self.transaction.db, positions, row["record_ids"]),
+            witnesses=row["record_ids"] and column(self.transaction.flushed(), positions, row["record_ids"]),
         )
 
     def _write_calls(self, rows: Rows) -> None:
@@ -189,20 +191,20 @@ class SourceWriter:
     def _write_marks(self, batch: Batch) -> None:
         transaction = self.transaction
         for rewind in batch.rewinds:
-            transaction.db.execute(
+            transaction.flushed().execute(
                 "UPDATE _items SET abandoned = ?1 WHERE session_id = ?2 AND source_id = ?3"
                 " AND seq >= ?4 AND seq < ?5 AND abandoned != ?1",
                 (rewind.abandoned, self._sessions[rewind.session], self.source_id, rewind.start, rewind.end),
             )
         for spawn in batch.spawns:
-            transaction.db.execute(
+            transaction.flushed().execute(
                 "INSERT INTO _spawns VALUES (?, ?, ?, ?)",
                 (self.source_id, self._sessions[spawn.session], spawn.child, self._records[spawn.record]),
             )
         if batch.spawns:
             transaction.touch_spawned(self.source_id)
         for kind, what, records, first in batch.problems:
-            transaction.db.execute(
+            transaction.flushed().execute(
                 "INSERT INTO _problems VALUES (?, ?, ?, ?, ?) ON CONFLICT (source_id, kind, what)"
                 " DO UPDATE SET records = records + excluded.records",
                 (self.source_id, kind, what, records, self._records[first]),
@@ -210,9 +212,9 @@ class SourceWriter:
 
 
 def _look_up(transaction: Transaction, source_id: int, selection: str, number: int) -> Any:
-    return scalar(transaction.db, f"SELECT {selection} = ? AND source_id = ?", number, source_id)
+    return scalar(transaction.flushed(), f"SELECT {selection} = ? AND source_id = ?", number, source_id)
 
 
-def _given_out(fresh: Iterator[int], count: int, former: dict[Any, int], names: Iterable[Any]) -> list[int]:
-    """An id for each name: the one that it had, or else a new one."""
-    return [former.get(name) or next(fresh) for name in names] if former else list(islice(fresh, count))
+def _given_out(fresh: Iterator[int], count: int, former: Iterable[int | None] | None) -> list[int]:
+    """The id that each had, or else a new one."""
+    return [id or next(fresh) for id in former] if former else list(islice(fresh, count))

@@ -9,6 +9,7 @@ from typing import IO
 from msgspec import Struct, msgpack
 
 from ...errors import TraceIndexError
+from ..archive.chunks import compressor
 from .rows import Batch
 
 
@@ -22,6 +23,7 @@ class Bytes(Struct, tag=True):
 class Side(Struct, tag=True):
     name: bytes  # in the file system's encoding
     stamp: str
+    length: int
 
 
 Entry = Batch | Bytes | Side
@@ -36,6 +38,7 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self.end = 0
+        self.compress = compressor()
 
     def put(self, entry: Entry) -> None:
         encoded = _encode(entry)
@@ -47,6 +50,13 @@ class Spool:
             raise TraceIndexError(
                 f"Cannot write beside the index: {error.strerror}. Make room and build again."
             ) from error
+
+    def put_bytes(self, start: int, block: bytes) -> None:
+        self.put(Bytes(start, self.compress(block)))
+
+    def rewind(self, end: int) -> None:
+        """Take back all that was put since it ended there."""
+        self.end = self._file.seek(end)
 
     def entries(self, span: Span) -> Iterator[Entry]:
         offset = self._file.seek(span[0])

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from .ingest import Task, TaskResult
+from .tasks import Task, TaskResult
 
 JOB_BYTES = 2 << 20
 # Opening and matching a file costs about as much as reading this many bytes.

@@ -35,8 +35,7 @@ class Transaction:
         self._counters = [count(get_meta(db, name) or 1) for name in _COUNTERS]
         self.record_ids, self.loop_ids, self.item_ids = self._counters
 
-    @property
-    def db(self) -> sqlite3.Connection:
+    def flushed(self) -> sqlite3.Connection:
         """The connection, once it has every row that was waiting."""
         self.new_rows.insert()
         return self._db
@@ -60,7 +59,7 @@ class Transaction:
     def touch_spawned(self, source_id: int) -> None:
         self.touched.update(
             column(
-                self.db,
+                self.flushed(),
                 "SELECT s.session_id FROM _spawns JOIN _sessions s ON native_id = child_native_id WHERE source_id = ?",
                 source_id,
             )
@@ -69,21 +68,25 @@ class Transaction:
     def hand_over_ids(self, source_id: int) -> None:
         """A fact that another Source also holds keeps its public id there."""
         for table, name in (("_items", "item_id"), ("_loops", "loop_id")):
-            pairs = self.db.execute(
-                f"""SELECT shown.{name}, min(hidden.{name}) FROM _parts p
+            pairs = (
+                self.flushed()
+                .execute(
+                    f"""SELECT shown.{name}, min(hidden.{name}) FROM _parts p
                     JOIN _sessions s ON s.session_id = p.session_id AND s.merged
                     JOIN {table} hidden ON hidden.session_id = p.session_id AND hidden.source_id != ?1
                     JOIN {table} shown ON shown.{name} = hidden.twin_of AND shown.source_id = ?1
                     WHERE p.source_id = ?1 GROUP BY 1""",
-                (source_id,),
-            ).fetchall()
+                    (source_id,),
+                )
+                .fetchall()
+            )
             if table == "_items":
                 self.derived.withdraw(each for pair in pairs for each in pair)
             for shown, hidden in pairs:
-                swap_ids(self.db, table, name, shown, hidden)
+                swap_ids(self.flushed(), table, name, shown, hidden)
 
     def remove_facts(self, source_id: int) -> None:
-        db = self.db
+        db = self.flushed()
         sessions = column(db, "SELECT session_id FROM _parts WHERE source_id = ?", source_id)
         self.touched.update(sessions)
         self.touch_spawned(source_id)
@@ -100,21 +103,21 @@ class Transaction:
     def remove_source(self, source_id: int) -> None:
         self.hand_over_ids(source_id)
         self.remove_facts(source_id)
-        for table in ("_files", "_sources"):
-            self.db.execute(f"DELETE FROM {table} WHERE source_id = ?", (source_id,))
+        for table in ("_superseded", "_former_items", "_files", "_sources"):
+            self.flushed().execute(f"DELETE FROM {table} WHERE source_id = ?", (source_id,))
 
     def reprice(self) -> None:
         """Work every cost out again if the prices have changed."""
-        if get_meta(self.db, "prices") == self.prices.stamp:
+        if get_meta(self.flushed(), "prices") == self.prices.stamp:
             return
-        self.db.create_function("cost", 8, self.prices.cost, deterministic=True)
-        self.db.execute(f"UPDATE _calls SET cost_usd = cost({', '.join(PRICED_COLUMNS)})")
-        self.touched.update(column(self.db, "SELECT session_id FROM _sessions"))
-        set_meta(self.db, "prices", self.prices.stamp)
+        self.flushed().create_function("cost", 8, self.prices.cost, deterministic=True)
+        self.flushed().execute(f"UPDATE _calls SET cost_usd = cost({', '.join(PRICED_COLUMNS)})")
+        self.touched.update(column(self.flushed(), "SELECT session_id FROM _sessions"))
+        set_meta(self.flushed(), "prices", self.prices.stamp)
 
     def finish(self) -> float:
         """Call before `commit`. Returns the seconds that settling took."""
-        db, started = self.db, time.monotonic()
+        db, started = self.flushed(), time.monotonic()
         if self.touched:
             settle(db, self.touched, self.derived)
         settling = time.monotonic() - started

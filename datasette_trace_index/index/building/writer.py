@@ -1,6 +1,5 @@
 """The one writer: it applies what workers have read to the archive and the index, and commits them in that order."""
 
-import os
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,18 +7,18 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
 
+from ..archive.archive import Archive
 from ..prices.price_list import PriceList
-from ..storage.archive import DAMAGED_ARCHIVE, Archive
-from ..storage.catalog import CONTENT_COLUMNS, UNCONFIRMED, Content, content_values, locator
+from ..storage.catalog import CONTENT_COLUMNS, Content, content_values
 from ..storage.database import connect, is_damage
-from ..storage.locations import archive_path
-from ..storage.sql import column, marks, scalar
-from .ingest import FileTask, Projected, Settings, TaskResult
+from ..storage.sql import marks
+from .archiving import Archiving, archive_superseded, index_superseded
+from .holders import Holders
 from .matching import neighbours
 from .rows import Batch
 from .source_writer import SourceWriter
-from .spool import Bytes, Side, Spool
-from .supersession import holds_all_of
+from .spool import Spool
+from .tasks import FileTask, Projected, Settings, TaskResult
 from .transaction import Transaction
 
 
@@ -39,7 +38,7 @@ class Writer:
             # A short log leaves little to copy at the end, when nothing else goes on.
             db.executescript("PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 67108864")
         self._transaction: Transaction | None = None
-        self._redundant_versions: list[int] = []
+        self.holders = Holders(self.db, self.archive)
 
     def __enter__(self) -> Self:
         return self
@@ -53,8 +52,8 @@ class Writer:
     def connections(self) -> list[sqlite3.Connection]:
         return [self.db, self.archive.db] if self.archive else [self.db]
 
-    @property
-    def transaction(self) -> Transaction:
+    def begin(self) -> Transaction:
+        """The transaction on both files, which is begun if none is open."""
         if self._transaction is None:
             self._transaction = Transaction(self.db, self.prices)
             if self.archive:
@@ -76,11 +75,6 @@ class Writer:
                 pass
             committed.result()
         self._transaction = None
-        if self.archive and self._redundant_versions:
-            with self.archive.db:
-                self.archive.db.execute("BEGIN IMMEDIATE")
-                while self._redundant_versions:
-                    self.archive.drop_version(self._redundant_versions.pop())
         return settling
 
     def is_outdated(self, result: TaskResult) -> bool:
@@ -90,63 +84,52 @@ class Writer:
         return neighbours(self.db, result.task.path, result.found) != result.near
 
     def apply(self, result: TaskResult, spool: Spool) -> None:
-        transaction, task = self.transaction, result.task
-        if result.status != "indexed":
+        self.begin()
+        task, content = result.task, result.content or (result.source and result.source.content)
+        if content:
+            source_id = self._write_source(content, result, spool)
             if isinstance(task, FileTask):
-                self._note_unread(task.path, result)
-            return
-        if result.retired:
-            transaction.remove_source(result.retired.source_id)
-            if self.archive:
-                self.archive.supersede(result.retired.content.lineage)
-        source_id = self._write_source(result, spool)
-        if isinstance(task, FileTask):
-            self._note_file(task.path, source_id, result)
-        elif result.content:
-            self._note_archived_paths(source_id, result)
+                self.holders.note(task.path, source_id, content, result, archive=self.settings.archive)
+            else:
+                self.holders.exchange(source_id, content, result)
+        elif isinstance(task, FileTask) and result.state == "forgotten":
+            self.holders.remove(task.path)
+        elif isinstance(task, FileTask):
+            self.holders.note_unread(task.path, result.state, result.message, result.stamp)
 
-    def _write_source(self, result: TaskResult, spool: Spool) -> int:
-        source, projected = result.source, result.projected
-        content = result.content or (source.content if source else None)
-        assert content is not None
-        source_id = source.source_id if source else 0
-        owner, superseded = self._open_version(result, content)
-        version_id = owner
-        writer = None
-        if projected:
+    def _write_source(self, content: Content, result: TaskResult, spool: Spool) -> int:
+        transaction, archive = self.begin(), self.archive
+        source_id = result.source.source_id if result.source else 0
+        archiving = Archiving(archive, content, result) if archive and self.settings.archive else None
+        facts = None
+        if projected := result.projected:
             source_id = self._describe(source_id, content, projected, result)
-            writer = SourceWriter(
-                self.transaction, source_id, content.runtime, projected.is_whole, self.settings.max_text_bytes
+            facts = SourceWriter(
+                transaction, source_id, content.runtime, projected.is_whole, self.settings.max_text_bytes
             )
-            if source and projected.is_whole:
-                writer.start_over()
+            if result.source and projected.is_whole:
+                facts.start_over(result.source, result.rewrite)
             if projected.state:
                 self.db.execute("INSERT OR REPLACE INTO _resume VALUES (?, ?)", (source_id, projected.state))
         for entry in spool.entries(result.span):
             if isinstance(entry, Batch):
-                assert writer is not None
-                writer.write(entry)
-            elif self.archive and isinstance(entry, Side):
-                owner = self.archive.add_side(content.lineage, entry.name, entry.stamp)
-            elif self.archive and isinstance(entry, Bytes):
-                self.archive.add_chunk(owner, entry.start, entry.compressed)
-        if self.archive and superseded and holds_all_of(self.archive, version_id, superseded):
-            self._redundant_versions.append(superseded)
+                assert facts is not None
+                facts.write(entry)
+            elif archiving:
+                archiving.take(entry)
+        superseded_records = facts.finish() if facts else 0
+        if archiving:
+            archiving.finish(superseded_records)
+        if archive and result.source and result.is_new_version:
+            archive_superseded(self.db, archive, source_id, content.archive_key)
+        elif archive and not isinstance(result.task, FileTask):
+            index_superseded(self.db, archive, source_id, content.archive_key, transaction.record_ids)
         return source_id
-
-    def _open_version(self, result: TaskResult, content: Content) -> tuple[int, int | None]:
-        """The version that takes the Source's new bytes, and the one that it supersedes."""
-        if self.archive is None or not self.settings.archive or result.content is None:
-            return 0, None
-        if not result.is_new_version:
-            return self.archive.extend(content), None
-        superseded = self.archive.supersede(content.lineage) if result.change != "new" else None
-        return self.archive.add(content), superseded
 
     def _describe(self, source_id: int, content: Content, projected: Projected, result: TaskResult) -> int:
         values = (
             source_id or None,
-            result.source.locator if result.source else content.origin,
+            result.source.locator if result.source else content.first_path,
             projected.consumed,
             self.settings.archive or result.from_archive,
             self.settings.rules(content.runtime),
@@ -159,79 +142,6 @@ class Writer:
         )
         return cursor.lastrowid or 0
 
-    def _note_file(self, path: str, source_id: int, result: TaskResult) -> None:
-        assert result.found is not None
-        encoded = os.fsencode(path)
-        before = scalar(self.db, "SELECT source_id FROM _files WHERE path = ?", encoded)
-        vacated = []
-        if result.source and result.change != "shorter":
-            others = column(
-                self.db, "SELECT path FROM _files WHERE source_id = ? AND path != ?", source_id, encoded
-            )
-            if result.change == "rewritten":
-                self.db.execute(
-                    "UPDATE _files SET length = 0, stamp = '' WHERE source_id = ? AND stamp != ?",
-                    (source_id, UNCONFIRMED),
-                )
-            vacated = [other for other in others if not os.path.lexists(other)]
-            self.db.executemany("DELETE FROM _files WHERE path = ?", [(other,) for other in vacated])
-        self.db.execute(
-            "INSERT OR REPLACE INTO _files VALUES (?, ?, 'indexed', NULL, ?, ?, ?)",
-            (encoded, result.stamp, result.found.runtime, source_id, result.held),
-        )
-        if result.source:
-            self.relocate(source_id)
-        if before not in (None, source_id):
-            self.relocate(before)
-        content = result.content or (result.source.content if result.source else None)
-        if self.archive and self.settings.archive and content:
-            self.archive.note_path(
-                content.lineage, path, result.held, moved=result.source is not None and before != source_id
-            )
-
-    def _note_unread(self, path: str, result: TaskResult) -> None:
-        """The row keeps its Source, so that checking a Record can say what has become of the file."""
-        if result.status == "forgotten":
-            self.db.execute("DELETE FROM _files WHERE path = ?", (os.fsencode(path),))
-            return
-        self.db.execute(
-            """INSERT INTO _files VALUES (?1, ?2, ?3, ?4, NULL, NULL, 0) ON CONFLICT (path) DO UPDATE
-               SET stamp = ?2, status = ?3, message = ?4, runtime = NULL, length = 0,
-                   source_id = CASE WHEN stamp != ?5 THEN source_id END""",
-            (os.fsencode(path), result.stamp, result.status, result.message, UNCONFIRMED),
-        )
-
-    def _note_archived_paths(self, source_id: int, result: TaskResult) -> None:
-        """Let the archive and the index each learn the paths that only the other knows."""
-        content = result.content
-        version = self.archive.current(content.lineage) if self.archive and content else None
-        if self.archive is None or version is None or content is None:
-            return
-        if result.is_new_version:
-            for path, length in self.db.execute(
-                "SELECT path, length FROM _files WHERE source_id = ?", (source_id,)
-            ):
-                self.archive.note_path(content.lineage, os.fsdecode(path), length, moved=False)
-        elif result.source is None or result.source.content.revision < content.revision:
-            self.db.executemany(
-                "INSERT OR REPLACE INTO _files VALUES (?, ?, 'indexed', NULL, ?, ?, ?)",
-                [
-                    (os.fsencode(path), UNCONFIRMED, content.runtime, source_id, length)
-                    for path, length in self.archive.paths(version.version_id)
-                ],
-            )
-            self.relocate(source_id)
-
-    def relocate(self, source_id: int) -> None:
-        """Keep the locator on a file that holds the whole Source, if one does."""
-        sql = "SELECT path FROM _files JOIN _sources USING (source_id, length) WHERE source_id = ? ORDER BY path"
-        whole = [locator(os.fsdecode(path)) for path in column(self.db, sql, source_id)]
-        if (
-            whole
-            and scalar(self.db, "SELECT locator FROM _sources WHERE source_id = ?", source_id) not in whole
-        ):
-            self.db.execute("UPDATE _sources SET locator = ? WHERE source_id = ?", (whole[0], source_id))
-
 
 def _close(db: sqlite3.Connection) -> None:
     with closing(db), suppress(sqlite3.Error):
@@ -243,8 +153,8 @@ def _close(db: sqlite3.Connection) -> None:
 def explain_write_failure(index: Path, error: sqlite3.Error | OSError) -> str:
     if isinstance(error, sqlite3.Error) and is_damage(error):
         return (
-            f"{index} or its archive is damaged: {error}. `trace-index build --rebuild` makes the index again."
-            f" If that is what failed, {archive_path(index)} is damaged. {DAMAGED_ARCHIVE}"
+            f"{index} or its archive is damaged: {error}. `trace-index build --rebuild` mends both,"
+            " if there is an archive. If there is none, move the index away and build again."
         )
     return (
         f"Cannot write to {index}: {error}. Nothing that was indexed is lost: check the space and the"

@@ -11,26 +11,30 @@ from msgspec import Struct
 
 from ..opening import open_index
 from ..storage.database import is_snapshot
-from .evidence import Evidence, Status
+from .evidence import Evidence
 from .integrity import broken_invariants
+from .rereading import RecordStatus
 from .shipped import ShippedEvidence
 
 
-class Failure(Struct):
+class Unverified(Struct):
     """The Records of one Source that have one status."""
 
     source_id: int
     locator: str
-    status: Status
+    status: RecordStatus
     first_record_id: int
     records: int = 0
     archived: int = 0
+    superseded_at: int | None = None  # of the latest
 
 
 class Audit(Struct):
     is_snapshot: bool
     counts: dict[str, int]
-    failures: list[Failure] = []
+    failures: list[Unverified] = []
+    # No longer on disk as they were, but the archive has their bytes.
+    kept: list[Unverified] = []
     problems: list[str] = []
 
     @property
@@ -46,7 +50,7 @@ def audit(index: Path, source_roots: Sequence[Path] = ()) -> Audit:
     ):
         db.execute("BEGIN")
         broken = thread.submit(broken_invariants, index)
-        result = Audit(is_snapshot(db), Counter(dict.fromkeys(get_args(Status), 0)))
+        result = Audit(is_snapshot(db), Counter(dict.fromkeys(get_args(RecordStatus), 0)))
         checker = ShippedEvidence(db) if result.is_snapshot and not source_roots else evidence
         for source_id, locator in db.execute("SELECT source_id, locator FROM _sources").fetchall():
             _check_source(checker, source_id, locator, result)
@@ -55,13 +59,15 @@ def audit(index: Path, source_roots: Sequence[Path] = ()) -> Audit:
 
 
 def _check_source(evidence: Evidence | ShippedEvidence, source_id: int, locator: str, result: Audit) -> None:
-    failures: dict[Status, Failure] = {}
+    groups: dict[tuple[RecordStatus, bool], Unverified] = {}
     for check in evidence.verify_source(source_id):
         result.counts[check.status] += 1
-        if check.status not in ("verified", "withheld", "not_checked"):
-            failure = failures.setdefault(
-                check.status, Failure(source_id, locator, check.status, check.record_id)
+        if check.status in ("verified", "withheld", "not_checked"):
+            continue
+        if (name := (check.status, check.is_failure)) not in groups:
+            groups[name] = Unverified(
+                source_id, locator, check.status, check.record_id, 0, 0, check.superseded_at
             )
-            failure.records += 1
-            failure.archived += bool(check.archived)
-    result.failures += failures.values()
+            (result.failures if check.is_failure else result.kept).append(groups[name])
+        groups[name].records += 1
+        groups[name].archived += bool(check.archived)

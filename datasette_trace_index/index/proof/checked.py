@@ -7,14 +7,17 @@ from msgspec import structs
 
 from ...errors import NotFound
 from ...model.objects import Record, Source
-from .evidence import Evidence, Status, Verification
-from .records import load_record
+from .evidence import Evidence, Verification
+from .records import load_record, native_locator
+from .rereading import RecordStatus
 from .shipped import ShippedEvidence
 
-MEANING: dict[Status, str] = {
+MEANING: dict[RecordStatus, str] = {
     "verified": "its bytes match the fingerprint",
+    "superseded": "its trace was changed, and no longer holds it",
     "hash_mismatch": "the Source has other bytes in this range",
     "source_short": "the Source ends before this range does",
+    "source_unreadable": "the Source may still be there, but cannot be read",
     "source_missing": "the Source is no longer where it was",
     "withheld": "this snapshot does not publish the fingerprint",
     "not_checked": "this snapshot does not ship its bytes; `verify --source` checks it against the traces",
@@ -23,11 +26,12 @@ MEANING: dict[Status, str] = {
 
 class CheckedRecord(Record, frozen=True):
     source: Source
+    native_locator: str | None  # of a row or file in a store
     verification: Verification
     data: bytes | None  # bytes that match the fingerprint, from the trace or else the archive
 
     @property
-    def status(self) -> Status:
+    def status(self) -> RecordStatus:
         return self.verification.status
 
     def exact_bytes(self) -> bytes:
@@ -42,6 +46,7 @@ class CheckedRecord(Record, frozen=True):
         return {
             **{name: msgspec.to_builtins(getattr(self, name)) for name in Record.__struct_fields__},
             "locator": self.source.locator,
+            "native_locator": self.native_locator,
             "runtime": self.source.runtime,
             **self.verification.as_json(),
         }
@@ -52,6 +57,7 @@ def check_record(evidence: Evidence | ShippedEvidence, record_id: int) -> Checke
     return CheckedRecord(
         **structs.asdict(record),
         source=source,
+        native_locator=native_locator(evidence.db, record_id),
         verification=evidence.verify(record_id),
         data=evidence.read(record_id),
     )

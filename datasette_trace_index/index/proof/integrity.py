@@ -4,9 +4,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from ..archive.archive import Archive
+from ..archive.opening import DamagedArchive
 from ..opening import open_index
-from ..storage.archive import DAMAGED_ARCHIVE, Archive
-from ..storage.database import is_snapshot
+from ..storage.database import is_snapshot, is_sound
 from ..storage.locations import archive_path
 from ..storage.sql import scalar
 
@@ -26,6 +27,9 @@ _FAULTS = {
     "Items whose Loop is missing": _dangling("_items", "loop_id", "_loops", "loop_id"),
     "outputs whose call is missing": _dangling("_items", "call_item_id", "_items", "item_id"),
     "Records whose Source is missing": _dangling("_records", "source_id", "_sources", "source_id"),
+    "superseded Records whose Source is missing": _dangling(
+        "_superseded", "source_id", "_sources", "source_id"
+    ),
     "Sessions whose Record is missing": _dangling("_sessions", "identity_record_id", "_records", "record_id"),
     "Loops whose first Record is missing": _dangling("_loops", "start_record_id", "_records", "record_id"),
     "Loops whose last Record is missing": _dangling("_loops", "end_record_id", "_records", "record_id"),
@@ -50,21 +54,22 @@ def broken_invariants(index: Path) -> list[str]:
 
 
 def _archive_faults(db: sqlite3.Connection, index: Path) -> list[str]:
-    archived = db.execute("SELECT lineage, revision FROM _sources WHERE archived").fetchall()
-    held, damaged = {}, 0
+    path, held, damaged = archive_path(index), dict[int, int](), 0
+    if path.exists() and not is_sound(path):
+        return [str(DamagedArchive(path, "some of its pages cannot be read"))]
+    archived = db.execute("SELECT archive_key, revision FROM _sources WHERE archived").fetchall()
     if archive := Archive.open(index):
         with closing(archive):
-            try:
-                held = dict(
-                    archive.db.execute("SELECT lineage, max(revision) FROM versions GROUP BY lineage")
-                )
-                damaged = archive.damaged_chunks()
-            except sqlite3.DatabaseError as error:
-                return [f"{archive_path(index)} is damaged ({error}). {DAMAGED_ARCHIVE}"]
+            archive.db.execute("BEGIN")
+            held = archive.revisions()
+            damaged = sum(not archive.is_whole(version) for version in reversed(archive.versions()))
+            damaged += sum(
+                archive.sides.digest(side) is None for key in held for side in archive.sides.of(key)
+            )
     faults = {
         "Sources that the archive has lost; `trace-index build` archives those still on disk": sum(
-            held.get(lineage, 0) < revision for lineage, revision in archived
+            held.get(key, 0) < revision for key, revision in archived
         ),
-        "damaged chunks in the archive; `trace-index build --rebuild` mends those still on disk": damaged,
+        "damaged files in the archive; `trace-index build --rebuild` mends those still on disk": damaged,
     }
     return [f"{count:,} {fault}" for fault, count in faults.items() if count]

@@ -20,6 +20,9 @@ _DATA_URL = re.compile(r"data:([^,;]*)((?:;[^,;]*)*),")
 # Members that wrap an embedded file, or hold its bytes, in one Runtime or another.
 _WRAPPERS = ("source", "inlineData", "image_url", "file", "url", "data", "base64")
 _MEDIA_TYPES = ("media_type", "mimeType", "mime_type")
+_SHARED = "source_id, position, start, stop, fingerprint, occurred_at, native_locator"
+_ONE_RECORD = f"""(SELECT {_SHARED} FROM _records WHERE record_id = ?1
+                   UNION ALL SELECT {_SHARED} FROM _superseded WHERE record_id = ?1)"""
 
 
 class CitingFacts(msgspec.Struct):
@@ -35,8 +38,9 @@ class Asset(NamedTuple):
 
 
 def load_record(db: sqlite3.Connection, record_id: int) -> tuple[Record, Source]:
-    sql = """SELECT source_id, position, start, stop, fingerprint, occurred_at, locator, runtime
-             FROM _records JOIN _sources USING (source_id) WHERE record_id = ?"""
+    """A superseded one too, with the place that it last had."""
+    sql = f"""SELECT source_id, position, start, stop, fingerprint, occurred_at, locator, runtime
+              FROM {_ONE_RECORD} JOIN _sources USING (source_id)"""
     row = db.execute(sql, (record_id,)).fetchone() if 0 <= record_id < 1 << 63 else None
     if row is None:
         raise NotFound(f"There is no Record {record_id}. An Item's `record_ids` lists its Records.")
@@ -46,12 +50,18 @@ def load_record(db: sqlite3.Connection, record_id: int) -> tuple[Record, Source]
     return record, Source(source_id, locator, runtime)
 
 
+def native_locator(db: sqlite3.Connection, record_id: int) -> str | None:
+    found: str | None = scalar(db, f"SELECT native_locator FROM {_ONE_RECORD}", record_id)
+    return found
+
+
 def citing_facts(db: sqlite3.Connection, record: Record) -> CitingFacts:
     record_id, source_id, first = record.record_id, record.source_id, record.source_position << PLACE_BITS
     # An Item is stored under its first witness; few have others.
     item_ids = column(
         db,
         """SELECT coalesce(twin_of, item_id) FROM _items WHERE source_id = ?1 AND ref >= ?2 AND ref < ?3
+               AND record_id = ?4
            UNION SELECT coalesce(twin_of, item_id) FROM _items i WHERE source_id = ?1 AND record_ids IS NOT NULL
                AND instr(record_ids, ?4) AND ?4 IN (SELECT value FROM json_each(i.record_ids))""",
         source_id,

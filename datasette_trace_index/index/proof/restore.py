@@ -2,20 +2,26 @@
 
 import os
 import re
-from collections.abc import Iterable
-from contextlib import closing
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from io import BytesIO
 from pathlib import Path
+from urllib.parse import quote
 
 import msgspec
 from blake3 import blake3
 from msgspec import Struct
 
 from ...errors import NotFound
-from ...sources.discovery import reason
-from ...sources.framing import blocks
+from ...sources.places import Place, locator
+from ...sources.row_format import row_ranges
+from ...sources.streams import Opener, blocks, reason
+from ..archive.archive import Archive, Version
+from ..archive.salvage import salvage
 from ..building.report import Note
-from ..storage.archive import Archive, Version
-from ..storage.catalog import locator
+from ..storage.database import is_sound
 from ..storage.locations import archive_path
 from ..storage.relatives import Archived
 
@@ -30,47 +36,133 @@ def restore(
     index: Path, folder: Path, only: Archived | None = None, superseded: bool = False
 ) -> RestoreReport:
     """Needs only the archive. It overwrites nothing."""
-    archive = Archive.open(index)
-    if archive is None:
-        raise NotFound(
-            f"There is no archive at {archive_path(index)}. Name the index that it lies beside with --db."
-        )
     report = RestoreReport()
-    with closing(archive):
+    with _readable_archive(index, report) as archive:
         archive.db.execute("BEGIN")
-        holder = archive.last_holder()
-        for version in archive.versions("1" if superseded else "NOT superseded"):
-            version_id, content = version.version_id, version.content
+        restorer = _Restorer(archive, folder, report, superseded)
+        # The newest first, as an older version is a patch against a newer one.
+        for version in reversed(archive.versions("1" if superseded else "NOT superseded")):
+            content = version.content
             if (
-                only
-                and content.lineage not in only.lineages
-                and (content.runtime, content.identity) not in only.names
+                not only
+                or content.archive_key in only.keys
+                or (content.runtime, content.identity) in only.names
             ):
-                continue
-            for path, length in archive.paths(version_id) or [(content.origin, content.length)]:
-                root = folder
-                if version.superseded or holder.get(path, version_id) != version_id:
-                    root = folder / ("superseded" if version.superseded else "earlier") / str(version_id)
-                _restore_file(archive, version, root, path.removesuffix(".zst"), length, report)
+                restorer.restore(version)
     return report
 
 
-def _restore_file(
-    archive: Archive, version: Version, root: Path, path: str, length: int, report: RestoreReport
-) -> None:
-    content = version.content
-    with archive.open_version(version.version_id) as stream:
-        _write(
-            _under(root, path),
-            blocks(stream, length),
-            content.digest if length == content.length else None,
-            report,
-        )
-    beside = os.path.dirname(path)
-    for name, data in msgspec.msgpack.decode(content.metadata).items():
-        _write(_under(root, f"{beside}/{name}"), [data], None, report)
-    for name, _, side in () if version.superseded else archive.sides(content.lineage):
-        _write(_under(root, f"{beside}/{name}"), blocks(side), None, report)
+@contextmanager
+def _readable_archive(index: Path, report: RestoreReport) -> Iterator[Archive]:
+    """A damaged one is left as it is, and what can be read of it is copied to a temporary file."""
+    path = archive_path(index)
+    with tempfile.TemporaryDirectory() as temporary:
+        if path.exists() and not is_sound(path):
+            report.failed.append(Note(locator(str(path)), "it is damaged, so Sources may be missing"))
+            index = Path(temporary, index.name)
+            salvage(path, archive_path(index))
+        archive = Archive.open(index)
+        if archive is None:
+            raise NotFound(
+                f"There is no archive that can be read at {path}. Name the index that it lies beside with --db."
+            )
+        with closing(archive):
+            yield archive
+
+
+class _Restorer:
+    def __init__(self, archive: Archive, folder: Path, report: RestoreReport, superseded: bool) -> None:
+        self._archive, self._folder, self._report, self._superseded = archive, folder, report, superseded
+        self._last_holders = archive.last_holders()
+
+    def restore(self, version: Version) -> None:
+        version_id, content = version.version_id, version.content
+        opened = self._archive.opener(version_id)
+        for place, length in self._archive.paths(version_id) or [(content.first_path, content.length)]:
+            root = self._folder
+            if (
+                version.superseded
+                or self._last_holders.get(place, content.archive_key) != content.archive_key
+            ):
+                root /= Path("superseded" if version.superseded else "earlier", str(version_id))
+            path, runtime, native_id = Place.parse(place)
+            digest = content.digest if length == content.length else None
+            if runtime:
+                self._write(
+                    _under(root, f"{path}.sessions/{quote(native_id, safe='')}.jsonl"), opened, length, digest
+                )
+                self._write_store_files(root, path, opened, length)
+            else:
+                self._write(_under(root, path.removesuffix(".zst")), opened, length, digest)
+                self._write_sides(root, os.path.dirname(path), version)
+
+    def _write_store_files(self, root: Path, store: str, opened: Opener, length: int) -> None:
+        data = b""
+        with suppress(OSError), opened() as stream:  # any damage is reported already
+            data = stream.read(length)
+        for row, start, end in row_ranges(data):
+            if row.is_file:
+                self._write(
+                    _under(root, f"{store}/{row.locator}"), partial(BytesIO, data[start:end]), end - start
+                )
+
+    def _write_sides(self, root: Path, beside: str, version: Version) -> None:
+        metadata = msgspec.msgpack.decode(version.content.metadata)
+        for name, data in metadata.items():
+            self._write(_under(root, f"{beside}/{name}"), partial(BytesIO, data), len(data))
+        sides, written = self._archive.sides, set(metadata)
+        for side in [] if version.superseded else reversed(sides.of(version.content.archive_key)):
+            is_current = side.name not in written
+            written.add(side.name)
+            if is_current or self._superseded:
+                where = root if is_current else self._folder / "superseded" / f"side-{side.side_id}"
+                self._write(_under(where, f"{beside}/{side.name}"), sides.opener(side), side.length)
+
+    def _write(self, target: Path, opened: Opener, length: int, digest: bytes | None = None) -> None:
+        """Of a damaged file, the start that can be read is written under another name."""
+        unfinished = target.with_name(f".{os.urandom(4).hex()}.part")
+        try:
+            hasher, written = _write_new(unfinished, _readable_blocks(opened, length))
+            if written < length or digest not in (None, hasher.digest()):
+                rest = target.with_name(f"{target.name}.partial")
+                if 0 < written < length and not os.path.lexists(rest):
+                    unfinished.rename(rest)
+                    raise OSError(
+                        f"the archive's copy is damaged; its first {written:,} bytes are in {rest.name}"
+                    )
+                raise OSError("the archive's copy is damaged")
+            if not os.path.lexists(target):
+                unfinished.rename(target)
+                self._report.written.append(locator(str(target)))
+            elif target.is_file() and blake3().update_mmap(target).digest() == hasher.digest():
+                self._report.already_there += 1
+            else:
+                raise OSError("another file is there, and was left alone")
+        except OSError as error:
+            self._report.failed.append(Note(locator(str(target)), reason(error)))
+        finally:
+            if os.path.lexists(unfinished):
+                unfinished.unlink()
+
+
+def _readable_blocks(opened: Opener, length: int) -> Iterator[bytes]:
+    """Small ones, so that little is lost before a damaged chunk."""
+    with suppress(OSError), opened() as stream:
+        yield from blocks(stream, length, 1 << 16)
+
+
+def _write_new(path: Path, pieces: Iterable[bytes]) -> tuple[blake3, int]:
+    """For its owner only, as are the folders that it needs."""
+    for parent in reversed(path.parents):
+        if not parent.exists():
+            parent.mkdir(mode=0o700)
+    path.touch(mode=0o600, exist_ok=False)
+    hasher = blake3()
+    with open(path, "wb") as file:
+        for piece in pieces:
+            hasher.update(piece)
+            file.write(piece)
+        return hasher, file.tell()
 
 
 def _under(root: Path, path: str) -> Path:
@@ -83,30 +175,3 @@ def _under(root: Path, path: str) -> Path:
         elif part not in ("", ".", "?"):
             parts.append(part)
     return root.joinpath(*parts)
-
-
-def _write(target: Path, pieces: Iterable[bytes], digest: bytes | None, report: RestoreReport) -> None:
-    hasher, partial = blake3(), target.with_name(f".{os.urandom(4).hex()}.part")
-    try:
-        for parent in reversed(target.parents):
-            if not parent.exists():
-                parent.mkdir(mode=0o700)
-        partial.touch(mode=0o600, exist_ok=False)
-        with open(partial, "wb") as file:
-            for piece in pieces:
-                hasher.update(piece)
-                file.write(piece)
-        if digest not in (None, hasher.digest()):
-            raise OSError("the archive's copy is damaged")
-        if not os.path.lexists(target):
-            partial.rename(target)
-            report.written.append(locator(str(target)))
-        elif target.is_file() and blake3().update_mmap(target).digest() == hasher.digest():
-            report.already_there += 1
-        else:
-            raise OSError("another file is there, and was left alone")
-    except OSError as error:
-        report.failed.append(Note(locator(str(target)), reason(error)))
-    finally:
-        if partial.exists():
-            partial.unlink()

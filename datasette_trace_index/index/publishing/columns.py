@@ -34,23 +34,24 @@ class Columns(Struct, frozen=True, kw_only=True):
 
 
 # Tables from which no row is copied, whatever their columns.
-LEFT_OUT_TABLES = {"_files", "_resume", "_problems", "_spawns", "_tombstones"}
+LEFT_OUT_TABLES = {"_files", "_resume", "_problems", "_spawns", "_tombstones", "_superseded", "_former_items"}
 DERIVED_TABLES = {"_meta", "_blobs", "_commands", "_touches", "_edits", "_commits", "_project_names"}
 
 # The key of a Loop or an Item can be a hash of its text, which would confirm a guess at a secret. A model
 # call's is made from the response's id, and lets a merge count the call once.
 COPIED_TABLES = {
     "_sources": Columns(
-        numbers="source_id is_document",
+        numbers="source_id",
         own_words="runtime",
         labels="locator",
         native_ids="identity",
-        left_out="origin head length digest consumed metadata lineage revision archived rules",
+        left_out="first_path layout head length digest consumed metadata archive_key revision archived rules",
         stand_ins={"locator": "''"},
     ),
     "_records": Columns(
         numbers="record_id source_id position start stop occurred_at",
         rewritten="fingerprint",
+        left_out="native_locator",
     ),
     "_parts": Columns(
         numbers="source_id number session_id identity_record_id created_at last_active_at reordered",

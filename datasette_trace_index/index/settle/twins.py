@@ -12,8 +12,8 @@ from ..storage.sql import column, id_list, swap_ids
 from .sessions import PARTS_IN_ORDER
 
 Row = sqlite3.Row
-# The rows that are one fact, the one that is shown first.
-Twins = list[Row]
+# The rows that several Sources gave for one fact. The first is the one that is shown.
+RowsOfOneFact = list[Row]
 
 
 def merge_twins(db: sqlite3.Connection, session_id: int, derived: DerivedRows) -> None:
@@ -43,14 +43,14 @@ def _abandon_reverted(db: sqlite3.Connection, session_id: int) -> None:
     )
 
 
-def _twins(db: sqlite3.Connection, sql: str, session_id: int, sources: list[int]) -> list[Twins]:
+def _twins(db: sqlite3.Connection, sql: str, session_id: int, sources: list[int]) -> list[RowsOfOneFact]:
     """Group rows by key, in the first Source's order; what only a later one has goes before its next shared row.
 
     `sql` gives one Source's rows in order, each with `id`, `key` and a `worth` that picks the one to show.
     """
     cursor = db.cursor()
     cursor.row_factory = sqlite3.Row
-    groups: dict[tuple[int, int], Twins] = {}
+    groups: dict[tuple[int, int], RowsOfOneFact] = {}
     order: list[tuple[int, int]] = []
     for source_id in sources:
         seen: Counter[int] = Counter()
@@ -68,7 +68,7 @@ def _twins(db: sqlite3.Connection, sql: str, session_id: int, sources: list[int]
     return [sorted(groups[name], key=lambda row: -row["worth"]) for name in order]
 
 
-def _keep_oldest_id(db: sqlite3.Connection, table: str, id_column: str, twins: Twins) -> list[int]:
+def _keep_oldest_id(db: sqlite3.Connection, table: str, id_column: str, twins: RowsOfOneFact) -> list[int]:
     """The row that is shown takes the id that the fact has had longest. Returns each row's id."""
     ids = [row["id"] for row in twins]
     oldest = ids.index(min(ids))
@@ -140,14 +140,14 @@ def _merge_items(
     db.executemany(f"UPDATE _items SET ({settled_columns}) = (?, ?, ?, ?, ?, ?) WHERE item_id = ?", changes)
 
 
-def _shows_the_same(twins: Twins) -> bool:
+def _shows_the_same(twins: RowsOfOneFact) -> bool:
     shown = twins[0]
     return shown["twin_of"] is None and all(
         row["twin_of"] is not None and row["id"] > shown["id"] for row in twins[1:]
     )
 
 
-def _all_witnesses(twins: Twins) -> str:
+def _all_witnesses(twins: RowsOfOneFact) -> str:
     own = (
         msgspec.json.decode(row["record_ids"]) if row["record_ids"] else [row["record_id"]] for row in twins
     )

@@ -6,24 +6,27 @@ import sqlite3
 from blake3 import blake3
 from msgspec import Struct, structs
 
+from ...sources.framing import Layout
 from .sql import column
 
 # The stamp of a `_files` row that no build on this machine has confirmed. A server never opens such a path.
 UNCONFIRMED = "?"
 SESSION_TOMBSTONE_BYTES = 16
+# Of a superseded Record, alike in the index and the archive.
+SUPERSEDED_COLUMNS = "revision, position, start, stop, fingerprint, occurred_at, native_locator, seen_at"
 
 
 class Content(Struct):
     """One state of a Source. With its bytes, this is enough to project it."""
 
     runtime: str
-    identity: str
-    origin: str
-    is_document: bool
+    identity: str  # the main Session's native id, or ""
+    first_path: str  # the one that its adapter is told, since a path can carry identity
+    layout: Layout
     head: bytes
-    metadata: bytes
-    lineage: int
-    revision: int = 1
+    metadata: bytes  # small side files, by name
+    archive_key: int  # a random name that the index and the archive share
+    revision: int = 1  # rises at every change, and so tells which of the two is ahead
     length: int = 0
     digest: bytes = b""
 
@@ -44,6 +47,10 @@ def content_values(content: Content) -> tuple[object, ...]:
     return structs.astuple(content)
 
 
+def known_source(db: sqlite3.Connection, where: str, *parameters: object) -> KnownSource | None:
+    return next(iter(known_sources(db, where, *parameters)), None)
+
+
 def known_sources(db: sqlite3.Connection, where: str, *parameters: object) -> list[KnownSource]:
     rows = db.execute(
         f"SELECT source_id, locator, consumed, archived, rules, {CONTENT_COLUMNS} FROM _sources"
@@ -56,17 +63,12 @@ def known_sources(db: sqlite3.Connection, where: str, *parameters: object) -> li
 def paths_of(
     db: sqlite3.Connection, source_id: int, *, holding: int = 0, unconfirmed: bool = False
 ) -> list[str]:
-    """The files that a build found to hold a Source, or so many bytes of it; the fullest first."""
+    """The places that a build found to hold a Source, or so many bytes of it; the fullest first."""
     sql = "SELECT path FROM _files WHERE source_id = ? AND length >= ? AND (stamp != ? OR ?) ORDER BY length DESC, path"
     return [os.fsdecode(path) for path in column(db, sql, source_id, holding, UNCONFIRMED, unconfirmed)]
 
 
-def locator(path: str) -> str:
-    """A path as text, which its bytes need not be."""
-    return os.fsencode(path).decode(errors="replace")
-
-
-def new_token() -> int:
+def new_archive_key() -> int:
     return int.from_bytes(os.urandom(8)) >> 1
 
 

@@ -15,13 +15,6 @@ from .sql import PAGE_BYTES, get_meta, scalar, set_meta
 APPLICATION_ID = 0x54524958  # "TRIX"
 FORMAT = 2
 _BUSY_SECONDS = 30
-# For the connection that only gives a new file its tables. The first one to store anything syncs them.
-NOTHING_TO_LOSE = "PRAGMA synchronous = OFF"
-
-# Unless these types have an adapter, sqlite3 searches for one at each value: a third of an insert's time.
-sqlite3.register_adapter(type(None), {None: None}.get)
-sqlite3.register_adapter(bytes, bytes.__bytes__)
-sqlite3.register_adapter(bool, bool)
 
 
 def is_index(db: sqlite3.Connection) -> bool:
@@ -32,15 +25,19 @@ def is_snapshot(db: sqlite3.Connection) -> bool:
     return bool(get_meta(db, "snapshot"))
 
 
+def database_uri(path: Path, *, write: bool) -> str:
+    path = path.resolve()
+    if not write and not os.access(path.parent, os.W_OK) and not beside(path, "-wal").exists():
+        # Nobody is writing, and SQLite could not make its shared memory file.
+        return f"{path.as_uri()}?immutable=1"
+    # Read-write even to read, as only such a connection removes the WAL's files when it closes.
+    return f"{path.as_uri()}?mode=rw"
+
+
 def connect(path: Path, *, write: bool) -> sqlite3.Connection:
     """A connection to a file that exists, with transactions left to the caller."""
-    path = path.resolve()
-    # Read-write even to read, as only such a connection removes the WAL's files when it closes.
-    mode = "mode=rw"
-    if not write and not os.access(path.parent, os.W_OK) and not beside(path, "-wal").exists():
-        mode = "immutable=1"  # nobody is writing, and SQLite could not make its shared memory file
     db = sqlite3.connect(
-        f"{path.as_uri()}?{mode}",
+        database_uri(path, write=write),
         uri=True,
         isolation_level=None,
         timeout=_BUSY_SECONDS,
@@ -86,12 +83,21 @@ def is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
+def is_sound(path: Path) -> bool:
+    """Whether SQLite finds no damage. It reads the whole file."""
+    try:
+        with closing(connect(path, write=False)) as db:
+            return bool(scalar(db, "PRAGMA quick_check(1)") == "ok")
+    except sqlite3.DatabaseError as error:
+        return not is_damage(error)
+
+
 def create_index(path: Path) -> None:
     """In a file that is empty, or not yet there. The caller holds the write lock."""
     create_private(path)
     path.chmod(0o600)
     with closing(connect(path, write=True)) as db:
-        db.execute(NOTHING_TO_LOSE)
+        db.execute("PRAGMA synchronous = OFF")  # the first commit that stores anything syncs the tables
         create_schema(db, journal_mode="WAL")
 
 

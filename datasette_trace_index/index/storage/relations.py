@@ -109,7 +109,7 @@ RELATIONS = (
     ),
     _relation(
         "records",
-        "Each complete framed value of a Source: a line, or a whole JSON document.",
+        "Each complete framed value of a Source: a line, a whole JSON document, or a row or file of a store.",
         "_records",
         ("record_id", "record_id", "The Record."),
         ("source_id", "source_id", "Its Source."),
@@ -121,6 +121,11 @@ RELATIONS = (
             "BLAKE3 of those bytes, in hex. NULL only where a snapshot withholds it.",
         ),
         ("occurred_at", "occurred_at", "The time that it states, in epoch milliseconds."),
+        (
+            "native_locator",
+            "native_locator",
+            "In a database or a tree of files: its table and key, or its path.",
+        ),
     ),
     _relation(
         "sessions",

@@ -33,7 +33,7 @@ def sharing_files(db: sqlite3.Connection, session_ids: list[int]) -> list[int]:
 class Archived(NamedTuple):
     """How the archive knows some Sessions' Sources. A version that another Source overwrote has only the name."""
 
-    lineages: set[int]
+    keys: set[int]
     names: set[tuple[str, str]]  # Runtime and native id
 
 
@@ -43,7 +43,7 @@ def archived_as(db: sqlite3.Connection, session_ids: list[int]) -> Archived:
         set(
             column(
                 db,
-                f"SELECT lineage FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}",
+                f"SELECT archive_key FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}",
                 ids,
             )
         ),

@@ -3,7 +3,7 @@
 
 CREATE TABLE _meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
--- Every file that a build has looked at. Paths are in the file system's encoding.
+-- Every file, store and Session of a store that a build has looked at. Paths are in the file system's encoding.
 CREATE TABLE _files (
     path BLOB PRIMARY KEY,
     stamp TEXT NOT NULL,
@@ -20,20 +20,20 @@ CREATE TABLE _sources (
     locator TEXT NOT NULL,
     runtime TEXT NOT NULL,
     identity TEXT NOT NULL,  -- the main Session's native id, or ''
-    origin TEXT,             -- the path that the adapter is told, which can carry identity
-    is_document INTEGER,
+    first_path TEXT,         -- the path that the adapter is told, which can carry identity
+    layout TEXT,             -- 'lines', 'document' or 'rows'
     head BLOB,               -- digest of the first Record, to find files that may be this Source
     length INTEGER,
     digest BLOB,
     consumed INTEGER,        -- where the next Record starts
     metadata BLOB,           -- small side files
-    lineage INTEGER,         -- the Source's name in the archive
+    archive_key INTEGER,     -- the Source's name in the archive
     revision INTEGER,
     archived INTEGER,
     rules TEXT               -- the adapter's rules and text bound that made its facts
 );
 CREATE INDEX _sources_by_head ON _sources (head, identity);
-CREATE INDEX _sources_by_lineage ON _sources (lineage);
+CREATE INDEX _sources_by_key ON _sources (archive_key);
 
 CREATE TABLE _resume (source_id INTEGER PRIMARY KEY, state BLOB NOT NULL);
 
@@ -44,9 +44,31 @@ CREATE TABLE _records (
     start INTEGER NOT NULL,
     stop INTEGER NOT NULL,
     fingerprint BLOB,  -- NULL only where a snapshot withholds it
-    occurred_at INTEGER
+    occurred_at INTEGER,
+    native_locator TEXT
 );
 CREATE INDEX _records_by_source ON _records (source_id, position);
+
+-- Records that a rewrite took out of their Source, as they lay in that revision of it.
+CREATE TABLE _superseded (
+    record_id INTEGER PRIMARY KEY,
+    source_id INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    fingerprint BLOB,
+    occurred_at INTEGER,
+    native_locator TEXT,
+    seen_at INTEGER NOT NULL
+);
+CREATE INDEX _superseded_by_source ON _superseded (source_id);
+
+-- Items that a rewrite took away, each with its first witness and its place there.
+CREATE TABLE _former_items (
+    item_id INTEGER PRIMARY KEY, source_id INTEGER NOT NULL, record_id INTEGER NOT NULL, place INTEGER NOT NULL
+);
+CREATE INDEX _former_items_by_source ON _former_items (source_id);
 
 CREATE TABLE _problems (
     source_id INTEGER NOT NULL,

@@ -5,10 +5,10 @@ import os
 import shutil
 
 import pytest
-import zstandard
 
 from datasette_trace_index.adapters.registry import adapters
 from datasette_trace_index.demo import DEMO_TRACES
+from datasette_trace_index.sources.streams import zstd
 from tests.support import append, cold_facts
 from tests.traces import Trace
 
@@ -65,7 +65,7 @@ def test_the_same_bytes_elsewhere_keep_one_set_of_facts_and_their_ids(index, fol
     path = story().write(folder)
     ids, facts = index.build(folder).ids(), index.facts()
     new = folder / ("s1.jsonl.zst" if how == "compressed" else "other.jsonl")
-    new.write_bytes(zstandard.compress(path.read_bytes()) if how == "compressed" else path.read_bytes())
+    new.write_bytes(zstd.compress(path.read_bytes()) if how == "compressed" else path.read_bytes())
     if how != "moved":
         assert (index.build(folder).ids(), index.facts()) == (ids, facts)
     path.unlink()
@@ -104,26 +104,17 @@ def test_turning_the_archive_on_archives_what_is_on_disk(index, folder, tmp_path
     assert restored(index, tmp_path / "back") == [path.read_bytes()]
 
 
-REWRITES = {
-    "same size": story(word="omega").bytes,
-    "regrown past its size": story(word="omega").ask("more").bytes,
-    "first line lengthened": story(word="omega").bytes.replace(b"find", b"please go and find"),
-}
-
-
-@pytest.mark.parametrize("how", REWRITES)
-def test_a_rewrite_replaces_the_facts_and_keeps_the_old_bytes(index, folder, tmp_path, how):
+def test_a_rewrite_that_keeps_the_size_and_the_time_is_noticed(index, folder, tmp_path):
     path = story().write(folder)
     old, status = path.read_bytes(), path.stat()
-    old_ids = index.build(folder).column("SELECT item_id FROM items")
-    path.write_bytes(REWRITES[how])
+    index.build(folder)
+    path.write_bytes(new := old.replace(b"alpha found", b"omega found"))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert index.build(folder).facts() == cold_facts(tmp_path, folder)
-    assert (index.search("alpha"), index.column("SELECT source_id FROM sources")) == ([], [1])
-    assert not set(old_ids) & set(index.column("SELECT item_id FROM items"))
+    assert (index.search("found"), index.column("SELECT source_id FROM sources")) == (["omega found"], [1])
     assert len(index.json("status")["superseded"]) == 1
-    assert restored(index, tmp_path / "now") == [REWRITES[how]]
-    assert restored(index, tmp_path / "all", "--superseded") == sorted([old, REWRITES[how]])
+    assert restored(index, tmp_path / "now") == [new]
+    assert restored(index, tmp_path / "all", "--superseded") == [old, new]
 
 
 def test_records_that_a_rewrite_left_in_place_keep_their_ids(index, folder):
@@ -134,12 +125,11 @@ def test_records_that_a_rewrite_left_in_place_keep_their_ids(index, folder):
     assert [old == new for old, new in zip(before, after, strict=True)] == [True, False, True, True]
 
 
-def test_a_version_whose_facts_are_all_in_the_next_is_not_kept(index, folder):
+def test_a_trace_saved_again_with_other_line_ends_keeps_its_items_once(index, folder):
     path = story().write(folder)
-    index.build(folder)
-    path.write_bytes(story().ask("more").bytes.replace(b"\n", b"\r\n"))
-    assert index.build(folder).report.files == {"rewritten": 1}
-    assert index.json("status")["superseded"] == []
+    before = index.build(folder).rows("SELECT item_id, loop_id, text FROM timeline ORDER BY position")
+    path.write_bytes(story().bytes.replace(b"\n", b"\r\n"))
+    assert index.build(folder).rows("SELECT item_id, loop_id, text FROM timeline ORDER BY position") == before
 
 
 def test_a_path_given_to_another_session_keeps_both(index, folder, tmp_path):

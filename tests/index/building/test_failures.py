@@ -15,10 +15,10 @@ import pytest
 
 from datasette_trace_index import processes
 from datasette_trace_index.errors import TraceIndexError
+from datasette_trace_index.index.archive.archive import Archive
 from datasette_trace_index.index.building import task_queue
 from datasette_trace_index.index.building.ingest import Ingest
 from datasette_trace_index.index.building.transaction import Transaction
-from datasette_trace_index.index.storage.archive import Archive
 from datasette_trace_index.index.storage.database import write_lock
 from tests.support import cold_facts
 from tests.traces import Trace
@@ -85,11 +85,11 @@ def test_a_killed_build(index, folder, tmp_path, seed):
 def test_a_crash_between_the_two_commits_loses_nothing_even_if_the_traces_then_go(
     index, folder, tmp_path, monkeypatch
 ):
-    Trace("grown").ask("one").write(folder), Trace("rewritten").ask("old").write(folder)
+    Trace("grown").ask("one").write(folder), Trace("rewritten").ask("kept").answer("old").write(folder)
     index.build(folder)
     for trace in (
         Trace("grown").ask("one").answer("two"),
-        Trace("rewritten").ask("new"),
+        Trace("rewritten").ask("kept").answer("new"),
         Trace("new").ask("hi"),
     ):
         trace.write(folder)
@@ -106,6 +106,7 @@ def test_a_crash_between_the_two_commits_loses_nothing_even_if_the_traces_then_g
     assert index.search("two OR new OR hi") == []
     shutil.rmtree(folder)
     assert index.build(folder, missing_ok=True).facts() == expected
+    assert index.json("verify")["counts"]["superseded"] == 1
 
 
 def test_no_fact_is_committed_if_the_archive_cannot_commit(index, folder, tmp_path, monkeypatch):
@@ -148,7 +149,7 @@ def unprivileged():
 
 @posix_only
 def test_a_read_only_folder_can_be_read_but_not_built_in(index, folder, tmp_path, unprivileged):
-    index.build(Trace().ask("hi").write(folder))
+    index.build(Trace("first").ask("hi").write(folder))
     write_traces(folder, steps=1)
     index.path.parent.chmod(0o500)
     code, errors = finish(start_build(index, folder, prefix=unprivileged))
@@ -282,7 +283,7 @@ def test_a_damaged_chunk_is_never_given_out_and_is_archived_again_from_the_file(
         archive.execute("UPDATE chunks SET data = substr(data, 1, 30)")
     assert index.json("record", "verify", 1)["archived"] is False
     assert "damaged" in index.run("restore", tmp_path / "bad").stderr
-    assert "1 damaged chunks" in index.run("verify").stdout
+    assert "1 damaged files" in index.run("verify").stdout
     assert index.build(folder, rebuild=True).run("verify").exit_code == 0
     path.unlink()
     assert index.run("record", "export", 1).exit_code == 0
@@ -304,17 +305,15 @@ def test_an_archive_from_another_build_doubles_nothing(index, folder, tmp_path):
     assert (index.build(folder).facts(), index.broken_invariants()) == (facts, [])
 
 
-def test_a_damaged_archive_is_named_with_the_way_out(index, folder):
+@pytest.mark.parametrize("kept", [0, 16384], ids=["all of it", "all but the first page"])
+def test_a_damaged_archive_is_named_and_set_aside_by_the_next_build(index, folder, kept):
     write_traces(folder, steps=3)
     archive = index.build(folder).path.with_name("traces.db.archive")
     data = archive.read_bytes()
-    archive.write_bytes(data[:16384] + b"\xff" * (len(data) - 16384))
-    for command in (["build", folder], ["verify"]):
-        result = index.run(*command)
-        assert (
-            result.exit_code,
-            f"{archive} is damaged" in result.output,
-            "Move it away" in result.output,
-        ) == (1, True, True)
-    archive.unlink()
-    assert index.run("build", folder).exit_code == index.run("verify").exit_code == 0
+    archive.write_bytes(damaged := data[:kept] + b"\xff" * (len(data) - kept))
+    result = index.run("verify")
+    assert (result.exit_code, f"{archive} is damaged" in result.output) == (1, True)
+    assert "archive was damaged" in index.run("build", folder).stderr
+    assert [path.read_bytes() for path in archive.parent.glob("*.damaged-*.archive")] == [damaged]
+    shutil.rmtree(folder)
+    assert index.run("verify").exit_code == 0

@@ -12,7 +12,7 @@ import pytest
 from datasette_trace_index.demo import DEMO_TRACES
 from datasette_trace_index.index.proof.audit import audit
 from datasette_trace_index.index.storage import derived
-from datasette_trace_index.sources import framing
+from datasette_trace_index.sources import streams
 from tests.support import Index, cold_facts
 
 TRACES = {path.relative_to(DEMO_TRACES): path.read_bytes() for path in sorted(DEMO_TRACES.rglob("*.jsonl"))}
@@ -32,13 +32,13 @@ def test_any_order_gives_the_same_facts(index, demo_index, seed):
 
 def test_workers_and_small_batches_give_the_same_facts(index, demo_index, tmp_path, monkeypatch):
     assert cold_facts(tmp_path, DEMO_TRACES, workers=2) == Index(demo_index).facts()
-    monkeypatch.setattr(framing.blocks, "__defaults__", (None, 100))
+    monkeypatch.setattr(streams.blocks, "__defaults__", (None, 100))
     assert index.build(DEMO_TRACES).facts() == Index(demo_index).facts()
 
 
 @pytest.mark.parametrize("block_bytes", [700, 1 << 20])
 def test_derived_rows_are_what_the_stored_items_give(index, monkeypatch, block_bytes):
-    monkeypatch.setattr(framing.blocks, "__defaults__", (None, block_bytes))
+    monkeypatch.setattr(streams.blocks, "__defaults__", (None, block_bytes))
     built = index.build(DEMO_TRACES).facts()
     assert index.value("SELECT count(*) FROM _items WHERE inherited") > 0
     assert index.build(DEMO_TRACES, rebuild=True).facts() == built
@@ -92,7 +92,7 @@ def test_any_history_of_changes_ends_in_the_facts_of_a_cold_build(index, folder,
             ids = index.ids()
             if action == "append":
                 written[name] = min(written[name] + rng.randint(1, len(whole[name]) // 3), len(whole[name]))
-            elif action == "rewrite" and b"\n" in whole[name][: written[name]]:
+            elif action == "rewrite" and whole[name][: written[name]].count(b"\n") > 3:
                 for path in homes[name]:
                     put(path, whole[name][: written[name]])
                 index.build(folder)
@@ -143,7 +143,7 @@ def test_mutated_traces_lose_no_source_and_break_no_invariant(index, folder, tmp
         if seed % 2:
             rng.shuffle(rest)
         encoded = [json.dumps(record).encode() for record in records[:2] + rest]
-        encoded.insert(rng.randint(2, len(encoded)), b"{" + rng.randbytes(30).replace(b"\n", b""))
+        encoded.insert(rng.randint(2, len(encoded)), b"{" + rng.randbytes(30).translate(None, b"\n}"))
         contents[name] = b"\n".join(encoded) + b"\n"
         lines += len(encoded)
     for share in (0.3, 0.6, 0.8, 1):

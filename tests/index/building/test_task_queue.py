@@ -2,8 +2,8 @@
 
 from concurrent.futures import BrokenExecutor, Future
 
-from datasette_trace_index.index.building.ingest import FileTask
 from datasette_trace_index.index.building.task_queue import Queue
+from datasette_trace_index.index.building.tasks import FileTask
 
 MB = 1 << 20
 

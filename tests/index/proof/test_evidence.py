@@ -50,14 +50,15 @@ def test_a_harmed_source_is_named_and_its_wrong_bytes_are_never_shown(index, fol
         archive,
         TRACE.lines[1] if archive else None,
     )
-    assert index.run("record", "verify", 2).exit_code == index.run("verify").exit_code == 1
+    assert index.run("record", "verify", 2).exit_code == 1
+    assert index.run("verify").exit_code == (1 if status == "hash_mismatch" or not archive else 0)
     assert index.json("verify")["counts"][status] == (2 if status == "source_missing" else 1)
     exported = index.run("record", "export", 2)
     assert (exported.exit_code, exported.stdout_bytes) == ((0, LINE) if archive else (1, b""))
 
 
 def test_verify_takes_the_traces_from_where_they_are_now(index, folder, tmp_path):
-    index.build(TRACE.write(folder))
+    index.build(TRACE.write(folder), archive=False)
     shutil.move(folder, tmp_path / "moved")
     assert [
         index.run("verify", *options).exit_code for options in ([], ["--source", tmp_path / "moved"])

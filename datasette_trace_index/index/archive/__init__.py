@@ -1,0 +1,1 @@
+"""The archive: a second SQLite file that holds, compressed, the very bytes that were indexed."""
