@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .index.proof.audit import Audit
     from .index.proof.checked import CheckedRecord
     from .index.proof.evidence import Evidence
+    from .index.proof.restore import RestoreReport
     from .index.proof.shipped import ShippedEvidence
     from .index.publishing.selection import Omission, Selection
     from .index.reading.search import Results
@@ -133,6 +134,28 @@ class TraceIndex:
 
         with changing_log(self.path) as log:
             log.drop(Path(path).expanduser() for path in paths)
+
+    def forget(self, *sessions: SessionName, on_wait: Callable[[str], None] | None = None) -> None:
+        """Remove Sessions, with their subagents, from the index and the archive for good."""
+        from .index.building.forget import forget
+
+        session_ids = [self.session(name).session_id for name in sessions]
+        self.close()  # a reader would keep their bytes in the write-ahead log
+        forget(self.path, session_ids, on_wait)
+
+    def restore(self, folder: StrPath, *sessions: SessionName, superseded: bool = False) -> "RestoreReport":
+        """Write archived Sources beneath `folder`, each at its old path: those of these Sessions and their
+        subagents, or else all, for which the archive alone is enough. It overwrites nothing."""
+        from .index.proof.restore import restore
+        from .index.storage.relatives import archived_as, with_subagents
+
+        only = None
+        if sessions:
+            with self.reading() as db:
+                only = archived_as(
+                    db, with_subagents(db, [self.session(name).session_id for name in sessions])
+                )
+        return restore(self.path, Path(folder).expanduser(), only, superseded)
 
     # Sessions and Items
 

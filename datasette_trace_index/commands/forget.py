@@ -3,13 +3,11 @@
 import re
 import sqlite3
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import click
 
-from ..index.building import forget as forgetting
-from ..index.opening import open_index
+from ..api import TraceIndex
 from ..index.reading.filters import Filters
 from ..index.reading.sessions import SessionSummary, find_session, sessions_by_id
 from ..index.reading.times import BadTime, day_span, format_time, parse_day
@@ -47,7 +45,7 @@ def forget(
         raise click.UsageError(
             "An option is empty, as an unset variable would leave it. Nothing was removed."
         )
-    with closing(open_index(index)) as db:
+    with TraceIndex(index) as traces, traces.reading() as db:
         ids = with_subagents(db, _selected(db, names, project, before))
         sessions = list(sessions_by_id(db, ids).values())
         holders = list(sessions_by_id(db, holders_of_copies(db, ids)).values())
@@ -59,7 +57,7 @@ def forget(
             f"Forget {counted(len(sessions), 'Session')}? This cannot be undone.", abort=True, err=True
         )
     if sessions:
-        forgetting.forget(index, ids, on_wait=say)
+        TraceIndex(index).forget(*sessions, on_wait=say)
     if as_json:
         echo_json(
             {

@@ -1,15 +1,11 @@
 """`trace-index restore`."""
 
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import click
 
-from ..index.opening import open_index
-from ..index.proof import restore as restoring
-from ..index.reading.sessions import find_session
-from ..index.storage.relatives import archived_as, with_subagents
+from ..api import TraceIndex
 from .options import db_option, json_option
 from .output import counted, echo_json, say
 from .selecting import complete_session
@@ -35,11 +31,8 @@ def restore(folder: Path, index: Path, names: tuple[str, ...], superseded: bool,
     \b
         trace-index restore ~/recovered --session 6513270e
     """
-    only = None
-    if names:
-        with closing(open_index(index)) as db:
-            only = archived_as(db, with_subagents(db, [find_session(db, name).session_id for name in names]))
-    report = restoring.restore(index, folder, only, superseded)
+    with TraceIndex(index) as traces:
+        report = traces.restore(folder, *names, superseded=superseded)
     if as_json:
         echo_json(report)
     else:

@@ -12,6 +12,7 @@ from ...model.semantic import MAX_INTEGER, parse_semantic
 from ...model.text import TextContent
 from ..storage.relations import RELATIONS, semantic_sql
 from ..storage.sql import IDS, id_list, scalar
+from .superseded import record_of_former_item
 
 # The public view's own columns, on its table: the view has no position to seek by. The text comes beside
 # the JSON, as SQLite takes longer to put it in than to do all the rest.
@@ -25,6 +26,10 @@ _TEXT = TextContent.__struct_fields__
 def get_item(db: sqlite3.Connection, item_id: int) -> Item:
     found = items_by_id(db, [item_id]) if 0 <= item_id <= MAX_INTEGER else {}
     if not found:
+        if record_id := record_of_former_item(db, item_id):
+            raise NotFound(
+                f"Item {item_id} went when its trace was changed. Record {record_id} has what it said."
+            )
         raise NotFound(f"There is no Item {item_id}. `trace-index search` gives the ids of Items.")
     return found[item_id]
 

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import structs
 
 from ...index.proof.records import load_record
+from ...index.reading.superseded import record_of_former_item
 from ...index.reading.transcript import entry_of
 from ...index.reading.whereabouts import trace_whereabouts
 from ...model.objects import Item
@@ -24,6 +25,8 @@ _LISTED_WITNESSES = 50
 @page("/item/<int:item_id>", template="item.html", shows=("sessions", "items", "blobs", "records", "sources"))
 def item(context: Context) -> Result:
     db, words = context.db, context.args.get("q")
+    if record_id := record_of_former_item(db, context.params["item_id"]):
+        return Redirect(context.urls.record(record_id) + (".json" if context.wants_json else ""))
     entry = entry_of(db, context.params["item_id"])
     session = context.traces.session(entry.item.session_id)
     place = context.urls.session(session.runtime, session.native_id, item=entry.item.item_id, q=words)
