@@ -55,6 +55,7 @@ const WHY_STOPPED = {
   0: '<strong>Your own traces have arrived.</strong> <a href="/">Leave the demo and open them</a>',
   401: REFUSED,
   403: REFUSED,
+  404: `${STOPPED} The server no longer has this index. <a href="/">Go to what it serves</a>`,
   503: `${STOPPED} The index has been deleted. The page will carry on once a build has made it again.`,
 };
 function sayStopped(why) {
@@ -70,8 +71,9 @@ async function pulse() {
   try {
     if (!document.hidden) {
       const fresh = (await getPage(notices.dataset.pulse)).getElementById("notices");
+      if (!fresh) throw Object.assign(new Error("No such index"), { status: 404 });
       const { edition } = fresh.dataset;
-      wait = fresh.children.length ? QUICK : Math.min(wait * 1.1, SLOW);
+      wait = fresh.querySelector("progress") ? QUICK : Math.min(wait * 1.1, SLOW);
       if (edition !== shown) {
         const began = performance.now();
         await refresh();

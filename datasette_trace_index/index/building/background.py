@@ -62,7 +62,7 @@ class Following:
 
 @contextmanager
 def in_background(index: Path, paths: Sequence[Path], state: Following) -> Iterator[None]:
-    """Build the index and keep it level with `paths` or, with none, the Runtimes' usual folders."""
+    """Build the index and keep it level with `paths` or, with none, all that a bare build looks at."""
     context = get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_follow, args=(index, paths, theirs), name="trace-index-follow")
@@ -106,6 +106,9 @@ def _follow(index: Path, paths: Sequence[Path], pipe: Any) -> None:
             pipe.recv()
         follower.stop.set()
 
-    follower = Follower(index, paths, tell)
+    try:
+        follower = Follower(index, paths, tell)
+    except TraceIndexError as error:
+        return tell("failed", str(error))
     Thread(target=stop_with_server, daemon=True).start()
-    follower.run()
+    return follower.run()

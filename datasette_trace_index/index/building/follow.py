@@ -11,7 +11,8 @@ from threading import Event
 from watchfiles import Change, watch
 
 from ...adapters.registry import adapters
-from ...sources.discovery import Finder, usual_roots
+from ...sources.discovery import Finder
+from ..build_log import changing_log, read_log
 from ..storage.locations import file_identity, own_files_pattern
 from .build import BuildOptions, build
 
@@ -36,7 +37,7 @@ class Follower:
     def __init__(self, index: Path, paths: Sequence[Path], tell: Callable[[str, object], None]) -> None:
         self.stop = Event()
         self._index, self._tell = index, tell
-        self._roots, self._are_named = paths or usual_roots(adapters()), bool(paths)
+        self._named, self._roots = paths, paths or read_log(index).roots()
         self._own_files = own_files_pattern(index)
         self._finder = Finder(adapters(), ignore=self._own_files)
         self._said: set[str] = set()
@@ -121,7 +122,7 @@ class Follower:
     def _build(self, paths: Sequence[Path]) -> None:
         is_first = self._is_first_build
         options = BuildOptions(
-            missing_ok=not (is_first and self._are_named),
+            missing_ok=not (is_first and self._named),
             newest_first=is_first,
             on_wait=lambda why: self._tell("waiting", why),
             on_progress=self._note_progress,
@@ -130,6 +131,10 @@ class Follower:
         gc.disable()
         try:
             report = build(self._index, self._roots if is_first else paths, options)
+            if is_first or paths is self._roots:
+                with changing_log(self._index) as log:
+                    log.remember(self._named if is_first else ())
+                    log.note_build(self._roots, len(report.failed))
         except _Stopped:
             raise
         except Exception as error:  # whatever it was, the next build may succeed

@@ -89,6 +89,13 @@ def test_changes_before_the_watch_and_folders_that_appear_later_are_picked_up(
         wait_for(has(index, "moved in"))
 
 
+def test_with_no_paths_it_follows_those_that_a_build_remembered(index, folder):
+    assert index.run("build", folder).exit_code == 0
+    Trace().ask("remembered").write(folder)
+    with following(index.path, [], [].append):
+        wait_for(has(index, "remembered"))
+
+
 def test_with_no_root_at_all_it_waits_for_one(index, folder, builds):
     index.build(folder)
     with following(index.path, [folder / "later"], [].append):
