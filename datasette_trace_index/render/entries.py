@@ -1,5 +1,6 @@
 """One entry of a transcript: a message in front, or a step folded to one line."""
 
+import re
 from dataclasses import dataclass, replace
 
 from markupsafe import Markup
@@ -28,6 +29,7 @@ _STRENGTHS = {
     "structural": "The trace's own structure gives this Item its role",
     "heuristic": "A text marker or a position gives this Item its role",
 }
+_EXIT_CODE = re.compile(r"(?:\w+ )?exit(?:ed with)? (?:code|status):? -?\d+\W*", re.IGNORECASE)
 _SHORT = 100
 _LINKED_RECORDS = 3
 
@@ -159,7 +161,7 @@ def _text(item: Item) -> str:
 def _said(output: ToolOutput) -> list[str]:
     """Its last lines with words in them, but for one that only repeats the exit code."""
     lines = visible(output.text.value[-4000:]).splitlines() if output.text else []
-    return [line for line in lines if any(map(str.isalpha, line)) and not line.startswith("Exit code ")]
+    return [line for line in lines if any(map(str.isalpha, line)) and not _EXIT_CODE.fullmatch(line)]
 
 
 class _Step:

@@ -9,7 +9,12 @@ from ..storage.sql import IDS, column, id_list, scalar
 from .sessions import SessionSummary, sessions_by_id
 
 _LISTED = 100
-_DELEGATION = """SELECT item_id FROM _items WHERE session_id = ? AND peer = ? AND twin_of IS NULL
+# Until it ends, a delegation `d` may name no subagent. Its subagent is then the one child with the same task.
+_BY_TASK = """CASE WHEN d.role = 'agent.delegation' AND d.peer IS NULL THEN (
+    SELECT CASE WHEN count(DISTINCT session_id) = 1 THEN session_id END
+    FROM _items task JOIN _sessions child USING (session_id)
+    WHERE task.blob_id = d.blob_id AND child.parent_id = d.session_id) END"""
+_DELEGATION = f"""SELECT item_id FROM _items d WHERE session_id = ? AND twin_of IS NULL AND (peer = ? OR {_BY_TASK} = ?)
     ORDER BY role != 'agent.delegation', position LIMIT 1"""
 
 
@@ -36,10 +41,16 @@ def relatives_of(db: sqlite3.Connection, session: SessionSummary) -> Relatives:
     return Relatives(
         found.get(session.parent_id or 0),
         scalar(db, "SELECT parent_native_id FROM _sessions WHERE session_id = ?", session.session_id),
-        scalar(db, _DELEGATION, session.parent_id, session.native_id),
+        scalar(db, _DELEGATION, session.parent_id, session.native_id, session.session_id),
         found.get(session.forked_id or 0),
         [found[child_id] for child_id in child_ids],
         len(family) - 1,
         cost_usd,
         int(unpriced),
     )
+
+
+def subagent_at_work(db: sqlite3.Connection, delegation_id: int) -> int | None:
+    """The Session of a delegation that names none yet."""
+    session_id: int | None = scalar(db, f"SELECT {_BY_TASK} FROM _items d WHERE item_id = ?", delegation_id)
+    return session_id

@@ -43,7 +43,11 @@ def test_messages_are_in_front_and_calls_are_one_line(read):
 
 def test_a_search_that_found_nothing_is_not_an_alarm(read):
     reader = read(
-        Trace().ask("go").shell("ls | grep x", "", 1).shell("diff a b", "< a", 1).shell("make", "", 1)
+        Trace()
+        .ask("go")
+        .shell("ls | grep x", "Command exited with code 1", 1)
+        .shell("diff a b", "< a", 1)
+        .shell("make", "", 1)
     )
     page = reader.open(S1)
     assert texts(page, ".step:not(.failed) .line") == [
