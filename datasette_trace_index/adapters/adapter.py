@@ -84,6 +84,11 @@ class Adapter(Struct):
         return ()
 
     @classmethod
+    def id_in_path(cls, path: str) -> str | None:
+        """For a Runtime whose Records never name their Session: the id that a file's place gives it."""
+        return None
+
+    @classmethod
     def skip_reason(cls, path: str) -> str | None:
         """Why this file of the Runtime's is not read although it could pass for a trace."""
         return None

@@ -23,6 +23,7 @@ class Found(Struct):
     files: dict[str, os.stat_result] = {}
     stores: dict[str, os.stat_result] = {}
     searched: list[str] = []
+    links: dict[str, str] = {}  # by the real path that each leads to
     other_files: int = 0
     errors: list[tuple[str, str]] = []  # a path, and why it could not be looked at
 
@@ -37,7 +38,7 @@ def skip_reason(path: str, runtimes: Runtimes) -> str | None:
 
 
 def discover(paths: Iterable[Path], runtimes: Runtimes, ignore: re.Pattern[str] | None = None) -> Found:
-    """Each file and store once, under its real path, following links. Paths that match `ignore` are not opened."""
+    """Each file and store once, following links, and as a rule under its real path. Paths that match `ignore` are not opened."""
     return Finder(runtimes, ignore).find(paths)
 
 
@@ -87,7 +88,20 @@ class Finder:
                 if folder not in seen:
                     seen.add(folder)
                     folders.append(folder)
+        for path in list(found.files) if found.links else ():
+            if linked := self._telling_link(path, found.links):
+                found.files[linked] = found.files.pop(path)
         return found
+
+    def _telling_link(self, path: str, links: dict[str, str]) -> str | None:
+        """The path by way of a link, where that gives a Session an id and the real path does not give the same."""
+        for target in (path, *map(str, Path(path).parents)):
+            if target in links:
+                linked = links[target] + path.removeprefix(target)
+                for runtime in self._runtimes.values():
+                    if runtime.id_in_path(linked) not in (None, runtime.id_in_path(path)):
+                        return linked
+        return None
 
     def _look_in(self, folder: str, found: Found) -> list[str]:
         """Returns the folders that are still to be searched."""
@@ -101,6 +115,8 @@ class Finder:
         for entry in entries:
             name, is_link = entry.name, entry.is_symlink()
             path = os.path.realpath(entry.path) if is_link else entry.path
+            if is_link:
+                found.links[path] = entry.path
             if os.path.isdir(path) if is_link else entry.is_dir():
                 if self._is_tree(path):
                     self._add(found, found.stores, path)

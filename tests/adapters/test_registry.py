@@ -18,8 +18,6 @@ from datasette_trace_index.render.view import View
 from tests.traces import Trace
 
 PACKAGE = Path(datasette_trace_index.__file__).parent
-# A list of everyday words, which redaction must not take for somebody's name.
-WORD_LISTS = {"words.py", "edits.py"}
 
 
 class Scribe(Adapter):
@@ -35,7 +33,7 @@ def test_no_runtime_is_named_in(package):
     names = re.compile(rf"\b(?:{'|'.join(adapters())})\b", re.IGNORECASE)
     files = [path for path in (PACKAGE / package).rglob("*") if path.suffix in (".py", ".md")]
     named = {path.name: names.findall(path.read_text("utf-8")) for path in files}
-    assert files and {name: found for name, found in named.items() if found and name not in WORD_LISTS} == {}
+    assert files and {name: found for name, found in named.items() if found} == {}
 
 
 def test_a_plugins_runtime_is_shown_as_it_asks(monkeypatch):

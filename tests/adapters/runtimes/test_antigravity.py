@@ -274,3 +274,15 @@ def test_c12_a_background_commands_exit_comes_in_its_tasks_message(read):
     index = read(ask(0), reply(1, None, run("make")), started, message(3, "one/task-2", ended))
     assert index.tuples("SELECT exit_code, failed FROM shell_commands") == [(3, 1)]
     assert index.witnessed()[2][2] == 2
+
+
+@pytest.mark.parametrize("linked", [f"{logs()}/transcript.jsonl", logs(), f"{APP}/brain/one"])
+def test_a_transcript_behind_a_link_keeps_its_conversation_id(traces, linked):
+    traces.write(f"{logs()}/transcript.jsonl", [ask(0)])
+    target = (traces.root / linked).rename(traces.root / "moved.jsonl")
+    try:
+        (traces.root / linked).symlink_to(target)
+    except OSError:
+        pytest.skip("needs symbolic links")
+    assert list(traces.build().sessions()) == ["one"]
+    assert traces.build().json("status")["missing"] == []

@@ -85,8 +85,11 @@ class Antigravity(Adapter):
         texts = (record.get(name) for name in ("source", "type", "status", "created_at"))
         if type(record.get("step_index")) is not int or any(type(text) is not str for text in texts):
             return None
-        folder = files.conversation_folder(path)
-        return os.path.basename(folder) if folder else ""
+        return cls.id_in_path(path) or ""
+
+    @classmethod
+    def id_in_path(cls, path: str) -> str | None:
+        return os.path.basename(files.conversation_folder(path) or "") or None
 
     @classmethod
     def roots(cls) -> Iterable[Path]:

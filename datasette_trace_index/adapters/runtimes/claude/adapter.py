@@ -119,7 +119,7 @@ class Claude(Adapter):
             out.enter(self.main)
         else:
             thread = self._enter(record, kind, self.main, out)
-        if "gitBranch" in record:
+        if record.get("gitBranch", out.session.branch) != out.session.branch:
             out.on_branch(descriptions.branch_of(record))
         if kind in _MESSAGES:
             self._line(thread, record, kind, out)

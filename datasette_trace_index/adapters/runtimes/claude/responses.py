@@ -66,8 +66,9 @@ def _response_key(thread: Thread, record: Json, message: Json, out: Projection) 
     """What all the lines of one response share, in every copy, and no other response has."""
     line = out.key or f"{thread.native_id}/{out.fingerprint.hex()}"
     id = string(message.get("id")) or string(record.get("requestId")) or line
-    if _ANTHROPIC_ID.fullmatch(id):
+    if id == thread.response or _ANTHROPIC_ID.fullmatch(id):
         return id
+    # A gateway's id may be that of other responses too, in this Session or in others.
     this = Relayed(id, _prompt_tokens(mapping(message.get("usage"))), string(message.get("stop_reason")))
     last, thread.relayed = thread.relayed, this
     if last is None or last.id != id:

@@ -118,7 +118,8 @@ class Gemini(Adapter):
         return epoch_ms(record.get("timestamp") or record.get("startTime") or changes.get("lastUpdated"))
 
     def push(self, record: Json, out: Projection) -> None:
-        if out.enter(out.progress.current or out.identity or out.fingerprint.hex()[:32]):
+        if out.progress.current is None:
+            out.enter(self.identify(record, out.path) or out.identity or out.fingerprint.hex()[:32])
             self._begin(record, out)
         if _is_header(record):
             self._set(record, out)
