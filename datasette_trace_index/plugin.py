@@ -24,13 +24,26 @@ def register_routes() -> list[tuple[str, Any]]:
 @hookimpl
 def asgi_wrapper(datasette: Any) -> Any:
     from .web.csv_export import with_whole_csv
+    from .web.first_page import starting_at_sessions
     from .web.guard import guard
     from .web.query_filters import with_page_filters
     from .web.visit import visiting
 
-    return lambda app: guard(
-        datasette, visiting(datasette, with_page_filters(datasette, with_whole_csv(datasette, app)))
-    )
+    def wrapped(app: Any) -> Any:
+        for wrapper in (with_whole_csv, with_page_filters, visiting, starting_at_sessions, guard):
+            app = wrapper(datasette, app)
+        return app
+
+    return wrapped
+
+
+@hookimpl(optionalhook=True)
+def skip_csrf(datasette: Any, scope: Any) -> bool:
+    """Our own pages are guarded by web/writes.py, the same on both lines."""
+    from .web.served import addressed
+    from .web.urls import PAGES_PATH
+
+    return addressed(datasette, scope)[1].startswith(f"{PAGES_PATH}/")
 
 
 @hookimpl

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from ..index.reading.items import session_items
+from ..index.reading.published import left_out_of
 from ..index.reading.sessions import SessionSummary, sessions_by_id
 from ..index.reading.times import format_time, zone_label
 from ..index.storage.sql import scalar
@@ -90,6 +91,7 @@ def _header(db: sqlite3.Connection, session: SessionSummary, zone: tzinfo | None
         "Model": session.model,
         "Time": began and f"{began} to {ended}, {zone_label(zone)}",
         "Cost": "; ".join(cost),
+        "Note": left_out_of(db, session.session_id),
     }
     lines = (f"- {name}: {inline(fact)}" for name, fact in facts.items() if fact)
     return "\n".join([f"# {inline(session.name or session.native_id)}", "", *lines])

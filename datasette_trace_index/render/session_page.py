@@ -8,6 +8,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ..index.reading.outline import changed_files, outline
+from ..index.reading.published import left_out_of
 from ..index.reading.relatives import relatives_of
 from ..index.reading.sessions import SessionSummary
 from ..index.storage.sql import scalar
@@ -88,6 +89,7 @@ def session_values(
     return {
         "session": session,
         "relatives": relatives_of(transcript.db, session),
+        "_left_out": left_out_of(transcript.db, session.session_id),
         "_view": transcript.view,
         "_window": window,
         "_entries": transcript.render(window, unfold_history),

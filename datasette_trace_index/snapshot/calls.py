@@ -7,13 +7,14 @@ from msgspec import Raw, Struct, structs
 
 from ..index.building.rows import bound_call
 from ..index.publishing.originals import Call
-from ..model.semantic import FileTouch, ShellCall, ToolCall
+from ..model.semantic import MAX_INTEGER, FileTouch, ShellCall, ToolCall
 from ..model.shell import ShellFragment
 from ..shell.parsing import parse_fragments
 from ..sources.decoding import decode
 from .redaction.json_text import record_text
 from .redaction.redactor import Redactor
-from .redaction.setting import setting_of_call
+from .redaction.rules import EDGE
+from .redaction.setting import NO_SETTING, Setting, setting_of_call
 
 Script = tuple[str, str]
 
@@ -32,33 +33,66 @@ _decode_stored = msgspec.json.Decoder(_Stored).decode
 _encode = msgspec.json.Encoder().encode
 
 
-def redact_call(call: Call, redactor: Redactor, max_text_bytes: int) -> bytes:
-    value, whole_scripts = call.content, call.scripts
+def texts_of_call(call: Call) -> list[tuple[bytes, Setting]]:
+    """What `redact_call` reads, and the words that parsing put together from quoted pieces."""
+    stored = _decode_stored(call.content)
+    fragments = stored.shell_fragments or []
+    scripts = [text for _, text in _own_scripts(call, fragments)]
+    texts = [(record_text(_strings(stored, scripts)), setting_of_call(call.role, call.content))]
+    whole = "\n".join(scripts)
+    if joined := [word for word in _words(fragments) if word not in whole]:
+        texts.append(("\n".join(joined).encode(), NO_SETTING))
+    return texts
+
+
+def trace_text(value: bytes) -> bytes:
+    """All of a call's value but its own member names and words, which an owner's list may happen to have."""
     stored = _decode_stored(value)
-    if whole_scripts is None:
-        scripts = list(_scripts(stored.shell_fragments or [], max_text_bytes))
-    else:
-        scripts = msgspec.json.decode(whole_scripts)
-    paths = [file.path for file in stored.files or ()]
-    strings = _encode(
-        [stored.tool_name, stored.arguments, stored.working_directory, paths, [each[1] for each in scripts]]
-    )
-    redacted = redactor.json(strings, setting_of_call(call.role, value))
-    if redacted != strings or whole_scripts is not None:
+    fragments = stored.shell_fragments or []
+    texts = [stored.tool_name, stored.working_directory, *(file.path for file in stored.files or ())]
+    texts += [*(fragment.text.value for fragment in fragments), *_words(fragments)]
+    return record_text(bytes(stored.arguments)) + EDGE + "\n\x01\n".join(filter(None, texts)).encode()
+
+
+def redact_call(call: Call, redactor: Redactor, max_text_bytes: int) -> bytes:
+    value = call.content
+    if not (call.detect or call.scripts or next(redactor.leftovers(trace_text(value)), None)):
+        return value
+    stored = _decode_stored(value)
+    scripts = _own_scripts(call, stored.shell_fragments or [])
+    strings = _strings(stored, [text for _, text in scripts])
+    redacted = redactor.json(strings, setting_of_call(call.role, value), detect=call.detect)
+    if redacted != strings or call.scripts:
         value = _encode(_rebuilt(stored, scripts, redacted, max_text_bytes))
-    if scripts and (joined := list(redactor.leftovers(record_text(value)))):
+    if scripts and (joined := list(redactor.leftovers(trace_text(value)))):
         redactor.count(joined)
-        value = _without_structure(value, max_text_bytes)
+        value = _without_structure(value)
     return value
 
 
-def _scripts(fragments: list[ShellFragment], max_text_bytes: int) -> Iterator[Script]:
+def _strings(stored: _Stored, scripts: list[str]) -> bytes:
+    paths = [file.path for file in stored.files or ()]
+    return _encode([stored.tool_name, stored.arguments, stored.working_directory, paths, scripts])
+
+
+def _words(fragments: list[ShellFragment]) -> Iterator[str]:
+    for statement in (statement for fragment in fragments for statement in fragment.statements):
+        yield from (redirect.target for redirect in statement.redirects)
+        for invocation in statement.invocations:
+            yield from (invocation.program, *invocation.argv)
+
+
+def _own_scripts(call: Call, fragments: list[ShellFragment]) -> list[Script]:
+    return msgspec.json.decode(call.scripts, type=list[Script]) if call.scripts else list(_scripts(fragments))
+
+
+def _scripts(fragments: list[ShellFragment]) -> Iterator[Script]:
     """The call's own scripts, without the fragments that parsing found inside them."""
     at = 0
     while at < len(fragments):
         script = fragments[at].language, fragments[at].text.value
         yield script
-        at += 1 if at + 1 == len(fragments) else len(parse_fragments(*script, max_text_bytes))
+        at += 1 if at + 1 == len(fragments) else len(parse_fragments(*script, MAX_INTEGER))
 
 
 def _rebuilt(stored: _Stored, scripts: list[Script], redacted: bytes, max_text_bytes: int) -> ToolCall:
@@ -73,10 +107,10 @@ def _rebuilt(stored: _Stored, scripts: list[Script], redacted: bytes, max_text_b
     )
 
 
-def _without_structure(value: bytes, max_text_bytes: int) -> bytes:
+def _without_structure(value: bytes) -> bytes:
     """For a script whose quoting splits a secret, which its parsed words would put together."""
     call = msgspec.json.decode(value, type=ShellCall)
-    own = set(_scripts(call.shell_fragments, max_text_bytes))
+    own = set(_scripts(call.shell_fragments))
     fragments = [
         ShellFragment(fragment.text, fragment.language, "partial", [])
         for fragment in call.shell_fragments

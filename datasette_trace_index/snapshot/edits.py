@@ -22,18 +22,22 @@ def redact_edits(call: Call, redacted_value: bytes, redactor: Redactor, max_text
     edits = [
         structs.replace(
             edit,
-            path=redactor.label(edit.path),
-            moved_from=edit.moved_from and redactor.label(edit.moved_from),
-            hunks=edit.hunks and _redacted(edit.hunks, redactor, _setting(call, edit)),
+            path=_path(edit.path, redactor, call.detect),
+            moved_from=edit.moved_from and _path(edit.moved_from, redactor, call.detect),
+            hunks=edit.hunks and _redacted(edit.hunks, redactor, _setting(call, edit), call.detect),
         )
         for edit in unpack_edits(call.edits, call.content)
     ]
     return pack_edits(edits, redacted_value, max_text_bytes)
 
 
-def _redacted(hunks: str, redactor: Redactor, setting: Setting) -> str:
+def _path(path: str, redactor: Redactor, detect: bool) -> str:
+    return redactor.text(path.encode(), detect=detect).decode(errors="replace")
+
+
+def _redacted(hunks: str, redactor: Redactor, setting: Setting, detect: bool) -> str:
     """A placeholder can take a line's mark or its end with it."""
-    return well_formed(redactor.text(hunks.encode(), setting).decode(errors="replace"))
+    return well_formed(redactor.text(hunks.encode(), setting, detect=detect).decode(errors="replace"))
 
 
 def _setting(call: Call, edit: Edit) -> Setting:

@@ -1,11 +1,11 @@
 """Finding all that must go, under the owner's decisions, before anything is written."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-import msgspec
 from msgspec import structs
 
 from ..index.publishing.draft import Draft
@@ -15,7 +15,7 @@ from .memory import REMOVED_IN_REVIEW, Recipe, decisions
 from .parallel import Runner
 from .redaction.findings import Finding, Findings, Policy, find
 from .redaction.redactor import Redactor
-from .sealed import unseal
+from .sealed import Seals, digest_of
 
 
 class Search:
@@ -27,28 +27,31 @@ class Search:
         policy, decided = policy or Policy(), decisions().values()
         kept = {each.kept for each in decided if each.kept and not for_review}
         self.policy = structs.replace(policy, allowed=policy.allowed | kept)
-        self._sealed = [each.removed for each in decided if each.removed]
-        self._sealed += earlier.secrets if earlier else ()
+        removed = [each.removed for each in decided if each.removed]
+        self._sealed = Seals(removed + (earlier.secrets if earlier else []))
         self._earlier = earlier
         self._findings = Findings(self.policy)
-        self._secrets: set[bytes] = set()
+        self._secrets: defaultdict[int, set[Finding]] = defaultdict(set)  # by Session
+        self.to_detect: set[int] = set()  # Items in which it is not enough to replace the values found
         self._removed: dict[str, None] = {}
 
     def read_texts(self, texts: Iterable[str]) -> None:
-        encoded = [text.encode(errors="replace") for text in texts]
-        for text in encoded:
-            self._add(find(text, homes=not self.policy.keep_paths))
-        self._add(unseal(self._sealed, encoded))
+        for text in (each.encode(errors="replace") for each in texts):
+            self._add(find(text, homes=not self.policy.keep_paths) + self._sealed.find(text))
 
     def read_draft(self, draft: Draft, runner: Runner) -> None:
         originals, asked = draft.originals, (self.policy, self._sealed)
         self.read_texts(labels(draft.db))
         self.read_homes(home_folders(draft.db))
-        for found in chain(
+        for batch in chain(
             runner.map(partial(workers.search_texts, *asked), originals.texts()),
             runner.map(partial(workers.search_calls, *asked), originals.calls()),
         ):
-            self._add(found)
+            for findings, session_ids, to_detect in batch:
+                self.to_detect.update(to_detect)
+                self._add(findings)
+                for session_id in session_ids:
+                    self._secrets[session_id].update(each for each in findings if each.kind == "secret")
         for found, holders in runner.map(partial(workers.search_records, *asked), originals.records()):
             self._add(found)
             draft.withhold(holders)
@@ -67,18 +70,28 @@ class Search:
     def redactor(self) -> Redactor:
         findings = self._findings
         findings.policy = structs.replace(self.policy, removed=tuple(self._removed))
+        if earlier := self._earlier:
+            values = (finding.value.lower() for finding, _ in findings.numbered())
+            findings.fixed = {value: n for value in values if (n := earlier.numbers.get(digest_of(value)))}
+            findings.taken = earlier.highest
         return Redactor(findings)
 
-    def short_secrets(self) -> set[bytes]:
-        """Those that are too short or common to be replaced everywhere, as they are and as JSON spells them."""
-        short = {each for each in self._secrets if each.lower() not in self._findings.found}
-        return short | {msgspec.json.encode(each.decode(errors="replace"))[1:-1] for each in short}
+    def short_secrets(self) -> dict[int, set[bytes]]:
+        """Each Session's that are too short or common to be replaced everywhere."""
+        findings = self._findings
+        return {
+            session_id: {
+                each.value
+                for each in secrets
+                if not (each.value.lower() in findings.found or findings.is_allowed(each))
+            }
+            for session_id, secrets in self._secrets.items()
+            if secrets
+        }
 
     def _add(self, found: Sequence[Finding]) -> None:
         for finding in found:
             if finding.rule == REMOVED_IN_REVIEW:
                 self._removed[finding.value.decode(errors="replace")] = None
-                continue
-            self._findings.add([finding])
-            if finding.kind == "secret" and not self._findings.is_allowed(finding):
-                self._secrets.add(finding.value)
+            else:
+                self._findings.add([finding])

@@ -8,8 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from ..errors import TraceIndexError
-from ..index.publishing.values import stored_values
+from ..index.publishing.values import stored_calls, stored_texts
 from . import workers
+from .memory import REMOVED_IN_REVIEW
 from .parallel import Runner
 from .redaction.findings import PLACEHOLDER, Finding, goes_everywhere
 from .redaction.matcher import Matcher
@@ -22,24 +23,29 @@ _BLOCK_BYTES, _OVERLAP = 4 << 20, 16 << 10
 
 
 def check_folder(folder: Path, redactor: Redactor, runner: Runner) -> None:
-    """Every byte of every file, and every value of the database, as SQLite splits long ones across pages."""
+    """Every byte of every file, and every text of the database, as SQLite splits long ones across pages."""
     with closing(sqlite3.connect(f"{(folder / 'traces.db').resolve().as_uri()}?immutable=1", uri=True)) as db:
         check_database(db, redactor, runner)
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    check_bytes(
+    _check_bytes(
         ((path.relative_to(folder).as_posix(), block) for path in files for block in _blocks(path)), redactor
     )
 
 
 def check_database(db: sqlite3.Connection, redactor: Redactor, runner: Runner) -> None:
-    _refuse(chain.from_iterable(runner.map(partial(workers.leftovers, redactor), stored_values(db))))
+    _refuse(chain.from_iterable(runner.map(partial(workers.left_in_texts, redactor), stored_texts(db))))
+    _refuse(chain.from_iterable(runner.map(partial(workers.left_in_calls, redactor), stored_calls(db))))
 
 
-def check_bytes(blocks: Iterable[tuple[str, bytes]], redactor: Redactor) -> None:
+def _check_bytes(blocks: Iterable[tuple[str, bytes]], redactor: Redactor) -> None:
+    """Not for what the owner named, which may be a word of this program's own pages and files."""
     long_ones = [
         (finding, placeholder)
         for finding, placeholder in redactor.numbered
-        if len(finding.value) >= _SHORTEST_IN_BYTES and goes_everywhere(finding)
+        if len(finding.value) >= _SHORTEST_IN_BYTES
+        and goes_everywhere(finding)
+        and finding.kind != "literal"
+        and finding.rule != REMOVED_IN_REVIEW
     ]
     matcher = Matcher(long_ones, parts=False)
     for place, block in blocks:
@@ -59,5 +65,5 @@ def _refuse(leftovers: Iterable[tuple[str, Finding]]) -> None:
     for place, finding in leftovers:
         raise TraceIndexError(
             f"The last check found {hint_at(finding)} ({finding.rule}) in {place}, so nothing was written."
-            " If it is an ordinary word, take it out of --redact, or name it with --keep."
+            " If it is no secret, name it with --keep, or take it out of --redact."
         )

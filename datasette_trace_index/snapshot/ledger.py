@@ -38,7 +38,7 @@ class Ledger:
 
     def note(self, marks: Sequence[Mark], item_id: int | None = None) -> None:
         """`marks` are those of one Item."""
-        marks = sorted(marks, key=lambda mark: (id(mark.text), mark.start))
+        marks = sorted(marks, key=lambda mark: (id(mark.text), mark.start, -mark.end))
         for at, mark in enumerate(marks):
             entry = self._entry(mark.finding, mark.placeholder)
             entry.count += 1
@@ -64,9 +64,9 @@ def _add_places(entry: Entry, places: list[Place]) -> None:
 
 
 def _published(text: bytes, start: int, end: int, marks: list[Mark]) -> str:
-    edits = [
-        (max(mark.start - start, 0), mark.end - start, mark.placeholder)
-        for mark in marks
-        if mark.placeholder and mark.start < end and mark.end > start
-    ]
+    edits, done = [], start
+    for mark in marks:
+        if mark.placeholder and mark.start < end and mark.end > done:
+            edits.append((max(mark.start, done) - start, mark.end - start, mark.placeholder))
+            done = mark.end
     return apply_edits(text[start:end], edits).replace(EDGE, b'"').decode(errors="ignore")

@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..index.proof.evidence import Evidence
 from ..index.publishing.draft import Draft, open_draft
 from ..index.publishing.labels import drop_titles, shorten_locators
@@ -46,7 +48,7 @@ def redacted_copy(
         search.read_draft(draft, runner)
         search.read_texts(other_texts)
         redactor, ledger = search.redactor(), Ledger()
-        _write_items(draft, redactor, runner, ledger)
+        _write_items(draft, redactor, search.to_detect, runner, ledger)
         _write_records(draft, redactor, runner, search.short_secrets())
         if not search.policy.keep_paths:
             shorten_locators(draft.db)
@@ -59,27 +61,37 @@ def redacted_copy(
         yield Redacted(draft.db, redactor, entries, report_of(contents, entries, search.policy))
 
 
-def _write_items(draft: Draft, redactor: Redactor, runner: Runner, ledger: Ledger) -> None:
+def _write_items(
+    draft: Draft, redactor: Redactor, to_detect: set[int], runner: Runner, ledger: Ledger
+) -> None:
     def note(changes: workers.Changes) -> None:
         ledger.merge(changes.ledger)
         draft.mark_redacted(changes.redacted)
         draft.withhold_witnesses(changes.with_secrets)
 
     bound = draft.max_text_bytes
-    texts = (text for text in draft.originals.texts() if text.item_ids)
+    texts = (
+        replace(text, detect=text.item_ids[0] in to_detect)
+        for text in draft.originals.texts()
+        if text.item_ids
+    )
     redact_texts = partial(workers.redact_texts, redactor, bound, draft.selection.is_for_reading)
     for blobs, changes in runner.map(redact_texts, texts):
         for blob in blobs:
             draft.put_text(*blob)
         note(changes)
-    calls = (call for call in draft.originals.calls() if call.goes_out)
+    calls = (
+        replace(call, detect=call.item_id in to_detect) for call in draft.originals.calls() if call.goes_out
+    )
     for values, changes in runner.map(partial(workers.redact_calls, redactor, bound), calls):
         for value in values:
             draft.put_call(*value)
         note(changes)
 
 
-def _write_records(draft: Draft, redactor: Redactor, runner: Runner, short_secrets: set[bytes]) -> None:
+def _write_records(
+    draft: Draft, redactor: Redactor, runner: Runner, short_secrets: dict[int, set[bytes]]
+) -> None:
     """A Record that cannot be read cannot be shown to hold no secret, so its fingerprint stays out."""
     draft.withhold_sources(lambda identity: bool(redactor.hits(identity.encode())))
     clear = partial(workers.clear_records, redactor, short_secrets, draft.selection.with_evidence)

@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from ahocorasick_rs import BytesAhoCorasick
 from blake3 import blake3
 
 from ..index.publishing.originals import Call, Record, Text
 from ..index.publishing.values import Values
 from ..index.storage.blobs import Blob, encode_blob
-from ..sources.framing import is_complete
-from .calls import redact_call
+from ..sources.decoding import is_complete
+from .calls import redact_call, texts_of_call, trace_text
 from .edits import redact_edits, texts_of_edits
 from .ledger import Ledger
-from .redaction.findings import Finding, Findings, Policy, find
+from .redaction.findings import Finding, Findings, Policy, find, search
 from .redaction.json_text import record_text
 from .redaction.redactor import Mark, Redactor
 from .redaction.setting import RECORD, Setting, setting_of_call, setting_of_reply
 from .redaction.views import views_of
-from .sealed import Sealed, unseal
+from .sealed import Seals
 
 # Images and encrypted reasoning, by the members that hold them or as any long run of Base64. And a
 # Record that is only a summary, which can describe another Session.
@@ -44,23 +44,39 @@ class Changes:
         self.with_secrets += item_ids if kinds - {"user", "binary"} else ()
 
 
-def search_texts(policy: Policy, sealed: list[Sealed], batch: list[Text]) -> list[Finding]:
-    return _search(policy, sealed, [(text.content, _setting(text)) for text in batch])
+class Found(NamedTuple):
+    """In one text or call."""
+
+    findings: list[Finding]
+    session_ids: list[int]
+    to_detect: list[int]  # its Items, if the second pass must detect again
 
 
-def search_calls(policy: Policy, sealed: list[Sealed], batch: list[Call]) -> list[Finding]:
-    return _search(policy, sealed, [text for call in batch for text in _texts_of_call(call)])
+def search_texts(policy: Policy, sealed: Seals, batch: list[Text]) -> list[Found]:
+    found = (
+        _search(policy, sealed, [(text.content, _setting(text))], text.session_ids, text.item_ids)
+        for text in batch
+    )
+    return [each for each in found if each.findings or each.to_detect]
 
 
-def search_records(
-    policy: Policy, sealed: list[Sealed], batch: list[Record]
-) -> tuple[list[Finding], list[int]]:
+def search_calls(policy: Policy, sealed: Seals, batch: list[Call]) -> list[Found]:
+    found = (
+        _search(
+            policy, sealed, [*texts_of_call(call), *texts_of_edits(call)], [call.session_id], [call.item_id]
+        )
+        for call in batch
+    )
+    return [each for each in found if each.findings or each.to_detect]
+
+
+def search_records(policy: Policy, sealed: Seals, batch: list[Record]) -> tuple[list[Finding], list[int]]:
     """Also the Records that hold a finding, home paths aside."""
     is_allowed = Findings(policy).is_allowed
     texts = {record.record_id: record_text(record.content) for record in batch}
     found = {record_id: find(text, RECORD, homes=False) for record_id, text in texts.items()}
     holders = [record_id for record_id, findings in found.items() if not all(map(is_allowed, findings))]
-    return _distinct([*found.values(), unseal(sealed, texts.values())]), holders
+    return _distinct([*found.values(), *map(sealed.find, texts.values())]), holders
 
 
 def redact_texts(
@@ -68,7 +84,7 @@ def redact_texts(
 ) -> tuple[list[tuple[list[int], int, Blob]], Changes]:
     blobs, changes = [], Changes()
     for text in batch:
-        redacted = redactor.text(text.content, _setting(text))
+        redacted = redactor.text(text.content, _setting(text), detect=text.detect)
         changes.note(text.item_ids, redactor.take_marks())
         if keep_ends:
             redacted = _without_middle(redacted, max_text_bytes)
@@ -90,13 +106,12 @@ def redact_calls(
 
 
 def clear_records(
-    redactor: Redactor, short_secrets: set[bytes], with_evidence: bool, batch: list[Record]
+    redactor: Redactor, short_secrets: dict[int, set[bytes]], with_evidence: bool, batch: list[Record]
 ) -> list[tuple[int, bytes, bytes | None]]:
     """The fingerprint of each Record that holds no known secret, and its bytes if they can go out.
 
-    A short secret was told by its Item's setting, which another Record that repeats it does not show.
+    A short secret was told by its Item's setting, which another Record of the Session that repeats it does not show.
     """
-    short = BytesAhoCorasick(list(filter(None, short_secrets)))
     cleared = []
     for record in batch:
         raw = record.content
@@ -104,7 +119,8 @@ def clear_records(
         views = views_of(record_text(raw)) if b"\\u" in raw else (raw,)
         if any(next(redactor.known_secrets.hits(view), None) for view in views):
             continue
-        may_repeat = any(map(short.find_matches_as_indexes, views))
+        short = [value for session_id in record.session_ids for value in short_secrets.get(session_id, ())]
+        may_repeat = bool(short) and _holds_a_word(record_text(raw), short)
         if record.has_item or not may_repeat:
             is_shipped = (
                 with_evidence and record.may_ship and not may_repeat and _needs_no_redaction(raw, redactor)
@@ -113,7 +129,7 @@ def clear_records(
     return cleared
 
 
-def leftovers(redactor: Redactor, batch: list[Values]) -> list[tuple[str, Finding]]:
+def left_in_texts(redactor: Redactor, batch: list[Values]) -> list[tuple[str, Finding]]:
     return [
         (f"traces.db ({values.place})", hit.finding)
         for values in batch
@@ -121,14 +137,22 @@ def leftovers(redactor: Redactor, batch: list[Values]) -> list[tuple[str, Findin
     ]
 
 
-def _search(policy: Policy, sealed: list[Sealed], texts: list[tuple[bytes, Setting]]) -> list[Finding]:
-    found = [find(text, setting, homes=not policy.keep_paths) for text, setting in texts]
-    return _distinct([*found, unseal(sealed, (text for text, _ in texts))])
+def left_in_calls(redactor: Redactor, batch: list[Call]) -> list[tuple[str, Finding]]:
+    texts = [trace_text(call.content) for call in batch]
+    texts += [text for call in batch for text, _ in texts_of_edits(call)]
+    return [("a tool call", hit.finding) for hit in redactor.leftovers(b"\n\x01\n".join(texts))]
 
 
-def _texts_of_call(call: Call) -> list[tuple[bytes, Setting]]:
-    own = record_text(call.content + (call.scripts or b""))
-    return [(own, setting_of_call(call.role, call.content)), *texts_of_edits(call)]
+def _search(
+    policy: Policy,
+    sealed: Seals,
+    texts: list[tuple[bytes, Setting]],
+    session_ids: list[int],
+    item_ids: list[int],
+) -> Found:
+    found = [search(text, setting, homes=not policy.keep_paths) for text, setting in texts]
+    findings = _distinct([*(findings for findings, _ in found), *(sealed.find(text) for text, _ in texts)])
+    return Found(findings, session_ids, item_ids if any(again for _, again in found) else [])
 
 
 def _without_middle(text: bytes, most_bytes: int) -> bytes:
@@ -146,6 +170,10 @@ def _setting(text: Text) -> Setting:
     if text.question:
         return setting_of_reply(text.role, text.question.decode(errors="replace"))
     return Setting(text.role)
+
+
+def _holds_a_word(text: bytes, words: list[bytes]) -> bool:
+    return any(re.search(rb"(?<!\w)%b(?!\w)" % re.escape(word), text) for word in words if word in text)
 
 
 def _needs_no_redaction(raw: bytes, redactor: Redactor) -> bool:

@@ -50,6 +50,7 @@ class Context:
     prepared: Any  # what the page's `prepare` returned
     resources: ExitStack
     edition: str  # changes with the index
+    scope: dict[str, Any]  # the ASGI request
 
     @cached_property
     def is_snapshot(self) -> bool:
@@ -76,6 +77,8 @@ class Context:
 
 Result = Mapping[str, Any] | Download | Redirect
 PageFunction = Callable[[Context], Result]
+# Takes the form too, without its blank values.
+PostFunction = Callable[[Context, dict[str, str]], Result]
 # Takes the Datasette instance, the request and the database's name.
 Prepare = Callable[[Any, Any, str], Awaitable[Any]]
 
@@ -88,6 +91,7 @@ class Page:
     shows: tuple[str, ...]
     prepare: Prepare | None
     patience: int
+    on_post: PostFunction | None = None
 
 
 def page(
@@ -97,6 +101,7 @@ def page(
     template: str | None = None,
     prepare: Prepare | None = None,
     patience: int = 5,
+    on_post: PostFunction | None = None,
 ) -> Callable[[PageFunction], Page]:
     """Declare a page.
 
@@ -105,5 +110,6 @@ def page(
     A mapping that the function returns is the context of templates/trace_index/`template` and,
     without the keys that begin with `_`, the .json twin. `prepare` runs first, on the event loop,
     to ask Datasette things. The page's SQL may take `patience` times Datasette's sql_time_limit_ms.
+    `on_post` answers a POST in place of the function, if `writes.py` allows it.
     """
-    return lambda function: Page(path, function, template, tuple(shows), prepare, patience)
+    return lambda function: Page(path, function, template, tuple(shows), prepare, patience, on_post)

@@ -25,6 +25,7 @@ from .permissions import ensure_may_view
 from .responses import respond, respond_with_error
 from .served import served_index
 from .urls import PAGES_PATH, Urls
+from .writes import WriteRefused, ensure_may_write, posted_form
 from .zones import reader_zone
 
 _PARAMETER = re.compile(r"<(?:(int|path):)?(\w+)>")
@@ -54,6 +55,7 @@ async def _serve_page(datasette: Any, request: Any) -> Any:
     args = {name: values[0] for name, values in arg_lists.items()}
     urls = Urls(datasette, database.name, path, arg_lists)
     zone = reader_zone(request)
+    form = await posted_form(request) if page.on_post and request.method == "POST" else None
     wants_json = bool(request.url_vars["json"])
 
     def run(db: sqlite3.Connection) -> Any:
@@ -61,19 +63,35 @@ async def _serve_page(datasette: Any, request: Any) -> Any:
         edition = f"{index.editions.current(db)}{'-' * index.is_incomplete}"
         with _reading(db), ExitStack() as resources:
             context = Context(
-                db, index, args, arg_lists, params, urls, zone, wants_json, prepared, resources, edition
+                db,
+                index,
+                args,
+                arg_lists,
+                params,
+                urls,
+                zone,
+                wants_json,
+                prepared,
+                resources,
+                edition,
+                request.scope,
             )
-            return _run(page, context, datasette.sql_time_limit_ms * page.patience / 1000)
+            return _run(page, context, form, datasette.sql_time_limit_ms * page.patience / 1000)
 
     return await database.execute_fn(run)
 
 
-def _run(page: Page, context: Context, seconds: float) -> Any:
+def _run(page: Page, context: Context, form: dict[str, str] | None, seconds: float) -> Any:
     try:
         _check_format(context.db)
         context.zone = zone_named(context.args.get("tz")) or context.zone
         with _time_limit(context.db, seconds):
+            if page.on_post and form is not None:
+                ensure_may_write(context)
+                return respond(context, page.template, page.on_post(context, form))
             return respond(context, page.template, page.function(context))
+    except WriteRefused as error:
+        return respond_with_error(context, 403, str(error))
     except TraceIndexError as error:
         return respond_with_error(context, 404 if isinstance(error, NotFound) else 400, str(error))
     except sqlite3.DatabaseError as error:

@@ -13,6 +13,7 @@ from .assets import STATIC_PATH, static_path
 from .guard import App, Scope, header, host_of, refuse
 from .login import Login
 from .responses import html_response
+from .writes import HAS_TOKEN
 
 _REFUSAL = """\
 This trace index wants its token. Open the address that `trace-index serve` printed,
@@ -50,7 +51,8 @@ class TokenGate:
         others = [(name, value) for name, value in pairs if not (name == "token" and self._redeem(value))]
         if len(others) < len(pairs):
             return await self._admit(scope, others, receive, send)
-        if self._is_logged_in(scope) or _OWN_FILE.fullmatch(scope["raw_path"].partition(b"?")[0]):
+        scope = {**scope, HAS_TOKEN: self._is_logged_in(scope)}
+        if scope[HAS_TOKEN] or _OWN_FILE.fullmatch(scope["raw_path"].partition(b"?")[0]):
             # A link to another site must not tell it the login's host name.
             return await self._app(scope, receive, _adding(send, "referrer-policy", "same-origin"))
         if _wants_a_page(scope):

@@ -25,10 +25,10 @@ class Snapshot(Index):
 
     def holds(self, text):
         """In any letter case: in a file, a compressed one too, in a value, or in the search index."""
-        return text.lower().encode() in self._content or text.encode().lower() in self._content
+        return text.lower().encode() in self.content or text.encode().lower() in self.content
 
     @cached_property
-    def _content(self):
+    def content(self):
         pieces = []
         for path in self.folder.rglob("*"):
             raw = path.read_bytes() if path.is_file() else b""

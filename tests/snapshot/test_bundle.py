@@ -16,7 +16,7 @@ import yaml
 from datasette.app import Datasette
 
 from datasette_trace_index.snapshot import site
-from datasette_trace_index.snapshot.manifest import check_manifest
+from datasette_trace_index.snapshot.manifest import check_manifest, write_manifest
 from tests.support import run
 from tests.traces import Trace
 from tests.web.client import Site
@@ -82,6 +82,25 @@ def test_verify_proves_it_against_the_traces(snapshot, tmp_path):
     assert counts() == (1, {"verified": 3, "withheld": 1, "hash_mismatch": 1})
 
 
+@pytest.mark.parametrize("text", ["dirty words", "clean", "words", "clean words and more"])
+def test_an_altered_item_is_not_verified(snapshot, text):
+    assert "visitors can check 1 of 5 Items" in snapshot.result.stderr
+    with closing(sqlite3.connect(snapshot.path)) as db, db:
+        db.execute("UPDATE _blobs SET text = ?1, full_bytes = length(?1) WHERE text = 'clean words'", (text,))
+    write_manifest(snapshot.folder, "", {})
+    result = snapshot.run("verify")
+    assert (result.exit_code, "1 misquoted" in result.stdout, "verified" in result.stdout) == (1, True, False)
+    assert Served(snapshot.folder).json("/-/traces/record/1.json")["status"] == "misquoted"
+
+
+def test_only_a_replacement_that_can_be_seen_has_a_badge(tmp_path):
+    trace = Trace(cwd="/home/tmarlowe/app").ask("go").shell("ls", "a").answer("for jo@mail.org")
+    snapshot = Snapshot.of(tmp_path, trace)
+    served = Served(snapshot.folder)
+    assert snapshot.column("SELECT item_id FROM redacted_items") == [2, 4]
+    assert [served.json(f"/-/traces/item/{number}.json")["redacted"] for number in (2, 4)] == [False, True]
+
+
 def test_the_manifest_shows_any_change(snapshot):
     folder = snapshot.folder
     assert check_manifest(folder) == []
@@ -102,7 +121,8 @@ def test_the_manifest_shows_any_change(snapshot):
 def test_datasette_serves_the_folder_to_anybody_and_never_writes(snapshot):
     served = Served(snapshot.folder)
     assert not served.datasette.databases["traces"].is_mutable
-    assert "Ours" in served.follow("/").text
+    first_page = served.follow("/").text
+    assert ("<h1>Ours</h1>" in first_page, "clean words" in first_page) == (True, True)
     assert served.json("/mine.json?_shape=array") == [{"n": 5}]
     for path in (
         "",

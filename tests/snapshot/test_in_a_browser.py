@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.browser.conftest import browser, page  # noqa: F401
+from tests.browser.conftest import browser, faults, page  # noqa: F401
 from tests.traces import Trace
 
 from .made_up import Secrets
@@ -23,6 +23,8 @@ from .support import Snapshot
 HOSTILE = "<img src=//host.invalid/x onerror=alert(1)>"
 OTHERS = (
     "Something else",
+    "Under SELinux, read pkg/lexer.go:12 " + "x" * 200,
+    "Let the Go lexer be",
     "東京のデータベースを直して",
     "京都で東へ向かう",
     "请修复数据库和wombat的连接",
@@ -97,6 +99,26 @@ def test_static_search_finds_words_that_no_space_sets_apart(page, site, typed, t
         title.replace(" ", "")
     ]
     assert set(page.locator("#results mark").all_inner_texts()) == marks
+
+
+@pytest.mark.parametrize(
+    ("typed", "pages"),
+    [
+        ("lexer.go", 1),
+        ("LEXER go", 2),
+        ('"go lexer"', 1),
+        ("segfault", 0),
+        ("lex", 0),
+        ("structural", 0),
+        ("lexer quokka", 0),
+    ],
+)
+def test_static_search_finds_each_page_with_the_words_and_no_other(page, published, typed, pages):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{(published / 'site' / 'search.html').as_uri()}?q={quote(typed)}")
+    page.get_by_text(re.compile("pages? match")).wait_for()
+    assert page.locator("#results section").count() == pages
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_the_single_file(page, published):

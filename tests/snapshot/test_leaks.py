@@ -11,7 +11,7 @@ from blake3 import blake3
 
 from datasette_trace_index.demo import DEMO_TRACES
 from datasette_trace_index.model.semantic import SHAPES, TEXT_MEMBER, ToolCall
-from datasette_trace_index.snapshot import workers
+from datasette_trace_index.snapshot import bundle, workers
 from datasette_trace_index.snapshot.redaction import detection
 from tests.support import Index
 from tests.traces import Trace
@@ -97,6 +97,36 @@ def test_every_runtime(tmp_path):
     assert not snapshot.holds(token[-12:])
     changed = "SELECT count(DISTINCT runtime) FROM timeline JOIN redacted_items USING (item_id)"
     assert snapshot.value(changed) == 6
+
+
+def test_a_text_is_judged_by_its_call_or_its_question_even_one_that_is_left_out(tmp_path):
+    printed = "wombat-Trellis-4821"
+    trace = Trace(cwd="/srv").ask("go").shell("pass show db/prod", printed).say(f"Got {printed}")
+    trace.answer("What is the password?").ask("kiwi7").answer("done")
+    trace.lines.append({"type": "last-prompt", "lastPrompt": "kiwi7", "sessionId": "s1"})
+    snapshot = Snapshot.of(tmp_path, trace, options=["--all", "--with-evidence", "--no-tool-output"])
+    assert [snapshot.holds(each) for each in (printed, "kiwi7")] == [False, False]
+    whole = Snapshot(snapshot.index, tmp_path / "whole", "--all", "--with-evidence")
+    assert not any(map(whole.holds, (printed, "kiwi7")))
+    assert whole.column("SELECT fingerprint IS NULL FROM records") == [0, 0, 1, 1, 0, 1, 0, 1]
+
+
+def test_a_key_that_only_parsing_puts_together_is_found(tmp_path):
+    token = Secrets(2).token()
+    assert not Snapshot.of(tmp_path, Trace().ask("go").shell(f"push '{token[:2]}'\"{token[2:]}\"")).holds(
+        token
+    )
+
+
+@pytest.mark.parametrize("word", ["Shell", "bash", "value", "Snapshot"])
+def test_a_listed_name_may_be_one_of_this_program_s_own_words(tmp_path, word):
+    (tmp_path / "words").write_text(word, encoding="utf-8")
+    trace = Trace().ask(f"work for {word}").shell(f"ls {word}", "a").edit("a.py", "x", "y")
+    snapshot = Snapshot.of(tmp_path, trace, options=["--all", "--static", "--redact", tmp_path / "words"])
+    assert snapshot.texts()[0] == "work for REDACTED_TEXT_1"
+    assert snapshot.column("SELECT program || ': ' || command FROM shell_commands") == [
+        "ls: ls REDACTED_TEXT_1"
+    ]
 
 
 def test_quoting_that_splits_a_secret_is_not_put_together(tmp_path):
@@ -234,11 +264,10 @@ def test_the_last_pass_stops_what_redaction_missed(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["private", "traces"]
 
 
-def test_the_last_pass_reads_every_file(tmp_path):
-    (tmp_path / "words").write_text("python:3.12-slim", encoding="utf-8")
-    result = indexed(tmp_path, Trace().ask("hi")).run(
-        "snapshot", tmp_path / "out", "--all", "--redact", tmp_path / "words"
-    )
+def test_the_last_pass_reads_every_file(tmp_path, monkeypatch):
+    token = Secrets(7).token()
+    monkeypatch.setattr(bundle, "_DOCKERFILE", token)
+    result = indexed(tmp_path, Trace().ask(f"use {token}")).run("snapshot", tmp_path / "out", "--all")
     assert (result.exit_code, "in Dockerfile" in result.stderr) == (1, True)
     assert not (tmp_path / "out").exists()
 

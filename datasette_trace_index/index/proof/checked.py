@@ -20,6 +20,7 @@ MEANING: dict[RecordStatus, str] = {
     "source_unreadable": "the Source may still be there, but cannot be read",
     "source_missing": "the Source is no longer where it was",
     "withheld": "this snapshot does not publish the fingerprint",
+    "misquoted": "its bytes match the fingerprint, but an Item that cites it says something else",
     "not_checked": "this snapshot does not ship its bytes; `verify --source` checks it against the traces",
 }
 

@@ -18,6 +18,7 @@ RecordStatus = Literal[
     "source_missing",
     "withheld",
     "not_checked",
+    "misquoted",
 ]
 
 

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from blake3 import blake3
 
 from ..storage.database import is_snapshot
-from ..storage.sql import has_table
+from ..storage.sql import get_meta, has_table
 from .evidence import Verification
+from .quotation import misquoted
 from .records import load_record
+from .rereading import RecordStatus
 
 
 class ShippedEvidence:
@@ -35,10 +37,19 @@ class ShippedEvidence:
             "(SELECT CAST(bytes AS BLOB) FROM _evidence WHERE record_id = r.record_id)" if ships else "NULL"
         )
         sql = f"SELECT record_id, fingerprint, {shipped} FROM _records r WHERE {key} = ? ORDER BY position"
-        for record_id, fingerprint, raw in self.db.execute(sql, (value,)):
+        rows = self.db.execute(sql, (value,)).fetchall()
+        doubted = misquoted(self.db, [record_id for record_id, _, raw in rows if raw])
+        # An early snapshot also shipped Records whose Items cannot be shown to follow from them.
+        doubt: RecordStatus = "misquoted" if get_meta(self.db, "quotations_checked") else "not_checked"
+        for record_id, fingerprint, raw in rows:
             if fingerprint is None or raw is None:
                 yield Verification(record_id, "withheld" if fingerprint is None else "not_checked"), None
             elif (actual := blake3(raw).digest()) == fingerprint:
-                yield Verification(record_id, "verified", "snapshot", actual), raw
+                yield (
+                    Verification(
+                        record_id, doubt if record_id in doubted else "verified", "snapshot", actual
+                    ),
+                    raw,
+                )
             else:
                 yield Verification(record_id, "hash_mismatch", "snapshot", actual), None

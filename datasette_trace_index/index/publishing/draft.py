@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
 from ..proof.evidence import Evidence
+from ..proof.quotation import misquoted
 from ..settle.projects import assign_projects
 from ..settle.sessions import summarise
 from ..storage.blobs import Blob
@@ -172,9 +173,16 @@ class Draft:
         else:
             derive_all(db)
         assign_projects(db)
+        self._drop_unquoted_evidence()
         set_meta(db, "max_text_bytes", self.max_text_bytes)
         db.execute("COMMIT")
         return self._contents()
+
+    def _drop_unquoted_evidence(self) -> None:
+        """Ship a Record only if a visitor's check of it will pass. One that goes may be another Item's witness."""
+        while failed := misquoted(self.db, column(self.db, "SELECT record_id FROM _evidence")):
+            self.db.execute(f"DELETE FROM _evidence WHERE record_id IN {IDS}", (id_list(failed),))
+        set_meta(self.db, "quotations_checked", True)
 
     def _contents(self) -> Contents:
         db = self.db

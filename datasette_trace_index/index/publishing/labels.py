@@ -9,13 +9,13 @@ from ...adapters.registry import adapters
 from ..storage.sql import column
 from .columns import COPIED_TABLES
 
-_LABELS = [(table, name) for table, columns in COPIED_TABLES.items() for name in columns.redacted]
+LABELS = [(table, name) for table, columns in COPIED_TABLES.items() for name in columns.redacted]
 # Only a draft of numbers has these before it is finished.
-_LABELS.append(("_commands", "program"))
+LABELS.append(("_commands", "program"))
 
 
 def labels(draft: sqlite3.Connection) -> Iterator[str]:
-    for table, name in _LABELS:
+    for table, name in LABELS:
         yield from column(draft, f"SELECT DISTINCT {name} FROM {table} WHERE {name} != ''")
 
 
@@ -43,7 +43,7 @@ def drop_titles(draft: sqlite3.Connection, is_unsafe: Callable[[str], bool]) -> 
 
 def redact_labels(draft: sqlite3.Connection, redact: Callable[[str], str]) -> None:
     draft.create_function("redacted", 1, lru_cache(maxsize=4096)(redact))
-    for table, name in _LABELS:
+    for table, name in LABELS:
         draft.execute(
             f"UPDATE {table} SET {name} = redacted({name}) WHERE {name} IS NOT NULL AND {name} != redacted({name})"
         )

@@ -16,7 +16,11 @@ _PROGRAM = re.compile(r"\w[\w.+-]{0,39}", re.ASCII)
 _NOT_FOUND = 127
 _WORDS = {
     "projects": "SELECT project FROM _sessions UNION SELECT project_key FROM _sessions",
-    "models": "SELECT model FROM _calls UNION SELECT model FROM _loops UNION SELECT effort FROM _loops",
+    "models and their settings": " UNION ".join(
+        f"SELECT {name} FROM {table}"
+        for table in ("_calls", "_loops")
+        for name in COPIED_TABLES[table].names.split()
+    ),
     "tools": "SELECT DISTINCT tool_name FROM _items",
     "programs": "SELECT DISTINCT program FROM _commands",
 }

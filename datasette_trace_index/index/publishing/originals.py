@@ -5,7 +5,7 @@ repeated, with nothing to show what it is, in what goes out.
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -20,8 +20,9 @@ from .selection import Selection
 _TABLES = """
     CREATE TEMP TABLE original_texts (
         blob_id INTEGER, item_id INTEGER, role TEXT, call_id INTEGER, question_id INTEGER, goes_out INTEGER,
-        PRIMARY KEY (blob_id, item_id)) WITHOUT ROWID;
-    CREATE TEMP TABLE original_calls (item_id INTEGER PRIMARY KEY, role TEXT, goes_out INTEGER, scripts BLOB);
+        session_id INTEGER, PRIMARY KEY (blob_id, item_id)) WITHOUT ROWID;
+    CREATE TEMP TABLE original_calls (
+        item_id INTEGER PRIMARY KEY, role TEXT, goes_out INTEGER, session_id INTEGER, scripts BLOB);
     CREATE TEMP TABLE whole_texts (blob_id INTEGER PRIMARY KEY, text BLOB)"""
 _HAS_CUT_SCRIPT = """EXISTS (
     SELECT 1 FROM json_each(i.value, '$.shell_fragments') f
@@ -38,6 +39,8 @@ class Text(Struct, gc=False, array_like=True):
     call: bytes | None  # the value of the tool call that printed it
     question: bytes | None  # the agent's message that it answers
     item_ids: list[int]  # those that go out with it
+    session_ids: list[int]
+    detect: bool = True  # False once a search has shown that known values are all that it holds
 
 
 class Call(Struct, gc=False, array_like=True):
@@ -45,13 +48,16 @@ class Call(Struct, gc=False, array_like=True):
     item_id: int
     role: str
     goes_out: bool
+    session_id: int
     scripts: bytes | None  # as JSON, where the value holds only their start
     edits: str | None  # packed with the value
+    detect: bool = True
 
 
 class Record(Struct, gc=False, array_like=True):
     content: bytes
     record_id: int
+    session_ids: list[int]  # of its Source
     may_ship: bool = False  # all that it holds is selected
     has_item: bool = False
 
@@ -90,14 +96,14 @@ class Originals:
         ):
             goes_out = item_id in copied and role not in self._omitted_roles
             if role.startswith("agent.tool_call"):
-                calls.append((item_id, role, goes_out))
+                calls.append((item_id, role, goes_out, session_id))
             elif blob_id is not None:
                 question_id = last_words if role.startswith("human.") else None
-                texts.append((blob_id, item_id, role, call_id, question_id, goes_out))
+                texts.append((blob_id, item_id, role, call_id, question_id, goes_out, session_id))
                 if role in ("agent.commentary", "agent.final_answer"):
                     last_words = blob_id
-        self._draft.executemany("INSERT INTO original_texts VALUES (?, ?, ?, ?, ?, ?)", texts)
-        self._draft.executemany("INSERT INTO original_calls VALUES (?, ?, ?, NULL)", calls)
+        self._draft.executemany("INSERT INTO original_texts VALUES (?, ?, ?, ?, ?, ?, ?)", texts)
+        self._draft.executemany("INSERT INTO original_calls VALUES (?, ?, ?, ?, NULL)", calls)
 
     def _recover_texts(self) -> list[int]:
         missing: set[int] = set()
@@ -152,9 +158,10 @@ class Originals:
             contents = self._lookup(blobs, rows, 0)
             calls, questions = self._lookup(values, rows, 3), self._lookup(blobs, rows, 4)
             texts: dict[object, Text] = {}
-            for blob_id, item_id, role, call_id, question_id, goes_out, whole in rows:
+            for blob_id, item_id, role, call_id, question_id, goes_out, session_id, whole in rows:
                 alike = blob_id, role, calls.get(call_id), questions.get(question_id)
-                text = texts.setdefault(alike, Text(whole or contents[blob_id], *alike, []))
+                text = texts.setdefault(alike, Text(whole or contents[blob_id], *alike, [], []))
+                text.session_ids.append(session_id)
                 if goes_out:
                     text.item_ids.append(item_id)
             yield from texts.values()
@@ -163,23 +170,26 @@ class Originals:
         for rows in self._chunks("SELECT * FROM original_calls"):
             values = self._lookup("SELECT item_id, CAST(value AS BLOB) FROM _items WHERE item_id", rows, 0)
             edits = self._lookup("SELECT item_id, edits FROM _items WHERE item_id", rows, 0)
-            for item_id, role, goes_out, scripts in rows:
-                yield Call(values[item_id], item_id, role, goes_out, scripts, edits[item_id])
+            for item_id, role, goes_out, session_id, scripts in rows:
+                yield Call(values[item_id], item_id, role, goes_out, session_id, scripts, edits[item_id])
 
     def records(self) -> Iterator[Record]:
         for source_id in self._source_ids:
-            for record_id, raw in self._evidence.read_source(source_id) if self._evidence else ():
-                yield Record(raw, record_id)
+            yield from self._read(source_id)
 
     def candidates(self) -> Iterator[Record]:
         """Each Record whose fingerprint goes out if it proves to hold no secret."""
         sql = "SELECT c.* FROM _records JOIN candidates c USING (record_id) WHERE source_id = ?"
         for source_id in self._source_ids:
-            rows = {row[0]: row for row in self._draft.execute(sql, (source_id,))}
-            for record_id, raw in (
-                self._evidence.read_source(source_id, rows) if self._evidence and rows else ()
-            ):
-                yield Record(raw, *rows[record_id])
+            rows = {row[0]: row[1:] for row in self._draft.execute(sql, (source_id,))}
+            for record in self._read(source_id, rows) if rows else ():
+                record.may_ship, record.has_item = rows[record.record_id]
+                yield record
+
+    def _read(self, source_id: int, record_ids: Iterable[int] | None = None) -> Iterator[Record]:
+        session_ids = column(self._index, "SELECT session_id FROM _parts WHERE source_id = ?", source_id)
+        for record_id, raw in self._evidence.read_source(source_id, record_ids) if self._evidence else ():
+            yield Record(raw, record_id, session_ids)
 
     def _chunks(self, sql: str) -> Iterator[list[Any]]:
         cursor = self._draft.execute(sql)

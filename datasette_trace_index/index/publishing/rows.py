@@ -199,9 +199,10 @@ class _Copier:
             f"UPDATE _sessions SET name = NULL WHERE session_id NOT IN {IDS}",
             (id_list(titled.difference(heirs)),),
         )
-        self.draft.execute(
-            f"UPDATE _sessions SET git_branch = NULL WHERE session_id IN {IDS}", (id_list(heirs),)
-        )
+        for table in ("_sessions", "_loops", "_calls"):
+            self.draft.execute(
+                f"UPDATE {table} SET git_branch = NULL WHERE session_id IN {IDS}", (id_list(heirs),)
+            )
 
     def _settle_adoptions(self) -> None:
         """Where only a parent says whose subagent a Session is, the Record that says so is the parent's."""

@@ -1,17 +1,14 @@
-"""Every value of a finished draft that may hold trace text, for the last check."""
+"""All the trace text of a finished draft, for the last check. The other columns are worked out from it."""
 
 import sqlite3
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from ..storage.sql import column
-from .columns import COPIED_TABLES
+from .labels import LABELS
+from .originals import Call
 
-_JSON = {"_items.value", "_items.edits", "_evidence.bytes"}
-_NOT_TRACE_TEXT = {"_records.fingerprint", "_touches.action", "_meta.key"} | {
-    f"{table}.{name}" for table, columns in COPIED_TABLES.items() for name in columns.own_words.split()
-}
+_TEXTS = [*LABELS, ("_blobs", "text"), ("_evidence", "bytes")]
 
 
 class Values(Struct, gc=False, array_like=True):
@@ -20,12 +17,16 @@ class Values(Struct, gc=False, array_like=True):
     is_json: bool
 
 
-def stored_values(db: sqlite3.Connection) -> Iterator[Values]:
-    """From whichever tables and columns there are, so that a new one is searched too."""
-    names = "SELECT name FROM pragma_table_info(?) WHERE type NOT IN ('INTEGER', 'REAL')"
-    for table in column(db, "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB '_*'"):
-        for name in column(db, names, table):
-            if (place := f"{table}.{name}") not in _NOT_TRACE_TEXT:
-                cursor = db.execute(f"SELECT CAST({name} AS BLOB) FROM {table} WHERE {name} IS NOT NULL")
-                while rows := cursor.fetchmany(50):
-                    yield Values(b"\n\x01\n".join(row[0] for row in rows), place, place in _JSON)
+def stored_texts(db: sqlite3.Connection) -> Iterator[Values]:
+    for table, name in _TEXTS:
+        once = "DISTINCT" if (table, name) in LABELS else ""
+        cursor = db.execute(f"SELECT {once} CAST({name} AS BLOB) FROM {table} WHERE {name} IS NOT NULL")
+        while rows := cursor.fetchmany(50):
+            yield Values(b"\n\x01\n".join(row[0] for row in rows), f"{table}.{name}", table == "_evidence")
+
+
+def stored_calls(db: sqlite3.Connection) -> Iterator[Call]:
+    for value, item_id, role, session_id, edits in db.execute(
+        "SELECT CAST(value AS BLOB), item_id, role, session_id, edits FROM _items WHERE role GLOB 'agent.tool_call*'"
+    ):
+        yield Call(value, item_id, role, True, session_id, None, edits)

@@ -1,9 +1,11 @@
 """What a snapshot says of itself."""
 
 import sqlite3
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..storage.sql import get_meta, set_meta
+from ..storage.database import is_snapshot
+from ..storage.sql import IDS, column, get_meta, id_list, set_meta
 
 
 class About(NamedTuple):
@@ -31,3 +33,11 @@ def left_out_of(db: sqlite3.Connection, session_id: int) -> str | None:
     """A sentence on the Items that this copy of a Session lacks."""
     note: str | None = get_meta(db, f"left_out:{session_id}")
     return note
+
+
+def visibly_redacted(db: sqlite3.Connection, item_ids: Iterable[int]) -> set[int]:
+    """Those that show a placeholder, or have lost their text. A page shows a call's paths without its folder."""
+    sql = f"""SELECT item_id FROM _redacted JOIN _items USING (item_id) LEFT JOIN _blobs USING (blob_id)
+              WHERE item_id IN {IDS} AND iif(role GLOB 'agent.tool_call*', instr(value, 'REDACTED_'),
+                  text IS NULL OR instr(text, 'REDACTED_') OR instr(text, 'USER_'))"""
+    return set(column(db, sql, id_list(item_ids))) if is_snapshot(db) else set()

@@ -10,11 +10,11 @@ from ...errors import TraceIndexError
 from ...model.edits import Edit
 from ...model.objects import Item
 from ...model.semantic import SESSION_MEMBER, SHAPES
-from ..storage.database import is_snapshot
 from ..storage.relations import IS_REQUEST
 from ..storage.sql import IDS, column, id_list, scalar
 from .edits import edits_by_item
 from .items import get_item, items_by_id
+from .published import visibly_redacted
 from .sessions import SessionSummary, sessions_by_id
 
 # A call that is polled can have any number of outputs; the later ones stand where they came.
@@ -126,9 +126,8 @@ def _entries(db: sqlite3.Connection, rows: list[tuple[int, int, int]]) -> list[E
     edits = edits_by_item(db, own_ids)
     peer_ids = {item_id: peer_id for item_id in own_ids if (peer_id := _peer_id(items[item_id]))}
     peers = sessions_by_id(db, peer_ids.values()) if peer_ids else {}
-    sql = f"SELECT item_id FROM _redacted WHERE item_id IN {IDS}"
-    redacted = set(column(db, sql, id_list(items))) if is_snapshot(db) else set()
     benign = set(column(db, f"SELECT item_id FROM _items WHERE item_id IN {IDS} AND benign", id_list(items)))
+    redacted = visibly_redacted(db, items)
     return [
         Entry(
             items[item_id],

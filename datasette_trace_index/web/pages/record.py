@@ -18,7 +18,7 @@ from ..record_bytes import images_in
 
 # A Record's bytes hold what Items and Blobs do, so whoever may not see those may not see them.
 _BYTES = ("records", "sources", "items", "blobs")
-_FAILURES = ("hash_mismatch", "source_short", "source_missing")
+_FAILURES = ("hash_mismatch", "source_short", "source_missing", "misquoted")
 _FAILURES_LISTED, _SESSIONS_LISTED, _LINES_HIGHLIGHTED = 20, 5, 300
 
 

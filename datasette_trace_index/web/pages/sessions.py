@@ -2,6 +2,7 @@
 
 from ...index.reading.activity import activity
 from ...index.reading.periods import Period
+from ...index.reading.published import about_snapshot
 from ...index.reading.session_list import list_sessions
 from ...render.charts import Bar
 from ..page import Context, Result, page
@@ -39,6 +40,7 @@ def sessions(context: Context) -> Result:
     return {
         **values,
         **filter_form(context),
+        "_about": about_snapshot(context.db),
         "_found": found,
         "_sort": sort,
         "_reverse": reverse,

@@ -67,6 +67,9 @@ def transcript(context: Context) -> Result:
         "_titles": TITLES,
         "_resume": None if context.is_snapshot or session.parent_id else _resume_command(session, trace),
         "_trace": trace,
+        "_share": context.urls.page(
+            f"/share/{tilde_encode(session.runtime)}/{tilde_encode(session.native_id)}"
+        ),
         "_downloads": context.urls.page(
             f"/download/{tilde_encode(session.runtime)}/{tilde_encode(session.native_id)}"
         ),
