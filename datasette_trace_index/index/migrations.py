@@ -40,6 +40,8 @@ def publish_projects_models_and_paths(db: Database) -> None:
         "CREATE INDEX _sessions_by_project ON _sessions (project_key, working_directory)",
         "CREATE TABLE _project_names (working_directory TEXT, project_key TEXT NOT NULL, names TEXT NOT NULL)",
         "ALTER TABLE _calls ADD model_key TEXT",
+        # So that the next build works every cost out again.
+        "UPDATE _meta SET value = value || ', as 0.1.0 read it' WHERE key = 'prices'",
         "ALTER TABLE _items ADD benign INTEGER NOT NULL DEFAULT 0",
         """CREATE INDEX _items_that_ask_or_answer ON _items (loop_id, position)
            WHERE role IN ('human.request', 'agent.delegation', 'agent.final_answer')""",

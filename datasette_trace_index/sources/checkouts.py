@@ -23,7 +23,8 @@ def find_checkout(folder: str) -> Checkout | None:
         return None
     path = Path(os.path.realpath(folder))
     top = next((each for each in (path, *path.parents) if os.path.exists(each / ".git")), None)
-    if top is None:
+    # A repository of dotfiles would make one project of everything in the home folder.
+    if top is None or Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(top):
         return None
     # In a linked worktree or a submodule `.git` is a file, which names the real one.
     git = _pointed_to(top, _read(top / ".git").removeprefix("gitdir:")) or top / ".git"
@@ -31,7 +32,7 @@ def find_checkout(folder: str) -> Checkout | None:
     if not os.path.isfile(git / "config"):
         return None
     root = git.parent if git.name == ".git" else top
-    return Checkout(str(root), _remote(_read(git / "config")))
+    return Checkout(os.fsencode(root).decode(errors="replace"), _remote(_read(git / "config")))
 
 
 def _is_local(path: str) -> bool:

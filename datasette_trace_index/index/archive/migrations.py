@@ -54,6 +54,11 @@ def keep_superseded_records(db: Database) -> None:
     db.execute("CREATE INDEX superseded_records_by_key ON superseded_records (archive_key)")
 
 
+@format_2()
+def keep_checkouts(db: Database) -> None:
+    db.execute("CREATE TABLE checkouts (session BLOB PRIMARY KEY, root TEXT, remote TEXT) WITHOUT ROWID")
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """All the steps and the new number commit together, or none does."""
     db = Database(connection, execute_plugins=False)

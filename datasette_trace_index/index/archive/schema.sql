@@ -42,3 +42,6 @@ CREATE TABLE superseded_records (
     occurred_at INTEGER, native_locator TEXT, seen_at INTEGER
 );
 CREATE INDEX superseded_records_by_key ON superseded_records (archive_key);
+
+-- The Git checkout that a Session ran in. `session` is the digest that its tombstone would have.
+CREATE TABLE checkouts (session BLOB PRIMARY KEY, root TEXT, remote TEXT) WITHOUT ROWID;

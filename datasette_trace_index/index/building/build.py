@@ -21,6 +21,7 @@ from ..storage.database import connect, write_lock
 from ..storage.locations import own_files_pattern, spool_folder
 from ..storage.sql import scalar
 from .changes import Changes
+from .checkouts import has_checkouts_to_note, note_checkouts
 from .forget import finish_scrubbing, forget_subagents
 from .holders import LISTED
 from .reconcile import reconcile, settings_of, stale_sources
@@ -109,6 +110,9 @@ class _Build:
                     writer.holders.note_unread(path, LISTED, None, stamp)
                 forget_subagents(writer, self.forgotten_children)
         with closing(connect(self.index, write=False)) as db:
+            if has_checkouts_to_note(db):
+                with self._writer() as writer:
+                    note_checkouts(writer)
             report.sources = scalar(db, "SELECT count(*) FROM _sources")
             report.sessions = scalar(db, "SELECT count(*) FROM _sessions")
             report.not_understood = problems(db, "unknown")

@@ -104,6 +104,8 @@ def _remove_forgotten(writer: Writer) -> None:
     for _, _, content in archive.versions() if archive else ():
         if tombstone(content.runtime, content.identity or content.head) in tombstones:
             keys.add(content.archive_key)
+    if archive:
+        archive.db.execute("DELETE FROM checkouts WHERE session IN (SELECT digest FROM _tombstones)")
     for key in keys:
         if archive:
             archive.drop_source(key)

@@ -20,6 +20,9 @@ PRICED_COLUMNS = (
     "cache_write_1h",
     "output",
     "is_rollup",
+    "provider",
+    "tier",
+    "recorded_cost_usd",
 )
 _COUNTERS = ("next_record_id", "next_loop_id", "next_item_id")
 
@@ -110,7 +113,7 @@ class Transaction:
         """Work every cost out again if the prices have changed."""
         if get_meta(self.flushed(), "prices") == self.prices.stamp:
             return
-        self.flushed().create_function("cost", 8, self.prices.cost, deterministic=True)
+        self.flushed().create_function("cost", len(PRICED_COLUMNS), self.prices.cost, deterministic=True)
         self.flushed().execute(f"UPDATE _calls SET cost_usd = cost({', '.join(PRICED_COLUMNS)})")
         self.touched.update(column(self.flushed(), "SELECT session_id FROM _sessions"))
         set_meta(self.flushed(), "prices", self.prices.stamp)
