@@ -111,3 +111,10 @@ def test_nothing_is_put_beside_a_file_that_is_no_index(index, folder):
     index.path.parent.mkdir()
     index.path.write_text("notes")
     assert (index.run("build", folder).exit_code, build_log_path(index.path).exists()) == (1, False)
+
+
+def test_the_path_of_a_forgotten_trace_is_forgotten_too(index, folder):
+    kept, private = (Trace(name).ask("1").write(folder) for name in ("kept", "private"))
+    index.run("build", kept, private)
+    index.run("forget", "--session", "private", "--yes")
+    assert remembered(index) == [str(kept)]

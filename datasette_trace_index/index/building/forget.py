@@ -7,8 +7,9 @@ from glob import escape
 from pathlib import Path
 
 from ...errors import TraceIndexError
+from ..build_log import changing_log, read_log
 from ..prices.price_list import PriceList
-from ..storage.catalog import tombstone
+from ..storage.catalog import paths_of, tombstone
 from ..storage.database import is_snapshot, write_lock
 from ..storage.derived import derive_all
 from ..storage.locations import spool_folder
@@ -34,6 +35,7 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
                     f"A selected Session is written inside the file of {names[0]}, which is not selected."
                     " Forget that Session too. Nothing was removed."
                 )
+            _stop_looking_at_files(index, db, session_ids)
             _add_tombstones(writer, session_ids)
             writer.commit()
             shutil.rmtree(spool_folder(index), ignore_errors=True)
@@ -46,6 +48,15 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
                 )
     except (sqlite3.DatabaseError, OSError) as error:
         raise TraceIndexError(explain_write_failure(index, error)) from error
+
+
+def _stop_looking_at_files(index: Path, db: sqlite3.Connection, session_ids: list[int]) -> None:
+    """A trace that a build was given by name is remembered by its path, which holds the Session's id."""
+    sources = column(db, f"SELECT source_id FROM _parts WHERE session_id IN {IDS}", id_list(session_ids))
+    files = {path for source_id in sources for path in paths_of(db, source_id)}
+    if named := [Path(each.path) for each in read_log(index).paths if each.path in files]:
+        with changing_log(index) as log:
+            log.drop(named)
 
 
 def forget_subagents(writer: Writer, names: set[tuple[str, str]]) -> None:

@@ -14,7 +14,10 @@ import msgspec
 from blake3 import blake3
 from msgspec import Struct
 
+from ...adapters.reader import side_name
+from ...adapters.registry import adapter_for
 from ...errors import NotFound
+from ...sources.discovery import is_beneath
 from ...sources.places import Place, locator
 from ...sources.row_format import row_ranges
 from ...sources.streams import Opener, blocks, reason
@@ -42,14 +45,29 @@ def restore(
         restorer = _Restorer(archive, folder, report, superseded)
         # The newest first, as an older version is a patch against a newer one.
         for version in reversed(archive.versions("1" if superseded else "NOT superseded")):
-            content = version.content
-            if (
-                not only
-                or content.archive_key in only.keys
-                or (content.runtime, content.identity) in only.names
-            ):
+            if only is None or _is_among(version, only):
                 restorer.restore(version)
     return report
+
+
+def put_back(index: Path, only: Archived, roots: Iterable[Path]) -> RestoreReport:
+    """Write the files that are gone where they were, so that their Runtime finds them again.
+
+    An archive from elsewhere could name any path, so nothing is written outside `roots`.
+    """
+    report = RestoreReport()
+    with _readable_archive(index, report) as archive:
+        archive.db.execute("BEGIN")
+        restorer = _InPlace(archive, list(map(os.path.realpath, roots)), report)
+        for version in archive.versions("NOT superseded"):
+            if _is_among(version, only):
+                restorer.restore(version)
+    return report
+
+
+def _is_among(version: Version, only: Archived) -> bool:
+    content = version.content
+    return content.archive_key in only.keys or (content.runtime, content.identity) in only.names
 
 
 @contextmanager
@@ -91,20 +109,11 @@ class _Restorer:
                 self._write(
                     _under(root, f"{path}.sessions/{quote(native_id, safe='')}.jsonl"), opened, length, digest
                 )
-                self._write_store_files(root, path, opened, length)
+                for name, data in _store_files(opened, length):
+                    self._write(_under(root, f"{path}/{name}"), partial(BytesIO, data), len(data))
             else:
                 self._write(_under(root, path.removesuffix(".zst")), opened, length, digest)
                 self._write_sides(root, os.path.dirname(path), version)
-
-    def _write_store_files(self, root: Path, store: str, opened: Opener, length: int) -> None:
-        data = b""
-        with suppress(OSError), opened() as stream:  # any damage is reported already
-            data = stream.read(length)
-        for row, start, end in row_ranges(data):
-            if row.is_file:
-                self._write(
-                    _under(root, f"{store}/{row.locator}"), partial(BytesIO, data[start:end]), end - start
-                )
 
     def _write_sides(self, root: Path, beside: str, version: Version) -> None:
         metadata = msgspec.msgpack.decode(version.content.metadata)
@@ -143,6 +152,57 @@ class _Restorer:
         finally:
             if os.path.lexists(unfinished):
                 unfinished.unlink()
+
+
+class _InPlace(_Restorer):
+    def __init__(self, archive: Archive, roots: list[str], report: RestoreReport) -> None:
+        super().__init__(archive, Path(), report, superseded=False)
+        self._roots = roots
+
+    def restore(self, version: Version) -> None:
+        content, opened = version.content, self._archive.opener(version.version_id)
+        for place, length in self._archive.paths(version.version_id):
+            path, runtime, _ = Place.parse(place)
+            if self._last_holders.get(place, content.archive_key) != content.archive_key:
+                continue  # a later Source has taken the path
+            if runtime:
+                self._put_back_store_files(path, opened, length)
+                continue
+            digest = content.digest if length == content.length else None
+            self._put(path.removesuffix(".zst"), opened, length, digest)
+            beside, sides = os.path.dirname(path), self._archive.sides
+            # The rest of its metadata are excerpts of shared files, under names that the Runtime does not know.
+            real = {side_name(path, side) for side in adapter_for(content.runtime).metadata_files(path)}
+            for name, data in msgspec.msgpack.decode(content.metadata).items():
+                if name in real:
+                    self._put(os.path.join(beside, name), partial(BytesIO, data), len(data))
+            for side in reversed(sides.of(content.archive_key)):
+                self._put(os.path.join(beside, side.name), sides.opener(side), side.length)
+
+    def _put_back_store_files(self, store: str, opened: Opener, length: int) -> None:
+        files = list(_store_files(opened, length))
+        for name, data in files:
+            self._put(os.path.join(store, name), partial(BytesIO, data), len(data))
+        if not files:
+            why = "a Runtime's database is never written to. `trace-index restore` writes the rows out"
+            self._report.failed.append(Note(locator(store), why))
+
+    def _put(self, path: str, opened: Opener, length: int, digest: bytes | None = None) -> None:
+        if os.path.lexists(path):
+            self._report.already_there += 1
+        elif is_beneath(os.path.realpath(path), self._roots):
+            self._write(Path(os.path.realpath(path)), opened, length, digest)
+        else:
+            why = "no build looks there any more. `trace-index restore` writes it out elsewhere"
+            self._report.failed.append(Note(locator(path), why))
+
+
+def _store_files(opened: Opener, length: int) -> Iterator[tuple[str, bytes]]:
+    """Of a Session in a tree of files: the path of each from the store, and its bytes."""
+    data = b""
+    with suppress(OSError), opened() as stream:  # any damage is reported already
+        data = stream.read(length)
+    return ((row.locator, data[start:end]) for row, start, end in row_ranges(data) if row.is_file)
 
 
 def _readable_blocks(opened: Opener, length: int) -> Iterator[bytes]:

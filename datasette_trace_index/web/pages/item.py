@@ -6,9 +6,9 @@ import msgspec
 from msgspec import structs
 
 from ...index.proof.records import load_record
+from ...index.reading.resuming import trace_whereabouts
 from ...index.reading.superseded import record_of_former_item
 from ...index.reading.transcript import entry_of
-from ...index.reading.whereabouts import trace_whereabouts
 from ...model.objects import Item
 from ...model.semantic import ShellCall, ToolCall, ToolOutput
 from ...render.entries import render_body

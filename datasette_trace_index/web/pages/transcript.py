@@ -1,19 +1,16 @@
 """A Session's transcript, and its downloads."""
 
-import re
-import shlex
 from typing import Any
 
 from datasette.utils import tilde_encode
 
-from ...adapters.registry import adapters
 from ...errors import NotFound
 from ...index.reading.find import find_in_session
 from ...index.reading.items import session_items, shown_id
 from ...index.reading.outline import changed_files, outline
+from ...index.reading.resuming import Whereabouts, is_plain, resume_command, trace_whereabouts
 from ...index.reading.sessions import SessionSummary
 from ...index.reading.transcript import nearest_failure, own_start, shown_at
-from ...index.reading.whereabouts import Whereabouts, trace_whereabouts
 from ...model.semantic import MAX_INTEGER
 from ...render.entries import Focus
 from ...render.items import TITLES
@@ -28,9 +25,6 @@ _JSON_ITEMS, _JSON_CHARACTERS = 100, 2_000_000
 # The outline of a longer Session comes without tallies, which the page then fetches.
 _TALLIED_ITEMS = 3000
 _FIND_SECONDS = 2
-# Words and folders that mean the same to every shell. With any other, there is no safe way to quote for all.
-_PLAIN_WORD = re.compile(r"[\w.=:/-]+", re.ASCII)
-_PLAIN_FOLDER = re.compile(r"/[\w ./@+-]*|[A-Za-z]:[\w .\\/-]*[\w.]")
 
 
 @page("/session/<runtime>/<path:native_id>", template="session.html", shows=_SHOWS)
@@ -167,13 +161,7 @@ def _window(context: Context, session: SessionSummary, reader: Transcript) -> Wi
 
 
 def _resume_command(session: SessionSummary, trace: Whereabouts | None) -> str | None:
-    adapter = adapters().get(session.runtime)
-    words = adapter.resume_command(session.native_id) if adapter else None
-    if not words or session.native_id.startswith("-") or not all(map(_PLAIN_WORD.fullmatch, words)):
-        return None
-    if trace in ("archived", "lost"):
-        return f"trace-index resume {session.native_id} --restore" if trace == "archived" else None
-    command, folder = " ".join(words), session.working_directory or ""
-    if not _PLAIN_FOLDER.fullmatch(folder):
-        return command
-    return f"cd {shlex.quote(folder)} && {command}" if folder[0] == "/" else f'cd "{folder}"; {command}'
+    command = resume_command(session)
+    if command and trace == "archived":
+        return f"trace-index resume {session.native_id} --restore" if is_plain(session.native_id) else None
+    return None if trace == "lost" else command

@@ -1,0 +1,61 @@
+"""Continuing a Session in its Runtime: the command, and whether the trace that it needs is still there."""
+
+import re
+import shlex
+import sqlite3
+from typing import Literal
+
+from msgspec import Struct
+
+from ...adapters.registry import adapter_for
+from ...sources.places import is_gone
+from ..storage.catalog import paths_of
+from .sessions import SessionSummary, find_session
+
+Whereabouts = Literal["in place", "archived", "lost"]
+# Words and folders that mean the same to every shell. With any other, there is no safe way to quote for all.
+_PLAIN_WORD = re.compile(r"[\w.=:/-][\w.=:/@-]*", re.ASCII)
+_PLAIN_FOLDER = re.compile(r"/[\w ./@+-]*|[A-Za-z]:[\w .\\/-]*[\w.]")
+
+
+class Resumption(Struct):
+    runtime: str
+    native_id: str
+    command: str | None
+    folder: str | None  # where to run it
+    trace: Whereabouts
+    restored: list[str] = []  # the files that were put back
+
+
+def resumable(db: sqlite3.Connection, session: SessionSummary) -> SessionSummary:
+    """A subagent goes on only within the Session that it works for."""
+    seen = {session.session_id}
+    while session.parent_id and session.parent_id not in seen:
+        seen.add(session.parent_id)
+        session = find_session(db, session.parent_id)
+    return session
+
+
+def is_plain(word: str) -> bool:
+    return bool(_PLAIN_WORD.fullmatch(word))
+
+
+def resume_command(session: SessionSummary) -> str | None:
+    words = adapter_for(session.runtime).resume_command(session.native_id)
+    if not words or session.native_id.startswith("-") or not all(map(is_plain, words)):
+        return None
+    command, folder = " ".join(words), session.working_directory or ""
+    if not _PLAIN_FOLDER.fullmatch(folder):
+        return command
+    return f"cd {shlex.quote(folder)} && {command}" if folder[0] == "/" else f'cd "{folder}"; {command}'
+
+
+def trace_whereabouts(db: sqlite3.Connection, session_id: int) -> Whereabouts:
+    """It looks at this machine's files, so ask only of an index that was built here."""
+    sql = (
+        "SELECT DISTINCT source_id, archived FROM _parts JOIN _sources USING (source_id) WHERE session_id = ?"
+    )
+    sources = db.execute(sql, (session_id,)).fetchall()
+    if any(not is_gone(path) for source_id, _ in sources for path in paths_of(db, source_id)):
+        return "in place"
+    return "archived" if any(is_archived for _, is_archived in sources) else "lost"
