@@ -13,8 +13,9 @@ from ..sources.records import records
 from ..sources.streams import open_source
 from .adapter import Adapter
 from .facts import Facts
-from .projection import Progress, Projection
+from .projection import Projection
 from .registry import adapters
+from .structure import Progress
 
 _MAX_METADATA_BYTES = 1024 * 1024
 
