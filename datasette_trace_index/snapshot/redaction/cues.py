@@ -95,7 +95,11 @@ def _judged(entry: str, before: str, word: str, tail: str, next_word: str) -> tu
         return min(strength, TOKEN), False
     if entry == "token" and ending:
         return KEY, True  # mostly a count
-    if strength < SECRET and not _PRIVATE.isdisjoint([*earlier[-2:], next_word]) and before[-1:] != ".":
+    if (
+        strength < SECRET
+        and not _PRIVATE.isdisjoint([*earlier[-2:], next_word])
+        and (entry != "key" or before[-1:] != ".")
+    ):
         return SECRET - 2 * bool(later), True
     if earlier[-1] in _PUBLIC and earlier[-1] != "test" and not before.endswith(" "):
         return TOKEN, True

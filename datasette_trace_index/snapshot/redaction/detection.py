@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from ...errors import TraceIndexError
 from . import formats, people
 from .encodings import base64_readings, base64_spellings
+from .reader import weighed
 from .rules import EDGE, Match, Range, Rule, RuleSet, Span, as_text, unescaped
 from .setting import NO_SETTING, Setting
 from .shapes import is_id, is_stand_in, looks_random
-from .weighing import weighed
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner

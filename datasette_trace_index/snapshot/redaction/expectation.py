@@ -13,9 +13,19 @@ from .words import LISTS, listed, words_of
 class File(Enum):
     UNKNOWN = "a text"
     SECRETS = "a file of secrets"
+    ENVIRONMENT = "an environment file"
     SETTINGS = "a file of settings"
     CODE = "source code"
-    WORDING = "translations or documentation"
+    WORDING = "translations"
+
+    @property
+    def holds_secrets(self) -> bool:
+        return self in (File.SECRETS, File.ENVIRONMENT)
+
+    @property
+    def is_settings(self) -> bool:
+        """Whether a bare word in it is a value, and no variable."""
+        return self.holds_secrets or self is File.SETTINGS
 
 
 _LANGUAGES = "ar|cs|da|de|el|en|es|fa|fi|fr|he|hi|hu|id|it|ja|ko|nb|nl|no|pl|pt|ro|ru|sv|th|tr|uk|vi|zh"
@@ -24,8 +34,8 @@ _FILES = {
     rf"|(?:^|/)(?:strings\.xml|messages\w*\.properties|(?:{_LANGUAGES})(?:[_-][a-z]{{2,4}})?\.(?:json|ya?ml))$",
     File.CODE: r"\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|cs|fs|php|swift|dart|exs?|erl|hs|lua|pl|r|jl|c|cc|cpp|h|m"
     r"|vue|svelte|html|css|md|rst|lock|sum|pub|prisma|graphql|proto)$",
-    File.SECRETS: r"(?:^|[/._-])(?:env|envrc|netrc|pgpass|htpasswd|npmrc|pypirc|s3cfg|shadow|vault|tfvars|dev\.vars|key)"
-    r"(?:$|[._-](?!example|sample|template|dist))|secret|credential|passw|token",
+    File.ENVIRONMENT: r"(?:^|[/.])(?:env|envrc|npmrc|pypirc|s3cfg|tfvars|dev\.vars)(?:$|[._-](?!example|sample|template|dist))",
+    File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key)(?:$|[._-])|secret|credential|passw(?!d$)|token",
     File.SETTINGS: r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|config|properties|toml|service|nmconnection)|rc)$",
 }
 _FILE_PATTERNS = {file: re.compile(pattern) for file, pattern in _FILES.items()}
@@ -64,7 +74,9 @@ def expectation_of(setting: Setting) -> Expectation:
     if setting.question:
         asked, reason = _strongest(setting.question[-300:]), "the answer to a question about a secret"
     elif file is File.SECRETS:
-        asked, reason = max(_strongest(re.sub(r"\W", " ", path[-40:])), SECRET), "in a file of secrets"
+        asked, reason = max(_strongest(re.sub(r"\W", " ", path[-40:])), SECRET), f"in {file.value}"
+    elif file is File.ENVIRONMENT:
+        asked, reason = TOKEN, f"in {file.value}"
     elif is_output and file is not File.CODE:
         asked, reason = _asked_by_call(setting), "printed by a call for a secret"
     return Expectation(

@@ -28,12 +28,18 @@ _NEXT = re.compile(
 )
 _MORE_WORDS = re.compile(rf" ([^\s{QUOTES}{UNSPACED}(#|<>=/\\$&-][^\s{QUOTES}=/]*)(?![^\s{QUOTES}])")
 _REST = re.compile(r"(?:(?! (?:[#;]|//)(?: |$)|  |</|\"\]$)[^\x02\t])+")
+_BEFORE_A_MEMBER = re.compile(
+    rf"""(?x) [\s,]* (?:[-*•]\ +|\d{{1,2}}[.)]\ +)?
+    (?P<key> (?:{QUOTE})? (?:[A-Za-z_.@-]{{2,60}}\d?|[A-Z][A-Z\d_]{{2,60}}|[a-z][a-z\d_.-]{{2,60}}) (?:{QUOTE})?
+        \ * (?:=>|=(?![=\s]*$)|:(?=[ {QUOTES}\\]|$)) \ * )?"""
+)
+_ENDS_A_LINE = re.compile(rf"(?:{QUOTE})?[,;]?\s*(?:(?:#|//).*|[\x02\"\])]+)?$")
 _ODD_WORD = re.compile(
     rf"(?<![^\s{QUOTES},|<>{UNSPACED}])(?=[^\s{QUOTES},|<>{UNSPACED}]{{6}})[^\s{QUOTES},|<>{UNSPACED}]++"
 )
 _HAS_A_TRAIT = re.compile(r"[\d!@#$%^&]|[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]").search
 _LEAD = re.compile(
-    r"[(\[{*]+|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+|[a-z_]+[/%](?![0-9A-F]{2})"
+    r"[(\[{*]+|/[A-Za-z]:|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+|[a-z_]+[/%](?![0-9A-F]{2})"
 )
 _HOST = re.compile(r"@(?:tcp\(|unix\(|//|(?![0-9a-f]{7}|v\d)[a-z][a-z\d.-]*(?:[:/]|$)|\d+\.\d+\.)")
 _URL_PART = re.compile(r"[\w+%-]{16,}=*")
@@ -111,6 +117,23 @@ def rest_of_line(line: str, start: int) -> Value:
     value = value_at(line, start)
     rest = _REST.match(line, start)
     return value if value.is_quoted or not rest else Value(start, rest[0].rstrip(" ,;\\"))
+
+
+def whole_value(line: Line) -> tuple[Value, bool]:
+    """The value that a line consists of after any bullet or key, or an empty one; and whether it has a key."""
+    gap = _BEFORE_A_MEMBER.match(line.text)
+    assert gap  # all of it is optional
+    value = rest_of_line(line.text, gap.end())
+    return value if _ENDS_A_LINE.match(line.text, value.end) else Value(0, ""), bool(gap["key"])
+
+
+def members_from(line: str, start: int) -> Iterator[Value]:
+    """Those of a list or a mapping, from just after its bracket."""
+    while (gap := _BEFORE_A_MEMBER.match(line, start)) and (value := value_at(line, gap.end())).text:
+        yield value
+        start = value.end + value.is_quoted + line.startswith("\\", value.end)
+        if not line.startswith(",", start):
+            return
 
 
 def answer_in(line: str, whole: Value) -> Value:

@@ -1,7 +1,9 @@
 """How much a value looks like a secret by itself."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 from .cues import TOKEN, cues_in
 from .words import LISTS, UNSPACED, listed, pieces_of, vocabulary, words_of
@@ -44,12 +46,12 @@ _OTHER_THING = re.compile(
     | \#[0-9a-fA-F]{6} | --?[a-z][a-z-]* | \^.*\$ | .*(?:\[\^?(?:a-z|A-Z|0-9)|\(\?[=:!]|\\[dws][+*{]).*
     | (?:pk|pub)[_.](?:live_|test_|eyJ).* | (?:sha\d+|SHA\d+|h1|md5)[:-].{20,} | age1\w{58} | AAAA[BCE][23].{30,}
     | 0x[0-9a-fA-F]{40} | (?:[0-9A-Fa-f]{2}:){5,}[0-9A-Fa-f]{2}
-    | \+?0x[0-9a-f]{1,5} | HEAD[~^].* | \d+\*[\w.]+ | .*\w\]\(\w+[/.:].* | ENC[\[(].*"""
+    | \+?0x[0-9a-f]{1,5} | HEAD[~^].* | \d+\*[\w.]+ | .*\w\]\(\w+[/.:].* | \^\[\[.* | ENC[\[(].*"""
 )
 # Hashes, UUIDs and the ids of requests, customers and pods. Some keys look the same.
 _ID = re.compile(
-    r"""(?x) (?:(?:[A-Za-z][a-z]*\d{0,2}|[\d.]+)[_@/:.+-]+)*
-        (?i:[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) (?:-[a-z0-9]{5}|\.\.+\w+)?
+    r"""(?x) (?:(?:[A-Za-z][a-z]*+\d{0,4}|\d++)[_@/:.+-]++)*
+        (?i:[0-9a-f]{7,12}|(?<=/)[0-9a-f]{16}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) (?:-[a-z0-9]{5}|\.\.+\w+)?
     | (?!sk_|key_|tok_|api_|pat_)[a-z]{2,8}_[A-Za-z0-9]{14,} | 0[0-9A-Z]{25} | 0x[0-9a-f]{1,16} | \d{4}-\d\d-\d\dT.*"""
 )
 # Paths, links, versions and expressions: plain parts, held together by these.
@@ -61,7 +63,7 @@ _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _SAYABLE = re.compile(r"(?i)(?=.{3,12}$)(?:[^aeiouy\d]{0,3}[aeiouy]{1,2})+[^aeiouy\d]{0,3}")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{20,}=*")
 _MAY_BE_SCRAMBLED = re.compile(
-    r"(?=.*[a-z])(?=.*[A-Z].*[A-Z])(?=.*[!@#$%^&*?~|<>;(){}\[\]])(?!.*(?:%[0-9A-F]{2}|%[a-zA-Z].?%|\\|[aA]-[zZ]))"
+    r"(?=.*[a-z])(?=.*[A-Z].*[A-Z])(?=.*[!@#$%^&*?~|<>;(){}\[\]])(?!.*(?:\^\[|%[0-9A-F]{2}|%[a-zA-Z].?%|\\|[aA]-[zZ]))"
 )
 _SYMBOL = re.compile(r"[!@#$%^&*?+~§£€]")
 _DIGIT_INSIDE = re.compile(r"[^\W\d_]\d+[a-z]|\d[!@#$%^&*]*[^\W\d_]+[!@#$%^&*]*\d")
@@ -101,12 +103,18 @@ def shape_of(value: str) -> int:
     traits = (
         plain not in (plain.lower(), plain.upper()),
         has_symbol and has_digit and not is_base64,
-        is_random or _DIGIT_INSIDE.search(plain) is not None,
+        is_random or _DIGIT_INSIDE.search(plain) is not None or _is_homemade(plain),
         is_random and sum(map(len, _RUN.findall(plain))) >= 20,
     )
     if len(words) >= 3 and not is_random and not has_symbol and _is_mostly_words(plain, 0.7):
         return ODD  # a name in code
     return min(ODD + sum(traits), MIXED if is_id(value) else UNMISTAKABLE)
+
+
+def _is_homemade(value: str) -> bool:
+    """As `walrus1987` is, and `server01` is not."""
+    match = re.fullmatch(r"([^\W\d_]{5,})(\d{2,})", value)
+    return match is not None and match[1].islower() and match[1] not in vocabulary()
 
 
 def _is_structured(value: str) -> bool:
@@ -135,7 +143,7 @@ def _shape_of_phrase(value: str) -> int:
     parts = value.split()
     words = [part.lower().strip(".,:;!?()") for part in parts]
     best, glue = max(map(shape_of, parts)), sum(word in GRAMMAR for word in words)
-    if len(parts) >= 12 and glue <= 3 and re.fullmatch(r"(?:[a-z]{3,8} ?)+", value):
+    if len(parts) >= 12 and glue <= 3 and re.fullmatch(r"(?:[a-z]{3,8} )+", value + " "):
         return MIXED  # a wallet's seed
     if is_stand_in(parts[0]) or any(_OTHER_THING.fullmatch(part) for part in parts if len(part) > 4):
         return LABEL
@@ -148,6 +156,28 @@ def _shape_of_phrase(value: str) -> int:
     if not value.islower() and not ((len(parts) >= 3 and value.istitle()) or (len(parts) >= 4 and not glue)):
         return LABEL
     return ODD if len(parts) >= 3 and not glue and not names_one else WORD
+
+
+# Letters and a password's symbols are `a`, digits are `9`.
+_KINDS = bytes(
+    ord("9" if byte in b"0123456789" else "a" if bytes([byte]).isalpha() or byte in b"!@#$%^&*?+" else " ")
+    for byte in range(256)
+)
+_LETTER_BY_DIGIT = re.compile(rb"9(?:a|(?<=a9))[a9]*")
+_MANY_LETTERS = re.compile(b"a" * 24 + b"a*")
+
+
+def places_of_odd_words(text: bytes) -> Iterator[int]:
+    """Quickly, where a word may be a secret with no cue beside it."""
+    kinds = text.translate(_KINDS)
+    for match in chain(_LETTER_BY_DIGIT.finditer(kinds), _MANY_LETTERS.finditer(kinds)):
+        start = kinds.rfind(b" ", max(match.start() - 200, 0), match.start()) + 1 or max(
+            match.start() - 200, 0
+        )
+        word = text[start : match.end()]
+        is_a_hash = len(word) != 32 and not word.strip(b"0123456789abcdef")
+        if len(word) >= 4 and not is_a_hash and shape_of(word.decode()) >= MIXED:
+            yield start
 
 
 def is_stand_in(value: str) -> bool:
