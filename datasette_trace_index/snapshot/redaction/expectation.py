@@ -34,7 +34,8 @@ _FILES = {
     rf"|(?:^|/)(?:strings\.xml|messages\w*\.properties|(?:{_LANGUAGES})(?:[_-][a-z]{{2,4}})?\.(?:json|ya?ml))$",
     File.CODE: r"\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|cs|fs|php|swift|dart|exs?|erl|hs|lua|pl|r|jl|c|cc|cpp|h|m"
     r"|vue|svelte|html|css|md|rst|lock|sum|pub|prisma|graphql|proto)$",
-    File.ENVIRONMENT: r"(?:^|[/.])(?:env|envrc|npmrc|pypirc|s3cfg|tfvars|dev\.vars)(?:$|[._-](?!example|sample|template|dist))",
+    File.ENVIRONMENT: r"(?:^|[/.])(?:env|envrc|npmrc|pypirc|s3cfg|tfvars|dev\.vars)"
+    r"(?:$|[._-](?!example|sample|template|dist))",
     File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key)(?:$|[._-])|secret|credential|passw(?!d$)|token",
     File.SETTINGS: r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|config|properties|toml|service|nmconnection)|rc)$",
 }

@@ -160,7 +160,9 @@ def odd_values(line: str) -> Iterator[Value]:
             and (lead := _LEAD.match(line, start, match.end()))
             and lead.end() < match.end()
         ):
-            if shape_of(lead[0][:-1]) > MIXED or shape_of(line[start : match.end()]) == NEVER:
+            if shape_of(lead[0][:-1]) > MIXED or (
+                lead[0][0] != "/" and shape_of(line[start : match.end()]) == NEVER
+            ):
                 break
             start = lead.end()
         value = Value(start, _without_punctuation(line[start : match.end()]))

@@ -46,7 +46,8 @@ _OTHER_THING = re.compile(
     | \#[0-9a-fA-F]{6} | --?[a-z][a-z-]* | \^.*\$ | .*(?:\[\^?(?:a-z|A-Z|0-9)|\(\?[=:!]|\\[dws][+*{]).*
     | (?:pk|pub)[_.](?:live_|test_|eyJ).* | (?:sha\d+|SHA\d+|h1|md5)[:-].{20,} | age1\w{58} | AAAA[BCE][23].{30,}
     | 0x[0-9a-fA-F]{40} | (?:[0-9A-Fa-f]{2}:){5,}[0-9A-Fa-f]{2}
-    | \+?0x[0-9a-f]{1,5} | HEAD[~^].* | \d+\*[\w.]+ | .*\w\]\(\w+[/.:].* | \^\[\[.* | ENC[\[(].*"""
+    | \+?0x[0-9a-f]{1,5} | HEAD[~^].* | \d+\*[\w.]+ | .*\w\]\(\w+[/.:].*
+    | \^\[\[.* | ENC[\[(].*"""
 )
 # Hashes, UUIDs and the ids of requests, customers and pods. Some keys look the same.
 _ID = re.compile(
