@@ -5,7 +5,6 @@ from itertools import permutations
 import pytest
 
 from datasette_trace_index.index.settle.sessions import name_from
-from tests.support import cold_facts
 from tests.traces import Trace
 
 
@@ -65,13 +64,12 @@ def test_equal_words_are_not_one_event(index, folder):
     assert (index.search("yes"), output_by_session(index)) == (["yes"] * 4, {"a": 10, "b": 10})
 
 
-def test_a_rewrite_that_ends_the_kinship_gives_the_history_back(index, folder, tmp_path):
+def test_a_parent_whose_file_starts_afresh_still_owns_its_history(index, folder):
     parent, fork, _ = family()
     index.build(parent.write(folder), fork.write(folder))
     parent.lines = parent.lines[:0]
     parent.ask("unrelated").lines[0]["uuid"] = "another"
-    assert index.build(parent.write(folder)).facts() == cold_facts(tmp_path, folder)
-    assert output_by_session(index) == {"b-fork": 150}
+    assert output_by_session(index.build(parent.write(folder))) == {"c-parent": 100, "b-fork": 50}
 
 
 @pytest.mark.parametrize("child_first", [True, False])
