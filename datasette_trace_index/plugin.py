@@ -148,10 +148,18 @@ def top_homepage(datasette: Any, request: Any) -> Any:
 
 
 @hookimpl
-def extra_template_vars(datasette: Any, view_name: str | None, request: Any) -> Any:
+def extra_template_vars(datasette: Any, database: str, view_name: str | None, request: Any) -> Any:
     from .web.descriptions import home_variables, warning_variables
 
-    return home_variables(datasette, request.actor) if view_name == "index" else warning_variables(datasette)
+    if view_name == "index":
+        return home_variables(datasette, request.actor)
+    # For the search box. 1.0 would not pass it on from `filters_from_request`.
+    box = (
+        {"search": request.args.get("_search", "")}
+        if view_name == "table" and _is_index(datasette, database)
+        else {}
+    )
+    return warning_variables(datasette) | box
 
 
 def _static_urls(datasette: Any, database: str | None, *names: str) -> list[str]:

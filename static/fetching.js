@@ -106,7 +106,7 @@ function place() {
 async function fetchPlace({ query, folds, whole }) {
   const url = new URL(location.href);
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
-  const page = await getPage(url);
+  const page = await getPage(url, { mayBeGone: true });
   const fetched = new Set();
   for (;;) {
     for (const fold of all(page, FOLDS)) fold.open = folds[fold.closest("[id]").id] ?? fold.open;
@@ -130,7 +130,7 @@ function showPlace(page, { anchor, target }) {
 
 refreshWith(() => inTurn(async () => {
   // The scripts hold on to parts of a transcript, so one that has returned starts afresh.
-  if (!transcript.isConnected) return (await getPage(location.href)).isGone || location.reload();
+  if (!transcript.isConnected) return (await getPage(location.href, { mayBeGone: true })).isGone || location.reload();
   const page = await fetchPlace(place());
   const wasAtEnd = scrollY > 0 && innerHeight + scrollY > document.documentElement.scrollHeight - 120;
   const follows = wasAtEnd && !document.querySelector("#later [rel]");
@@ -155,7 +155,8 @@ for (const event of ["scroll", "toggle"]) {
 }
 addEventListener("beforeunload", notePlace);
 
-const loadUnfolded = () => all(transcript, PARTS).forEach((link) => follow(link, loadPart));
+// By its turn, a refresh may have brought the part in.
+const loadUnfolded = () => all(transcript, PARTS).forEach((link) => follow(link, () => link.matches(PARTS) && loadPart(link)));
 transcript.addEventListener("toggle", loadUnfolded, true);
 
 const IN_PLACE = {

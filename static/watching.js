@@ -1,16 +1,16 @@
 // Keeps a served page equal to a fresh one. Whenever the index changes, the page is fetched again and the
 // document is made to match it, so no kind of change needs handling of its own.
 const notices = document.getElementById("notices");
-const [QUICK, SLOW] = [700, 5000];
+const [QUICK, SLOW] = [700, 2000];
 // A refresh is followed by a rest this many times as long, so that a busy index cannot keep the server busy.
 const REST = 4;
 
-// A page that says "not found" is a page too. Any other failure is thrown, with its status.
-export async function getPage(url) {
+// A failure is thrown with its status. A page that `mayBeGone` is given even if it says "not found".
+export async function getPage(url, { mayBeGone } = {}) {
   const response = await fetch(url, { redirect: "manual" });
-  if (!response.ok && response.status !== 404) throw Object.assign(new Error(url), { status: response.status });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  return Object.assign(page, { isGone: !response.ok });
+  const isGone = mayBeGone && response.status === 404;
+  if (!response.ok && !isGone) throw Object.assign(new Error(url), { status: response.status });
+  return Object.assign(new DOMParser().parseFromString(await response.text(), "text/html"), { isGone });
 }
 
 // Makes `old` equal to `fresh`, keeping the nodes that stay, and with them focus, selection and folds.
@@ -41,9 +41,9 @@ export function show(page) {
   morph(document.getElementById("content"), page.getElementById("content"));
 }
 
-// A list or a report holds still under its reader, unless it was drawn from an unfinished or empty index.
+// A report holds still under its reader, unless it was drawn from an unfinished index.
 let refresh = async () => {
-  if (document.querySelector("#content[data-incomplete], #content [data-awaits-sessions]")) show(await getPage(location.href));
+  if (document.querySelector("[data-incomplete], [data-follows]")) show(await getPage(location.href, { mayBeGone: true }));
 };
 export const refreshWith = (own) => (refresh = own);
 
@@ -71,7 +71,6 @@ async function pulse() {
   try {
     if (!document.hidden) {
       const fresh = (await getPage(notices.dataset.pulse)).getElementById("notices");
-      if (!fresh) throw Object.assign(new Error("No such index"), { status: 404 });
       const { edition } = fresh.dataset;
       wait = fresh.querySelector("progress") ? QUICK : Math.min(wait * 1.1, SLOW);
       if (edition !== shown) {

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..api import TraceIndex
 from ..errors import TraceIndexError
+from ..index.build_log import read_log
 from ..index.proof.evidence import Evidence
 from ..index.proof.shipped import ShippedEvidence
 from ..index.storage.database import is_snapshot
@@ -64,6 +65,16 @@ class Context:
     def evidence(self) -> Evidence | ShippedEvidence:
         """One for the whole request, so that the archive is opened once."""
         return self.resources.enter_context(self.traces.evidence())
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Of builds that failed or are overdue, for the index's owner."""
+        if self.index.path is None or self.index.is_demo or not self.traces.opens_traces:
+            return []
+        try:
+            return read_log(self.index.path).warnings(self.db)
+        except TraceIndexError as error:
+            return [str(error)]
 
     def integer(self, name: str, low: int = 0, high: int = _LARGEST_ID) -> int | None:
         """An argument that must be a whole number, or None if it was not given."""

@@ -22,7 +22,7 @@ async def search_filter(datasette: Any, request: Any, database: str, table: str)
     if table not in _CONDITIONS:
         return None
     typed = request.args.get("_search", "")
-    box = {"supports_search": True, "search": typed}
+    box = {"supports_search": True}
     if not typed.strip():
         return FilterArguments([], {}, [], box)
     # What matches tells of the text.

@@ -15,6 +15,7 @@ from ..storage.sql import IDS, column, id_list, scalar
 from .edits import edits_by_item
 from .items import get_item, items_by_id
 from .published import visibly_redacted
+from .relatives import subagent_at_work
 from .sessions import SessionSummary, sessions_by_id
 
 # A call that is polled can have any number of outputs; the later ones stand where they came.
@@ -124,7 +125,7 @@ def _entries(db: sqlite3.Connection, rows: list[tuple[int, int, int]]) -> list[E
         record_bytes[call_id] += length or 0
     items = items_by_id(db, own_ids + [item_id for ids in output_ids.values() for item_id in ids])
     edits = edits_by_item(db, own_ids)
-    peer_ids = {item_id: peer_id for item_id in own_ids if (peer_id := _peer_id(items[item_id]))}
+    peer_ids = {item_id: peer_id for item_id in own_ids if (peer_id := _peer_id(db, items[item_id]))}
     peers = sessions_by_id(db, peer_ids.values()) if peer_ids else {}
     benign = set(column(db, f"SELECT item_id FROM _items WHERE item_id IN {IDS} AND benign", id_list(items)))
     redacted = visibly_redacted(db, items)
@@ -144,7 +145,9 @@ def _entries(db: sqlite3.Connection, rows: list[tuple[int, int, int]]) -> list[E
     ]
 
 
-def _peer_id(item: Item) -> int | None:
+def _peer_id(db: sqlite3.Connection, item: Item) -> int | None:
     member = SESSION_MEMBER.get(item.semantic.role)
     peer_id = getattr(item.semantic.value, member) if member else None
+    if peer_id is None and item.semantic.role == "agent.delegation":
+        return subagent_at_work(db, item.item_id)
     return None if peer_id == item.session_id else peer_id

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from bs4 import BeautifulSoup
 
+from datasette_trace_index.index.build_log import changing_log
 from datasette_trace_index.index.reading.sessions import find_session, sessions_by_id
 from datasette_trace_index.index.reading.transcript import OUTPUTS_UNDER_A_CALL
 from datasette_trace_index.render.page import Frame
@@ -278,3 +279,20 @@ def test_a_subagent_leads_to_its_delegation(demo_index):
 def test_a_subagent_names_a_parent_that_is_not_indexed(read):
     page = read(Trace("absent").subagent("a1").ask("look").answer("seen")).open("/session/claude/a1")
     assert texts(page, ".back") == ["Subagent of absent , which is not in this index"]
+
+
+def test_a_delegation_with_no_result_yet_and_its_subagent_lead_to_each_other(read):
+    parent = Trace().ask("go").tool("Task", {"prompt": "find the bug", "description": "Find"})
+    parent.lines.pop()
+    reader = read(parent, parent.subagent("a1").ask("find the bug").say("looking"))
+    page = reader.open(S1)
+    assert texts(page, ".entry.request .body") == ["go"]
+    child = reader.follow(page.select_one(".subagent .peer a"))
+    assert reader.follow(child.select_one(".back a")).select_one(".target.subagent")
+
+
+def test_a_failed_build_shows_on_the_pages(index, folder):
+    assert index.run("build", worked().write(folder)).exit_code == 0
+    with changing_log(index.path) as log:
+        log.error = "the disk is full"
+    assert texts(Reader(index.path).open(S1), "#notices") == ["The last build failed: the disk is full"]
