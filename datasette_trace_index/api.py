@@ -8,8 +8,9 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack, overload
 
+from .errors import TraceIndexError
 from .index.opening import open_index
 from .index.reading.filters import Filters
 from .index.reading.items import get_item, session_items
@@ -21,6 +22,9 @@ from .model.objects import Item
 from .model.semantic import MAX_INTEGER
 
 if TYPE_CHECKING:
+    from .blame.answers import BlamedCommits, BlamedLine
+    from .blame.commits import CommitBlame
+    from .blame.files import FileBlame
     from .index.building.report import BuildReport
     from .index.proof.audit import Audit
     from .index.proof.checked import CheckedRecord
@@ -337,6 +341,64 @@ class TraceIndex:
 
         with self.reading() as db, Evidence(db, self.path) as evidence:
             yield evidence if is_own_index(db, self.path) else None
+
+    # Blame
+
+    @overload
+    def blame(self, file: StrPath, *, repo: StrPath = ".") -> "list[BlamedLine]": ...
+
+    @overload
+    def blame(self, *, commit: str, repo: StrPath = ".") -> "BlamedCommits": ...
+
+    def blame(
+        self, file: StrPath | None = None, *, commit: str | None = None, repo: StrPath = "."
+    ) -> "list[BlamedLine] | BlamedCommits":
+        """The edit behind each line of `FILE[:LINE[-LINE]]`, or the Sessions behind a commit or a range.
+
+        A relative file is looked for in `repo`.
+        """
+        from .blame.answers import blamed_commits, blamed_lines
+        from .blame.files import split_lines_off
+
+        if commit is not None and file is None:
+            return blamed_commits(self.blame_commits(commit, repo))
+        if commit is not None or file is None:
+            raise TraceIndexError("Give either a file or a commit to blame.")
+        path, first, last = split_lines_off(os.fspath(file), Path(repo))
+        return blamed_lines(self.blame_file(path), first, last)
+
+    def blame_file(self, path: StrPath) -> "FileBlame":
+        """As `blame`, with the file's lines, and all that is known of each edit."""
+        from .blame.access import allowed_file
+        from .blame.files import blame_file
+
+        with self.reading() as db:
+            return blame_file(
+                db, allowed_file(db, self.path, os.fspath(path)) if self._for_visitor else Path(path)
+            )
+
+    def blame_commits(self, commit: str, repo: StrPath = ".") -> "CommitBlame":
+        """As `blame`, with the commits, their files and each Session's requests."""
+        from .blame.access import allowed_repository
+        from .blame.commits import blame_commits
+
+        with self.reading() as db:
+            return blame_commits(
+                db,
+                allowed_repository(db, self.path, os.fspath(repo)) if self._for_visitor else Path(repo),
+                commit,
+            )
+
+    def blame_account(self, commit: str, repo: StrPath = ".") -> str:
+        """A short, redacted account of the work behind a commit or a range, in Markdown."""
+        from .blame.account import NO_SESSION, account
+
+        with self.reading() as db:
+            found = self.blame_commits(commit, repo)
+            if not found.shares:
+                return NO_SESSION
+            with self.redacted(share.session for share in found.shares) as copy, copy.reading() as redacted:
+                return account(found, db, redacted)
 
     # Evidence
 

@@ -21,6 +21,7 @@ COMMANDS = (
     "search",
     "sessions",
     "show",
+    "blame",
     "query",
     "schema",
     "record",

@@ -16,17 +16,13 @@ _QUOTED_DELIMITER = re.compile(rb"""\d*<<-?\s*\w*['"\\]""")
 _REST_OF_LINE = re.compile(rb"""(?:[^\n'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")*+\n""", re.S)
 
 
-def heredoc_edits(fragments: Sequence[ShellFragment], scripts: Sequence[str] = ()) -> list[Edit]:
-    """`scripts` give the rest of a fragment that was cut. A path starts from the call's own folder."""
-    edits: list[Edit] = []
-    for fragment in fragments:
-        if "<<" in (text := fragment.text.value):
-            wholes = (script for script in scripts if fragment.text.is_cut and script.startswith(text))
-            edits += _written(fragment, next(wholes, text).encode())
-    return edits
+def heredoc_edits(fragments: Sequence[ShellFragment]) -> list[Edit]:
+    """A path starts from the call's own folder."""
+    return [edit for fragment in fragments if "<<" in fragment.text.value for edit in _written(fragment)]
 
 
-def _written(fragment: ShellFragment, source: bytes) -> Iterator[Edit]:
+def _written(fragment: ShellFragment) -> Iterator[Edit]:
+    source = fragment.text.value.encode()
     # By the compound statement whose `cd` led there. None where only running the script would tell.
     folders: dict[int | None, str | None] = {None: ""}
     for position, statement in enumerate(fragment.statements):

@@ -21,7 +21,6 @@ from ...adapters.facts import (
     Spawn,
 )
 from ...adapters.reader import RecordFact
-from ...model.edits import Edit
 from ...model.semantic import ShellCall, ToolCall, ToolOutput
 from ...shell.heredocs import heredoc_edits
 from ...shell.parsing import parse_fragments
@@ -158,7 +157,8 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> Items:
             tool_name = value.tool_name
             call = bound_call(value, item.scripts, max_text_bytes)
             encoded = content = _encode(call)
-            edits = pack_edits(_all_edits(item, call), encoded, max_text_bytes)
+            fragments = call.shell_fragments if isinstance(call, ShellCall) else ()
+            edits = pack_edits(item.edits or heredoc_edits(fragments), encoded, max_text_bytes)
         else:
             encoded = _encode(value)
             if type(value) is ToolOutput:
@@ -195,13 +195,6 @@ def encode_items(items: Iterable[ItemFact], max_text_bytes: int) -> Items:
             edits,
         )
     return Items(rows, blobs, size)
-
-
-def _all_edits(item: ItemFact, call: ToolCall) -> list[Edit]:
-    """Those that its adapter gave, or else what its scripts write."""
-    if item.edits or not isinstance(call, ShellCall):
-        return item.edits or []
-    return heredoc_edits(call.shell_fragments, [script for _, script in item.scripts or ()])
 
 
 def bound_call(call: ToolCall, scripts: list[tuple[str, str]] | None, max_text_bytes: int) -> ToolCall:

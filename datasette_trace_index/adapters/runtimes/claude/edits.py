@@ -39,8 +39,13 @@ def asked_edits(name: str | None, arguments: object) -> list[Edit]:
 
 
 def applied_edits(details: Json) -> list[Edit]:
-    """From a result, which knows what was overwritten, every occurrence, and the whole of each line.
-    It has no hunk for a new file."""
+    """From a result, which knows what was overwritten, every occurrence, and the whole of each line."""
+    if details.get("type") == "create":
+        return [
+            numbered
+            for new in whole_file(details.get("filePath"), details.get("content"))
+            for numbered in unified_diff(new.path, f"@@ -0,0 +1,{new.added} @@\n{new.hunks}", "write")
+        ]
     lines = []
     for hunk in mappings(details.get("structuredPatch")):
         lines.append("@@ -{oldStart},{oldLines} +{newStart},{newLines} @@".format_map(_NO_PLACE | hunk))

@@ -1,0 +1,1 @@
+"""From lines of code to the edits that wrote them, by content. docs/blame.md gives the method."""

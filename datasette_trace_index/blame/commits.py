@@ -1,0 +1,145 @@
+"""The Sessions behind a commit, or a range of commits."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from ..errors import TraceIndexError
+from ..index.reading.edits import MadeEdit, edits_of_files_named
+from ..index.reading.reasons import Reasons
+from ..index.reading.sessions import SessionSummary
+from .difference import Difference
+from .git import Changed, Commit, Repository
+from .makers import SLACK_MS, calls_that_made, calls_that_name
+from .places import Nearness, Places
+
+_FILES_AT_ONCE = 200
+
+
+class Share(Struct):
+    """What one Session, with its subagents, did for the commits."""
+
+    session: SessionSummary
+    lines: Counter[int] = field(default_factory=Counter)  # added, by the Item that wrote them
+    removed: Counter[int] = field(default_factory=Counter)
+    commit_item_ids: list[int] = []
+    # Scripts, and reports of subagents with no trace, that name what the commits bring in.
+    naming_item_ids: list[int] = []
+    requests: list[int] = []  # the Items in which the person asked for this work
+
+    @property
+    def summary(self) -> str:
+        said = {
+            f"lines written: {self.lines.total():,}": self.lines,
+            f"lines removed: {self.removed.total():,}": self.removed,
+            "ran the commit": self.commit_item_ids,
+            "a script or a subagent's report names what the commit brings in": self.naming_item_ids,
+        }
+        return "; ".join(words for words, evidence in said.items() if evidence).capitalize()
+
+    @property
+    def item_ids(self) -> list[int]:
+        return sorted({*self.lines, *self.removed, *self.commit_item_ids, *self.naming_item_ids})
+
+
+class FileShare(Struct):
+    path: str
+    lines: int
+    attributed: int
+
+
+class CommitBlame(Struct):
+    repository: Path
+    commits: list[Commit]
+    files: list[FileShare]
+    shares: list[Share]  # best first
+
+    @property
+    def lines(self) -> int:
+        return sum(file.lines for file in self.files)
+
+    @property
+    def unattributed(self) -> int:
+        return self.lines - sum(file.attributed for file in self.files)
+
+
+def blame_commits(db: sqlite3.Connection, folder: Path, revisions: str) -> CommitBlame:
+    """A range is judged by its net change, as a pull request shows it."""
+    repository = Repository.holding(folder)
+    commits, base = repository.commits(revisions)
+    changed = repository.changed(base and base.hash, commits[0].hash) if commits else []
+    until = max((commit.committed_at for commit in commits), default=0) + SLACK_MS
+    named = edits_of_files_named(db, {_name(path) for file in changed for path in (file.path, file.old_path)})
+    edits = [made for made in named if (made.occurred_at or 0) <= until]
+    sessions = {made.item_id: made.session_id for made in edits}
+    reasons, shares, files = Reasons(db), dict[int, Share](), []
+
+    def share_of(session_id: int) -> Share:
+        top = reasons.top_session(session_id)
+        return shares.setdefault(top.session_id, Share(top))
+
+    places, since, new_words = (
+        Places(db, repository.folder, repository),
+        base.authored_at if base else 0,
+        set[str](),
+    )
+    for file, difference, its_edits in _differences(repository, places, changed, edits):
+        authors, removers = difference.attribute(its_edits, since)
+        for item_id in authors:
+            share_of(sessions[item_id]).lines[item_id] += 1
+        for item_id in removers:
+            share_of(sessions[item_id]).removed[item_id] += 1
+        files.append(FileShare(file.path, len(difference.added), len(authors)))
+        if not shares:
+            new_words |= difference.new_words()
+    for item_id, session_id in calls_that_made(db, commits):
+        share_of(session_id).commit_item_ids.append(item_id)
+    for item_id, session_id in (
+        calls_that_name(db, new_words, commits, since, places) if commits and not shares else ()
+    ):
+        share_of(session_id).naming_item_ids.append(item_id)
+    for share in shares.values():
+        # A request to commit says least, so it stands only for want of another.
+        calls = [*share.lines, *share.removed, *share.naming_item_ids] or share.commit_item_ids
+        share.requests = sorted(set(filter(None, map(reasons.request, calls))))
+    blame = CommitBlame(repository.folder, commits, files, list(shares.values()))
+    blame.shares.sort(key=partial(_standing, blame.unattributed), reverse=True)
+    return blame
+
+
+def _differences(
+    repository: Repository, places: Places, changed: list[Changed], edits: list[MadeEdit]
+) -> Iterator[tuple[Changed, Difference, list[tuple[MadeEdit, Nearness]]]]:
+    """Each file, with the edits that may have been made to it, oldest first."""
+    by_name = defaultdict(list)
+    for made in edits:
+        by_name[_name(made.edit.path)].append(made)
+    for start in range(0, len(changed), _FILES_AT_ONCE):
+        files = changed[start : start + _FILES_AT_ONCE]
+        blobs = repository.blobs(blob for file in files for blob in (file.old_blob, file.new_blob))
+        for file in files:
+            if any(blob.strip("0") and blob not in blobs for blob in (file.old_blob, file.new_blob)):
+                raise TraceIndexError(
+                    f"This clone lacks a version of {file.path}, and blame fetches nothing."
+                )
+            paths = {file.path, file.old_path}
+            named = [made for name in set(map(_name, paths)) for made in by_name[name]]
+            named.sort(key=lambda made: made.occurred_at or 0)
+            near = [
+                (made, nearness) for made in named if (nearness := places.nearness(made, paths)) is not None
+            ]
+            yield file, Difference(blobs.get(file.old_blob, b""), blobs.get(file.new_blob, b"")), near
+
+
+def _standing(unattributed: int, share: Share) -> tuple[float, ...]:
+    """The Session that made a commit is as likely as not to be behind the lines that no edit explains."""
+    lines = share.lines.total() + share.removed.total() + (unattributed / 2 if share.commit_item_ids else 0)
+    return lines, len(share.commit_item_ids), len(share.naming_item_ids), share.session.last_active_at or 0
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2].lower()

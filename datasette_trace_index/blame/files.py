@@ -1,0 +1,126 @@
+"""The edit behind each line of a file in the working tree."""
+
+import os
+import re
+import sqlite3
+from functools import cache, partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..errors import NotFound, TraceIndexError
+from ..index.reading.edits import MadeEdit, edits_of_files_named, edits_that_say
+from ..index.reading.reasons import Reasons
+from ..index.reading.sessions import SessionSummary
+from .git import Repository, Version, top_of
+from .lines import MAX_FILE_BYTES, Change, is_binary, keys_of, lines_of
+from .matching import Candidate, Matcher
+from .places import Nearness, Places
+
+_LINES = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", re.S)
+# A file that git does not know to be renamed is looked for by this many of its lines.
+_PROBES = 6
+_PROBE_WORDS = range(4, 16)
+
+
+class Author(Struct):
+    """An edit, and why it was made."""
+
+    item_id: int
+    occurred_at: int | None
+    session: SessionSummary
+    top_session: SessionSummary  # the same, unless that is a subagent
+    request_item_id: int | None
+    request: str | None
+    remark: str | None  # what the agent had just said or thought
+
+
+class FileBlame(Struct):
+    path: Path
+    lines: list[str]
+    authors: list[Author | None]  # for each line
+
+
+def split_lines_off(typed: str, folder: Path) -> tuple[Path, int, int | None]:
+    """`FILE`, `FILE:LINE` or `FILE:LINE-LINE`, as a path and its first and last line."""
+    found = _LINES.fullmatch(typed)
+    if found is None or os.path.isfile(folder / typed):
+        return folder.expanduser() / os.path.expanduser(typed), 1, None
+    first, last = int(found[2]), int(found[3] or found[2])
+    if not 1 <= first <= last:
+        raise TraceIndexError(f"{first}-{last} is no range of lines. They count from 1, the lower first.")
+    return folder.expanduser() / os.path.expanduser(found[1]), first, last
+
+
+def blame_file(db: sqlite3.Connection, path: Path) -> FileBlame:
+    lines = _read(path)
+    path, keys = path.resolve(), keys_of(lines)
+    top = top_of(path.parent)
+    history = _History(Repository(top) if top else None, path.relative_to(top or path.parent).as_posix())
+    places = Places(db, top or path.parent, history.repository)
+    named = edits_of_files_named(db, {each.rpartition("/")[2] for each in history.paths})
+    authors: dict[int, MadeEdit] = {}
+
+    def match(edits: list[MadeEdit], *levels: Nearness) -> None:
+        matcher = Matcher(keys)
+        for made in edits:
+            if (nearness := places.nearness(made, history.paths)) is not None and nearness in levels:
+                before = partial(history.keys_before, made.occurred_at)
+                matcher.add(Candidate(made.item_id, Change(made.edit), nearness, before))
+        by_item = {made.item_id: made for made in edits}
+        for at, item_id in matcher.authors(set(range(len(keys))) - authors.keys()).items():
+            authors[at] = by_item[item_id]
+
+    match(named, Nearness.SAME_FILE, Nearness.SAME_PATH)
+    if probes := _probes([line for at, line in enumerate(lines) if at not in authors]):
+        names = {made.edit.path.rpartition("/")[2] for made in edits_that_say(db, probes)}
+        match(edits_of_files_named(db, names), Nearness.OTHER_FILE)
+    reasons = Reasons(db)
+    explained = {made.item_id: made for made in authors.values()}
+    by_item = {item_id: _author(made, reasons) for item_id, made in explained.items()}
+    return FileBlame(
+        path, lines, [by_item[authors[at].item_id] if at in authors else None for at in range(len(lines))]
+    )
+
+
+def _author(made: MadeEdit, reasons: Reasons) -> Author:
+    request = reasons.request(made.item_id)
+    sessions = reasons.session(made.session_id), reasons.top_session(made.session_id)
+    texts = reasons.text(request), reasons.text(reasons.remark(made.item_id))
+    return Author(made.item_id, made.occurred_at, *sessions, request, *texts)
+
+
+def _read(path: Path) -> list[str]:
+    if not os.path.isfile(path):
+        raise NotFound(f"{path} is not a file.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise TraceIndexError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB, which is more than blame reads.")
+    if is_binary(lines := lines_of(path.read_bytes())):
+        raise TraceIndexError(f"{path} is not text.")
+    return lines
+
+
+def _probes(lines: list[str]) -> list[str]:
+    """The longest line of each part, among those of a handy number of words."""
+    telling = [line for line in lines if len(re.findall(r"[^\W_]+", line)) in _PROBE_WORDS]
+    size = len(telling) // _PROBES + 1
+    return [max(telling[start : start + size], key=len) for start in range(0, len(telling), size)]
+
+
+class _History:
+    """What git has of one file."""
+
+    def __init__(self, repository: Repository | None, path: str) -> None:
+        self.repository = repository
+        self._versions: list[Version] = repository.versions(path) if repository else []
+        self.paths = {path, *(version.file.old_path for version in self._versions)}
+        self._keys = cache(self._read_keys)
+
+    def keys_before(self, moment: int | None) -> frozenset[str]:
+        """Its lines as last committed before then. A commit's time is in whole seconds."""
+        earlier = (each for each in self._versions if each.committed_at + 1000 <= (moment or 0))
+        return self._keys(next((version.file.new_blob for version in earlier), ""))
+
+    def _read_keys(self, blob: str) -> frozenset[str]:
+        content = self.repository.blobs([blob]).get(blob, b"") if self.repository else b""
+        return frozenset(keys_of(lines_of(content)))

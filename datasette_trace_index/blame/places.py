@@ -1,0 +1,63 @@
+"""How sure it is that an edit was made to a given file of a given repository, in whichever clone or worktree."""
+
+import os
+import sqlite3
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+
+from ..index.reading.edits import MadeEdit
+from ..index.storage.database import is_snapshot
+from ..model.paths import is_windows, path_key
+from .git import Repository, is_local, top_of
+
+
+class Nearness(IntEnum):
+    """The value is the weight of matching lines that such an edit must show."""
+
+    SAME_FILE = 0
+    SAME_PATH = 30  # in a folder that may or may not be a clone
+    OTHER_FILE = 120  # which may since have been renamed or split
+
+
+class Places:
+    def __init__(self, db: sqlite3.Connection, top: Path, repository: Repository | None) -> None:
+        self._may_look = not is_snapshot(db)  # its folders are another machine's
+        self._top, self._repository = top, repository
+        self.is_ours, self._shares_history = cache(self._is_ours_now), cache(self._shares_history_now)
+
+    def nearness(self, made: MadeEdit, paths: set[str]) -> Nearness | None:
+        """`paths` are the names that the file has had, from the top. None for an edit in another repository."""
+        path = path_key(made.edit.path)
+        is_ours = self.is_ours(made.edit.path.rpartition("/")[0], made.repository)
+        if is_ours is False:
+            return None
+        endings = (path_key(each).lower() if is_windows(path) else path_key(each) for each in paths)
+        if not any(f"/{path}".endswith(f"/{ending}") for ending in endings):
+            return Nearness.OTHER_FILE
+        # In this very checkout, docs/README.md is not taken for README.md.
+        is_beside = (
+            path.startswith(top := path_key(str(self._top)) + "/") and path.removeprefix(top) not in paths
+        )
+        return Nearness.SAME_FILE if is_ours and not is_beside else Nearness.SAME_PATH
+
+    def _is_ours_now(self, folder: str, key: str | None) -> bool | None:
+        """Whether a folder is in a clone of this repository; None if there is no telling."""
+        is_here = self._may_look and is_local(folder)
+        if is_here and Path(os.path.realpath(folder)).is_relative_to(self._top):
+            return True
+        if self._repository is None:
+            return None
+        if is_here and (top := top_of(Path(folder))) and self._shares_history(top):
+            return True
+        if key and self._repository.keys:
+            # A fork has another owner, and the same name.
+            return _name(key) in map(_name, self._repository.keys)
+        return False if is_here and top and os.path.isdir(folder) else None
+
+    def _shares_history_now(self, top: Path) -> bool:
+        return self._repository is not None and self._repository.shares_history_with(Repository(top))
+
+
+def _name(key: str) -> str:
+    return key.rpartition("/")[2]

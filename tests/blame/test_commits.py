@@ -1,0 +1,60 @@
+from tests.blame.test_files import BLOCK, OWN
+
+
+def test_an_edit_after_the_commit_is_not_behind_it(shop):
+    shop.write("a.py", BLOCK)
+    commit = shop.commit("By hand")
+    shop.write("a.py", BLOCK, by=shop.session("late", "go"))
+    assert shop.sessions(commit) == []
+
+
+def test_lines_like_those_of_an_older_session_are_not_its(shop):
+    shop.write("a.py", BLOCK, by=shop.session("old", "go"))
+    shop.commit("One")
+    shop.write("a.py", BLOCK + OWN + BLOCK[: len(BLOCK) // 2])
+    assert shop.sessions(shop.commit("Two")) == []
+
+
+def test_one_session_can_be_behind_several_commits(shop):
+    session = shop.session("s", "go")
+    for name in ("a.py", "b.py"):
+        shop.write(name, BLOCK, by=session)
+    shop.git("add", "a.py")
+    shop.git("commit", "-m", "One")
+    assert shop.sessions(shop.commit("Two")) == [("s", 4)]
+
+
+def test_a_commit_that_only_removes(shop):
+    shop.write("a.py", OWN + BLOCK)
+    shop.commit("Start")
+    shop.replace("a.py", BLOCK, "", by=shop.session("s", "go"))
+    assert shop.sessions(shop.commit("Remove")) == [("s", 0)]
+
+
+def test_the_writer_comes_before_the_session_that_only_commits(shop):
+    shop.write("a.py", BLOCK, by=shop.session("writer", "go"))
+    assert shop.sessions(shop.commit("Add", by=shop.session("committer", "go"))) == [
+        ("writer", 4),
+        ("committer", 0),
+    ]
+
+
+def test_a_script_counts_if_it_names_what_is_new(shop):
+    shop.write("a.py", BLOCK)
+    shop.commit("Start")
+    shop.session("reader", "go").shell("grep -rn load_setting .")
+    shop.session("other", "go").shell("sed -i s/read_setting/get_setting/ b.py")
+    shop.session("s", "go").shell("sed -i s/read_setting/load_setting/ a.py")
+    shop.write("a.py", BLOCK.replace("read_", "load_"))
+    assert shop.sessions(shop.commit("Rename")) == [("s", 0)]
+
+
+def test_a_merge_has_all_that_it_brought_in(shop):
+    shop.write("README", OWN)
+    shop.commit("Start")
+    shop.git("switch", "-c", "side")
+    shop.write("é a.py", BLOCK, by=shop.session("s", "go"))
+    shop.commit("Add")
+    shop.git("switch", "main")
+    shop.git("merge", "--no-ff", "side", "-m", "Merge")
+    assert shop.sessions("HEAD") == [("s", 4)]
