@@ -49,8 +49,8 @@ def _trailing_values(line: bytes, after: int) -> list[Range]:
         if not is_complete(line[start:end]):
             break
         found.append((start, end))
-    if len(found) == 1 and _is_member(rest, line[found[0][0] :]):
-        return []
+    if found and _is_member(line[after : found[-1][1]], line[slice(*found[-1])]):
+        found.pop()
     return found[::-1]
 
 
@@ -77,4 +77,4 @@ def _is_member(torn: bytes, last: bytes) -> bool:
         if "truncated" not in str(error):
             return False
     outer, inner = _FIRST_TWO_NAMES.match(torn), _FIRST_TWO_NAMES.match(last)
-    return not (outer and inner and outer.groups() == inner.groups())
+    return outer is not None and (inner is None or outer.groups() != inner.groups())

@@ -20,7 +20,7 @@ from ..prices.price_list import PriceList
 from ..storage.database import connect, write_lock
 from ..storage.locations import own_files_pattern, spool_folder
 from ..storage.sql import scalar
-from .changes import Changes
+from .changes import Changes, displaced_copies
 from .checkouts import has_checkouts_to_note, note_checkouts
 from .forget import finish_scrubbing, forget_subagents
 from .holders import LISTED
@@ -100,6 +100,10 @@ class _Build:
             first, tasks = _first_shown(tasks[::-1])
             self._run(first, tells_progress=False)
         self._run(tasks)
+        if report.files["rewritten"]:
+            with closing(connect(self.index, write=False)) as db:
+                tasks = displaced_copies(db)
+            self._run(tasks, tells_progress=False)
         with closing(connect(self.index, write=False)) as db:
             stale = stale_sources(db, self.settings)
         self._run(stale)

@@ -1,13 +1,15 @@
 """Comparing what is on disk with what the index noted: which files, and which Sessions of stores, are to be read."""
 
 import os
+import sqlite3
 from typing import NamedTuple
 
 from ...adapters.registry import adapters
 from ...sources.discovery import Found, is_beneath, sides_stamp, store_stamp
-from ...sources.places import Place, is_gone, locator, sessions_in
-from ...sources.streams import file_stamp, reason
+from ...sources.places import Place, is_gone, is_in_store, locator, sessions_in
+from ...sources.streams import file_stamp, reason, stamp_if_any
 from ..storage.catalog import UNCONFIRMED
+from ..storage.sql import column
 from .holders import LISTED
 from .report import BuildReport, Note
 from .tasks import FileTask
@@ -98,3 +100,14 @@ class Changes:
         elif row.state != LISTED:
             notes = self._report.failed if row.state == "failed" else self._report.skipped
             notes.append(Note(locator(place), row.message))
+
+
+def displaced_copies(db: sqlite3.Connection) -> list[FileTask]:
+    """Those that held the start of a Source until it was rewritten. What they hold may now be nowhere else."""
+    sql = "SELECT path FROM _files WHERE status = 'indexed' AND stamp = '' AND length = 0"
+    places = [os.fsdecode(path) for path in column(db, sql)]
+    return [
+        FileTask(place, "" if is_in_store(place) else stamp_if_any(place), 0)
+        for place in places
+        if not is_gone(place)
+    ]

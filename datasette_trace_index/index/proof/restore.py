@@ -92,6 +92,7 @@ class _Restorer:
     def __init__(self, archive: Archive, folder: Path, report: RestoreReport, superseded: bool) -> None:
         self._archive, self._folder, self._report, self._superseded = archive, folder, report, superseded
         self._last_holders = archive.last_holders()
+        self._side_digests: dict[Path, bytes | None] = {}
 
     def restore(self, version: Version) -> None:
         version_id, content = version.version_id, version.content
@@ -121,11 +122,16 @@ class _Restorer:
             self._write(_under(root, f"{beside}/{name}"), partial(BytesIO, data), len(data))
         sides, written = self._archive.sides, set(metadata)
         for side in [] if version.superseded else reversed(sides.of(version.content.archive_key)):
-            is_current = side.name not in written
+            is_current, digest = side.name not in written, sides.digest(side)
             written.add(side.name)
-            if is_current or self._superseded:
-                where = root if is_current else self._folder / "superseded" / f"side-{side.side_id}"
-                self._write(_under(where, f"{beside}/{side.name}"), sides.opener(side), side.length)
+            if not (is_current or self._superseded):
+                continue
+            target = _under(root, f"{beside}/{side.name}")
+            # Two Sources of a Session can each have seen another version of one file.
+            if not is_current or self._side_digests.setdefault(target, digest) != digest:
+                other = Path("earlier" if is_current else "superseded", f"side-{side.side_id}")
+                target = _under(self._folder / other, f"{beside}/{side.name}")
+            self._write(target, sides.opener(side), side.length)
 
     def _write(self, target: Path, opened: Opener, length: int, digest: bytes | None = None) -> None:
         """Of a damaged file, the start that can be read is written under another name."""

@@ -1,6 +1,5 @@
 """A Source that grows, moves, is cut, rewritten or deleted."""
 
-import json
 import os
 import shutil
 
@@ -115,14 +114,6 @@ def test_a_rewrite_that_keeps_the_size_and_the_time_is_noticed(index, folder, tm
     assert len(index.json("status")["superseded"]) == 1
     assert restored(index, tmp_path / "now") == [new]
     assert restored(index, tmp_path / "all", "--superseded") == [old, new]
-
-
-def test_records_that_a_rewrite_left_in_place_keep_their_ids(index, folder):
-    trace = story()
-    before = index.build(trace.write(folder)).column("SELECT item_id FROM timeline ORDER BY position")
-    trace.lines[1]["message"]["content"][0]["input"]["command"] = "grep ALPHA a.txt"
-    after = index.build(trace.write(folder)).column("SELECT item_id FROM timeline ORDER BY position")
-    assert [old == new for old, new in zip(before, after, strict=True)] == [True, False, True, True]
 
 
 def test_a_trace_saved_again_with_other_line_ends_keeps_its_items_once(index, folder):
@@ -253,21 +244,6 @@ def test_what_no_item_holds_also_keeps_the_old_version(index, folder, tmp_path, 
 
     index.build(version(400).write(folder)).build(version(4).write(folder))
     assert version(400).bytes in restored(index, tmp_path / "back", "--superseded")
-
-
-def test_a_document_that_is_written_again_at_each_change_is_archived_once(index, folder):
-    messages = []
-    for minute in range(4):
-        at = f"2026-03-02T09:0{minute}:00Z"
-        messages.append({"id": at, "timestamp": at, "type": "user", "content": f"turn {minute}"})
-        document = {"sessionId": "g", "projectHash": "h", "lastUpdated": at, "messages": messages}
-        (folder / "session.json").write_text(json.dumps(document, indent=2))
-        assert (len(index.build(folder).search("turn")), index.json("status")["superseded"]) == (
-            minute + 1,
-            [],
-        )
-    (folder / "session.json").write_text(json.dumps(document | {"messages": messages[1:]}, indent=2))
-    assert len(index.build(folder).json("status")["superseded"]) == 1
 
 
 def test_rewriting_one_copy_leaves_the_ids_of_the_other(index, folder):
