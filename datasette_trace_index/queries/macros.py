@@ -18,7 +18,7 @@ SHARED = {
     "since": "The first day, as 2026-03-01.",
     "until": "The last day, included.",
     **{name: selector.description for name, selector in SELECTORS.items()},
-    "tz": "The zone of days and times, such as Asia/Tokyo. Without the plugin, leave it empty.",
+    "tz": "The zone of days and times, such as Asia/Tokyo.",
     "limit": f"How many rows. Default: {DEFAULT_LIMIT}.",
 }
 # A comment, a string or a quoted name, each of which may be left open.

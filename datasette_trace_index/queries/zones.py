@@ -4,9 +4,10 @@ import sqlite3
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from ..index.reading.times import format_time, zone_named
+from ..index.reading.times import zone_named
 
-_PATTERN = "%Y-%m-%d %H:%M:%S"
+# Windows cannot convert a later time.
+_LAST_SECOND = 32_500_000_000
 _zone = lru_cache(maxsize=64)(zone_named)
 
 
@@ -25,10 +26,12 @@ def add_zone_modifiers(db: sqlite3.Connection) -> None:
     def with_zones(value: object, modifier: object, last: object) -> str | None:
         direction, _, name = str(last).partition(" ")
         if direction == "to" and modifier == "unixepoch":
-            return format_time(value * 1000, _zone(name), _PATTERN) if isinstance(value, int) else None
+            if isinstance(value, int) and 0 <= value < _LAST_SECOND:
+                return datetime.fromtimestamp(value, _zone(name)).isoformat(" ")[:19]
+            return None
         if direction == "from" and (local := builtin(value, modifier, "+0 days")):
             return (
-                datetime.fromisoformat(local).replace(tzinfo=_zone(name)).astimezone(UTC).strftime(_PATTERN)
+                datetime.fromisoformat(local).replace(tzinfo=_zone(name)).astimezone(UTC).isoformat(" ")[:19]
             )
         return builtin(value, modifier, last)
 

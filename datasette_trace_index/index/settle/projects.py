@@ -9,15 +9,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
+from blake3 import blake3
 
 from ...model.paths import path_key
 from ...model.repositories import repository_key
+from ..storage.sql import get_meta, set_meta
 
 # Worktrees kept inside their repository, in `.worktrees` or in a tool's `.TOOL/worktrees`.
 _INNER_WORKTREE = re.compile(r"[/\\]\.(?:claude[/\\])?worktrees[/\\].*", re.DOTALL)
 # Worktrees that a tool keeps in a folder of its own; never the main folder if there is another.
 _OUTER_WORKTREE = re.compile(r"/\.?worktrees/")
 _MAX_DEPTH = 32
+_MOST_PARTS_IN_A_NAME = 4
 
 
 class _Place(NamedTuple):
@@ -46,7 +49,14 @@ def assign_projects(db: sqlite3.Connection) -> None:
         "UPDATE _sessions SET (project, project_key, repository_key) = (?, ?, ?) WHERE session_id = ?",
         [(*settled, row[0]) for row in rows if (settled := projects[row[1:4]][:3]) != row[4:]],
     )
-    names = _names(projects)
+    # Most commits add to a Session whose place is known.
+    stamp = blake3("".join(sorted(map(ascii, projects.items()))).encode()).hexdigest(16)
+    if get_meta(db, "projects") != stamp:
+        _store_names(db, _names(projects))
+        set_meta(db, "projects", stamp)
+
+
+def _store_names(db: sqlite3.Connection, names: set[tuple[str | None, str, str]]) -> None:
     stored = set(db.execute("SELECT * FROM _project_names"))
     db.executemany(
         "DELETE FROM _project_names WHERE working_directory IS ? AND project_key = ? AND names = ?",
@@ -130,7 +140,7 @@ def _upwards(folder: str) -> Iterator[str]:
 
 def _endings(path: str | None) -> set[str]:
     """`c`, `b/c` and `a/b/c`."""
-    parts = (path or "").lower().lstrip("/").rsplit("/", _MAX_DEPTH)
+    parts = (path or "").lower().lstrip("/").rsplit("/", _MOST_PARTS_IN_A_NAME)
     return {"/".join(parts[start:]) for start in range(len(parts))} - {""}
 
 
