@@ -15,58 +15,49 @@ from .table import SHIPPED_TABLE, Names, OwnPrice, Period, PriceTable, Rates, Se
 _BUCKETS = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
 # Bedrock's names are `maker.model`, after a region or not.
 _BEDROCK = Names([], (), [r"(?:^|[./])(?:anthropic|openai|amazon)\."])
-_TIER_KEYS = ("speed", "service_tier", "processing")
+_TIER_KEYS = {"speed", "service_tier", "processing"}
+_PROVIDERS = {provider.id: provider for provider in providers}
 
 
 def export_table() -> PriceTable:
     """Only the sellers that a model's name alone identifies, as few traces say who billed it."""
-    by_id = {provider.id: provider for provider in providers}
-    named = [
-        (by_id["aws"], _BEDROCK),
-        *((each, _names(each.model_match)) for each in providers if each.model_match),
-    ]
+    named = [(_PROVIDERS["aws"], _BEDROCK)]
+    named += [(provider, _names(provider.model_match)) for provider in providers if provider.model_match]
     sellers = [
-        Seller(
-            seller.id,
-            names,
-            [(_names(model.match), _tiers(model, by_id["openrouter"])) for model in seller.models],
-        )
-        for seller, names in named
+        Seller(provider.id, names, [(_names(model.match), _tiers(model)) for model in provider.models])
+        for provider, names in named
     ]
     return PriceTable(version("genai-prices"), sellers)
 
 
-def _tiers(model: types.ModelInfo, gateway: types.Provider) -> msgspec.Raw:
+def _tiers(model: types.ModelInfo) -> msgspec.Raw:
     tiers = {"": _periods(model)}
     for variant in model.price_variants or ():
-        for tier in (str(variant.when[key]) for key in _TIER_KEYS if key in variant.when):
-            start = (
-                variant.constraint.start_date
-                if isinstance(variant.constraint, types.StartDateConstraint)
-                else None
-            )
-            price = model.get_prices(_midnight(start or date.max), variant.when)
-            since = round(_midnight(start).timestamp() * 1000) if start else 0
-            tiers[tier] = sorted(
-                [*tiers.get(tier, ()), Period(since, None, _rates(price))], key=lambda each: -each.since
-            )
-    # For the first models with a fast mode, the library has that price only under a gateway's name.
-    fast_name = re.sub(r"(\d)-(\d)$", r"\1.\2", f"anthropic/{model.id}") + "-fast"
-    if "fast" not in tiers and (
-        fast := next((each for each in gateway.models if each.id == fast_name), None)
-    ):
-        standard = tiers[""][0].rates[-1]
-        times = _periods(fast)[0].rates[-1].input / standard.input
-        tiers["fast"] = [Period(0, None, [Rates(0, *(price * times for price in astuple(standard)[1:]))])]
-    return msgspec.Raw(
-        msgspec.json.encode(
-            {tier: [each for each in periods if each.rates] for tier, periods in tiers.items()}
-        )
-    )
+        start = getattr(variant.constraint, "start_date", None)
+        price = model.get_prices(datetime.combine(start or date.max, time(), UTC), variant.when)
+        for key in _TIER_KEYS & variant.when.keys():
+            periods = tiers.setdefault(str(variant.when[key]), [])
+            periods.append(Period(_midnight(start) if start else 0, None, _rates(price)))
+            periods.sort(key=lambda period: -period.since)
+    if "fast" not in tiers and (fast := _fast_rates(model)):
+        tiers["fast"] = [Period(0, None, [fast])]
+    priced = {tier: [period for period in periods if period.rates] for tier, periods in tiers.items()}
+    return msgspec.Raw(msgspec.json.encode(priced))
 
 
-def _midnight(day: date) -> datetime:
-    return datetime.combine(day, time(), UTC)
+def _fast_rates(model: types.ModelInfo) -> Rates | None:
+    """For the first models with a fast mode, the library has that price only under a gateway's name."""
+    name = re.sub(r"(\d)-(\d)$", r"\1.\2", f"anthropic/{model.id}") + "-fast"
+    fast = next((each for each in _PROVIDERS["openrouter"].models if each.id == name), None)
+    if fast is None:
+        return None
+    standard = _periods(model)[0].rates[-1]
+    times = _periods(fast)[0].rates[-1].input / standard.input
+    return Rates(0, *(price * times for price in astuple(standard)[1:]))
+
+
+def _midnight(day: date) -> int:
+    return round(datetime.combine(day, time(), UTC).timestamp() * 1000)
 
 
 def _names(clause: types.MatchLogic) -> Names:
@@ -108,7 +99,7 @@ def _periods(model: types.ModelInfo) -> list[Period]:
     for price in reversed(listed):
         since, hours = 0, None
         if isinstance(price.constraint, types.StartDateConstraint):
-            since = round(_midnight(price.constraint.start_date).timestamp() * 1000)
+            since = _midnight(price.constraint.start_date)
         elif price.constraint is not None:
             hours = _into_day(price.constraint.start_time), _into_day(price.constraint.end_time)
         periods.append(Period(since, hours, _rates(price.prices)))
