@@ -13,7 +13,7 @@ from ..opening import open_index
 from ..storage.database import is_snapshot
 from .evidence import Evidence
 from .integrity import broken_invariants
-from .rereading import RecordStatus
+from .rereading import UNREMARKABLE, RecordStatus
 from .shipped import ShippedEvidence
 
 
@@ -62,7 +62,7 @@ def _check_source(evidence: Evidence | ShippedEvidence, source_id: int, locator:
     groups: dict[tuple[RecordStatus, bool], Unverified] = {}
     for check in evidence.verify_source(source_id):
         result.counts[check.status] += 1
-        if check.status in ("verified", "withheld", "not_checked"):
+        if check.status in UNREMARKABLE:
             continue
         if (name := (check.status, check.is_failure)) not in groups:
             groups[name] = Unverified(

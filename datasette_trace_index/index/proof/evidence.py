@@ -21,7 +21,7 @@ from ..storage.catalog import known_source, paths_of
 from ..storage.database import is_snapshot
 from ..storage.sql import IDS, column, id_list, scalar
 from .records import load_record
-from .rereading import Reading, RecordStatus, Wanted, reread
+from .rereading import UNREMARKABLE, Reading, RecordStatus, Wanted, reread
 
 # Among several files, the most telling answer counts.
 _TELLING = ("verified", "hash_mismatch", "source_short", "source_unreadable", "source_missing")
@@ -40,7 +40,7 @@ class Verification(Struct, gc=False):
     @property
     def is_failure(self) -> bool:
         """Whether its bytes are lost, or a line on disk differs from them and no build has yet taken that in."""
-        if self.status in ("verified", "withheld", "not_checked"):
+        if self.status in UNREMARKABLE:
             return False
         return not self.archived or (self.status == "hash_mismatch" and not self.changes_in_place)
 

@@ -20,6 +20,8 @@ RecordStatus = Literal[
     "not_checked",
     "misquoted",
 ]
+# Neither a change nor a loss.
+UNREMARKABLE = ("verified", "withheld", "not_checked")
 
 
 class Wanted(NamedTuple):

@@ -10,15 +10,15 @@ import msgspec
 from markupsafe import Markup
 
 from ...errors import NotFound
+from ...index.proof.checked import CheckedRecord
 from ...index.proof.records import citing_facts, neighbours_of, readable_value, sessions_in, sources_of
-from ...model.objects import Record, Source
+from ...index.proof.rereading import UNREMARKABLE
 from ...render.code import highlight
 from ..page import Context, Download, Result, page
 from ..record_bytes import images_in
 
 # A Record's bytes hold what Items and Blobs do, so whoever may not see those may not see them.
 _BYTES = ("records", "sources", "items", "blobs")
-_FAILURES = ("hash_mismatch", "source_short", "source_missing", "misquoted")
 _FAILURES_LISTED, _SESSIONS_LISTED, _LINES_HIGHLIGHTED = 20, 5, 300
 
 
@@ -42,7 +42,7 @@ def record(context: Context) -> Result:
     return report | {
         "_value": _laid_out(value),
         "_images": sum(1 for _ in images_in(raw or b"")),
-        "_commands": _commands(context, found, found.source),
+        "_commands": _commands(context, found),
     }
 
 
@@ -78,10 +78,11 @@ def image(context: Context) -> Result:
 )
 def verify_session(context: Context) -> Result:
     session = context.traces.session(context.params["native_id"], context.params["runtime"])
-    sources, counts = sources_of(context.db, session.session_id), Counter[str]()
+    sources, counts, ok = sources_of(context.db, session.session_id), Counter[str](), True
     for source in sources:
         checks = context.evidence.verify_source(source["source_id"])
-        failed = [check for check in checks if check.status in _FAILURES]
+        failed = [check for check in checks if check.status not in UNREMARKABLE]
+        ok &= not any(check.is_failure for check in failed)
         source["counts"] = Counter(check.status for check in checks)
         source["failed"], source["archived"] = len(failed), sum(bool(check.archived) for check in failed)
         source["failures"] = failed[:_FAILURES_LISTED]
@@ -91,6 +92,7 @@ def verify_session(context: Context) -> Result:
         "records": counts.total(),
         "counts": counts,
         "failed": sum(source["failed"] for source in sources),
+        "ok": ok,
         "sources": sources,
     }
 
@@ -103,7 +105,7 @@ def _laid_out(value: Any) -> Markup:
     )
 
 
-def _commands(context: Context, record: Record, source: Source) -> list[tuple[str, str]]:
+def _commands(context: Context, record: CheckedRecord) -> list[tuple[str, str]]:
     """What each does, and its words. Those for an index from elsewhere hold nothing that it says."""
     if not context.traces.opens_traces:
         return [("With the original traces at hand", "trace-index verify --db traces.db --source PATH")]
@@ -111,10 +113,10 @@ def _commands(context: Context, record: Record, source: Source) -> list[tuple[st
     commands = [
         ("With trace-index", f"trace-index record verify {record.record_id} --db {shlex.quote(index)}")
     ]
-    if os.name == "posix":
+    if os.name == "posix" and not record.native_locator and record.status != "superseded":
         start, end = record.content_range.start, record.content_range.end
-        reader = "zstd -dc" if source.locator.endswith(".zst") else "cat"
+        reader = "zstd -dc" if record.source.locator.endswith(".zst") else "cat"
         cut = f"tail -c +{start + 1:d} | head -c {end - start:d}"
-        commands.append(("Without it", f"{reader} -- {shlex.quote(source.locator)} | {cut} | b3sum"))
+        commands.append(("Without it", f"{reader} -- {shlex.quote(record.source.locator)} | {cut} | b3sum"))
     # Quoting does not keep a terminal from acting on a control character that is pasted into it.
     return [(what, command) for what, command in commands if command.isprintable()]

@@ -10,6 +10,7 @@ from ...index.reading.items import session_items, shown_id
 from ...index.reading.outline import changed_files, outline
 from ...index.reading.resuming import Whereabouts, is_plain, resume_command, trace_whereabouts
 from ...index.reading.sessions import SessionSummary
+from ...index.reading.superseded import record_of_former_item, trace_changes
 from ...index.reading.transcript import nearest_failure, own_start, shown_at
 from ...model.semantic import MAX_INTEGER
 from ...render.entries import Focus
@@ -32,6 +33,8 @@ def transcript(context: Context) -> Result:
     session = _session(context)
     if context.wants_json:
         return _twin(context, session)
+    if record_id := record_of_former_item(context.db, context.integer("item") or 0):
+        return Redirect(context.urls.record(record_id))
     if context.args.get("go") == "failure":
         return _to_failure(context, session)
     focus, find = _focus(context, session)
@@ -61,6 +64,7 @@ def transcript(context: Context) -> Result:
         "_titles": TITLES,
         "_resume": None if context.is_snapshot or session.parent_id else _resume_command(session, trace),
         "_trace": trace,
+        "_changes": trace_changes(context.db, session.session_id),
         "_share": context.urls.page(
             f"/share/{tilde_encode(session.runtime)}/{tilde_encode(session.native_id)}"
         ),

@@ -55,6 +55,19 @@ def test_a_record_is_verified_and_leads_to_its_item_and_neighbour(index, trace):
     assert download.headers["content-disposition"].startswith("attachment")
 
 
+def test_an_edited_trace_is_told_and_its_old_links_lead_to_the_superseded_record(index, trace):
+    site = Site(index.build(trace).path)
+    assert "trace was changed" not in site.get("/-/traces/session/claude/s1").text
+    DAMAGE["hash_mismatch"](trace)
+    index.build(trace)
+    for link in ("/item/1", "/item/1?go=place", "/session/claude/s1?item=1"):
+        assert "<h1>Record 1 " in site.get(f"/-/traces{link}").text
+    for path in ("/record/1", "/session/claude/s1", "/verify/claude/s1"):
+        assert "trace was changed" in site.get(f"/-/traces{path}").text
+    assert b"the original words" in site.get("/-/traces/record/1/raw").content
+    assert site.json("/-/traces/verify/claude/s1.json")["counts"] == {"verified": 2, "superseded": 1}
+
+
 @pytest.mark.parametrize("archive", [True, False])
 @pytest.mark.parametrize("status", DAMAGE)
 def test_a_changed_source_is_named_and_wrong_bytes_are_never_shown(index, trace, status, archive):
