@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .index.proof.restore import RestoreReport
     from .index.proof.shipped import ShippedEvidence
     from .index.publishing.selection import Omission, Selection
+    from .index.reading.resuming import Resumption
     from .index.reading.search import Results
     from .index.status import IndexStatus
     from .snapshot.memory import Verdict
@@ -160,6 +161,17 @@ class TraceIndex:
                     db, with_subagents(db, [self.session(name).session_id for name in sessions])
                 )
         return restore(self.path, Path(folder).expanduser(), only, superseded)
+
+    def resume(self, session: SessionName, *, restore: bool = False) -> "Resumption":
+        """How to continue a Session; for a subagent, its parent. `restore` first puts back the files that are gone."""
+        from .index.proof.restore import put_back
+        from .index.reading.resuming import resumable, resumption
+
+        with self.reading() as db:
+            if is_snapshot(db):
+                raise TraceIndexError(f"{self.path} is a snapshot, which holds no trace to go on from.")
+            found = resumable(db, self.session(session))
+            return resumption(db, found, put_back(db, self.path, found.session_id) if restore else [])
 
     # Sessions and Items
 

@@ -21,6 +21,7 @@ COMMANDS = (
     "search",
     "sessions",
     "show",
+    "resume",
     "blame",
     "query",
     "schema",

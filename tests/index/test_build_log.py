@@ -9,6 +9,7 @@ from datasette_trace_index.index import build_log
 from datasette_trace_index.index.build_log import Schedule, build_log_path, changing_log
 from datasette_trace_index.index.storage.database import write_lock
 from tests.traces import Trace
+from tests.web.pages.reader import Reader, texts
 
 
 @pytest.fixture
@@ -118,3 +119,10 @@ def test_the_path_of_a_forgotten_trace_is_forgotten_too(index, folder):
     index.run("build", kept, private)
     index.run("forget", "--session", "private", "--yes")
     assert remembered(index) == [str(kept)]
+
+
+def test_the_pages_tell_the_owner_of_a_failed_build(index, usual):
+    index.run("build")
+    with changing_log(index.path) as log:
+        log.error = "the disk is <full>"
+    assert texts(Reader(index.path).open(), "#notices .warn") == ["The last build failed: the disk is <full>"]

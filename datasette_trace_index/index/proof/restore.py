@@ -2,6 +2,7 @@
 
 import os
 import re
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -16,17 +17,18 @@ from msgspec import Struct
 
 from ...adapters.reader import side_name
 from ...adapters.registry import adapter_for
-from ...errors import NotFound
+from ...errors import NotFound, TraceIndexError
 from ...sources.discovery import is_beneath
 from ...sources.places import Place, locator
 from ...sources.row_format import row_ranges
 from ...sources.streams import Opener, blocks, reason
 from ..archive.archive import Archive, Version
 from ..archive.salvage import salvage
+from ..build_log import read_log
 from ..building.report import Note
 from ..storage.database import is_sound
 from ..storage.locations import archive_path
-from ..storage.relatives import Archived
+from ..storage.relatives import Archived, archived_as, with_subagents
 
 
 class RestoreReport(Struct):
@@ -50,19 +52,23 @@ def restore(
     return report
 
 
-def put_back(index: Path, only: Archived, roots: Iterable[Path]) -> RestoreReport:
-    """Write the files that are gone where they were, so that their Runtime finds them again.
+def put_back(db: sqlite3.Connection, index: Path, session_id: int) -> list[str]:
+    """Write the files of a Session and its subagents that are gone where they were, and return their paths.
 
-    An archive from elsewhere could name any path, so nothing is written outside `roots`.
+    An archive from elsewhere could name any path, so nothing is written outside the folders that a build looks at.
     """
-    report = RestoreReport()
+    only, report = archived_as(db, with_subagents(db, [session_id])), RestoreReport()
     with _readable_archive(index, report) as archive:
         archive.db.execute("BEGIN")
-        restorer = _InPlace(archive, list(map(os.path.realpath, roots)), report)
+        restorer = _InPlace(archive, list(map(os.path.realpath, read_log(index).roots())), report)
         for version in archive.versions("NOT superseded"):
             if _is_among(version, only):
                 restorer.restore(version)
-    return report
+    if report.failed:
+        raise TraceIndexError(
+            "\n".join(f"Cannot put back {note.path}: {note.message}." for note in report.failed)
+        )
+    return report.written
 
 
 def _is_among(version: Version, only: Archived) -> bool:
@@ -198,9 +204,6 @@ class _InPlace(_Restorer):
             self._report.already_there += 1
         elif is_beneath(os.path.realpath(path), self._roots):
             self._write(Path(os.path.realpath(path)), opened, length, digest)
-        else:
-            why = "no build looks there any more. `trace-index restore` writes it out elsewhere"
-            self._report.failed.append(Note(locator(path), why))
 
 
 def _store_files(opened: Opener, length: int) -> Iterator[tuple[str, bytes]]:

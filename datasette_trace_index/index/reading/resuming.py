@@ -24,7 +24,13 @@ class Resumption(Struct):
     command: str | None
     folder: str | None  # where to run it
     trace: Whereabouts
-    restored: list[str] = []  # the files that were put back
+    restored: list[str]  # the files that were put back
+
+
+def resumption(db: sqlite3.Connection, session: SessionSummary, restored: list[str]) -> Resumption:
+    trace = trace_whereabouts(db, session.session_id)
+    command = resume_command(session) if trace == "in place" else None
+    return Resumption(session.runtime, session.native_id, command, session.working_directory, trace, restored)
 
 
 def resumable(db: sqlite3.Connection, session: SessionSummary) -> SessionSummary:
@@ -52,10 +58,13 @@ def resume_command(session: SessionSummary) -> str | None:
 
 def trace_whereabouts(db: sqlite3.Connection, session_id: int) -> Whereabouts:
     """It looks at this machine's files, so ask only of an index that was built here."""
-    sql = (
-        "SELECT DISTINCT source_id, archived FROM _parts JOIN _sources USING (source_id) WHERE session_id = ?"
-    )
-    sources = db.execute(sql, (session_id,)).fetchall()
-    if any(not is_gone(path) for source_id, _ in sources for path in paths_of(db, source_id)):
+    # A build forgets a path that it found empty. The locator stays, and the file may have been put back since.
+    sources = db.execute(
+        """SELECT DISTINCT source_id, archived,
+               iif(EXISTS (SELECT 1 FROM _files WHERE path = CAST(locator AS BLOB)), '', locator)
+           FROM _parts JOIN _sources USING (source_id) WHERE session_id = ?""",
+        (session_id,),
+    ).fetchall()
+    if any(not is_gone(path) for source_id, _, last in sources for path in (*paths_of(db, source_id), last)):
         return "in place"
-    return "archived" if any(is_archived for _, is_archived in sources) else "lost"
+    return "archived" if any(is_archived for _, is_archived, _ in sources) else "lost"
