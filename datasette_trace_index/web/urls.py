@@ -45,6 +45,9 @@ class Urls(Links):
     def verify_session(self, runtime: str, native_id: str) -> str:
         return self.page(f"/verify/{_segment(runtime)}/{_segment(native_id)}")
 
+    def changes(self, runtime: str, native_id: str) -> str:
+        return self.page(f"/changes/{_segment(runtime)}/{_segment(native_id)}")
+
     def item(self, item_id: int, /, **query: object) -> str:
         return self.page(f"/item/{_segment(item_id)}", **query)
 
