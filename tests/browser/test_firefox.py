@@ -49,6 +49,7 @@ def firefox(tmp_path):
         driver.cleanup()
 
 
+@pytest.mark.filterwarnings("ignore:'telnetlib' is deprecated")
 def test_log_in_search_read_watch_and_come_back(firefox, serve, folder):
     trace = Trace("live")
     for number in range(30):
