@@ -68,7 +68,7 @@ def sessions_in(path: str, runtimes: Runtimes) -> dict[str, str] | None:
             sessions = kind.read(path, lambda store: dict(store.sessions()) if store.is_mine() else None)
             if sessions is not None:
                 return {
-                    str(Place(path, name, native_id)): xxh3_64_hexdigest(ascii(stamp).encode())
+                    str(Place(path, name, str(native_id))): xxh3_64_hexdigest(ascii(stamp).encode())
                     for native_id, stamp in sessions.items()
                     if native_id
                 }

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
@@ -109,8 +110,9 @@ class DatabaseStore(Store):
     @classmethod
     def _read(cls, path: str, action: Callable[[Self], T]) -> T:
         store, before = cls(path), database_stamp(path)
-        # SQLite's own error would not tell a missing file from one that may not be read.
-        os.stat(path)
+        # SQLite would wait for ever on a FIFO, and its error does not tell a missing file from a forbidden one.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise OSError("not a regular file")
         is_shared, options = _how_to_open(path)
         try:
             store.db = sqlite3.connect(f"{store.path.as_uri()}?{options}", uri=True, isolation_level=None)

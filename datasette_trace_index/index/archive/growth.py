@@ -26,6 +26,8 @@ def has_only_grown(old: bytes, new: bytes, layout: Layout) -> bool:
 def extends(new: Any, old: Any, free_length: int = 0) -> bool:
     """Objects may gain members, and lists and texts may go on. Numbers and flags may change, as may
     words of up to `free_length` characters."""
+    if new == old:
+        return True
     if type(old) is dict:
         return (type(new) is dict or not old) and all(
             extends(new.get(name), member, free_length) for name, member in old.items()

@@ -13,6 +13,9 @@ FORMAT = 2
 HOW_TO_SALVAGE = (
     "`trace-index build --rebuild` keeps all of it that can be read, and archives again what is on disk."
 )
+# The statements that made a file's tables and indexes. Nothing else that it holds is run, as it may be anybody's.
+DEFINITIONS = """SELECT type, name, sql FROM sqlite_master WHERE (sql GLOB 'CREATE TABLE *' OR sql GLOB 'CREATE INDEX *')
+    AND name NOT GLOB 'sqlite*' AND name NOT GLOB '*[^a-z_]*'"""
 
 
 class DamagedArchive(TraceIndexError):
@@ -47,8 +50,9 @@ def connect_archive(path: Path, *, write: bool) -> sqlite3.Connection | None:
         from .migrations import migrate
 
         if not write:
+            small = db.execute(f"{DEFINITIONS} AND tbl_name != 'chunks'").fetchall()
             db.close()
-            db = _migratable_copy(path, found)
+            db = _migratable_copy(path, found, small)
         migrate(db)
         return db
     except BaseException as error:
@@ -76,15 +80,12 @@ def _format_of(db: sqlite3.Connection, path: Path) -> int | None:
     return found
 
 
-def _migratable_copy(path: Path, found: int) -> sqlite3.Connection:
+def _migratable_copy(path: Path, found: int, definitions: list[tuple[str, str, str]]) -> sqlite3.Connection:
     """The small tables in a temporary database, to which the file is attached for its chunks."""
     db = sqlite3.connect("", uri=True, isolation_level=None)
     db.execute("PRAGMA writable_schema = ON")
     db.execute("ATTACH ? AS old", (database_uri(path, write=False),))
-    objects = db.execute(
-        "SELECT type, name, sql FROM old.sqlite_master WHERE tbl_name != 'chunks' AND name NOT LIKE 'sqlite%'"
-    )
-    for kind, name, sql in objects.fetchall():
+    for kind, name, sql in definitions:
         db.execute(sql)
         if kind == "table":
             db.execute(f'INSERT INTO main."{name}" SELECT * FROM old."{name}"')

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..storage.database import connect, create_private
 from ..storage.sql import PAGE_BYTES, marks, scalar
-from .opening import APPLICATION_ID, connect_tolerantly
+from .opening import APPLICATION_ID, DEFINITIONS, connect_tolerantly
 
 # Past so many unreadable rows on end, which is several pages of them, the rest is tried from the table's other end.
 _MOST_MISSES = 20_000
@@ -19,9 +19,7 @@ def salvage(damaged: Path, target: Path) -> None:
     create_private(target)
     with closing(connect_tolerantly(damaged)) as old, closing(connect(target, write=True)) as new:
         try:
-            objects = old.execute(
-                "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%'"
-            ).fetchall()
+            objects = old.execute(DEFINITIONS).fetchall()
         except sqlite3.DatabaseError:
             return
         new.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA journal_mode = WAL; BEGIN")

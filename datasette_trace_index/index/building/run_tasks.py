@@ -40,8 +40,6 @@ def run_tasks(
     """The caller holds the write lock, and no connection: one must not be carried across a fork."""
     if not tasks:
         return
-    # Once it has freed a block this large, glibc reuses smaller ones instead of mapping each afresh.
-    bytes(8 << 20)
     total, jobs = cost(tasks), list(as_jobs(tasks))
     if workers is None:
         workers = min(processors() - 1, _MAX_WORKERS, len(jobs) - 1) if total >= _MIN_PARALLEL_BYTES else 0

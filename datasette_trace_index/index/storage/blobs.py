@@ -1,16 +1,11 @@
 """Storing Blobs. Two texts share one exactly when their whole content and their published length are equal."""
 
 import sqlite3
-from bisect import bisect_right
-from collections.abc import Iterator
 
 from blake3 import blake3
 
 from ...model.text import estimate_tokens, utf8_prefix
-from .sql import PAGE_BYTES, Rows, in_groups, scalar
-
-# What a row takes besides its text.
-_ROW_BYTES = 40
+from .sql import Rows, in_groups, scalar
 
 # Digest, is_cut, full_bytes, estimated_tokens, and the published UTF-8.
 Blob = tuple[bytes, int, int, int, bytes]
@@ -31,32 +26,9 @@ def store_blobs(db: sqlite3.Connection, blobs: dict[bytes, Blob]) -> dict[bytes 
         ids.update(db.execute(sql, digests))
     new: Rows = []
     first = scalar(db, "SELECT coalesce(max(blob_id), 0) + 1 FROM _blobs")
-    for blob_id, blob in enumerate(_packed([blobs[digest] for digest in blobs if digest not in ids]), first):
+    for blob_id, blob in enumerate([blobs[digest] for digest in blobs if digest not in ids], first):
         ids[blob[0]] = blob_id
         new += blob_id, *blob
     for sql, values in in_groups("INSERT OR FAIL INTO _blobs {}", "?, ?, ?, ?, ?, CAST(? AS TEXT)", new):
         db.execute(sql, values)
     return ids
-
-
-def _packed(blobs: list[Blob]) -> Iterator[Blob]:
-    """In an order that fills pages. SQLite starts a new page when the next row does not fit, which
-    in order of arrival leaves an eighth of the table empty."""
-    sizes, room = list(map(_bytes_on_page, blobs)), 0
-    order = sorted(range(len(blobs)), key=sizes.__getitem__)
-    sizes.sort()
-    while sizes:
-        fitting = bisect_right(sizes, room)
-        if not fitting:
-            fitting, room = len(sizes), PAGE_BYTES
-        room -= sizes.pop(fitting - 1)
-        yield blobs[order.pop(fitting - 1)]
-
-
-def _bytes_on_page(blob: Blob) -> int:
-    """The rest of a long row goes to overflow pages, which it fills, but an eighth of a page stays behind."""
-    size, least = len(blob[4]) + _ROW_BYTES, PAGE_BYTES // 8
-    if size < PAGE_BYTES:
-        return size
-    left = least + (size - least) % (PAGE_BYTES - 4)
-    return left if left < PAGE_BYTES else least

@@ -1,5 +1,6 @@
 """Builds that are killed, starved or crossed. Each time the next one finishes, and nothing is lost."""
 
+import json
 import os
 import random
 import shutil
@@ -16,7 +17,7 @@ import pytest
 from datasette_trace_index import processes
 from datasette_trace_index.errors import TraceIndexError
 from datasette_trace_index.index.archive.archive import Archive
-from datasette_trace_index.index.building import task_queue
+from datasette_trace_index.index.building import projecting, task_queue
 from datasette_trace_index.index.building.ingest import Ingest
 from datasette_trace_index.index.building.transaction import Transaction
 from datasette_trace_index.index.storage.database import write_lock
@@ -173,6 +174,41 @@ def test_an_unreadable_file_or_folder_stops_nothing_else(index, folder, tmp_path
         path.chmod(0o700)
     assert (code, len(index.sessions())) == (1, 11)
     assert_recovers(index, folder, tmp_path)
+
+
+@posix_only
+def test_what_cannot_be_read_is_not_called_deleted(index, folder, unprivileged):
+    shut = Trace("inside").ask("hi").write(folder / "shut").parent
+    index.build(folder)
+    side = Trace().ask("hi").write(folder).with_suffix("") / "tool-results" / "out.txt"
+    side.parent.mkdir(parents=True)
+    side.touch(mode=0), shut.chmod(0)
+
+    def run(command, *arguments):
+        words = [*unprivileged, sys.executable, "-m", "datasette_trace_index", command, "--db", index.path]
+        return json.loads(subprocess.run([*words, "--json", *arguments], capture_output=True).stdout)
+
+    built, status, audit = run("build", folder), run("status"), run("verify")
+    shut.chmod(0o700)
+    assert (built["sessions"], [source["state"] for source in status["missing"]]) == (2, ["unreadable"])
+    assert [note["message"] for note in status["failed"]] == [f"its side file {side}: permission denied"]
+    assert ([each["status"] for each in audit["kept"]], audit["failures"]) == (["source_unreadable"], [])
+
+
+def test_a_fault_in_reading_one_file_stops_no_other(index, folder, monkeypatch):
+    write_traces(folder, steps=1)
+    encode = projecting.encode_batch
+
+    def run_out_of_memory(records, facts, *rest):
+        if facts.sessions[0].native_id == "s3":
+            raise MemoryError
+        return encode(records, facts, *rest)
+
+    monkeypatch.setattr(projecting, "encode_batch", run_out_of_memory)
+    assert len(index.build(folder).sessions()) == 11
+    assert [(note.path, "MemoryError" in note.message) for note in index.report.failed] == [
+        (str(folder / "s3.jsonl"), True)
+    ]
 
 
 @posix_only
