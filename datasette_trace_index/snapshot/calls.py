@@ -63,7 +63,7 @@ def redact_call(call: Call, redactor: Redactor, max_text_bytes: int) -> bytes:
     strings = _strings(stored, [text for _, text in scripts])
     redacted = redactor.json(strings, setting_of_call(call.role, value), detect=call.detect)
     if redacted != strings or call.scripts:
-        value = _encode(_rebuilt(stored, scripts, redacted, max_text_bytes))
+        value = _encode(_rebuilt(stored, scripts, bool(call.scripts), redacted, max_text_bytes))
     if scripts and (joined := list(redactor.leftovers(trace_text(value)))):
         redactor.count(joined)
         value = _without_structure(value)
@@ -95,16 +95,21 @@ def _scripts(fragments: list[ShellFragment]) -> Iterator[Script]:
         at += 1 if at + 1 == len(fragments) else len(parse_fragments(*script, MAX_INTEGER))
 
 
-def _rebuilt(stored: _Stored, scripts: list[Script], redacted: bytes, max_text_bytes: int) -> ToolCall:
+def _rebuilt(
+    stored: _Stored, scripts: list[Script], is_cut: bool, redacted: bytes, max_text_bytes: int
+) -> ToolCall:
     tool_name, arguments, working_directory, paths, texts = decode(redacted)
     files = stored.files and [
         FileTouch(path, file.action) for path, file in zip(paths, stored.files, strict=True)
     ]
     members = tool_name, arguments, working_directory, files
-    call = ToolCall(*members) if stored.shell_fragments is None else ShellCall(*members, shell_fragments=[])
-    return bound_call(
-        call, [(script[0], text) for script, text in zip(scripts, texts, strict=True)], max_text_bytes
-    )
+    if stored.shell_fragments is None:
+        return bound_call(ToolCall(*members), None, max_text_bytes)
+    redacted_scripts = [(script[0], text) for script, text in zip(scripts, texts, strict=True)]
+    # Often only the folder has changed, and parsing takes most of the time.
+    if redacted_scripts == scripts and not is_cut:
+        return bound_call(ShellCall(*members, shell_fragments=stored.shell_fragments), None, max_text_bytes)
+    return bound_call(ShellCall(*members, shell_fragments=[]), redacted_scripts, max_text_bytes)
 
 
 def _without_structure(value: bytes) -> bytes:

@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 from ..errors import TraceIndexError
@@ -24,33 +25,39 @@ _MAX_WORKERS = 6
 
 
 class Runner:
-    def __init__(self, pool: Executor | None = None, workers: int = 1) -> None:
-        self._pool, self._ahead = pool, 3 * workers
+    """With no `workers`, all is done in this process."""
+
+    def __init__(self, workers: int = 0) -> None:
+        self._workers, self._resources = workers, ExitStack()
 
     def map(self, job: Callable[[list[P]], R], pieces: Iterable[P]) -> Iterator[R]:
         """Each batch's result, in order."""
-        if self._pool is None:
+        if not self._workers:
             yield from map(job, _batches(pieces))
             return
         running: deque[Future[R]] = deque()
         for batch in _batches(pieces):
             running.append(self._pool.submit(job, batch))
-            if len(running) > self._ahead:
+            if len(running) > 3 * self._workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
 
+    def close(self) -> None:
+        self._resources.close()
+
+    @cached_property
+    def _pool(self) -> Executor:
+        """Started late, so that forked workers inherit the compiled rules. They use no connection."""
+        return self._resources.enter_context(worker_pool(self._workers))
+
 
 @contextmanager
 def runner_for(total_bytes: int) -> Iterator[Runner]:
-    """Workers are given bytes, and never use a connection that they inherit."""
     workers = min(processors(), _MAX_WORKERS)
-    if workers < 2 or total_bytes < _MIN_PARALLEL_BYTES:
-        yield Runner()
-        return
     try:
-        with worker_pool(workers) as pool:
-            yield Runner(pool, workers)
+        with closing(Runner(workers if workers > 1 and total_bytes >= _MIN_PARALLEL_BYTES else 0)) as runner:
+            yield runner
     except BrokenExecutor as error:
         raise TraceIndexError(
             "A worker was killed, perhaps for want of memory. Nothing was written."
