@@ -61,6 +61,7 @@
   function card({ file, texts }, patterns) {
     const matches = ([, text]) => patterns.filter((each) => each.test(text)).length;
     const [anchor, text] = [...texts.slice(1), texts[0]].reduce((best, each) => (matches(each) > matches(best) ? each : best));
+    const part = file.match(/(\d+)\.html$/)[1];
     const any = new RegExp(`(${patterns.map((each) => each.source).join("|")})`, "iu");
     const at = Math.max(text.search(any), 0);
     const [start, end] = [Math.max(at - AROUND, 0), at + 2 * AROUND];
@@ -68,7 +69,7 @@
     return element(
       "section",
       { className: "site-hit" },
-      element("h2", {}, element("a", { href: `${file}#${anchor}` }, texts[0][1])),
+      element("h2", {}, element("a", { href: `${file}#${anchor}` }, texts[0][1]), part > 1 ? ` · part ${part}` : ""),
       element("p", {}, start ? "…" : "", ...pieces, end < text.length ? "…" : ""),
     );
   }

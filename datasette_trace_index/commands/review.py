@@ -85,11 +85,11 @@ def _apply(traces: TraceIndex, values: list["Reviewed"], decisions: dict[str, st
             f"The review has no value {min(unknown)!r}, so nothing was decided. --review lists them."
         )
     for id, asked in decisions.items():
-        if by_id[id].kind == "literal":
-            say(f"{id} is a line of --redact, and goes while it is in that file.")
-        for verdict in by_id[id].verdicts:
-            if verdict == asked:
-                traces.decide(by_id[id].value, verdict)
+        verdict = next((each for each in by_id[id].verdicts if each == asked), None)
+        if verdict:
+            traces.decide(by_id[id].value, verdict)
+        else:
+            say(f"{id}={asked} changes nothing: that value is {by_id[id].state}, as {by_id[id].rule}.")
 
 
 def _ask(traces: TraceIndex, values: list["Reviewed"]) -> bool:

@@ -33,7 +33,7 @@ class Search:
         self._findings = Findings(self.policy)
         self._secrets: defaultdict[int, set[Finding]] = defaultdict(set)  # by Session
         self.to_detect: set[int] = set()  # Items in which it is not enough to replace the values found
-        self._removed: dict[str, None] = {}
+        self._removed: dict[bytes, str] = {}  # by the value in lower case
 
     def read_texts(self, texts: Iterable[str]) -> None:
         for text in (each.encode(errors="replace") for each in texts):
@@ -69,7 +69,7 @@ class Search:
 
     def redactor(self) -> Redactor:
         findings = self._findings
-        findings.policy = structs.replace(self.policy, removed=tuple(self._removed))
+        findings.policy = structs.replace(self.policy, removed=tuple(self._removed.values()))
         if earlier := self._earlier:
             values = (finding.value.lower() for finding, _ in findings.numbered())
             findings.fixed = {value: n for value in values if (n := earlier.numbers.get(digest_of(value)))}
@@ -92,6 +92,6 @@ class Search:
     def _add(self, found: Sequence[Finding]) -> None:
         for finding in found:
             if finding.rule == REMOVED_IN_REVIEW:
-                self._removed[finding.value.decode(errors="replace")] = None
+                self._removed.setdefault(finding.value.lower(), finding.value.decode(errors="replace"))
             else:
                 self._findings.add([finding])

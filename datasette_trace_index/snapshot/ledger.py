@@ -10,7 +10,7 @@ from .redaction.redactor import Mark
 from .redaction.rules import EDGE
 
 _MOST_PLACES = 3
-# Bytes of context. More come before a value, as that is where its label is.
+# Bytes of context, on a few lines. More come before a value, as that is where its label is.
 _BEFORE, _AFTER = 120, 60
 
 
@@ -45,7 +45,8 @@ class Ledger:
             if len(entry.places) < _MOST_PLACES:
                 near = [each for each in marks[max(at - _BEFORE, 0) : at + _AFTER] if each.text is mark.text]
                 before = _published(mark.text, max(mark.start - _BEFORE, 0), mark.start, near)
-                place = Place(item_id, before, _published(mark.text, mark.end, mark.end + _AFTER, near))
+                after = _published(mark.text, mark.end, mark.end + _AFTER, near)
+                place = Place(item_id, "\n".join(before.split("\n")[-3:]), "\n".join(after.split("\n")[:2]))
                 _add_places(entry, [place])
 
     def merge(self, other: "Ledger") -> None:

@@ -6,7 +6,7 @@ It is one file among the user's own, for every index. It holds no secret in clea
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
@@ -44,12 +44,14 @@ def decisions() -> dict[str, Decision]:
 
 
 def decide(value: bytes, verdict: Verdict) -> None:
-    if not value.strip():
-        raise TraceIndexError("There is nothing to decide about an empty text.")
+    if verdict == "remove" and len(value.strip()) < 2:
+        raise TraceIndexError("Nearly every text holds a single character, so that cannot be removed.")
     made = {
         "keep": Decision(kept=value.decode(errors="replace")),
         "remove": Decision(removed=Sealed.of(value, REMOVED_IN_REVIEW)),
     }
+    if verdict not in get_args(Verdict):
+        raise TraceIndexError(f"A decision is keep, remove or undo, not {verdict!r}.")
     _write("decision", digest_of(value), made.get(verdict))
 
 

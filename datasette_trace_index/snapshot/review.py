@@ -37,12 +37,12 @@ def review_of(entries: list[Entry]) -> list[Reviewed]:
 
 
 def _reviewed(entry: Entry, decision: Decision | None) -> Reviewed:
-    finding = entry.finding
+    finding, value = entry.finding, entry.finding.value.decode(errors="replace")
     state: State
     verdicts: list[Verdict]
     if finding.kind in ("literal", "binary"):
         state, verdicts = "replaced", []
-    elif decision:
+    elif decision and decision.kept in (None, value):
         state, verdicts = ("removed", ["keep", "undo"]) if decision.removed else ("kept", ["remove", "undo"])
     elif entry.placeholder:
         state, verdicts = "replaced", ["keep"]
@@ -53,7 +53,7 @@ def _reviewed(entry: Entry, decision: Decision | None) -> Reviewed:
         state,
         finding.kind,
         finding.rule,
-        finding.value.decode(errors="replace"),
+        value,
         hint_at(finding),
         entry.placeholder.decode() if entry.placeholder and state != "kept" else None,
         entry.count,

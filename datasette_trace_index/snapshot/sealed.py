@@ -1,4 +1,4 @@
-"""A secret in a form that finds it again in a text, but from which it cannot be read."""
+"""A secret in a form that finds it again in a text, and that gives away no more than its start."""
 
 from ahocorasick_rs import BytesAhoCorasick
 from blake3 import blake3
@@ -8,18 +8,19 @@ from .redaction.findings import Finding
 
 
 def digest_of(value: bytes) -> str:
-    return blake3(value, derive_key_context="trace-index sealed value").hexdigest(16)
+    """The same in any letter case."""
+    return blake3(b"sealed " + value.lower()).hexdigest(16)
 
 
 class Sealed(Struct, frozen=True):
     rule: str  # why it is a secret
-    start: bytes  # a quarter of it at most, which tells where to look
+    start: bytes  # its first few bytes, which tell where to look
     length: int
     digest: str
 
     @classmethod
     def of(cls, value: bytes, rule: str) -> "Sealed":
-        return cls(rule, value[: min(max(len(value) // 4, 1), 6)], len(value), digest_of(value))
+        return cls(rule, value[: min(max(len(value) // 4, 2), 6)].lower(), len(value), digest_of(value))
 
 
 class Seals:
@@ -34,10 +35,10 @@ class Seals:
         return Seals, (self._sealed,)
 
     def find(self, text: bytes) -> list[Finding]:
+        if not self._sealed:
+            return []
         found = []
-        for number, at, _ in (
-            self._starts.find_matches_as_indexes(text, overlapping=True) if self._sealed else ()
-        ):
+        for number, at, _ in self._starts.find_matches_as_indexes(text.lower(), overlapping=True):
             for length, rules in self._by_length[number].items():
                 if rule := rules.get(digest_of(value := text[at : at + length])):
                     found.append(Finding("secret", rule, value))

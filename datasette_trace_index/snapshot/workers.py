@@ -16,7 +16,7 @@ from .ledger import Ledger
 from .redaction.findings import Finding, Findings, Policy, find, search
 from .redaction.json_text import record_text
 from .redaction.redactor import Mark, Redactor
-from .redaction.setting import RECORD, Setting, setting_of_call, setting_of_reply
+from .redaction.setting import NO_SETTING, RECORD, Setting, setting_of_call, setting_of_reply
 from .redaction.views import views_of
 from .sealed import Seals
 
@@ -27,6 +27,9 @@ _UNSCANNABLE = re.compile(
     rb'|"(?:mime|media)_?type"\s*:\s*"(?:image/|audio/|video/|application/pdf)'
     rb'|"type"\s*:\s*"(?:base64|image|input_image|document|redacted_thinking)"|^\{\s*"type"\s*:\s*"summary"'
 )
+# Most Records are short and hold no secret, and a search has a fixed cost.
+_RECORDS_TOGETHER = 32
+_BETWEEN = b"\n\x01\n"
 
 
 class Changes:
@@ -71,12 +74,20 @@ def search_calls(policy: Policy, sealed: Seals, batch: list[Call]) -> list[Found
 
 
 def search_records(policy: Policy, sealed: Seals, batch: list[Record]) -> tuple[list[Finding], list[int]]:
-    """Also the Records that hold a finding, home paths aside."""
-    is_allowed = Findings(policy).is_allowed
-    texts = {record.record_id: record_text(record.content) for record in batch}
-    found = {record_id: find(text, RECORD, homes=False) for record_id, text in texts.items()}
-    holders = [record_id for record_id, findings in found.items() if not all(map(is_allowed, findings))]
-    return _distinct([*found.values(), *map(sealed.find, texts.values())]), holders
+    """Also the Records that hold a secret, which may be too short to be known again."""
+    is_allowed, findings, holders = Findings(policy).is_allowed, [], []
+    for start in range(0, len(batch), _RECORDS_TOGETHER):
+        texts = {
+            each.record_id: record_text(each.content) for each in batch[start : start + _RECORDS_TOGETHER]
+        }
+        together = _BETWEEN.join(texts.values())
+        found = find(together, RECORD, homes=False)
+        if any(each.kind == "secret" for each in found):
+            apart = {record_id: find(text, RECORD, homes=False) for record_id, text in texts.items()}
+            holders += [record_id for record_id, each in apart.items() if not all(map(is_allowed, each))]
+            found = _distinct(apart.values())
+        findings += [found, sealed.find(together)]
+    return _distinct(findings), holders
 
 
 def redact_texts(
@@ -84,7 +95,9 @@ def redact_texts(
 ) -> tuple[list[tuple[list[int], int, Blob]], Changes]:
     blobs, changes = [], Changes()
     for text in batch:
-        redacted = redactor.text(text.content, _setting(text), detect=text.detect)
+        redacted = redactor.text(
+            text.content, _setting(text) if text.detect else NO_SETTING, detect=text.detect
+        )
         changes.note(text.item_ids, redactor.take_marks())
         if keep_ends:
             redacted = _without_middle(redacted, max_text_bytes)
@@ -140,7 +153,7 @@ def left_in_texts(redactor: Redactor, batch: list[Values]) -> list[tuple[str, Fi
 def left_in_calls(redactor: Redactor, batch: list[Call]) -> list[tuple[str, Finding]]:
     texts = [trace_text(call.content) for call in batch]
     texts += [text for call in batch for text, _ in texts_of_edits(call)]
-    return [("a tool call", hit.finding) for hit in redactor.leftovers(b"\n\x01\n".join(texts))]
+    return [("a tool call", hit.finding) for hit in redactor.leftovers(_BETWEEN.join(texts))]
 
 
 def _search(

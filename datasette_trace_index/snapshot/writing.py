@@ -172,7 +172,7 @@ def _with_placeholders(recipe: Recipe, redactor: Redactor) -> Recipe:
     secrets = {each.digest: each for each in recipe.secrets}
     for finding, placeholder in redactor.numbered:
         number = int(placeholder.rpartition(b"_")[2])
-        recipe.numbers[digest_of(finding.value.lower())] = number
+        recipe.numbers[digest_of(finding.value)] = number
         recipe.highest[finding.kind] = max(number, recipe.highest.get(finding.kind, 0))
         if finding.kind == "secret" and finding.rule != REMOVED_IN_REVIEW:
             secrets[digest_of(finding.value)] = Sealed.of(finding.value, finding.rule)

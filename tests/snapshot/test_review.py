@@ -89,6 +89,12 @@ def test_a_terminal_is_asked(private, typed, goes_on):
         assert DOUBTFUL not in traces.share("s1")
 
 
+def test_a_removed_text_goes_in_any_letter_case(private):
+    with TraceIndex(private.path) as traces:
+        traces.decide("northwind", "remove")
+        assert traces.redact(["for NorthWind"]) == ["for REDACTED_SECRET_1"]
+
+
 def test_loose_texts_lose_what_their_sessions_give_away(private):
     with TraceIndex(private.path) as traces:
         assert traces.redact([f"try {PASSWORD}"], ["s1"])[0].startswith("try REDACTED_SECRET_")

@@ -1,6 +1,6 @@
 """Share: what a redacted file of a Session would replace and leave in, and the file itself."""
 
-from typing import Any, get_args
+from typing import Any
 
 from ...index.publishing.selection import Omission, loop_numbers
 from ...index.reading.sessions import SessionSummary
@@ -14,15 +14,11 @@ _LISTED = 300
 
 def _decide(context: Context, form: dict[str, str]) -> Redirect:
     """Each verdict's name is its value in hex, as a form would change the value's line ends."""
-    from ...snapshot.memory import Verdict
-
     verdicts: dict[str, Any] = {text: "remove" for text in [form.pop("remove", "").strip()] if text}
     try:
         verdicts |= {bytes.fromhex(name).decode(): verdict for name, verdict in form.items()}
     except ValueError:
         raise BadRequest("That is not the form of this page.") from None
-    if not set(verdicts.values()) <= set(get_args(Verdict)):
-        raise BadRequest("A decision is keep, remove or undo.")
     for value, verdict in verdicts.items():
         context.traces.decide(value, verdict)
     return Redirect(context.urls.here())
