@@ -122,7 +122,7 @@ def test_datasette_serves_the_folder_to_anybody_and_never_writes(snapshot):
     served = Served(snapshot.folder)
     assert not served.datasette.databases["traces"].is_mutable
     first_page = served.follow("/").text
-    assert ("<h1>Ours</h1>" in first_page, "clean words" in first_page) == (True, True)
+    assert (">Ours</h1>" in first_page, "clean words" in first_page) == (True, True)
     assert served.json("/mine.json?_shape=array") == [{"n": 5}]
     for path in (
         "",

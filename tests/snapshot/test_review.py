@@ -15,13 +15,15 @@ from .made_up import Secrets
 from .support import Snapshot, indexed
 
 TOKEN, PASSWORD = Secrets(1).token(), Secrets(2).password()
-DOUBTFUL = "kT9xQ2mVb7LpR4wZs8Yc"
+DOUBTFUL = "7f3c2a9e-5b1d-4c8e-9a6f-2d4b8e1c7a53"
 
 
 @pytest.fixture
 def private(tmp_path):
     trace = (
-        Trace(cwd="/srv/app").ask(f"use {TOKEN} and DB_PASSWORD={PASSWORD}").answer(f"I saw {DOUBTFUL} there")
+        Trace(cwd="/srv/app")
+        .ask(f"use {TOKEN} and DB_PASSWORD={PASSWORD}")
+        .answer(f"I set key = '{DOUBTFUL}'")
     )
     return indexed(tmp_path, trace, Trace("s2", cwd="/srv/app").ask(f"see /tmp/{DOUBTFUL}.txt"))
 
@@ -34,7 +36,7 @@ def listed(private, tmp_path):
 def test_with_no_terminal_it_lists_values_in_context_hides_secrets_and_writes_nothing(private, tmp_path):
     result = private.run("snapshot", tmp_path / "out", "--session", "s1", "--review")
     assert "Doubtful, and left in" in result.stdout.splitlines()[0]
-    assert f"Item 2: I saw «{DOUBTFUL}» there" in result.stdout
+    assert f"Item 2: I set key = '«{DOUBTFUL}»'" in result.stdout
     assert f"Item 1: use «{TOKEN[:6]}… (40 characters)» and DB_PASSWORD=REDACTED_SECRET_" in result.stdout
     assert not any(secret in result.output for secret in (TOKEN, PASSWORD))
     assert (result.exit_code, (tmp_path / "out").exists()) == (0, False)
