@@ -36,6 +36,6 @@ def allowed_file(db: sqlite3.Connection, index: Path, typed: str) -> Path:
     inside = path.relative_to(top)
     changed = {path_key(made.edit.path) for made in edits_of_files_named(db, [path.name])}
     is_changed = path_key(str(path)) in changed and ".git" not in inside.as_posix().lower().split("/")
-    if not (is_changed or Repository(top).tracks(inside.as_posix())):
+    if not (is_changed or Repository(top).last_blob(inside.as_posix())):
         raise NotFound(f"Git does not track {typed}, and no Session changed it.")
     return path

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..adapters.registry import runtime_title
 from ..index.reading.reasons import Reasons
 from ..index.reading.relatives import Relatives, relatives_of
-from ..render.formats import one_line
+from ..render.formats import gist, one_line
 from ..render.markdown_text import inline
 from .commits import CommitBlame, Share
 
@@ -46,9 +46,13 @@ def _section(share: Share, relatives: Relatives, reasons: Reasons) -> Iterator[s
         yield "**Asked**"
         yield "\n".join(listed + more)
     if answer := next(filter(None, map(reasons.answer, reversed(requests))), None):
-        yield f"**Outcome:** {_brief(reasons.text(answer), _ANSWER_CHARACTERS)}"
+        yield f"**Outcome:** {_inert(gist(reasons.text(answer) or '', _ANSWER_CHARACTERS))}"
 
 
 def _brief(text: str | None, length: int) -> str:
+    return _inert(one_line(text or "", length))
+
+
+def _inert(line: str) -> str:
     """A mention would notify whoever has that name, unless it is code."""
-    return _MENTION.sub(r"`\g<0>`", inline(one_line(text or "", length)))
+    return _MENTION.sub(r"`\g<0>`", inline(line))

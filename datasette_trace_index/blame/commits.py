@@ -13,7 +13,7 @@ from ..index.reading.edits import MadeEdit, edits_of_files_named
 from ..index.reading.reasons import Reasons
 from ..index.reading.sessions import SessionSummary
 from .difference import Difference
-from .git import Changed, Commit, Repository
+from .git import Commit, Repository
 from .makers import SLACK_MS, calls_that_made, calls_that_name
 from .places import Nearness, Places
 
@@ -71,52 +71,56 @@ def blame_commits(db: sqlite3.Connection, folder: Path, revisions: str) -> Commi
     """A range is judged by its net change, as a pull request shows it."""
     repository = Repository.holding(folder)
     commits, base = repository.commits(revisions)
-    changed = repository.changed(base and base.hash, commits[0].hash) if commits else []
-    until = max((commit.committed_at for commit in commits), default=0) + SLACK_MS
-    named = edits_of_files_named(db, {_name(path) for file in changed for path in (file.path, file.old_path)})
-    edits = [made for made in named if (made.occurred_at or 0) <= until]
-    sessions = {made.item_id: made.session_id for made in edits}
-    reasons, shares, files = Reasons(db), dict[int, Share](), []
-
-    def share_of(session_id: int) -> Share:
-        top = reasons.top_session(session_id)
-        return shares.setdefault(top.session_id, Share(top))
-
-    places, since, new_words = (
-        Places(db, repository.folder, repository),
-        base.authored_at if base else 0,
-        set[str](),
-    )
-    for file, difference, its_edits in _differences(repository, places, changed, edits):
-        authors, removers = difference.attribute(its_edits, since)
-        for item_id in authors:
-            share_of(sessions[item_id]).lines[item_id] += 1
-        for item_id in removers:
-            share_of(sessions[item_id]).removed[item_id] += 1
-        files.append(FileShare(file.path, len(difference.added), len(authors)))
+    blame = CommitBlame(repository.folder, commits, [], [])
+    if not commits:
+        return blame
+    places, shares = Places(db, repository.folder, repository), _Shares(db)
+    since, new_words = base.authored_at if base else 0, set[str]()
+    for path, difference, edits in _differences(db, repository, places, commits, base):
+        authors, removers = difference.attribute(edits, since)
+        for made in authors:
+            shares.of(made.session_id).lines[made.item_id] += 1
+        for made in removers:
+            shares.of(made.session_id).removed[made.item_id] += 1
+        blame.files.append(FileShare(path, len(difference.added), len(authors)))
         if not shares:
             new_words |= difference.new_words()
     for item_id, session_id in calls_that_made(db, commits):
-        share_of(session_id).commit_item_ids.append(item_id)
-    for item_id, session_id in (
-        calls_that_name(db, new_words, commits, since, places) if commits and not shares else ()
-    ):
-        share_of(session_id).naming_item_ids.append(item_id)
-    for share in shares.values():
-        # A request to commit says least, so it stands only for want of another.
-        calls = [*share.lines, *share.removed, *share.naming_item_ids] or share.commit_item_ids
-        share.requests = sorted(set(filter(None, map(reasons.request, calls))))
-    blame = CommitBlame(repository.folder, commits, files, list(shares.values()))
-    blame.shares.sort(key=partial(_standing, blame.unattributed), reverse=True)
+        shares.of(session_id).commit_item_ids.append(item_id)
+    if not shares:
+        for item_id, session_id in calls_that_name(db, new_words, commits, since, places):
+            shares.of(session_id).naming_item_ids.append(item_id)
+    blame.shares = sorted(shares.with_requests(), key=partial(_standing, blame.unattributed), reverse=True)
     return blame
 
 
+class _Shares(dict[int, Share]):
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._reasons = Reasons(db)
+
+    def of(self, session_id: int) -> Share:
+        top = self._reasons.top_session(session_id)
+        if top.session_id not in self:
+            self[top.session_id] = Share(top)
+        return self[top.session_id]
+
+    def with_requests(self) -> Iterator[Share]:
+        for share in self.values():
+            # A request to commit says least, so it stands only for want of another.
+            calls = [*share.lines, *share.removed, *share.naming_item_ids] or share.commit_item_ids
+            share.requests = sorted(set(filter(None, map(self._reasons.request, calls))))
+            yield share
+
+
 def _differences(
-    repository: Repository, places: Places, changed: list[Changed], edits: list[MadeEdit]
-) -> Iterator[tuple[Changed, Difference, list[tuple[MadeEdit, Nearness]]]]:
-    """Each file, with the edits that may have been made to it, oldest first."""
+    db: sqlite3.Connection, repository: Repository, places: Places, commits: list[Commit], base: Commit | None
+) -> Iterator[tuple[str, Difference, list[tuple[MadeEdit, Nearness]]]]:
+    """Each changed file, with the edits that may have been made to it before the commits, oldest first."""
+    changed = repository.changed(base.hash if base else None, commits[0].hash)
+    until = max(commit.committed_at for commit in commits) + SLACK_MS
+    names = {_name(path) for file in changed for path in (file.path, file.old_path)}
     by_name = defaultdict(list)
-    for made in edits:
+    for made in edits_of_files_named(db, names, until):
         by_name[_name(made.edit.path)].append(made)
     for start in range(0, len(changed), _FILES_AT_ONCE):
         files = changed[start : start + _FILES_AT_ONCE]
@@ -132,7 +136,7 @@ def _differences(
             near = [
                 (made, nearness) for made in named if (nearness := places.nearness(made, paths)) is not None
             ]
-            yield file, Difference(blobs.get(file.old_blob, b""), blobs.get(file.new_blob, b"")), near
+            yield file.path, Difference(blobs.get(file.old_blob, b""), blobs.get(file.new_blob, b"")), near
 
 
 def _standing(unattributed: int, share: Share) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 """The edits behind the difference between two committed versions of one file."""
 
+from collections import Counter
 from functools import cached_property
 
 from ..index.reading.edits import MadeEdit
@@ -8,6 +9,8 @@ from .lines import MAX_FILE_BYTES, Change, is_binary, keys_of, lines_of
 from .makers import telling_words
 from .matching import LEAST_RUN, Candidate, Matcher
 from .places import Nearness
+
+_FEW_LINES = 3
 
 
 class Difference:
@@ -19,8 +22,10 @@ class Difference:
         self._old, self._new = _Side(old, {at for at, _ in common}), _Side(new, {at for _, at in common})
         self.added = self._new.changed
 
-    def attribute(self, edits: list[tuple[MadeEdit, Nearness]], since: int) -> tuple[list[int], list[int]]:
-        """The Item of each added line that has one; and if there is none, of each removed line.
+    def attribute(
+        self, edits: list[tuple[MadeEdit, Nearness]], since: int
+    ) -> tuple[list[MadeEdit], list[MadeEdit]]:
+        """The edit behind each added line that has one; and if there is none, of each removed line.
 
         `since` is when the old version's commit was authored.
         """
@@ -50,7 +55,7 @@ class _Side:
 
 def _authors(
     old: _Side, new: _Side, changes: list[tuple[MadeEdit, Nearness, Change]], since: int
-) -> list[int]:
+) -> list[MadeEdit]:
     """The whole file is matched, so that an edit finds its own lines, and not new ones that are like them."""
     if not (changes and new.changed):
         return []
@@ -66,4 +71,13 @@ def _authors(
             if nearness is Nearness.OTHER_FILE or len(telling & gained) <= len(telling & had):
                 continue
         matcher.add(Candidate(made.item_id, change, nearness, lambda: had))
-    return list(matcher.authors(new.changed).values())
+    by_item = {made.item_id: made for made, _, _ in changes}
+    authors = [by_item[item_id] for item_id in matcher.authors(new.changed).values()]
+    # An old Session that explains next to nothing of the change once wrote a line that has now come back.
+    lines = Counter(made.session_id for made in authors)
+    return [
+        made
+        for made in authors
+        if (made.occurred_at or since) >= since
+        or lines[made.session_id] >= min(_FEW_LINES, len(new.changed) / 10)
+    ]

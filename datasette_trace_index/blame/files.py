@@ -3,13 +3,13 @@
 import os
 import re
 import sqlite3
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from msgspec import Struct
 
 from ..errors import NotFound, TraceIndexError
-from ..index.reading.edits import MadeEdit, edits_of_files_named, edits_that_say
+from ..index.reading.edits import MadeEdit, edits_of_files_named, edits_that_say, first_edited_at
 from ..index.reading.reasons import Reasons
 from ..index.reading.sessions import SessionSummary
 from .git import Repository, Version, top_of
@@ -56,7 +56,8 @@ def blame_file(db: sqlite3.Connection, path: Path) -> FileBlame:
     lines = _read(path)
     path, keys = path.resolve(), keys_of(lines)
     top = top_of(path.parent)
-    history = _History(Repository(top) if top else None, path.relative_to(top or path.parent).as_posix())
+    inside = path.relative_to(top or path.parent).as_posix()
+    history = _History(Repository(top) if top else None, inside, first_edited_at(db))
     places = Places(db, top or path.parent, history.repository)
     named = edits_of_files_named(db, {each.rpartition("/")[2] for each in history.paths})
     authors: dict[int, MadeEdit] = {}
@@ -66,7 +67,9 @@ def blame_file(db: sqlite3.Connection, path: Path) -> FileBlame:
         for made in edits:
             if (nearness := places.nearness(made, history.paths)) is not None and nearness in levels:
                 before = partial(history.keys_before, made.occurred_at)
-                matcher.add(Candidate(made.item_id, Change(made.edit), nearness, before))
+                change = Change(made.edit)
+                change.may_repeat |= nearness is Nearness.OTHER_FILE  # it may be a copy of this one
+                matcher.add(Candidate(made.item_id, change, nearness, before))
         by_item = {made.item_id: made for made in edits}
         for at, item_id in matcher.authors(set(range(len(keys))) - authors.keys()).items():
             authors[at] = by_item[item_id]
@@ -108,18 +111,26 @@ def _probes(lines: list[str]) -> list[str]:
 
 
 class _History:
-    """What git has of one file."""
+    """What git has of one file, from the time of the first edit in the index. To go further back can take long."""
 
-    def __init__(self, repository: Repository | None, path: str) -> None:
-        self.repository = repository
-        self._versions: list[Version] = repository.versions(path) if repository else []
+    def __init__(self, repository: Repository | None, path: str, since: int) -> None:
+        self.repository, self._path = repository, path
+        self._versions: list[Version] = repository.versions(path, since) if repository else []
         self.paths = {path, *(version.file.old_path for version in self._versions)}
         self._keys = cache(self._read_keys)
 
     def keys_before(self, moment: int | None) -> frozenset[str]:
         """Its lines as last committed before then. A commit's time is in whole seconds."""
-        earlier = (each for each in self._versions if each.committed_at + 1000 <= (moment or 0))
-        return self._keys(next((version.file.new_blob for version in earlier), ""))
+        if moment is None:
+            return frozenset()
+        earlier = (each.file.new_blob for each in self._versions if each.committed_at + 1000 <= moment)
+        return self._keys(next(earlier, None) or self._first_blob)
+
+    @cached_property
+    def _first_blob(self) -> str:
+        if self._versions:
+            return self._versions[-1].file.old_blob
+        return self.repository.last_blob(self._path) if self.repository else ""
 
     def _read_keys(self, blob: str) -> frozenset[str]:
         content = self.repository.blobs([blob]).get(blob, b"") if self.repository else b""

@@ -36,7 +36,7 @@ _RAW_DIFF = (
     "--no-relative",
 )
 _RAW_ENTRY = re.compile(
-    r":\d+ (?P<mode>\d+) (?P<old>\w+) (?P<new>\w+) (?:R\d*\0(?P<old_path>[^\0]*)|\w+)\0(?P<path>[^\0]*)\0"
+    r":(?P<modes>\d+ \d+) (?P<old>\w+) (?P<new>\w+) (?:R\d*\0(?P<old_path>[^\0]*)|\w+)\0(?P<path>[^\0]*)\0"
 )
 _SUBMODULE = "160000"
 _SECONDS = 60
@@ -111,9 +111,10 @@ class Repository:
         base = base or self._text("hash-object", "-t", "tree", "--no-filters", "--stdin").strip()
         return _files(self._text("diff-tree", "-r", *_RAW_DIFF, base, commit))
 
-    def versions(self, path: str) -> list[Version]:
-        """The file after each commit that changed it, newest first, under the names that it had."""
-        log = self._text("log", "--follow", "--format=%x01%ct", *_RAW_DIFF, "HEAD", "--", path, may_fail=True)
+    def versions(self, path: str, since: int) -> list[Version]:
+        """The file after each commit since then that changed it, newest first, under the names that it had."""
+        options = "--follow", f"--max-age={since // 1000}", "--format=%x01%ct", *_RAW_DIFF
+        log = self._text("log", *options, "HEAD", "--", path, may_fail=True)
         entries = (entry.partition("\0") for entry in re.split(r"(?:^|\0)\x01", log + "\0")[1:])
         return [Version(int(time) * 1000, file) for time, _, rest in entries for file in _files(rest + "\0")]
 
@@ -129,8 +130,10 @@ class Repository:
                 found[name], at = output[start : start + int(size)], start + int(size) + 1
         return found
 
-    def tracks(self, path: str) -> bool:
-        return bool(self._text("ls-tree", "HEAD", "--", path, may_fail=True))
+    def last_blob(self, path: str) -> str:
+        """The file as last committed; "" if git does not track it."""
+        fields = self._text("ls-tree", "HEAD", "--", path, may_fail=True).split()
+        return fields[2] if fields else ""
 
     def shares_history_with(self, other: "Repository") -> bool:
         theirs = other._text("rev-list", f"-{_COMMITS_COMPARED}", "HEAD", "--", may_fail=True)
@@ -177,7 +180,7 @@ class Repository:
 
 
 def _files(raw_diff: str) -> list[Changed]:
-    entries = (entry for entry in _RAW_ENTRY.finditer(raw_diff) if entry["mode"] != _SUBMODULE)
+    entries = (entry for entry in _RAW_ENTRY.finditer(raw_diff) if _SUBMODULE not in entry["modes"])
     return [
         Changed(each["path"], each["old_path"] or each["path"], each["old"], each["new"]) for each in entries
     ]

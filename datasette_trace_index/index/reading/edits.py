@@ -9,8 +9,9 @@ from msgspec import json, structs
 
 from ...model.edits import Edit
 from ...model.paths import resolve_path
+from ...model.semantic import MAX_INTEGER
 from ..storage.search_text import as_words
-from ..storage.sql import IDS, id_list
+from ..storage.sql import IDS, id_list, scalar
 from ..storage.stored_edits import unpack_edits
 
 _MOST_FOUND_BY_WORDS = 200
@@ -40,10 +41,17 @@ class MadeEdit(NamedTuple):
     edit: Edit
 
 
-def edits_of_files_named(db: sqlite3.Connection, names: Iterable[str]) -> list[MadeEdit]:
+def edits_of_files_named(
+    db: sqlite3.Connection, names: Iterable[str], until: int = MAX_INTEGER
+) -> list[MadeEdit]:
     """Of the calls that changed a file with one of these last parts, in any folder and letter case."""
     named = f"SELECT item_id FROM _edits WHERE name IN {IDS}"
-    return _made(db, named, json.encode([name.lower() for name in names]).decode())
+    return _made(db, named, json.encode([name.lower() for name in names]).decode(), until)
+
+
+def first_edited_at(db: sqlite3.Connection) -> int:
+    """No edit is older."""
+    return int(scalar(db, "SELECT coalesce(min(created_at), 0) FROM _sessions"))
 
 
 def edits_of_sessions(db: sqlite3.Connection, session_ids: Iterable[int]) -> list[MadeEdit]:
@@ -86,14 +94,14 @@ def unseen_changes(db: sqlite3.Connection, start: int, end: int) -> list[UnseenC
     ]
 
 
-def _made(db: sqlite3.Connection, item_ids: str, parameter: str) -> list[MadeEdit]:
+def _made(db: sqlite3.Connection, item_ids: str, parameter: str, until: int = MAX_INTEGER) -> list[MadeEdit]:
     """Oldest first."""
     rows = db.execute(
         f"""SELECT item_id, session_id, occurred_at, repository_key, edits, value,
                    json_extract(value, '$.working_directory'), working_directory
             FROM _items i CROSS JOIN _sessions USING (session_id)
-            WHERE item_id IN ({item_ids}) AND NOT EXISTS ({_FAILURE})""",
-        (parameter,),
+            WHERE item_id IN ({item_ids}) AND coalesce(occurred_at, 0) <= ? AND NOT EXISTS ({_FAILURE})""",
+        (parameter, until),
     )
     made = [
         MadeEdit(item_id, session_id, occurred_at, repository, _resolved(edit, folders))
