@@ -7,12 +7,13 @@ from pathlib import Path
 
 import click
 
+from .blaming import measure_blame
 from .building import measure_building, measure_snapshot
 from .measure import Corpus
 from .reading import measure_json, measure_long_session, measure_pages
 from .shapes import measure_append, measure_shapes
 
-PARTS = ("json", "pages", "snapshot", "growth", "shapes")
+PARTS = ("json", "pages", "blame", "snapshot", "growth", "shapes")
 _HOME = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -42,6 +43,8 @@ def main(traces: Path, large: Path | None, skip: tuple[str, ...]) -> None:
             cold = measure_building(corpus)
             if "json" not in skip:
                 measure_json(corpus)
+            if "blame" not in skip:
+                measure_blame(corpus)
             if "snapshot" not in skip:
                 measure_snapshot(corpus, cold)
         if "pages" not in skip:

@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -16,8 +17,10 @@ from .difference import Difference
 from .git import Commit, Repository
 from .makers import SLACK_MS, calls_that_made, calls_that_name
 from .places import Nearness, Places
+from .renamed import edits_of_files_like
 
 _FILES_AT_ONCE = 200
+_MOST_SEARCHES = 3  # for new files that no edit names
 
 
 class Share(Struct):
@@ -119,7 +122,7 @@ def _differences(
     changed = repository.changed(base.hash if base else None, commits[0].hash)
     until = max(commit.committed_at for commit in commits) + SLACK_MS
     names = {_name(path) for file in changed for path in (file.path, file.old_path)}
-    by_name = defaultdict(list)
+    by_name, searches = defaultdict(list), repeat(True, _MOST_SEARCHES)
     for made in edits_of_files_named(db, names, until):
         by_name[_name(made.edit.path)].append(made)
     for start in range(0, len(changed), _FILES_AT_ONCE):
@@ -133,10 +136,11 @@ def _differences(
             paths = {file.path, file.old_path}
             named = [made for name in set(map(_name, paths)) for made in by_name[name]]
             named.sort(key=lambda made: made.occurred_at or 0)
-            near = [
-                (made, nearness) for made in named if (nearness := places.nearness(made, paths)) is not None
-            ]
-            yield file.path, Difference(blobs.get(file.old_blob, b""), blobs.get(file.new_blob, b"")), near
+            difference = Difference(blobs.get(file.old_blob, b""), blobs.get(file.new_blob, b""))
+            if not named and file.old_blob not in blobs and next(searches, False):
+                named = edits_of_files_like(db, difference.new_lines, until)
+            near = ((made, places.nearness(made, paths)) for made in named)
+            yield file.path, difference, [(made, nearness) for made, nearness in near if nearness is not None]
 
 
 def _standing(unattributed: int, share: Share) -> tuple[float, ...]:

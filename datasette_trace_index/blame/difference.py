@@ -20,7 +20,7 @@ class Difference:
             old = new = []
         common = common_lines(old, new)
         self._old, self._new = _Side(old, {at for at, _ in common}), _Side(new, {at for _, at in common})
-        self.added = self._new.changed
+        self.new_lines, self.added = new, self._new.changed
 
     def attribute(
         self, edits: list[tuple[MadeEdit, Nearness]], since: int

@@ -9,18 +9,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from ..errors import NotFound, TraceIndexError
-from ..index.reading.edits import MadeEdit, edits_of_files_named, edits_that_say, first_edited_at
+from ..index.reading.edits import MadeEdit, edits_of_files_named, first_edited_at
 from ..index.reading.reasons import Reasons
 from ..index.reading.sessions import SessionSummary
 from .git import Repository, Version, top_of
 from .lines import MAX_FILE_BYTES, Change, is_binary, keys_of, lines_of
 from .matching import Candidate, Matcher
 from .places import Nearness, Places
+from .renamed import edits_of_files_like
 
 _LINES = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", re.S)
-# A file that git does not know to be renamed is looked for by this many of its lines.
-_PROBES = 6
-_PROBE_WORDS = range(4, 16)
 
 
 class Author(Struct):
@@ -75,9 +73,10 @@ def blame_file(db: sqlite3.Connection, path: Path) -> FileBlame:
             authors[at] = by_item[item_id]
 
     match(named, Nearness.SAME_FILE, Nearness.SAME_PATH)
-    if probes := _probes([line for at, line in enumerate(lines) if at not in authors]):
-        names = {made.edit.path.rpartition("/")[2] for made in edits_that_say(db, probes)}
-        match(edits_of_files_named(db, names), Nearness.OTHER_FILE)
+    match(
+        edits_of_files_like(db, [line for at, line in enumerate(lines) if at not in authors]),
+        Nearness.OTHER_FILE,
+    )
     reasons = Reasons(db)
     explained = {made.item_id: made for made in authors.values()}
     by_item = {item_id: _author(made, reasons) for item_id, made in explained.items()}
@@ -101,13 +100,6 @@ def _read(path: Path) -> list[str]:
     if is_binary(lines := lines_of(path.read_bytes())):
         raise TraceIndexError(f"{path} is not text.")
     return lines
-
-
-def _probes(lines: list[str]) -> list[str]:
-    """The longest line of each part, among those of a handy number of words."""
-    telling = [line for line in lines if len(re.findall(r"[^\W_]+", line)) in _PROBE_WORDS]
-    size = len(telling) // _PROBES + 1
-    return [max(telling[start : start + size], key=len) for start in range(0, len(telling), size)]
 
 
 class _History:

@@ -11,14 +11,11 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from .lines import GAP, Change
+from .wrapping import Statements
 
 # Weights count characters other than white space. A line that the file has several times shares its weight.
 LEAST_RUN = 12
 _MOST_PLACES = 8  # a line that stands in more starts no run
-# How much of a statement finds it again once it is broken into other lines.
-_OPENING = 16
-_MOST_WRAPPED_LINES = 60
-_ADDED_BY_WRAPPING = str.maketrans("", "", ",()\\")
 
 
 class Candidate(NamedTuple):
@@ -144,25 +141,14 @@ class Matcher:
 
     def _wrapped_again(self, open_lines: set[int]) -> Iterator[tuple[int, int]]:
         """Statements that a formatter split over more lines, or joined."""
-        own = _unwrapped([key if at in open_lines or not key else GAP for at, key in enumerate(self._keys)])
-        starts: dict[str, list[int]] = defaultdict(list)
-        for at in sorted(open_lines):
-            starts[_opening(own, at)].append(at)
-        starts.pop("", None)
-        initials = {opening[0] for opening in starts}
+        statements = Statements(
+            [key if at in open_lines or not key else GAP for at, key in enumerate(self._keys)]
+        )
         for candidate, unplaced in self._unplaced:
-            theirs, found = _unwrapped(unplaced), list[int]()
-            for source, text in enumerate(theirs):
-                for start in starts.get(_opening(theirs, source), ()) if text[:1] in initials else ():
-                    if start not in found:
-                        found += range(start, _end_of_same_text(theirs, source, own, start))
-            if sum(len(own[at]) for at in found) >= candidate.least_weight:
-                before = candidate.lines_before() if found and candidate.change.may_repeat else ()
-                yield from (
-                    (at, candidate.item_id)
-                    for at in found
-                    if at in open_lines and self._keys[at] not in before
-                )
+            found = statements.lines_like(unplaced) & open_lines
+            if found and sum(len(self._keys[at]) for at in found) >= candidate.least_weight:
+                before = candidate.lines_before() if candidate.change.may_repeat else ()
+                yield from ((at, candidate.item_id) for at in found if self._keys[at] not in before)
 
     def _changed_in_part(self, open_lines: set[int]) -> Iterator[tuple[int, int]]:
         """Lines in which a change replaced a few words. It counts only if undoing it gives a line that was there."""
@@ -170,37 +156,9 @@ class Matcher:
         every, earlier = "\n".join(keys), set[str]()
         for candidate, unplaced in self._unplaced:
             for old, new in candidate.change.fragments():
-                for key, at in keys.items() if new in every else ():
-                    if new in key and key != new and len(key) >= max(LEAST_RUN, candidate.least_weight):
+                for key, at in keys.items() if new in every and new not in self._places else ():
+                    if new in key and len(key) >= max(LEAST_RUN, candidate.least_weight):
                         undone = key.replace(new, old, 1)
                         if undone in earlier or undone in candidate.lines_before():
                             yield at, candidate.item_id
             earlier.update(unplaced)
-
-
-def _unwrapped(keys: list[str]) -> list[str]:
-    return "\n".join(keys).translate(_ADDED_BY_WRAPPING).split("\n")
-
-
-def _opening(lines: list[str], start: int) -> str:
-    """The first characters from a line on, or "" if a gap comes sooner."""
-    text = "".join(lines[start : start + _OPENING])[:_OPENING]
-    return text if len(text) == _OPENING and GAP not in text else ""
-
-
-def _end_of_same_text(theirs: list[str], source: int, own: list[str], start: int) -> int:
-    """Where, from these two lines on, the same text first ends a line in both; `start` if it does not."""
-    their_text, own_text, their_end, end = "", "", source, start
-    while their_text != own_text or len(own_text) < _OPENING:
-        if len(their_text) <= len(own_text) and their_end < len(theirs):
-            their_text, their_end = their_text + theirs[their_end], their_end + 1
-        elif end < min(len(own), start + _MOST_WRAPPED_LINES):
-            own_text, end = own_text + own[end], end + 1
-        else:
-            return start
-        if GAP in own_text or not (their_text.startswith(own_text) or own_text.startswith(their_text)):
-            return start
-    while end < len(own) and not own[end] and end - start > their_end - source:
-        end += 1  # a closing bracket on a line of its own
-    # On one line each, they differ in brackets or commas, which is a change of meaning.
-    return start if end - start == their_end - source == 1 else end

@@ -33,17 +33,31 @@ class Places:
         if is_ours is False:
             return None
         endings = (path_key(each).lower() if is_windows(path) else path_key(each) for each in paths)
-        if not any(f"/{path}".endswith(f"/{ending}") for ending in endings):
-            return Nearness.OTHER_FILE
-        # In this very checkout, docs/README.md is not taken for README.md.
-        is_beside = (
-            path.startswith(top := path_key(str(self._top)) + "/") and path.removeprefix(top) not in paths
+        root = next(
+            (f"/{path}".removesuffix(f"/{each}")[1:] for each in endings if f"/{path}".endswith(f"/{each}")),
+            None,
         )
-        return Nearness.SAME_FILE if is_ours and not is_beside else Nearness.SAME_PATH
+        # In this very checkout, docs/README.md is not README.md.
+        is_beside = root and root.startswith(path_key(str(self._top)) + "/") and "worktree" not in root
+        if root is None or is_beside:
+            # Lines that are like those of a file which is still there were copied, by who knows whom.
+            return (
+                None
+                if self._is_here(made.edit.path) and os.path.exists(made.edit.path)
+                else Nearness.OTHER_FILE
+            )
+        return (
+            Nearness.SAME_FILE
+            if is_ours or _name(root).lower() == self._top.name.lower()
+            else Nearness.SAME_PATH
+        )
+
+    def _is_here(self, path: str) -> bool:
+        return self._may_look and is_local(path)
 
     def _is_ours_now(self, folder: str, key: str | None) -> bool | None:
         """Whether a folder is in a clone of this repository; None if there is no telling."""
-        is_here = self._may_look and is_local(folder)
+        is_here = self._is_here(folder)
         if is_here and Path(os.path.realpath(folder)).is_relative_to(self._top):
             return True
         if self._repository is None:

@@ -1,6 +1,7 @@
 """What a tool call changed in a file, in one shape for every Runtime."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from operator import eq
@@ -13,8 +14,8 @@ EditAction = Literal["write", "edit", "delete"]
 NO_LAST_NEWLINE = "\\ No newline at end of file\n"
 _UNMARKED_LINE = re.compile(r"\n(?![-+ ]|@@|\\ No newline|\Z)")
 _CONTEXT_LINES = 3
-# Comparing keeps a bit for each pair of lines. Past this many, one block replaces the other.
-_MOST_PAIRS = 400_000_000
+# Comparing keeps a bit for each pair of lines. Past this many, the texts are cut in two and compared by halves.
+_MOST_PAIRS = 100_000_000
 
 
 class Edit(Struct, frozen=True, gc=False):
@@ -88,7 +89,11 @@ def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
 def _longest_common(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Last first, by Hyyrö's bit-parallel method. `difflib` can report more changed lines than git
     does, and takes cubic time on lines that repeat."""
-    if not 0 < len(old) * len(new) <= _MOST_PAIRS:
+    if len(old) * len(new) > _MOST_PAIRS:
+        old_cut, new_cut = _cut(old, new)
+        later = _longest_common(old[old_cut:], new[new_cut:])
+        yield from ((old_cut + old_at, new_cut + new_at) for old_at, new_at in later)
+        yield from _longest_common(old[:old_cut], new[:new_cut])
         return
     places = dict.fromkeys(new, 0)
     for at, line in enumerate(old):
@@ -108,6 +113,15 @@ def _longest_common(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[in
             old_at -= 1
         else:
             new_at -= 1
+
+
+def _cut(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """Near the middle, and if possible at a line that each has once."""
+    in_old, in_new, middle = Counter(old), Counter(new), len(old) // 2
+    for at in range(middle, middle + middle // 2):
+        if in_old[old[at]] == in_new[old[at]] == 1:
+            return at, new.index(old[at])
+    return middle, len(new) // 2
 
 
 def _lines_with_ends(text: str) -> list[str]:

@@ -52,7 +52,24 @@ def test_a_here_document_counts_though_the_script_then_failed(shop):
 def test_a_file_that_was_renamed_before_git_knew_it(shop):
     shop.write("draft.py", BLOCK, by=shop.session("s", "go"))
     (shop.repo / "draft.py").rename(shop.repo / "limits.py")
-    assert shop.authors("limits.py") == ["s"] * 4
+    assert (shop.authors("limits.py"), shop.sessions(shop.commit("Add"))) == (["s"] * 4, [("s", 4)])
+
+
+@pytest.mark.parametrize("copy", ["b.py", "a.py"])
+def test_a_file_that_a_person_copied_is_not_the_agents(shop, copy):
+    shop.write("src/a.py", BLOCK, by=shop.session("s", "go"))
+    shop.write(copy, BLOCK)
+    assert shop.authors(copy) == [None] * 4
+
+
+def test_lines_that_a_formatter_joined(shop):
+    shop.write(
+        "a.py",
+        "total = add_up(\n    first,\n    second,\n)\nratio = (total + 1) * weight\n",
+        by=shop.session("s", "go"),
+    )
+    shop.write("a.py", "total = add_up(first, second)\nratio = total + 1 * weight\n")
+    assert shop.authors("a.py") == ["s", None]
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])

@@ -39,3 +39,9 @@ def test_only_lines_near_a_change_are_kept():
         *(" 6", " 7", " 8", "-a", "+A", " 0", " 1", " 2", "@@"),
         *(" 6", " 7", " 8", "-b", "+B", " 0", " 1", " 2", ""),
     ]
+
+
+def test_a_very_long_file_that_changes_at_both_ends():
+    same = "".join(f"{number}\n" for number in range(30_000))
+    edit = edit_of("f", "edit", compared(f"a\n{same}b\n", "A\n" * 500 + f"{same}B\n"))
+    assert (edit.removed, edit.added) == (2, 501)
