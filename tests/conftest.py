@@ -11,10 +11,13 @@ from tests.support import Index
 _MOVES_A_FOLDER = (
     "XDG_",
     "CLAUDE_CONFIG_DIR",
+    "CLINE_",
     "CODEX_HOME",
     "COPILOT_HOME",
     "FACTORY_HOME_OVERRIDE",
     "GEMINI_CLI_HOME",
+    "KILO_DB",
+    "OPENCODE_DB",
     "PI_CODING_AGENT",
     "QWEN_",
 )
@@ -65,6 +68,15 @@ def real_traces():
     if not os.environ.get("TRACE_INDEX_TEST_TRACES"):
         pytest.skip("TRACE_INDEX_TEST_TRACES names no folder of real traces")
     return Path(os.environ["TRACE_INDEX_TEST_TRACES"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def more_traces(real_traces):
+    """The set of real traces of further Runtimes, which lies beside the first."""
+    home = real_traces.parents[1] / "more-traces" / "home"
+    if not home.is_dir():
+        pytest.skip(f"there are no traces in {home}")
+    return home
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import pluggy
 
 from .adapter import Adapter
 
-BUILT_IN = ("claude", "codex", "pi", "antigravity", "gemini", "copilot", "qwen", "droid")
+BUILT_IN = ("claude", "codex", "pi", "antigravity", "gemini", "copilot", "qwen", "droid", "opencode", "kilo")
 hookspec = pluggy.HookspecMarker("trace_index")
 
 

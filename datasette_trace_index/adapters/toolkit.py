@@ -10,7 +10,7 @@ from .adapter import Adapter, Extensions, Retention, hookimpl
 from .content import ATTRIBUTES, has_images, opening_of, text_of
 from .edits import apply_patch, files_of, replacements, unified_diff, whole_file
 from .facts import PLACE_BITS, CallFact, ItemRef, Script
-from .folders import home_folder
+from .folders import editor_user_folders, home_folder
 from .projection import Projection
 from .shared_files import shared_json, shared_lookup
 from .tree import ROOT, Tree, node_of
@@ -39,6 +39,7 @@ __all__ = [
     "apply_patch",
     "count",
     "decode",
+    "editor_user_folders",
     "embedded",
     "epoch_ms",
     "files_of",
