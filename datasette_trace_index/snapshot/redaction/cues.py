@@ -61,6 +61,8 @@ def cues_in(line: str) -> list[Cue]:
         head, tail = _matched(_NAME, backwards, 0), _matched(_NAME, line, end)
         before = (head + _matched(_WORD_BEFORE, backwards, len(head)))[::-1]
         after = _matched(_NEXT_WORD, line, end + len(tail))
+        if backwards.startswith("$") and line[start:end] == "PWD":
+            continue
         if _IS_NO_NAME(head[::-1] + line[start:end] + tail) or ":nra" in backwards.partition(" ")[0]:
             continue  # a part of a random string, or of an ARN
         strength, names_it = _judged(entry, before, line[start:end], tail, after.strip().lower())
@@ -91,6 +93,8 @@ def _judged(entry: str, before: str, word: str, tail: str, next_word: str) -> tu
         # In a sentence, "use token …" and "the next key is …" may still give one.
         is_said = before.endswith(" ") and not earlier[-1].startswith("pub")
         return (min(strength, TOKEN), True) if is_said else (1, False)
+    if "public" in earlier[-3:] and not before.endswith(" "):
+        return 1, False
     if next_word in _ABOUT or not _ABOUT.isdisjoint(later):
         return min(strength, TOKEN), False
     if entry == "token" and ending:
@@ -106,8 +110,8 @@ def _judged(entry: str, before: str, word: str, tail: str, next_word: str) -> tu
     is_compound = entry in ("pass", "pwd", "pw") and (before[-1:].isalpha() or before[-1:] in ("_", "."))
     if entry == "pass" and not is_compound and not tail and (word.isupper() or before.endswith(" ")):
         return KEY, not word.isupper()  # far more often a test's result, or the verb
-    if word == "PWD" and not is_compound and before[-1:] != ";":
-        return 0, False
+    if word == "PWD" and not is_compound:
+        return SECRET, True  # or the working directory, but a path is no secret
     return strength + (is_compound or (word.isupper() and (before[-1:] == "_" or strength > KEY))) - 2 * bool(
         later
     ), True

@@ -36,11 +36,12 @@ _FILES = {
     r"|vue|svelte|html|css|md|rst|lock|sum|pub|prisma|graphql|proto)$",
     File.ENVIRONMENT: r"(?:^|[/.])(?:env|envrc|npmrc|pypirc|s3cfg|tfvars|dev\.vars)"
     r"(?:$|[._-](?!example|sample|template|dist))",
-    File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key)(?:$|[._-])|secret|credential|passw(?!d$)|token",
+    File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key|creds|auth\.json|userlist|logins)(?:$|[._-])|secret|credential|passw(?!d$)|token",
     File.SETTINGS: r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|config|properties|toml|service|nmconnection)|rc)$",
 }
 _FILE_PATTERNS = {file: re.compile(pattern) for file, pattern in _FILES.items()}
 _PRINTS_A_SECRET = re.compile(rf"(?x)(?<![\w-])(?:{LISTS['programs']['printing']})")
+_ASKING, _CHOOSING = listed("questions", "asking"), listed("questions", "choosing")
 _LOOKING = listed("programs", "looking")
 _FILE_IN_A_COMMAND = re.compile(
     r"\b(?:cat|head|tail|less|bat|type|Get-Content|sed|nl)\b[^|;&<>\n]{0,200}?([^\s|;&<>\"']+)[\"']? *(?:$|[|;&\n]|2>)"
@@ -73,7 +74,7 @@ def expectation_of(setting: Setting) -> Expectation:
     file = File.WORDING if setting == RECORD else file_named(path)  # it may hold anything
     asked, reason = 0, ""
     if setting.question:
-        asked, reason = _strongest(setting.question[-300:]), "the answer to a question about a secret"
+        asked, reason = _asked_by_question(setting.question[-300:]), "the answer to a question about a secret"
     elif file is File.SECRETS:
         asked, reason = max(_strongest(re.sub(r"\W", " ", path[-40:])), SECRET), f"in {file.value}"
     elif file is File.ENVIRONMENT:
@@ -85,6 +86,18 @@ def expectation_of(setting: Setting) -> Expectation:
     )
 
 
+def _asked_by_question(question: str) -> int:
+    sentences = re.split(r"(?<=[.?!。？])\s+|\n", question.lower())
+    strength = _strongest(question)
+    asked = next((each for each in reversed(sentences) if each.rstrip("* ").endswith(("?", "？"))), "")
+    words = re.findall(r"[\w']+", asked)
+    if words and words[0] in _CHOOSING and (words[0] not in ("do", "is") or "have" not in words):
+        return max(strength - 2, 0)
+    said = re.findall(r"[\w']+", question.lower())
+    asks = any(word in said if word.isascii() else word in question.lower() for word in _ASKING)
+    return strength if asks or question.rstrip().endswith(":") else min(strength, SECRET)
+
+
 def _asked_by_call(setting: Setting) -> int:
     if not setting.command:
         is_search = not _LOOKING.isdisjoint(words_of(setting.tool))
@@ -93,6 +106,8 @@ def _asked_by_call(setting: Setting) -> int:
     for command in re.split(r"&&|[;\n]", setting.command.partition("<<")[0])[-6:]:
         if _PRINTS_A_SECRET.search(command):
             asked = max(asked, SECRET)
+        if not re.search(r"(?i)echo|print|write-", command):
+            command = re.sub(r"\$\{?[\w:]+", "", command)
         if _LOOKING.isdisjoint(command.split()[:2]) or "cut " in command or "credential" in command:
             # In `PASSWORD=… psql` and `--token …` the command is given one, and need not print it.
             asked = max(

@@ -42,6 +42,7 @@ _LEAD = re.compile(
     r"[(\[{*]+|/[A-Za-z]:|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+|[a-z_]+[/%](?![0-9A-F]{2})"
 )
 _HOST = re.compile(r"@(?:tcp\(|unix\(|//|(?![0-9a-f]{7}|v\d)[a-z][a-z\d.-]*(?:[:/]|$)|\d+\.\d+\.)")
+_USER_AND_HOST = re.compile(rf"[a-z]\w*[/:]([^/:]{{6,64}}){_HOST.pattern}")
 _URL_PART = re.compile(r"[\w+%-]{16,}=*")
 
 

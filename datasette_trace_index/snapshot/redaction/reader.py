@@ -142,12 +142,18 @@ class _Reader:
         if keyed := keyed_as_a_value(line.text, asked - 1, reason):
             yield keyed
         elif has_key:
-            if asked >= SECRET and " " not in value.text and not is_id(value.text):
+            if asked >= SECRET and " " not in value.text and (file is File.SECRETS or not is_id(value.text)):
                 yield Tie(value, 2 + (file is File.SECRETS and len(value.text) >= 10), reason)
         elif self._is_an_answer and b"\n" not in self._text.strip():
             value = answer_in(line.text, value) if self._expected.is_from_a_person else value
             # What stands alone is no expression, whatever its symbols.
             yield Tie(value._replace(is_quoted=True), asked - 1, reason)
+        elif (
+            file is File.SECRETS
+            and not line.text.lstrip().startswith("#")
+            and (last := list(odd_values(line.text))[-1:])
+        ):
+            yield Tie(last[0], 2 + (len(last[0].text) >= 8), reason)
         elif (self._is_an_answer and self._lines_read <= 3) or shape_of(value.text) > MIXED:
             yield Tie(value, asked - 2 - (" " in value.text), reason)
 

@@ -47,12 +47,12 @@ _OTHER_THING = re.compile(
     | (?:pk|pub)[_.](?:live_|test_|eyJ).* | (?:sha\d+|SHA\d+|h1|md5)[:-].{20,} | age1\w{58} | AAAA[BCE][23].{30,}
     | 0x[0-9a-fA-F]{40} | (?:[0-9A-Fa-f]{2}:){5,}[0-9A-Fa-f]{2}
     | \+?0x[0-9a-f]{1,5} | HEAD[~^].* | \d+\*[\w.]+ | .*\w\]\(\w+[/.:].*
-    | \^\[\[.* | ENC[\[(].*"""
+    | [{\[]+\\*".* | \^\[\[.* | ENC[\[(].*"""
 )
 # Hashes, UUIDs and the ids of requests, customers and pods. Some keys look the same.
 _ID = re.compile(
     r"""(?x) (?:(?:[A-Za-z][a-z]*+\d{0,4}|\d++)[_@/:.+-]++)*
-        (?i:[0-9a-f]{7,12}|(?<=/)[0-9a-f]{16}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) (?:-[a-z0-9]{5}|\.\.+\w+)?
+        (?i:[0-9a-f]{6,12}|(?<=/)[0-9a-f]{16}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) (?:-[a-z0-9]{5}|\.\.+\w+)?
     | (?!sk_|key_|tok_|api_|pat_)[a-z]{2,8}_[A-Za-z0-9]{14,} | 0[0-9A-Z]{25} | 0x[0-9a-f]{1,16} | \d{4}-\d\d-\d\dT.*"""
 )
 # Paths, links, versions and expressions: plain parts, held together by these.
@@ -66,8 +66,10 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{20,}=*")
 _MAY_BE_SCRAMBLED = re.compile(
     r"(?=.*[a-z])(?=.*[A-Z].*[A-Z])(?=.*[!@#$%^&*?~|<>;(){}\[\]])(?!.*(?:\^\[|%[0-9A-F]{2}|%[a-zA-Z].?%|\\|[aA]-[zZ]))"
 )
+_JUMBLE = re.compile(r"\w[!@#$%^&*~|<>;{}+]+\w")
+_DESCRIBING = tuple(listed("values", "describing"))
 _SYMBOL = re.compile(r"[!@#$%^&*?+~§£€]")
-_DIGIT_INSIDE = re.compile(r"[^\W\d_]\d+[a-z]|\d[!@#$%^&*]*[^\W\d_]+[!@#$%^&*]*\d")
+_DIGIT_INSIDE = re.compile(r"[^\W\d_]\d+[^\W\d_]|\d[!@#$%^&*]*[^\W\d_]+[!@#$%^&*]*\d")
 _UNSPACED = re.compile(f"[{UNSPACED}]{{2}}")
 # The stops of a sentence, the operators of code, and scripts in which passwords are hardly ever typed.
 _PROSE_OR_CODE = re.compile(
@@ -78,7 +80,8 @@ _PROSE_OR_CODE = re.compile(
 @lru_cache(maxsize=1 << 14)
 def shape_of(value: str) -> int:
     value = value[:200]  # enough to judge by
-    is_base64 = _BASE64.fullmatch(value) and value.count("/") * 8 < len(value) and looks_random(value)
+    plain = _TECHNICAL.sub("", value)
+    is_base64 = _BASE64.fullmatch(value) and value.count("/") * 8 < len(value) and looks_random(plain)
     if is_scrambled(value) and not is_stand_in(value):
         return UNMISTAKABLE - (not _SYMBOL.search(value) or not any(map(str.isdigit, value)))
     if is_stand_in(value) or (_OTHER_THING.fullmatch(value) and (not is_base64 or value[0] in "A0")):
@@ -87,7 +90,7 @@ def shape_of(value: str) -> int:
         return _shape_of_phrase(value)
     if _UNSPACED.search(value):
         return LABEL
-    plain = value if is_base64 else _TECHNICAL.sub("", value)
+    plain = value if is_base64 else plain
     words = [word for word in words_of(plain) if not word.isdigit()]
     has_digit, has_symbol = any(map(str.isdigit, plain)), _SYMBOL.search(plain) is not None
     is_random = looks_random(plain)
@@ -95,6 +98,8 @@ def shape_of(value: str) -> int:
         return _shape_of_words(value, words)
     if re.fullmatch(r"[a-z]+\d", plain) and plain[:-1] in vocabulary():
         return WORD
+    if re.fullmatch(r"[A-Z]{1,5}-?\d{1,5}", plain):
+        return WORD  # the number of an error or a ticket
     if not words:
         return ODD + (len(plain) >= 16)
     if not is_random and not KEYWORDS.isdisjoint(words[:1]) and re.match(r"[A-Za-z]+[|:(,]", plain):
@@ -106,8 +111,15 @@ def shape_of(value: str) -> int:
         has_symbol and has_digit and not is_base64,
         is_random or _DIGIT_INSIDE.search(plain) is not None or _is_homemade(plain),
         is_random and sum(map(len, _RUN.findall(plain))) >= 20,
+        is_random and len(plain) >= 32 and plain.isalnum() and bool(plain.lower().strip("0123456789abcdef")),
     )
-    if len(words) >= 3 and not is_random and not has_symbol and _is_mostly_words(plain, 0.7):
+    if (
+        len(words) >= 3
+        and not is_random
+        and not has_symbol
+        and not re.search(r"[a-z]\d[a-z]", plain)
+        and _is_mostly_words(plain, 0.7)
+    ):
         return ODD  # a name in code
     return min(ODD + sum(traits), MIXED if is_id(value) else UNMISTAKABLE)
 
@@ -128,7 +140,11 @@ def _is_structured(value: str) -> bool:
 def _shape_of_words(value: str, words: list[str]) -> int:
     if len(value) < 3 or KEYWORDS.issuperset(words) or re.fullmatch(r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+", value):
         return NEVER
-    if _PROSE_OR_CODE.search(value) or any(cue.strength >= TOKEN for cue in cues_in(value)):
+    if (
+        value.lower() in GRAMMAR
+        or _PROSE_OR_CODE.search(value)
+        or any(cue.strength >= TOKEN for cue in cues_in(value))
+    ):
         # `supersecret` is a password, and `db_secret` the name of one.
         return WORD if value.isascii() and value.isalpha() and value.islower() and len(value) > 10 else LABEL
     is_passphrase = len(words) >= 3 and GRAMMAR.isdisjoint(words) and not _is_mostly_words(value, 0.7)
@@ -142,6 +158,12 @@ def _shape_of_words(value: str, words: list[str]) -> int:
 
 def _shape_of_phrase(value: str) -> int:
     parts = value.split()
+    if (
+        len(parts) <= 2 + len(value) // 16
+        and len(_JUMBLE.findall(value)) >= 3
+        and is_scrambled("".join(parts))
+    ):
+        return UNMISTAKABLE
     words = [part.lower().strip(".,:;!?()") for part in parts]
     best, glue = max(map(shape_of, parts)), sum(word in GRAMMAR for word in words)
     if len(parts) >= 12 and glue <= 3 and re.fullmatch(r"(?:[a-z]{3,8} )+", value + " "):
@@ -156,7 +178,11 @@ def _shape_of_phrase(value: str) -> int:
         return max(best, ODD) if not glue else ODD
     if not value.islower() and not ((len(parts) >= 3 and value.istitle()) or (len(parts) >= 4 and not glue)):
         return LABEL
-    return ODD if len(parts) >= 3 and not glue and not names_one else WORD
+    return (
+        ODD
+        if len(parts) >= 3 and glue <= 1 and not names_one and not (glue and is_everyday(parts[0]))
+        else WORD
+    )
 
 
 # Letters and a password's symbols are `a`, digits are `9`.
@@ -231,6 +257,11 @@ def is_common(value: str) -> bool:
     if len(words) >= 4 and looks_random(value):
         return False
     return all(word in vocabulary() or len(word) <= (4 if word.isdigit() else 2) for word in words)
+
+
+def is_everyday(value: str) -> bool:
+    """Whether a sentence may have it for its meaning."""
+    return is_common(value) or value.lower() in GRAMMAR or (value.isalpha() and value.endswith(_DESCRIBING))
 
 
 def is_distinctive_secret(value: str) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
-from .cues import KEY, PASSWORD, Cue
+from .cues import KEY, PASSWORD, SECRET, Cue
 from .lines import QUOTE, QUOTES, Value, members_from, rest_of_line, value_at, with_later_words
 from .shapes import MIXED, ODD, shape_of
 from .words import LISTS, UNSPACED, listed
@@ -19,6 +19,8 @@ class Tie(NamedTuple):
     is_assigned: bool = False
 
 
+BY_PLACE = "where a password is given"
+
 # What may stand between a cue and its value.
 _CLOSE = rf"(?:{QUOTE}|&quot;|%22)?[\])]?(?:\*\*)?"
 _ASSIGNMENT = re.compile(
@@ -28,20 +30,23 @@ _ASSIGNMENT = re.compile(
     [ \t]* (?: := | => | <- | [?|]{{1,2}}= | =(?!=) | :(?!:) | %3[dDaA] ) (?:\*\*(?=\ ))? [ \t]*
     (?: (?:!!|&)\w+\ + | -(?=\S+\}}) | &quot; | %22 | pass: )?     # a YAML tag, the shell's default, a quote
     | {_CLOSE} \)? \ * (?: \|\| | \?\? | \?: | (?<=[)\]]\ )or ) \ * (?!`)(?={QUOTE})                      # a fallback
-    | (?:\ [^<>]{{0,80}})? > (?:<!\[CDATA\[)? (?=[^<>]+(?:\]\]>)?</) | </\w+>\s*<\w+>(?=[^<>]+</)  # XML"""
+    | (?:{QUOTE})? (?:\ [^<>]{{0,80}})? > (?:<!\[CDATA\[)? (?=[^<>]+(?:\]\]>)?</) | </\w+>\s*<\w+>(?=[^<>]+</)  # XML"""
 )
 _END_OF_ENCLOSED = re.compile(r"</|\]\]>|&quot;|%2[26]|&\w+=|[\s\x02\"]*$")
 _ARGUMENT = re.compile(rf"{_CLOSE} *[,(] *(?!`)(?=@?{QUOTE})")
 _VERB = "|".join(sorted(listed("values", "verbs"), key=lambda verb: (-len(verb), verb)))
 # The digit is the kind of encoding in a router's configuration.
 _NEXT_WORD = re.compile(rf"{_CLOSE}(?: *\| *|[ \t]++(?:\d |--plain\w* )?)(?!(?:{_VERB})\b|[a-z-]+=)")
-_SENTENCE = re.compile(
-    rf"""(?x) [^{QUOTES}:=,./]{{0,50}}?
-    (?: (?:(?<=\s)|(?=[{UNSPACED}])) (?:{_VERB}) (?:\ (?:{_VERB}))* (?:(?<=[{UNSPACED}])|(?=[ :]))
-      | \ [-–—→]+(?=\ ) | (?<!\d): | :\  ) [: ]*"""
-)
+# The first verb after a cue, and the first colon or dash.
+_IN_A_SENTENCE = [
+    re.compile(rf"[^{QUOTES}:=,./]{{0,60}}?(?:{link})[: ]*")
+    for link in (
+        rf"(?:(?<=\s)|(?=[{UNSPACED}]))(?:{_VERB})(?: (?:{_VERB}))*(?:(?<=[{UNSPACED}])|(?=[ :]))",
+        r" [-–—→]+(?= )|(?<!\d):|: ",
+    )
+]
 # As in `name="password" value="…"`, or `getByLabel("Password").fill("…")`.
-VALUE_KEY = r"(?i:value|default|val|fill|type|send_?keys|set_?value|(?:set|type|input)_?text|(?P<loose>text|with|body))"
+VALUE_KEY = r"(?i:value|default|val|fill|type(?=\()|send_?keys|set_?value|(?:set|type|input)_?text|(?P<loose>text|with|body))"
 _TO_A_VALUE_KEY = re.compile(
     rf"""(?x) (?:(?!\b(?:name|key)\b).){{0,80}}?
     (?: (?<![a-z]) {VALUE_KEY} (?:{QUOTE})? \ * (?:=>|[:=(>]) \ * | --(?:value|body)\  | \bwith\ (?!`)(?={QUOTE}) )"""
@@ -67,16 +72,32 @@ def ties_of(cue: Cue, line: str, *, is_settings: bool) -> Iterator[Tie]:
         is_option = before.endswith("-") and not value.text.isupper()
         if is_option or (value.is_quoted and link.re is _NEXT_WORD and line[link.end()] != "`"):
             yield Tie(value, cue.strength, f"given as “{name}”")
-        elif value.is_quoted or is_settings or starts_the_line or shape_of(value.text) >= ODD:
-            is_in_a_sentence = _goes_on(line, value) and "|" not in link[0] and not value.text.isdigit()
+        elif shape_of(value.text) > MIXED:
+            yield Tie(value, cue.strength, f"next to “{name}”")
+        elif (
+            cue.strength >= SECRET
+            and before.endswith((", ", "/ ", "and ", "with "))
+            and not goes_on(line, value)
+        ):
+            # As in "user jo, pw walrus".
+            yield Tie(value, PASSWORD - 1, f"next to “{name}”")
+        elif (
+            "-" in name
+            or "_" in name
+            or value.is_quoted
+            or is_settings
+            or starts_the_line
+            or shape_of(value.text) >= ODD
+        ):
+            is_in_a_sentence = goes_on(line, value) and "|" not in link[0] and not value.text.isdigit()
             yield Tie(value, cue.strength - 1 - is_in_a_sentence, f"next to “{name}”")
-    if link := _SENTENCE.match(line, cue.end):
+    for link in filter(None, (pattern.match(line, cue.end) for pattern in _IN_A_SENTENCE)):
         value = value_at(line, link.end())
         yield Tie(
             value, cue.strength - (not value.is_quoted or line[link.end()] == "`"), f"said after “{name}”"
         )
         if (phrase := with_later_words(line, value)) != value and shape_of(value.text) < MIXED:
-            yield Tie(phrase, cue.strength - 1 - _goes_on(line, phrase), f"said after “{name}”")
+            yield Tie(phrase, cue.strength - 1 - goes_on(line, phrase), f"said after “{name}”")
     if link := _TO_A_VALUE_KEY.match(line, cue.end):
         yield Tie(value_at(line, link.end()), cue.strength - bool(link["loose"]), f"the value for “{name}”")
 
@@ -95,7 +116,7 @@ def _assigned(name: str, link: re.Match[str], *, has_the_line: bool) -> list[Val
     return [value] if longer == value else [longer, value]
 
 
-def _goes_on(line: str, value: Value) -> bool:
+def goes_on(line: str, value: Value) -> bool:
     return re.match(r" [a-z]", line[value.end : value.end + 2]) is not None
 
 
@@ -115,4 +136,4 @@ def ties_by_place(line: str) -> Iterator[Tie]:
     found = _find_place_words(line, overlapping=True)
     for pattern in dict.fromkeys(_PATTERN_OF_WORD[number] for number, _, _ in found):
         for match in pattern.finditer(line):
-            yield Tie(value_at(line, match.end()), PASSWORD, "where a password is given")
+            yield Tie(value_at(line, match.end()), PASSWORD, BY_PLACE)

@@ -4,11 +4,23 @@ import re
 from typing import NamedTuple
 
 from .below import Block
-from .cues import PASSWORD, SECRET, TOKEN, Cue, cues_in
+from .cues import KEY, PASSWORD, SECRET, TOKEN, Cue, cues_in
 from .expectation import Expectation, File
 from .lines import QUOTE, QUOTES, Value, has_host_after
-from .shapes import MIXED, NEVER, ODD, WORD, is_common, is_id, is_scrambled, looks_random, shape_of
-from .ties import Tie
+from .shapes import (
+    GRAMMAR,
+    MIXED,
+    NEVER,
+    ODD,
+    WORD,
+    is_common,
+    is_everyday,
+    is_id,
+    is_scrambled,
+    looks_random,
+    shape_of,
+)
+from .ties import BY_PLACE, Tie, goes_on
 from .words import listed, words_of
 
 THRESHOLD = 6  # one less is doubtful
@@ -56,19 +68,35 @@ def score_of_tie(tie: Tie, around: Surroundings) -> Score:
     shape = shape_of(value.text)
     if shape == NEVER or _is_code(value, around, is_assigned=tie.is_assigned):
         return _NOTHING
-    if not tie.is_assigned and tie.weight < PASSWORD and is_public(_own_name(around.line, value), value):
+    if not tie.is_assigned and tie.reason != BY_PLACE and is_public(_own_name(around.line, value), value):
         return _NOTHING
     score = shape + tie.weight
-    if shape <= WORD and (file is File.WORDING or (not tie.is_assigned and is_common(value.text))):
+    if shape <= WORD and (
+        file is File.WORDING or (not tie.is_assigned and tie.reason != BY_PLACE and is_everyday(value.text))
+    ):
         score -= 2
     if file.holds_secrets:
         score += 1 + tie.is_assigned
     elif expected.asked >= SECRET:
         score += 1
     elif file is File.SETTINGS:
-        score += shape <= WORD and (tie.weight >= PASSWORD or (tie.weight == SECRET and not tie.is_assigned))
-    elif expected.is_from_a_person or expected.asked:
+        score += shape <= WORD and (
+            tie.weight >= PASSWORD or (tie.weight == SECRET and ": " not in around.line)
+        )
+    elif expected.is_from_a_person or expected.is_a_command:
+        is_last_word = (
+            value.text.isascii()
+            and value.text.isalpha()
+            and value.text.islower()
+            and not goes_on(around.line, value)
+        )
+        score += (shape >= MIXED and expected.is_from_a_person) or (
+            shape == WORD and is_last_word and not tie.is_assigned
+        )
+    elif expected.asked:
         score += shape >= MIXED
+    if tie.is_assigned and re.fullmatch(r"(?i)[0-9a-f]{64}", value.text):
+        score += 1  # as long as a hash, but also as a key of 256 bits
     return Score(score, tie.reason)
 
 
@@ -100,10 +128,11 @@ def _mentions(value: Value, around: Surroundings) -> list[Score]:
     """A cue in the line, one above it, the question, the call or the file's name."""
     clues = [
         Score(
-            max(min(cue.strength, PASSWORD) - 2, cue.names_it), f"near “{around.line[cue.start : cue.end]}”"
+            max(min(cue.strength, PASSWORD) - 2, cue.strength >= KEY),
+            f"near “{around.line[cue.start : cue.end]}”",
         )
         for cue in around.cues
-        if abs(cue.start - value.start) <= NEAR and not cue.start <= value.start < cue.end
+        if abs(cue.start - value.start) <= NEAR and around.line[cue.start : cue.end] not in value.text
     ]
     if around.block:
         clues.append(Score(around.block.strength - 3, f"below “{around.block.name}”"))
@@ -119,15 +148,22 @@ def _as_a_login(value: Value, around: Surroundings, option: re.Match[str] | None
     if has_host_after(around.line, value):
         return Score(3, "between a user and a host")
     before = (around.continued + around.line[: value.start])[-NEAR:]
-    has_cue = any(cue.strength >= TOKEN and 0 < value.start - cue.end < NEAR for cue in around.cues)
-    weight = 2 * (
-        has_cue or " -u" in before.lower() or not _LOGINS.isdisjoint(words_of(_PATH.sub("", before)))
+    has_cue = any(
+        cue.strength >= TOKEN
+        and cue.names_it
+        and 0 < value.start - cue.end < NEAR
+        and around.line[cue.start : cue.end] not in value.text
+        for cue in around.cues
     )
+    words = words_of(_PATH.sub("", before))
+    has_login = " -u" in before.lower() or not _LOGINS.isdisjoint(words)
+    weight = 2 * (has_cue or has_login)
+    is_a_directive = has_cue and (around.expected.is_a_command or (has_login and GRAMMAR.isdisjoint(words)))
     if option and (option[1] or option[2]) in "pPw":
         weight = weight + 2 if weight else 2 + around.expected.is_a_command
     elif option:
-        weight += (option[1] or option[2]) in "aAkKsxX"
-    elif _AFTER_A_USER.search(before[-60:]) or (has_cue and around.expected.is_a_command):
+        weight += ((option[1] or option[2]) in "aAckKsxX") * (1 + (shape_of(value.text) > MIXED))
+    elif _AFTER_A_USER.search(before[-60:]) or is_a_directive:
         weight += bool(weight or _SYMBOL.search(value.text))
     return Score(weight, "where a login's password stands")
 
