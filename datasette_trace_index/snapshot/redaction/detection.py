@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _FOR_SCANNER = bytes.maketrans(EDGE + b"\0", b'" ')
 # These also take code that only names a key's header and footer, or the host and user around a password.
 _LEFT_TO_OUR_RULES = frozenset({"private-key", "curl-auth-user", "mongodb-connection-string"})
+_PUBLIC_RULE = re.compile("recipient|public|publishable")
 _SHORTEST_FINDING = 12
 # Base64 that spells one of these is decoded for our rules. The scanner decodes for its own.
 _TELLTALES = (
@@ -55,7 +56,9 @@ def _scan(view: bytes) -> Iterator[Span]:
         is_secret = (finding.visible or _is_a_hidden_key(rule, as_text(value))) and not is_stand_in(
             as_text(value)
         )
-        if finding.is_base64_encoded or (is_secret and rule not in _LEFT_TO_OUR_RULES):
+        if finding.is_base64_encoded or (
+            is_secret and rule not in _LEFT_TO_OUR_RULES and not _PUBLIC_RULE.search(rule)
+        ):
             yield Span(start, start + len(value), "secret", rule)
 
 

@@ -33,8 +33,8 @@ _FILES = {
     File.WORDING: r"(?:^|/)(?:locales?|i18n|l10n|lang|translations?|values-\w+)/|\.(?:po|arb|xlf|resx|strings|ftl)$"
     rf"|(?:^|/)(?:strings\.xml|messages\w*\.properties|(?:{_LANGUAGES})(?:[_-][a-z]{{2,4}})?\.(?:json|ya?ml))$",
     File.CODE: r"\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|cs|fs|php|swift|dart|exs?|erl|hs|lua|pl|r|jl|c|cc|cpp|h|m"
-    r"|vue|svelte|html|css|md|rst|lock|sum|pub|prisma|graphql|proto)$",
-    File.ENVIRONMENT: r"(?:^|[/.])(?:env|envrc|npmrc|pypirc|s3cfg|tfvars|dev\.vars)"
+    r"|ps1|vue|svelte|html|css|md|rst|lock|sum|pub|prisma|graphql|proto)$",
+    File.ENVIRONMENT: r"(?:^|[/.])(?:env|envrc|npmrc|pypirc|s3cfg|tfvars|tfstate|dev\.vars)"
     r"(?:$|[._-](?!example|sample|template|dist))",
     File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key|creds|auth\.json|userlist|logins)(?:$|[._-])|secret|credential|passw(?!d$)|token",
     File.SETTINGS: r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|config|properties|toml|service|nmconnection)|rc)$",
@@ -42,6 +42,7 @@ _FILES = {
 _FILE_PATTERNS = {file: re.compile(pattern) for file, pattern in _FILES.items()}
 _PRINTS_A_SECRET = re.compile(rf"(?x)(?<![\w-])(?:{LISTS['programs']['printing']})")
 _ASKING, _CHOOSING = listed("questions", "asking"), listed("questions", "choosing")
+_ABOUT = listed("around_a_cue", "about")
 _LOOKING = listed("programs", "looking")
 _FILE_IN_A_COMMAND = re.compile(
     r"\b(?:cat|head|tail|less|bat|type|Get-Content|sed|nl)\b[^|;&<>\n]{0,200}?([^\s|;&<>\"']+)[\"']? *(?:$|[|;&\n]|2>)"
@@ -64,6 +65,7 @@ class Expectation(NamedTuple):
     reason: str
     is_from_a_person: bool
     is_a_command: bool
+    is_typed_in: bool  # by a tool that fills in forms
 
 
 @lru_cache(maxsize=256)
@@ -81,9 +83,11 @@ def expectation_of(setting: Setting) -> Expectation:
         asked, reason = TOKEN, f"in {file.value}"
     elif is_output and file is not File.CODE:
         asked, reason = _asked_by_call(setting), "printed by a call for a secret"
-    return Expectation(
-        file, asked, reason, setting.role.startswith("human."), setting.role.endswith(".shell")
+    is_typed_in = setting.role == "agent.tool_call" and not {"fill", "type"}.isdisjoint(
+        words_of(setting.tool)
     )
+    is_from_a_person, is_a_command = setting.role.startswith("human."), setting.role.endswith(".shell")
+    return Expectation(file, asked, reason, is_from_a_person, is_a_command, is_typed_in)
 
 
 def _asked_by_question(question: str) -> int:
@@ -91,7 +95,7 @@ def _asked_by_question(question: str) -> int:
     strength = _strongest(question)
     asked = next((each for each in reversed(sentences) if each.rstrip("* ").endswith(("?", "？"))), "")
     words = re.findall(r"[\w']+", asked)
-    if words and words[0] in _CHOOSING and (words[0] not in ("do", "is") or "have" not in words):
+    if (words and words[0] in _CHOOSING and "have" not in words) or not _ABOUT.isdisjoint(words[:3]):
         return max(strength - 2, 0)
     said = re.findall(r"[\w']+", question.lower())
     asks = any(word in said if word.isascii() else word in question.lower() for word in _ASKING)
@@ -112,7 +116,9 @@ def _asked_by_call(setting: Setting) -> int:
             # In `PASSWORD=… psql` and `--token …` the command is given one, and need not print it.
             asked = max(
                 asked,
-                _strongest(re.sub(r"\bpwd\b|\w+=\S+|--[\w-]+ [^\s-]\S*\d\S*|-H +(['\"]).*?\1", "", command)),
+                _strongest(
+                    re.sub(r"\bpwd\b|(?<![\w-])\w+=\S+|--[\w-]+ [^\s-]\S*\d\S*|-H +(['\"]).*?\1", "", command)
+                ),
             )
     return asked
 

@@ -39,10 +39,11 @@ _ODD_WORD = re.compile(
 )
 _HAS_A_TRAIT = re.compile(r"[\d!@#$%^&]|[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]").search
 _LEAD = re.compile(
-    r"[(\[{*]+|/[A-Za-z]:|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+|[a-z_]+[/%](?![0-9A-F]{2})"
+    r"[(\[{*]+|/[A-Za-z]{1,2}:|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+|[a-z_]+[/%](?![0-9A-F]{2})"
 )
 _HOST = re.compile(r"@(?:tcp\(|unix\(|//|(?![0-9a-f]{7}|v\d)[a-z][a-z\d.-]*(?:[:/]|$)|\d+\.\d+\.)")
 _USER_AND_HOST = re.compile(rf"[a-z]\w*[/:]([^/:]{{6,64}}){_HOST.pattern}")
+_MOST_LEADS = 8
 _URL_PART = re.compile(r"[\w+%-]{16,}=*")
 
 
@@ -84,10 +85,12 @@ def value_at(line: str, start: int) -> Value:
             )  # « French »
             return Value(start + padding, line[start + padding : end - padding], True)
     bare = _BARE.match(line, start)
-    word = bare[0] if bare else ""
-    if (following := _NEXT.search(word)) and not is_scrambled(word):
-        word = word[: following.start()]
-    return Value(start, _without_punctuation(word))
+    return Value(start, _first_part(bare[0] if bare else ""))
+
+
+def _first_part(word: str) -> str:
+    following = _NEXT.search(word)
+    return _without_punctuation(word[: following.start()] if following and not is_scrambled(word) else word)
 
 
 def _without_punctuation(word: str) -> str:
@@ -151,26 +154,25 @@ def odd_values(line: str) -> Iterator[Value]:
     for match in _ODD_WORD.finditer(line):
         if not _HAS_A_TRAIT(word := match[0]):
             continue
-        start = match.start()
-        if "://" in word:
-            parts = _URL_PART.finditer(line, start, match.end())
+        if "://" in word and not _USER_AND_HOST.match(word):
+            parts = _URL_PART.finditer(line, *match.span())
             yield from (Value(part.start(), part[0]) for part in parts if looks_random(part[0]))
-            continue
-        while (
-            not is_scrambled(line[start : match.end()])
-            and (lead := _LEAD.match(line, start, match.end()))
-            and lead.end() < match.end()
-        ):
-            if shape_of(lead[0][:-1]) > MIXED or (
-                lead[0][0] != "/" and shape_of(line[start : match.end()]) == NEVER
-            ):
-                break
-            start = lead.end()
-        value = Value(start, _without_punctuation(line[start : match.end()]))
-        if following := _NEXT.search(value.text) or (start > match.start() and _HOST.search(value.text)):
-            value = Value(start, value.text[: following.start()])
-        if len(value.text) >= 6 and shape_of(value.text) >= ODD:
+        elif len((value := _core(line, *match.span())).text) >= 6 and shape_of(value.text) >= ODD:
             yield _whole_string(line, value)
+
+
+def _core(line: str, start: int, end: int) -> Value:
+    """A word without the names, options and brackets that lead it, and the host or setting that follows."""
+    for _ in range(_MOST_LEADS):
+        if login := _USER_AND_HOST.match(line, start, end):
+            return Value(login.start(1), login[1])
+        word, lead = line[start:end], _LEAD.match(line, start, end)
+        if not lead or lead.end() == end or is_scrambled(word) or shape_of(lead[0][:-1]) > MIXED:
+            break
+        if shape_of(word) == NEVER and not word.startswith("/"):
+            break
+        start = lead.end()
+    return Value(start, _first_part(line[start:end]))
 
 
 def _whole_string(line: str, value: Value) -> Value:

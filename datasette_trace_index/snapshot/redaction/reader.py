@@ -20,10 +20,10 @@ from .weighing import NEAR, THRESHOLD, Score, Surroundings, is_public, score_of_
 
 # A longer line is read in parts. With the limit on cues, this keeps the time linear.
 _LONGEST_LINE, _MOST_CUES = 800, 40
-_LONGEST_ANSWER, _LINES_EXPECTED = 400, 40
+_LONGEST_ANSWER, _LINES_EXPECTED, _REACH_OF_A_TOPIC = 400, 40, 300
 _REST_OF_WORD = re.compile(rb"[^\s\"'`\x02,;<>\\]{0,200}+[A-Za-z0-9+/_-]*+=?=?")
 # Quick tests for a line that gives a password by its place, or a cue's value.
-_MAY_BE_A_PLACE = re.compile(rb" -(?<!mkdir -)(?:[pPwaUukN] ?[^\s-]|-user)|432:| /[pP][ :]|ogin\(")
+_MAY_BE_A_PLACE = re.compile(rb" -(?<!mkdir -)(?:[pPwaUukNt] ?[^\s-]|-user)|432:| /[a-z]?[pP][ :]|ogin\(")
 _MAY_BE_A_VALUE_KEY = re.compile(rb"(?:alue|default|text|string|fill|type|eys)[\\\"'\x02 ]{0,3}[:=(>]|send")
 _FILE_HEADER = re.compile(rb"(?:\+\+\+ |\*\*\* (?:Add|Update) File: |==> |cat >>? ?|tee (?:-a )?)([\w./~-]+)")
 
@@ -68,7 +68,8 @@ class _Reader:
         self._is_an_answer = self._expected.asked > 0 and len(text) <= _LONGEST_ANSWER
         self._block: Block | None = None
         self._table: Table | None = None
-        self._continued = ""
+        self._continued = self._topic = ""
+        self._topic_end = 0
         self._lines_read = self._end = 0
 
     def reads_on(self) -> bool:
@@ -102,7 +103,8 @@ class _Reader:
         cues = cues_in(line.text[: 2 * _LONGEST_LINE])[:_MOST_CUES]
         naming = [cue for cue in cues if cue.names_it]
         file = self._file_at(start, line)
-        around = Surroundings(line.text, cues, file, self._expected, self._block, self._continued)
+        topic = self._topic if start - self._topic_end <= _REACH_OF_A_TOPIC else ""
+        around = Surroundings(line.text, cues, file, self._expected, self._block, topic, self._continued)
         scores = [(tie.value, score_of_tie(tie, around)) for tie in self._ties_within(line, naming, file)]
         if naming and not self._table and not _taken(scores):
             self._table = table_under(line, naming, self._lines_above(start))
@@ -143,7 +145,7 @@ class _Reader:
             yield keyed
         elif has_key:
             if asked >= SECRET and " " not in value.text and (file is File.SECRETS or not is_id(value.text)):
-                yield Tie(value, 2 + (file is File.SECRETS and len(value.text) >= 10), reason)
+                yield Tie(value, 2 + (file is File.SECRETS and len(value.text) >= 6), reason)
         elif self._is_an_answer and b"\n" not in self._text.strip():
             value = answer_in(line.text, value) if self._expected.is_from_a_person else value
             # What stands alone is no expression, whatever its symbols.
@@ -165,6 +167,8 @@ class _Reader:
         strongest = max(reversed(cues), key=lambda cue: cue.strength, default=None)
         if strongest and strongest.strength >= TOKEN and not self._table:
             self._block = Block(line, strongest, has_its_value=has_its_value)
+        if strongest and strongest.strength >= SECRET:
+            self._topic, self._topic_end = line.text[strongest.start : strongest.end], self._end
         goes_on = line.text.endswith(" \\")
         self._continued = (self._continued + line.text.rstrip("\\"))[-200:] if goes_on else ""
 

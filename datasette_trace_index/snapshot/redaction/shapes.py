@@ -44,14 +44,15 @@ _OTHER_THING = re.compile(
     | (?:[\w@/.-]*[@=~^<>v:-])?\d+(?:\.[\dx]+){1,3}(?:[-+:/][\w.]+)? | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?
     | \d{1,4}(?:[-\ ]?(?:[a-zKMG]{1,2}|[KMG]i?B|%|bits?|bytes?|char[a-z]*|digits?|days?|hours?|min\w*))? (?<!\d{4})
     | \#[0-9a-fA-F]{6} | --?[a-z][a-z-]* | \^.*\$ | .*(?:\[\^?(?:a-z|A-Z|0-9)|\(\?[=:!]|\\[dws][+*{]).*
-    | (?:pk|pub)[_.](?:live_|test_|eyJ).* | (?:sha\d+|SHA\d+|h1|md5)[:-].{20,} | age1\w{58} | AAAA[BCE][23].{30,}
+    | (?:pk|pub)[_.](?:live_|test_|eyJ).* | (?:sha\d+|SHA\d+|h1|md5)[:-].{20,} | age1\w{50,} | AAAA[BCE][23].{30,}
     | 0x[0-9a-fA-F]{40} | (?:[0-9A-Fa-f]{2}:){5,}[0-9A-Fa-f]{2}
     | \+?0x[0-9a-f]{1,5} | HEAD[~^].* | \d+\*[\w.]+ | .*\w\]\(\w+[/.:].*
+    | [\w.-]+/[\w./-]+(?:\#\d+|@[0-9a-f]{7,40}) | \$[a-z]\w*\.[A-Za-z]{3}.* | \*?[0-9a-f]{7,40}[*?^]
     | [{\[]+\\*".* | \^\[\[.* | ENC[\[(].*"""
 )
 # Hashes, UUIDs and the ids of requests, customers and pods. Some keys look the same.
 _ID = re.compile(
-    r"""(?x) (?:(?:[A-Za-z][a-z]*+\d{0,4}|\d++)[_@/:.+-]++)*
+    r"""(?x) (?:(?:[A-Za-z][a-z]*+\d{0,5}|\d++)[_@/:.+-]++)*
         (?i:[0-9a-f]{6,12}|(?<=/)[0-9a-f]{16}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) (?:-[a-z0-9]{5}|\.\.+\w+)?
     | (?!sk_|key_|tok_|api_|pat_)[a-z]{2,8}_[A-Za-z0-9]{14,} | 0[0-9A-Z]{25} | 0x[0-9a-f]{1,16} | \d{4}-\d\d-\d\dT.*"""
 )
@@ -62,9 +63,14 @@ _PLAIN_PART = re.compile(
 )
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _SAYABLE = re.compile(r"(?i)(?=.{3,12}$)(?:[^aeiouy\d]{0,3}[aeiouy]{1,2})+[^aeiouy\d]{0,3}")
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{20,}=*")
+_BASE64 = re.compile(r"(?!/?[a-z]{2,}/[a-z]{3})[A-Za-z0-9+/]{20,}=*")
 _MAY_BE_SCRAMBLED = re.compile(
-    r"(?=.*[a-z])(?=.*[A-Z].*[A-Z])(?=.*[!@#$%^&*?~|<>;(){}\[\]])(?!.*(?:\^\[|%[0-9A-F]{2}|%[a-zA-Z].?%|\\|[aA]-[zZ]))"
+    r"(?=.*[a-z])(?=.*[A-Z].*[A-Z])(?=.*[!@#$%^&*?~|<>;(){}\[\]])(?!.*(?:[0-9a-f]{8}|\^\[|%[0-9A-F]{2}|%[a-zA-Z].?%|\\|[aA]-[zZ]))"
+)
+_BYTES = re.compile(r"(?:(?:0x[0-9a-fA-F]{1,2}|-?\d{1,3})(?:, ?|$)){12,}0?x?")
+_HOMEMADE = re.compile(r"([^\W\dA-Z_]{5,})\d{2,}|([A-Z][a-z]{2,}(?:[_-]?[A-Z][a-z]{2,})?)[_-]?\d{1,4}")
+_NO_SYMBOL = re.compile(
+    r"^[!$*&@+]+(?=[A-Za-z_]{3})|%[0-9A-Fx][0-9A-F]|@[0-9a-f]{7}|\^$|(?<=[\w/+]{16})\+|\+(?=[\w/+]{16})"
 )
 _JUMBLE = re.compile(r"\w[!@#$%^&*~|<>;{}+]+\w")
 _DESCRIBING = tuple(listed("values", "describing"))
@@ -86,13 +92,15 @@ def shape_of(value: str) -> int:
         return UNMISTAKABLE - (not _SYMBOL.search(value) or not any(map(str.isdigit, value)))
     if is_stand_in(value) or (_OTHER_THING.fullmatch(value) and (not is_base64 or value[0] in "A0")):
         return NEVER
+    if _BYTES.fullmatch(value):
+        return MIXED + 1
     if " " in value:
         return _shape_of_phrase(value)
     if _UNSPACED.search(value):
         return LABEL
     plain = value if is_base64 else plain
     words = [word for word in words_of(plain) if not word.isdigit()]
-    has_digit, has_symbol = any(map(str.isdigit, plain)), _SYMBOL.search(plain) is not None
+    has_digit = any(map(str.isdigit, plain))
     is_random = looks_random(plain)
     if not (has_digit or is_random or _SYMBOL.search(plain.strip("?!*@#$&+"))):
         return _shape_of_words(value, words)
@@ -108,15 +116,16 @@ def shape_of(value: str) -> int:
         return ODD + any(shape_of(part) > MIXED for part in _JOINT.split(plain))
     traits = (
         plain not in (plain.lower(), plain.upper()),
-        has_symbol and has_digit and not is_base64,
+        has_symbol(plain) and has_digit and not is_base64,
         is_random or _DIGIT_INSIDE.search(plain) is not None or _is_homemade(plain),
-        is_random and sum(map(len, _RUN.findall(plain))) >= 20,
+        is_random
+        and sum(map(len, _RUN.findall(plain))) >= (20 if plain in (plain.lower(), plain.upper()) else 14),
         is_random and len(plain) >= 32 and plain.isalnum() and bool(plain.lower().strip("0123456789abcdef")),
     )
     if (
         len(words) >= 3
         and not is_random
-        and not has_symbol
+        and not has_symbol(plain)
         and not re.search(r"[a-z]\d[a-z]", plain)
         and _is_mostly_words(plain, 0.7)
     ):
@@ -125,9 +134,14 @@ def shape_of(value: str) -> int:
 
 
 def _is_homemade(value: str) -> bool:
-    """As `walrus1987` is, and `server01` is not."""
-    match = re.fullmatch(r"([^\W\d_]{5,})(\d{2,})", value)
-    return match is not None and match[1].islower() and match[1] not in vocabulary()
+    """As `walrus1987` and `Blue_Heron7` are, and `server01` is not."""
+    match = _HOMEMADE.fullmatch(value)
+    return match is not None and not is_common(match[1] or match[2])
+
+
+def has_symbol(value: str) -> bool:
+    """One of a password's, and not the start of an expression, an escape or a reference to a commit."""
+    return _SYMBOL.search(_NO_SYMBOL.sub("", value)) is not None
 
 
 def _is_structured(value: str) -> bool:
@@ -146,14 +160,11 @@ def _shape_of_words(value: str, words: list[str]) -> int:
         or any(cue.strength >= TOKEN for cue in cues_in(value))
     ):
         # `supersecret` is a password, and `db_secret` the name of one.
-        return WORD if value.isascii() and value.isalpha() and value.islower() and len(value) > 10 else LABEL
-    is_passphrase = len(words) >= 3 and GRAMMAR.isdisjoint(words) and not _is_mostly_words(value, 0.7)
-    return (
-        ODD
-        if is_passphrase
-        or (len(value) >= 16 and value.isalpha() and value.islower() and not _is_mostly_words(value))
-        else WORD
-    )
+        is_made_up = re.fullmatch("[a-z]{11,}|[a-z]+(?:-[a-z]+){2,}", value) and not is_common(value)
+        return WORD if is_made_up else LABEL
+    is_passphrase = len(words) >= 3 and _REMARKS.isdisjoint(words) and not _is_mostly_words(value, 0.7)
+    is_a_compound = re.fullmatch("[a-z]{11,}", value) and not is_everyday(value)
+    return ODD if is_passphrase or is_a_compound else WORD
 
 
 def _shape_of_phrase(value: str) -> int:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
-from .cues import KEY, PASSWORD, SECRET, Cue
+from .cues import KEY, PASSWORD, Cue
 from .lines import QUOTE, QUOTES, Value, members_from, rest_of_line, value_at, with_later_words
-from .shapes import MIXED, ODD, shape_of
+from .shapes import MIXED, ODD, is_common, is_everyday, shape_of
 from .words import LISTS, UNSPACED, listed
 
 
@@ -36,13 +36,13 @@ _END_OF_ENCLOSED = re.compile(r"</|\]\]>|&quot;|%2[26]|&\w+=|[\s\x02\"]*$")
 _ARGUMENT = re.compile(rf"{_CLOSE} *[,(] *(?!`)(?=@?{QUOTE})")
 _VERB = "|".join(sorted(listed("values", "verbs"), key=lambda verb: (-len(verb), verb)))
 # The digit is the kind of encoding in a router's configuration.
-_NEXT_WORD = re.compile(rf"{_CLOSE}(?: *\| *|[ \t]++(?:\d |--plain\w* )?)(?!(?:{_VERB})\b|[a-z-]+=)")
+_NEXT_WORD = re.compile(rf"{_CLOSE}(?: *\| *|[ \t]++(?:\d |--plain\w* )?)(?!(?:{_VERB})\b|[A-Za-z:-]+=.)")
 # The first verb after a cue, and the first colon or dash.
 _IN_A_SENTENCE = [
     re.compile(rf"[^{QUOTES}:=,./]{{0,60}}?(?:{link})[: ]*")
     for link in (
         rf"(?:(?<=\s)|(?=[{UNSPACED}]))(?:{_VERB})(?: (?:{_VERB}))*(?:(?<=[{UNSPACED}])|(?=[ :]))",
-        r" [-–—→]+(?= )|(?<!\d):|: ",
+        r"'s(?= )| [-–—→]+(?= )|(?<!\d):|: ",
     )
 ]
 # As in `name="password" value="…"`, or `getByLabel("Password").fill("…")`.
@@ -52,6 +52,7 @@ _TO_A_VALUE_KEY = re.compile(
     (?: (?<![a-z]) {VALUE_KEY} (?:{QUOTE})? \ * (?:=>|[:=(>]) \ * | --(?:value|body)\  | \bwith\ (?!`)(?={QUOTE}) )"""
 )
 _LIST = re.compile(rf"(?:\[\]string|\w+)?[\[({{] *(?={QUOTE}|[^\s()]+, )")
+_NUMBERS = re.compile(r"[\w\[\] ]{0,20}?[\[{(]+ *((?:-?\w{1,4}, ?){11,}-?\w{1,4})")
 _STARTS_A_LINE = re.compile(rf"\s*(?:[-*] +|export +|set +|ENV +)?(?:\*\*|{QUOTE})?(?:\w+ )?$")
 
 
@@ -59,6 +60,10 @@ def ties_of(cue: Cue, line: str, *, is_settings: bool) -> Iterator[Tie]:
     name, before = line[cue.start : cue.end], line[max(cue.start - 60, 0) : cue.start]
     starts_the_line = _STARTS_A_LINE.match(before) is not None
     if link := _ASSIGNMENT.match(line, cue.end):
+        if numbers := _NUMBERS.match(line, link.end()):
+            yield Tie(
+                Value(numbers.start(1), numbers[1], is_quoted=True), cue.strength, f"assigned to “{name}”"
+            )
         if opening := _LIST.match(line, link.end()):
             for member in members_from(line, opening.end()):
                 yield Tie(member, cue.strength - 1, f"listed under “{name}”")
@@ -69,37 +74,39 @@ def ties_of(cue: Cue, line: str, *, is_settings: bool) -> Iterator[Tie]:
         return
     if link := _NEXT_WORD.match(line, cue.end) or _ARGUMENT.match(line, cue.end):
         value = value_at(line, link.end())
-        is_option = before.endswith("-") and not value.text.isupper()
-        if is_option or (value.is_quoted and link.re is _NEXT_WORD and line[link.end()] != "`"):
-            yield Tie(value, cue.strength, f"given as “{name}”")
-        elif shape_of(value.text) > MIXED:
-            yield Tie(value, cue.strength, f"next to “{name}”")
-        elif (
-            cue.strength >= SECRET
-            and before.endswith((", ", "/ ", "and ", "with "))
-            and not goes_on(line, value)
-        ):
-            # As in "user jo, pw walrus".
-            yield Tie(value, PASSWORD - 1, f"next to “{name}”")
-        elif (
-            "-" in name
-            or "_" in name
-            or value.is_quoted
-            or is_settings
-            or starts_the_line
-            or shape_of(value.text) >= ODD
-        ):
-            is_in_a_sentence = goes_on(line, value) and "|" not in link[0] and not value.text.isdigit()
-            yield Tie(value, cue.strength - 1 - is_in_a_sentence, f"next to “{name}”")
+        looseness = _looseness(value, link, name, before, is_a_directive=is_settings or starts_the_line)
+        yield Tie(value, cue.strength - looseness, f"next to “{name}”")
     for link in filter(None, (pattern.match(line, cue.end) for pattern in _IN_A_SENTENCE)):
-        value = value_at(line, link.end())
-        yield Tie(
-            value, cue.strength - (not value.is_quoted or line[link.end()] == "`"), f"said after “{name}”"
-        )
-        if (phrase := with_later_words(line, value)) != value and shape_of(value.text) < MIXED:
-            yield Tie(phrase, cue.strength - 1 - goes_on(line, phrase), f"said after “{name}”")
+        value, reason = value_at(line, link.end()), f"said after “{name}”"
+        yield Tie(value, cue.strength - (not value.is_quoted or line[link.end()] == "`"), reason)
+        phrase = with_later_words(line, value)
+        if phrase != value and shape_of(value.text) < MIXED and not _is_a_remark(phrase.text):
+            yield Tie(phrase, cue.strength - 1 - goes_on(line, phrase), reason)
     if link := _TO_A_VALUE_KEY.match(line, cue.end):
         yield Tie(value_at(line, link.end()), cue.strength - bool(link["loose"]), f"the value for “{name}”")
+
+
+def _looseness(value: Value, link: re.Match[str], name: str, before: str, *, is_a_directive: bool) -> int:
+    """Of a value that follows its cue with only a space or a comma between them."""
+    line, shape = link.string, shape_of(value.text)
+    is_an_option = before.endswith("-") and not value.text.isupper()
+    is_a_string = value.is_quoted and link.re is _NEXT_WORD and line[link.end()] != "`"
+    ends_the_clause = not goes_on(line, value) or "|" in link[0] or value.text.isdigit()
+    is_shorthand = name.lower() in ("pw", "pwd", "pass") and before.endswith((", ", "/ ", "and "))
+    if is_an_option or is_a_string or shape > MIXED or (is_shorthand and ends_the_clause):
+        return 0
+    if value.is_quoted or is_a_directive or shape >= ODD or re.search("[-_]", name):
+        return 1 if ends_the_clause else 2
+    return 3
+
+
+def _is_a_remark(phrase: str) -> bool:
+    words = phrase.split()
+    return (
+        is_everyday(words[0])
+        and not is_common(words[0])
+        or any(len(word) < 3 and word.isalpha() for word in words)
+    )
 
 
 def _assigned(name: str, link: re.Match[str], *, has_the_line: bool) -> list[Value]:
@@ -111,9 +118,22 @@ def _assigned(name: str, link: re.Match[str], *, has_the_line: bool) -> list[Val
     if "," in value.text and re.search("(?i)[^s]s$", name):
         parts = re.finditer(r"[^, ][^,]*", value.text)
         return [value._replace(start=value.start + part.start(), text=part[0]) for part in parts]
+    if not value.is_quoted and (string := _rest_of_string(line, link.start() - len(name), start)):
+        return [string, value]
     is_a_default = link[0].endswith("-")
     longer = rest_of_line(line, start) if has_the_line and not is_a_default else with_later_words(line, value)
     return [value] if longer == value else [longer, value]
+
+
+def _rest_of_string(line: str, name_start: int, start: int) -> Value | None:
+    """In `'password=a b'` the quotes are around the name too."""
+    quote = line[name_start - 1 : name_start]
+    end = line.find(quote, start) if quote in ("'", '"') and line[start - 1] == "=" else -1
+    return (
+        Value(start, line[start:end], is_quoted=True)
+        if end > start and not re.search(r"[\s&;]\w+=|\n", line[start:end])
+        else None
+    )
 
 
 def goes_on(line: str, value: Value) -> bool:

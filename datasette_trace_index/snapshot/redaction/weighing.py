@@ -9,10 +9,12 @@ from .expectation import Expectation, File
 from .lines import QUOTE, QUOTES, Value, has_host_after
 from .shapes import (
     GRAMMAR,
+    LABEL,
     MIXED,
     NEVER,
     ODD,
     WORD,
+    has_symbol,
     is_common,
     is_everyday,
     is_id,
@@ -30,15 +32,17 @@ _PUBLIC_NAMES, _USER_NAMES, _LOGINS = (
     listed("values", name) for name in ("public_names", "user_names", "logins")
 )
 _PUBLIC_ANYWHERE = frozenset({"public", "publishable", "site", "sha"})
-_SYMBOL = re.compile(r"[!@#$%^&*?]")
 _EXPRESSION = re.compile(
     r"""(?x) [!&*@:]*[A-Za-z_$][\w$]* (?:[?!]?(?:\.|::|->)[A-Za-z_$][\w$]*)* (?:!?[(\[<{].*|[!?])?
     | [(\[{|].* | ![01] | \w+(?:[|/]\w+){2,}"""
 )
+_KEY_IN_HEX = re.compile(r"(?i)[0-9a-f]{64}")  # as long as a hash, but also as a key of 256 bits
 _PATH = re.compile(r"(?<!\S)(?=(?:[^\s/\\]*[/\\]){2})\S+")
 # These are matched against what stands before a value.
 _OWN_NAME = re.compile(rf"(?<![\w.-])([\w.-]+)(?:{QUOTE})?(?: ?= ?|: +|:(?={QUOTE})| +|>)(?:{QUOTE})?$")
-_OPTION = re.compile(rf"(?<!\S)(?<!mkdir )(?:-([A-Za-z])[ =]?|/([A-Za-z])[ :])(?:{QUOTE})?$")
+_OPTION = re.compile(
+    rf"(?<!\S)(?<!mkdir )(?:-([a-z]p(?= )|[A-Za-z])[ =]?|/([a-z]p|[A-Za-z])[ :])(?:{QUOTE})?$"
+)
 _AFTER_A_USER = re.compile(
     rf"""(?x) (?: [(,]\ ?{QUOTE}[\w.@\\-]+{QUOTE},\ ?{QUOTE} | [\w.@-]+[`*]*\ /\ [`*]* | (?<![\w/.-])[a-z][\w.@-]*[:%]
     | \b(?:admin|root|\w+@[\w.-]+)\ (?:{QUOTE})? )$"""
@@ -59,6 +63,7 @@ class Surroundings(NamedTuple):
     file: File
     expected: Expectation
     block: Block | None
+    topic: str  # a cue in the lines above
     continued: str  # the earlier lines of a command that goes on in this one
 
 
@@ -70,72 +75,86 @@ def score_of_tie(tie: Tie, around: Surroundings) -> Score:
         return _NOTHING
     if not tie.is_assigned and tie.reason != BY_PLACE and is_public(_own_name(around.line, value), value):
         return _NOTHING
-    score = shape + tie.weight
-    if shape <= WORD and (
-        file is File.WORDING or (not tie.is_assigned and tie.reason != BY_PLACE and is_everyday(value.text))
-    ):
-        score -= 2
+    if shape == LABEL and value.is_quoted and expected.is_a_command and not cues_in(value.text):
+        shape = WORD  # a command is given passwords, and no messages about them
+    is_said = not tie.is_assigned and tie.reason not in (BY_PLACE, expected.reason)
+    is_meant = (
+        is_everyday(value.text)
+        if is_said
+        else not tie.is_assigned and tie.reason != BY_PLACE and is_common(value.text)
+    )
+    is_wording = shape <= WORD and (file is File.WORDING or is_meant)
+    return Score(shape + tie.weight - 2 * is_wording + _expected(tie, shape, around), tie.reason)
+
+
+def _expected(tie: Tie, shape: int, around: Surroundings) -> int:
+    """What the setting adds."""
+    value, file, expected = tie.value, around.file, around.expected
     if file.holds_secrets:
-        score += 1 + tie.is_assigned
-    elif expected.asked >= SECRET:
-        score += 1
-    elif file is File.SETTINGS:
-        score += shape <= WORD and (
-            tie.weight >= PASSWORD or (tie.weight == SECRET and ": " not in around.line)
-        )
-    elif expected.is_from_a_person or expected.is_a_command:
-        is_last_word = (
-            value.text.isascii()
-            and value.text.isalpha()
-            and value.text.islower()
-            and not goes_on(around.line, value)
-        )
-        score += (shape >= MIXED and expected.is_from_a_person) or (
-            shape == WORD and is_last_word and not tie.is_assigned
-        )
-    elif expected.asked:
-        score += shape >= MIXED
-    if tie.is_assigned and re.fullmatch(r"(?i)[0-9a-f]{64}", value.text):
-        score += 1  # as long as a hash, but also as a key of 256 bits
-    return Score(score, tie.reason)
+        return 1 + tie.is_assigned
+    if expected.asked >= SECRET or (tie.is_assigned and _KEY_IN_HEX.fullmatch(value.text)):
+        return 1
+    if shape >= MIXED:
+        return int(expected.is_from_a_person or expected.asked > 0)
+    if file is File.SETTINGS:
+        # In YAML, `secret: name` mostly refers to one.
+        return int(shape <= WORD and tie.weight >= (PASSWORD if ": " in around.line else SECRET))
+    is_typed = expected.is_from_a_person or expected.is_a_command
+    is_a_last_word = re.fullmatch("[a-z]+", value.text) and not goes_on(around.line, value)
+    return int(bool(is_typed and is_a_last_word and shape == WORD and not tie.is_assigned))
 
 
 def score_of_odd_word(value: Value, around: Surroundings) -> Score:
     """For a value that nothing speaks of directly."""
     line, shape = around.line, shape_of(value.text)
-    option = _OPTION.search(line, max(value.start - 5, 0), value.start)
+    option = _OPTION.search(line, max(value.start - 6, 0), value.start)
     if shape < MIXED and not option:
         return _NOTHING
-    name, has_symbol = _own_name(line, value), _SYMBOL.search(value.text) is not None
+    name = _own_name(line, value)
     if is_public(name, value) or _is_code(value, around, is_assigned=False):
         return _NOTHING
-    clues = [_as_a_login(value, around, option)]
+    expected, is_symbolic = around.expected, has_symbol(value.text)
+    clues = [_as_a_login(value, around, option[1] or option[2] if option else "")]
     if shape >= MIXED:
         clues += _mentions(value, around)
     if name.isupper() and line[value.start - 2 : value.start].rstrip(QUOTES).endswith("="):
         clues.append(Score(1, "an environment variable"))
-    if around.expected.is_from_a_person:
-        clues.append(Score(1 + has_symbol, "looks like a password or a key"))
-    elif has_symbol and (value.is_quoted or around.expected.is_a_command):
-        clues.append(Score(1, "looks like a password"))
+    is_given = (
+        expected.is_from_a_person
+        or expected.is_a_command
+        or around.file.is_settings
+        or _is_an_argument(value, line)
+    )
+    clues.append(Score(is_given + is_symbolic, "looks like a password or a key"))
+    if expected.is_typed_in and value.is_quoted:
+        clues.append(Score(2, "typed into a form"))
     weight, reason = max(clues)
-    is_in_a_path = line[value.start - 1 : value.start] == "/" and not has_host_after(line, value)
-    may_be_an_id = is_id(value.text) or (is_in_a_path and not has_symbol and looks_random(value.text))
-    return Score(shape + weight - may_be_an_id, reason)
+    if is_id(value.text):
+        # A hash in a log or a sentence is one, but not where a key would be passed.
+        weight += (
+            1 if value.is_quoted and len(value.text) >= 32 and reason.startswith("near") else -(not option)
+        )
+    elif line[value.start - 1 : value.start] == "/" and not is_symbolic and not has_host_after(line, value):
+        weight -= looks_random(value.text)  # links are full of ids
+    return Score(shape + weight, reason)
+
+
+def _is_an_argument(value: Value, line: str) -> bool:
+    return value.is_quoted and line[max(value.start - 4, 0) : value.start - 1].rstrip("\\ ").endswith(
+        ("(", ",")
+    )
 
 
 def _mentions(value: Value, around: Surroundings) -> list[Score]:
     """A cue in the line, one above it, the question, the call or the file's name."""
     clues = [
-        Score(
-            max(min(cue.strength, PASSWORD) - 2, cue.strength >= KEY),
-            f"near “{around.line[cue.start : cue.end]}”",
-        )
-        for cue in around.cues
-        if abs(cue.start - value.start) <= NEAR and around.line[cue.start : cue.end] not in value.text
+        Score(max(min(cue.strength, PASSWORD) - 2, cue.strength >= KEY), f"near “{name}”")
+        for cue, name in _cues_near(value, around)
     ]
     if around.block:
         clues.append(Score(around.block.strength - 3, f"below “{around.block.name}”"))
+    if around.topic and shape_of(value.text) > MIXED:
+        clues.append(Score(2, f"in a text about “{around.topic}”"))
     if around.expected.asked:
         clues.append(Score(max(around.expected.asked - 2, 1), around.expected.reason))
     if around.file.holds_secrets:
@@ -143,28 +162,40 @@ def _mentions(value: Value, around: Surroundings) -> list[Score]:
     return clues
 
 
-def _as_a_login(value: Value, around: Surroundings, option: re.Match[str] | None) -> Score:
+def _cues_near(value: Value, around: Surroundings) -> list[tuple[Cue, str]]:
+    named = ((cue, around.line[cue.start : cue.end]) for cue in around.cues)
+    return [
+        (cue, name) for cue, name in named if abs(cue.start - value.start) <= NEAR and name not in value.text
+    ]
+
+
+def _as_a_login(value: Value, around: Surroundings, option: str) -> Score:
     """Passwords are given without a name after a user's, or after an option, in lines about logging in."""
     if has_host_after(around.line, value):
         return Score(3, "between a user and a host")
+    shape, expected = shape_of(value.text), around.expected
     before = (around.continued + around.line[: value.start])[-NEAR:]
-    has_cue = any(
-        cue.strength >= TOKEN
-        and cue.names_it
-        and 0 < value.start - cue.end < NEAR
-        and around.line[cue.start : cue.end] not in value.text
-        for cue in around.cues
+    words = words_of(
+        _PATH.sub("", before + (around.line[value.end : value.end + 40] if shape > MIXED else ""))
     )
-    words = words_of(_PATH.sub("", before))
-    has_login = " -u" in before.lower() or not _LOGINS.isdisjoint(words)
+    has_login = " -u " in before.lower() or not _LOGINS.isdisjoint(words)
+    has_cue = shape >= MIXED and any(
+        cue.names_it and cue.end < value.start and cue.strength >= (KEY if has_login else TOKEN)
+        for cue, _ in _cues_near(value, around)
+    )
     weight = 2 * (has_cue or has_login)
-    is_a_directive = has_cue and (around.expected.is_a_command or (has_login and GRAMMAR.isdisjoint(words)))
-    if option and (option[1] or option[2]) in "pPw":
-        weight = weight + 2 if weight else 2 + around.expected.is_a_command
+    if option and option[-1] in "pPw":
+        weight = weight + 2 if weight else 2 + expected.is_a_command
     elif option:
-        weight += ((option[1] or option[2]) in "aAckKsxX") * (1 + (shape_of(value.text) > MIXED))
-    elif _AFTER_A_USER.search(before[-60:]) or is_a_directive:
-        weight += bool(weight or _SYMBOL.search(value.text))
+        weight += (option in "aAckKstxX") * (1 + (shape > MIXED))
+    elif _AFTER_A_USER.search(before[-60:]):
+        weight += bool(weight or has_symbol(value.text))
+    elif has_cue:
+        weight += (
+            expected.is_a_command
+            or _is_an_argument(value, around.line)
+            or (has_login and (expected.is_from_a_person or GRAMMAR.isdisjoint(words)))
+        )
     return Score(weight, "where a login's password stands")
 
 
@@ -175,6 +206,10 @@ def _is_code(value: Value, around: Surroundings, *, is_assigned: bool) -> bool:
         # The quote before it may have closed a string, as in `input("Password:") + "x"`.
         return text[0] in " ,;)]}" and shape_of(text.strip()) < MIXED
     first = text.split(" ")[0]
+    if re.fullmatch("[A-Z][a-z]+-[A-Z][A-Za-z]+", first) and around.line.startswith(
+        (" -", " $", ' "', " '"), value.start + len(first)
+    ):
+        return True  # a command of PowerShell
     if not _EXPRESSION.fullmatch(first) or (is_scrambled(text) and file is not File.CODE):
         return False
     head = re.split(r"[(\[<{]", first)[0]
@@ -213,4 +248,4 @@ def is_public(name: str, value: Value) -> bool:
     if words[-1] in _USER_NAMES:
         return not is_odd
     is_named = words[-1] in _PUBLIC_NAMES or not _PUBLIC_ANYWHERE.isdisjoint(words)
-    return is_named and not (is_odd and _SYMBOL.search(value.text))
+    return is_named and not (is_odd and has_symbol(value.text))

@@ -106,7 +106,7 @@ def test_every_member_of_a_list_goes(template):
         'password:\n  "type": "string"',
         "password:\nusername2",
         "if not password:\n    counter2\n",
-        'def f(a) -> Password:\n    "Doc2string"',
+        'def f(a) -> Password:\n    "Step2"',
         "Args:\n  password:\n    What to sign in with.",
         "password:\n  ${DB_PASSWORD}",
         "password:\n  SecretStr",
