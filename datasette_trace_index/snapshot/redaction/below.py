@@ -107,6 +107,8 @@ class Table:
         else:
             rows, self.is_over = [], not line.text
         for row in rows:
+            # The index of a data frame has no heading.
+            row = row[1:] if self._separator == "  " and len(row) == len(self._header) + 1 else row
             if len(row) == len(self._header) and row != self._header:
                 yield from zip(row, (cell.text for cell in self._header), self._strengths, strict=True)
 

@@ -102,7 +102,7 @@ def _judged(entry: str, before: str, word: str, tail: str, next_word: str) -> tu
     if (
         strength < SECRET
         and not _PRIVATE.isdisjoint([*earlier[-2:], next_word])
-        and (entry != "key" or before[-1:] != ".")
+        and (entry != "key" or before[-1:] != "." or earlier[-1] in ("secret", "private", "access"))
     ):
         return SECRET - 2 * bool(later), True
     if earlier[-1] in _PUBLIC and earlier[-1] != "test" and not before.endswith(" "):

@@ -15,6 +15,7 @@ class File(Enum):
     SECRETS = "a file of secrets"
     ENVIRONMENT = "an environment file"
     SETTINGS = "a file of settings"
+    RECORDS = "a table of data"
     CODE = "source code"
     WORDING = "translations"
 
@@ -34,9 +35,12 @@ _FILES = {
     rf"|(?:^|/)(?:strings\.xml|messages\w*\.properties|(?:{_LANGUAGES})(?:[_-][a-z]{{2,4}})?\.(?:json|ya?ml))$",
     File.CODE: r"\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|cs|fs|php|swift|dart|exs?|erl|hs|lua|pl|r|jl|c|cc|cpp|h|m"
     r"|ps1|vue|svelte|html|css|md|rst|lock|sum|pub|prisma|graphql|proto)$",
-    File.ENVIRONMENT: r"(?:^|[/.])(?:env|envrc|npmrc|pypirc|s3cfg|tfvars|tfstate|dev\.vars)"
+    File.ENVIRONMENT: r"(?:^|[/.])(?:env|s3cfg|tfvars|tfstate|dev\.vars"
+    r"|(?<=\.)(?!bash|zsh|vim|eslint|prettier|babel)[a-z]+rc)"
     r"(?:$|[._-](?!example|sample|template|dist))",
-    File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key|creds|auth\.json|userlist|logins)(?:$|[._-])|secret|credential|passw(?!d$)|token",
+    File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key|token|creds|auth\.json|userlist|logins)"
+    r"(?:$|[._-])|secrets|credentials|htpasswd",
+    File.RECORDS: r"\.[ct]sv$",
     File.SETTINGS: r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|config|properties|toml|service|nmconnection)|rc)$",
 }
 _FILE_PATTERNS = {file: re.compile(pattern) for file, pattern in _FILES.items()}
@@ -52,7 +56,10 @@ _FILE_IN_A_COMMAND = re.compile(
 @lru_cache(maxsize=1024)
 def file_named(path: str) -> File:
     path = path.lower().replace("\\", "/")
+    name = path.rpartition("/")[2]
     for file, pattern in _FILE_PATTERNS.items():
+        if file is File.SECRETS and _strongest(re.sub(r"\W", " ", name)) >= SECRET and name != "passwd":
+            return file
         # A project's own name says nothing of its files.
         if pattern.search(path if file is File.WORDING else "/".join(path.split("/")[-2:])):
             return file
@@ -108,6 +115,8 @@ def _asked_by_call(setting: Setting) -> int:
         return 0 if is_search else _strongest(f"{setting.tool} {setting.arguments[:200]}".replace("_", " "))
     asked = 0
     for command in re.split(r"&&|[;\n]", setting.command.partition("<<")[0])[-6:]:
+        if re.search(r"pubkey|pubout|keygen -y|public.?key", command):
+            return 0
         if _PRINTS_A_SECRET.search(command):
             asked = max(asked, SECRET)
         if not re.search(r"(?i)echo|print|write-", command):

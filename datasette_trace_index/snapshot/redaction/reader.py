@@ -23,7 +23,7 @@ _LONGEST_LINE, _MOST_CUES = 800, 40
 _LONGEST_ANSWER, _LINES_EXPECTED, _REACH_OF_A_TOPIC = 400, 40, 300
 _REST_OF_WORD = re.compile(rb"[^\s\"'`\x02,;<>\\]{0,200}+[A-Za-z0-9+/_-]*+=?=?")
 # Quick tests for a line that gives a password by its place, or a cue's value.
-_MAY_BE_A_PLACE = re.compile(rb" -(?<!mkdir -)(?:[pPwaUukNt] ?[^\s-]|-user)|432:| /[a-z]?[pP][ :]|ogin\(")
+_MAY_BE_A_PLACE = re.compile(rb" -(?<!mkdir -)(?:[pPwaUukNt] ?[^\s-]|-user)|432:| /[a-z]?[pP][ :]|ogin[( ]")
 _MAY_BE_A_VALUE_KEY = re.compile(rb"(?:alue|default|text|string|fill|type|eys)[\\\"'\x02 ]{0,3}[:=(>]|send")
 _FILE_HEADER = re.compile(rb"(?:\+\+\+ |\*\*\* (?:Add|Update) File: |==> |cat >>? ?|tee (?:-a )?)([\w./~-]+)")
 
@@ -105,7 +105,9 @@ class _Reader:
         file = self._file_at(start, line)
         topic = self._topic if start - self._topic_end <= _REACH_OF_A_TOPIC else ""
         around = Surroundings(line.text, cues, file, self._expected, self._block, topic, self._continued)
-        scores = [(tie.value, score_of_tie(tie, around)) for tie in self._ties_within(line, naming, file)]
+        ties = list(self._ties_within(line, naming, file))
+        scores = [(tie.value, score_of_tie(tie, around)) for tie in ties]
+        scores += [(tie.whole, score) for tie, (_, score) in zip(ties, scores, strict=True) if tie.whole]
         if naming and not self._table and not _taken(scores):
             self._table = table_under(line, naming, self._lines_above(start))
         settled = set[int]()  # where the values start that are no odd words any more

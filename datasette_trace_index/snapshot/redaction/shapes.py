@@ -39,7 +39,7 @@ _OTHER_THING = re.compile(
       (?:~|\.\.?|[A-Z]:)?[/\\](?:[\w./\\ :{}~-]*|[\w.-]+[/\\][\w.-]+[/\\].*)
     | [\w+]+://.* | (?:arn|urn|vault|env|file|ref|secretsmanager|ssm):.*
     | [\w./\\-]+\.(?:pem|key|crt|pub|p12|pfx|jks|json|txt|ya?ml|toml|env|conf|xml|html|md|log|sh|[jt]sx?|py|rb|go|rs
-        |java|php|cs|sql|csv|png|svg|css|zip|gz|jar|age|gpg|enc|com|org|net|io|dev|internal|local)(?::\d+)*
+        |java|php|cs|sql|csv|png|svg|css|zip|gz|jar|so|age|gpg|enc|com|org|net|io|dev|internal|local)(?::\d+)*
     | [a-z][\w.-]*(?:/[a-z][a-z_.-]*\d{0,2}){2,}/? | [\w.+-]+@[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}
     | (?:[\w@/.-]*[@=~^<>v:-])?\d+(?:\.[\dx]+){1,3}(?:[-+:/][\w.]+)? | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?
     | \d{1,4}(?:[-\ ]?(?:[a-zKMG]{1,2}|[KMG]i?B|%|bits?|bytes?|char[a-z]*|digits?|days?|hours?|min\w*))? (?<!\d{4})
@@ -53,8 +53,10 @@ _OTHER_THING = re.compile(
 # Hashes, UUIDs and the ids of requests, customers and pods. Some keys look the same.
 _ID = re.compile(
     r"""(?x) (?:(?:[A-Za-z][a-z]*+\d{0,5}|\d++)[_@/:.+-]++)*
-        (?i:[0-9a-f]{6,12}|(?<=/)[0-9a-f]{16}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) (?:-[a-z0-9]{5}|\.\.+\w+)?
-    | (?!sk_|key_|tok_|api_|pat_)[a-z]{2,8}_[A-Za-z0-9]{14,} | 0[0-9A-Z]{25} | 0x[0-9a-f]{1,16} | \d{4}-\d\d-\d\dT.*"""
+        (?i:[0-9a-f]{6,12}|(?<=/)[0-9a-f]{16}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})
+        (?:-[a-z0-9]{5}|\.\.+\w+)?
+    | (?!sk_|key_|tok_|api_|pat_)[a-z]{2,8}_[A-Za-z0-9]{14,} | 0[0-9A-Z]{25} | Qm\w{44}
+    | 0x[0-9a-f]{1,16} | \d{4}-\d\d-\d\dT.*"""
 )
 # Paths, links, versions and expressions: plain parts, held together by these.
 _JOINT = re.compile(r"[/\\.:()\[\]{}=;,…]+|@(?=v?\d+\.)|%[2-7][0-9A-F]")
@@ -68,7 +70,10 @@ _MAY_BE_SCRAMBLED = re.compile(
     r"(?=.*[a-z])(?=.*[A-Z].*[A-Z])(?=.*[!@#$%^&*?~|<>;(){}\[\]])(?!.*(?:[0-9a-f]{8}|\^\[|%[0-9A-F]{2}|%[a-zA-Z].?%|\\|[aA]-[zZ]))"
 )
 _BYTES = re.compile(r"(?:(?:0x[0-9a-fA-F]{1,2}|-?\d{1,3})(?:, ?|$)){12,}0?x?")
-_HOMEMADE = re.compile(r"([^\W\dA-Z_]{5,})\d{2,}|([A-Z][a-z]{2,}(?:[_-]?[A-Z][a-z]{2,})?)[_-]?\d{1,4}")
+_HOMEMADE = re.compile(
+    r"([^\W\dA-Z_]{5,}(?=\d\d|[24][a-z])|[^\W\dA-Z_]{8,})\d+(?:[a-z]{3,})?"
+    r"|([A-Z][a-z]{2,}(?:[_-]?[A-Z][a-z]{2,})?)[_-]?\d{1,4}"
+)
 _NO_SYMBOL = re.compile(
     r"^[!$*&@+]+(?=[A-Za-z_]{3})|%[0-9A-Fx][0-9A-F]|@[0-9a-f]{7}|\^$|(?<=[\w/+]{16})\+|\+(?=[\w/+]{16})"
 )
@@ -117,7 +122,7 @@ def shape_of(value: str) -> int:
     traits = (
         plain not in (plain.lower(), plain.upper()),
         has_symbol(plain) and has_digit and not is_base64,
-        is_random or _DIGIT_INSIDE.search(plain) is not None or _is_homemade(plain),
+        is_random or _DIGIT_INSIDE.search(plain) is not None or is_homemade(plain),
         is_random
         and sum(map(len, _RUN.findall(plain))) >= (20 if plain in (plain.lower(), plain.upper()) else 14),
         is_random and len(plain) >= 32 and plain.isalnum() and bool(plain.lower().strip("0123456789abcdef")),
@@ -133,7 +138,7 @@ def shape_of(value: str) -> int:
     return min(ODD + sum(traits), MIXED if is_id(value) else UNMISTAKABLE)
 
 
-def _is_homemade(value: str) -> bool:
+def is_homemade(value: str) -> bool:
     """As `walrus1987` and `Blue_Heron7` are, and `server01` is not."""
     match = _HOMEMADE.fullmatch(value)
     return match is not None and not is_common(match[1] or match[2])

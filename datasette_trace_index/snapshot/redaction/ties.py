@@ -17,6 +17,7 @@ class Tie(NamedTuple):
     weight: int  # the cue's strength, less how loosely the two are joined
     reason: str
     is_assigned: bool = False
+    whole: Value | None = None  # all that goes if the value does, where it is only the first word
 
 
 BY_PLACE = "where a password is given"
@@ -46,7 +47,10 @@ _IN_A_SENTENCE = [
     )
 ]
 # As in `name="password" value="…"`, or `getByLabel("Password").fill("…")`.
-VALUE_KEY = r"(?i:value|default|val|fill|type(?=\()|send_?keys|set_?value|(?:set|type|input)_?text|(?P<loose>text|with|body))"
+VALUE_KEY = (
+    r"(?i:value|default|val|fill|type(?=\()|send_?keys|set_?value|(?:set|type|input)_?text"
+    r"|(?P<loose>text|with|body))"
+)
 _TO_A_VALUE_KEY = re.compile(
     rf"""(?x) (?:(?!\b(?:name|key)\b).){{0,80}}?
     (?: (?<![a-z]) {VALUE_KEY} (?:{QUOTE})? \ * (?:=>|[:=(>]) \ * | --(?:value|body)\  | \bwith\ (?!`)(?={QUOTE}) )"""
@@ -59,6 +63,7 @@ _STARTS_A_LINE = re.compile(rf"\s*(?:[-*] +|export +|set +|ENV +)?(?:\*\*|{QUOTE
 def ties_of(cue: Cue, line: str, *, is_settings: bool) -> Iterator[Tie]:
     name, before = line[cue.start : cue.end], line[max(cue.start - 60, 0) : cue.start]
     starts_the_line = _STARTS_A_LINE.match(before) is not None
+    has_the_line = is_settings and starts_the_line
     if link := _ASSIGNMENT.match(line, cue.end):
         if numbers := _NUMBERS.match(line, link.end()):
             yield Tie(
@@ -68,14 +73,17 @@ def ties_of(cue: Cue, line: str, *, is_settings: bool) -> Iterator[Tie]:
             for member in members_from(line, opening.end()):
                 yield Tie(member, cue.strength - 1, f"listed under “{name}”")
             return
-        for value in _assigned(name, link, has_the_line=is_settings and starts_the_line):
+        whole = rest_of_line(line, link.end()) if has_the_line and not link[0].endswith("-") else None
+        for value in _assigned(name, link, whole):
             if cue.strength > KEY or not re.match(r"[a-z_]+=\w", value.text):
-                yield Tie(value, cue.strength, f"assigned to “{name}”", is_assigned=True)
+                yield Tie(value, cue.strength, f"assigned to “{name}”", True, whole)
         return
     if link := _NEXT_WORD.match(line, cue.end) or _ARGUMENT.match(line, cue.end):
         value = value_at(line, link.end())
         looseness = _looseness(value, link, name, before, is_a_directive=is_settings or starts_the_line)
         yield Tie(value, cue.strength - looseness, f"next to “{name}”")
+        if is_settings and not before.strip() and " " not in name:
+            yield Tie(rest_of_line(line, link.end()), cue.strength - 1, f"next to “{name}”")
     for link in filter(None, (pattern.match(line, cue.end) for pattern in _IN_A_SENTENCE)):
         value, reason = value_at(line, link.end()), f"said after “{name}”"
         yield Tie(value, cue.strength - (not value.is_quoted or line[link.end()] == "`"), reason)
@@ -102,14 +110,12 @@ def _looseness(value: Value, link: re.Match[str], name: str, before: str, *, is_
 
 def _is_a_remark(phrase: str) -> bool:
     words = phrase.split()
-    return (
-        is_everyday(words[0])
-        and not is_common(words[0])
-        or any(len(word) < 3 and word.isalpha() for word in words)
+    return (is_everyday(words[0]) and not is_common(words[0])) or any(
+        len(word) < 3 and word.isalpha() for word in words
     )
 
 
-def _assigned(name: str, link: re.Match[str], *, has_the_line: bool) -> list[Value]:
+def _assigned(name: str, link: re.Match[str], whole: Value | None) -> list[Value]:
     """The ways to read what is assigned, each of which is weighed."""
     line, start = link.string, link.end()
     if (link[0].endswith((">", "[", "&quot;", "%22")) and "=>" not in link[0]) or link[0].startswith("%"):
@@ -120,8 +126,7 @@ def _assigned(name: str, link: re.Match[str], *, has_the_line: bool) -> list[Val
         return [value._replace(start=value.start + part.start(), text=part[0]) for part in parts]
     if not value.is_quoted and (string := _rest_of_string(line, link.start() - len(name), start)):
         return [string, value]
-    is_a_default = link[0].endswith("-")
-    longer = rest_of_line(line, start) if has_the_line and not is_a_default else with_later_words(line, value)
+    longer = whole or with_later_words(line, value)
     return [value] if longer == value else [longer, value]
 
 

@@ -17,6 +17,7 @@ from .shapes import (
     has_symbol,
     is_common,
     is_everyday,
+    is_homemade,
     is_id,
     is_scrambled,
     looks_random,
@@ -33,18 +34,20 @@ _PUBLIC_NAMES, _USER_NAMES, _LOGINS = (
 )
 _PUBLIC_ANYWHERE = frozenset({"public", "publishable", "site", "sha"})
 _EXPRESSION = re.compile(
-    r"""(?x) [!&*@:]*[A-Za-z_$][\w$]* (?:[?!]?(?:\.|::|->)[A-Za-z_$][\w$]*)* (?:!?[(\[<{].*|[!?])?
+    r"""(?x) [!&*@:]*[A-Za-z_$][\w$]* (?:[?!]?(?:\.|::|->)[A-Za-z_$][\w$]*)* (?:[!?]?[(\[<{].*|[!?])?
     | [(\[{|].* | ![01] | \w+(?:[|/]\w+){2,}"""
 )
 _KEY_IN_HEX = re.compile(r"(?i)[0-9a-f]{64}")  # as long as a hash, but also as a key of 256 bits
+_AS_A_LOGIN = "where a login's password stands"
 _PATH = re.compile(r"(?<!\S)(?=(?:[^\s/\\]*[/\\]){2})\S+")
 # These are matched against what stands before a value.
 _OWN_NAME = re.compile(rf"(?<![\w.-])([\w.-]+)(?:{QUOTE})?(?: ?= ?|: +|:(?={QUOTE})| +|>)(?:{QUOTE})?$")
 _OPTION = re.compile(
     rf"(?<!\S)(?<!mkdir )(?:-([a-z]p(?= )|[A-Za-z])[ =]?|/([a-z]p|[A-Za-z])[ :])(?:{QUOTE})?$"
 )
+_OPENS_AN_ARGUMENT = re.compile(rf"[(,] ?{QUOTE}(?:[A-Z][a-z]+ )?$")
 _AFTER_A_USER = re.compile(
-    rf"""(?x) (?: [(,]\ ?{QUOTE}[\w.@\\-]+{QUOTE},\ ?{QUOTE} | [\w.@-]+[`*]*\ /\ [`*]* | (?<![\w/.-])[a-z][\w.@-]*[:%]
+    rf"""(?x) (?: [(,=]\ ?{QUOTE}[\w.@\\ -]+{QUOTE},\ ?{QUOTE} | [\w.@-]+[`*]*\ /\ [`*]* | (?<![\w/.-])[a-z][\w.@-]*[:%]
     | \b(?:admin|root|\w+@[\w.-]+)\ (?:{QUOTE})? )$"""
 )
 
@@ -75,8 +78,9 @@ def score_of_tie(tie: Tie, around: Surroundings) -> Score:
         return _NOTHING
     if not tie.is_assigned and tie.reason != BY_PLACE and is_public(_own_name(around.line, value), value):
         return _NOTHING
-    if shape == LABEL and value.is_quoted and expected.is_a_command and not cues_in(value.text):
-        shape = WORD  # a command is given passwords, and no messages about them
+    is_data = expected.is_a_command or file is File.RECORDS
+    if shape == LABEL and value.is_quoted and is_data and not cues_in(value.text):
+        shape = WORD  # these have passwords, and no messages about them
     is_said = not tie.is_assigned and tie.reason not in (BY_PLACE, expected.reason)
     is_meant = (
         is_everyday(value.text)
@@ -95,7 +99,11 @@ def _expected(tie: Tie, shape: int, around: Surroundings) -> int:
     if expected.asked >= SECRET or (tie.is_assigned and _KEY_IN_HEX.fullmatch(value.text)):
         return 1
     if shape >= MIXED:
-        return int(expected.is_from_a_person or expected.asked > 0)
+        return int(
+            bool(re.search("(?i)login|connect|client", around.line[: value.start][-40:]))
+            or expected.is_from_a_person
+            or expected.asked > 0
+        )
     if file is File.SETTINGS:
         # In YAML, `secret: name` mostly refers to one.
         return int(shape <= WORD and tie.weight >= (PASSWORD if ": " in around.line else SECRET))
@@ -132,7 +140,9 @@ def score_of_odd_word(value: Value, around: Surroundings) -> Score:
     if is_id(value.text):
         # A hash in a log or a sentence is one, but not where a key would be passed.
         weight += (
-            1 if value.is_quoted and len(value.text) >= 32 and reason.startswith("near") else -(not option)
+            1
+            if value.is_quoted and len(value.text) >= 32 and reason.startswith("near")
+            else -(not option and not (reason == _AS_A_LOGIN and len(value.text) >= 32))
         )
     elif line[value.start - 1 : value.start] == "/" and not is_symbolic and not has_host_after(line, value):
         weight -= looks_random(value.text)  # links are full of ids
@@ -140,9 +150,7 @@ def score_of_odd_word(value: Value, around: Surroundings) -> Score:
 
 
 def _is_an_argument(value: Value, line: str) -> bool:
-    return value.is_quoted and line[max(value.start - 4, 0) : value.start - 1].rstrip("\\ ").endswith(
-        ("(", ",")
-    )
+    return _OPENS_AN_ARGUMENT.search(line, max(value.start - 16, 0), value.start) is not None
 
 
 def _mentions(value: Value, around: Surroundings) -> list[Score]:
@@ -178,7 +186,7 @@ def _as_a_login(value: Value, around: Surroundings, option: str) -> Score:
     words = words_of(
         _PATH.sub("", before + (around.line[value.end : value.end + 40] if shape > MIXED else ""))
     )
-    has_login = " -u " in before.lower() or not _LOGINS.isdisjoint(words)
+    has_login = " -u " in before.lower() or "WiFi" in before or not _LOGINS.isdisjoint(words)
     has_cue = shape >= MIXED and any(
         cue.names_it and cue.end < value.start and cue.strength >= (KEY if has_login else TOKEN)
         for cue, _ in _cues_near(value, around)
@@ -189,14 +197,17 @@ def _as_a_login(value: Value, around: Surroundings, option: str) -> Score:
     elif option:
         weight += (option in "aAckKstxX") * (1 + (shape > MIXED))
     elif _AFTER_A_USER.search(before[-60:]):
-        weight += bool(weight or has_symbol(value.text))
+        is_a_pair_of_strings = value.is_quoted and is_homemade(value.text)
+        weight = 3 if is_a_pair_of_strings else weight + bool(weight or has_symbol(value.text))
+    elif re.search(r"(?i)\b(?:login|identify|authenticate)\W{1,2}$", before):
+        weight += 1
     elif has_cue:
         weight += (
             expected.is_a_command
             or _is_an_argument(value, around.line)
             or (has_login and (expected.is_from_a_person or GRAMMAR.isdisjoint(words)))
         )
-    return Score(weight, "where a login's password stands")
+    return Score(weight, _AS_A_LOGIN)
 
 
 def _is_code(value: Value, around: Surroundings, *, is_assigned: bool) -> bool:
@@ -246,6 +257,6 @@ def is_public(name: str, value: Value) -> bool:
     words = ["", *(word for word in words_of(name) if not word.isdigit())]
     is_odd = shape_of(value.text) > MIXED
     if words[-1] in _USER_NAMES:
-        return not is_odd
+        return not is_odd and len(value.text) < 32
     is_named = words[-1] in _PUBLIC_NAMES or not _PUBLIC_ANYWHERE.isdisjoint(words)
     return is_named and not (is_odd and has_symbol(value.text))
