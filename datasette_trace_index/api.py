@@ -231,12 +231,16 @@ class TraceIndex:
         session: SessionName | None = None,
         exclude_session: SessionName | None = None,
         substring: bool = False,
+        exact: bool = False,
         limit: int | None = 20,
         offset: int = 0,
         time_limit: float | None = None,
         **filters: Filter,
     ) -> "Results":
-        """The hits, best first, with their `total` and `notes` on how they were found."""
+        """The Items that hold every word or else, unless `exact`, the Sessions that fit best.
+
+        The hits come best first, with their `total` and `notes` on how they were found.
+        """
         from .index.reading.search import Scope, search
 
         with self.reading() as db:
@@ -245,8 +249,22 @@ class TraceIndex:
             )
             scope = Scope(self.filters(**filters), role, only, excluded)
             return search(
-                db, text, scope, substring=substring, limit=limit, offset=offset, time_limit=time_limit
+                db,
+                text,
+                scope,
+                substring=substring,
+                exact=exact,
+                limit=limit,
+                offset=offset,
+                time_limit=time_limit,
             )
+
+    def related(self, session: SessionName) -> "list[SessionSummary]":
+        """A few other Sessions about the same thing, the closest first."""
+        from .index.reading.related import related_sessions
+
+        with self.reading() as db:
+            return related_sessions(db, self.session(session))
 
     def query(self, name_or_sql: str, /, **parameters: object) -> list[dict[str, Any]]:
         """Every row of a canned query, or of read-only SQL with `:name` parameters."""

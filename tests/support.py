@@ -161,6 +161,7 @@ class Index:
         }
         facts = {name: [named("", row) for row in self.rows(sql)] for name, sql in queries.items()}
         facts["words"] = [[names["item_id"][item_id], words] for item_id, words in self._indexed_words()]
+        facts["passages"] = [named("", passage) for passage in self._passages()]
         facts["figures"] = [named("", row) for row in self.rows(_FIGURES)]
         return {name: sorted(json.dumps(row, sort_keys=True) for row in rows) for name, rows in facts.items()}
 
@@ -168,6 +169,19 @@ class Index:
         with closing(sqlite3.connect(self.path)) as db:
             db.execute("CREATE VIRTUAL TABLE temp.words USING fts5vocab(main, item_search, instance)")
             return db.execute("SELECT doc, group_concat(term, ' ') FROM words GROUP BY doc").fetchall()
+
+    def _passages(self):
+        """Each with its stems; and any stems that a deleted passage has left behind."""
+        with closing(sqlite3.connect(self.path)) as db:
+            db.execute("CREATE VIRTUAL TABLE temp.stems USING fts5vocab(main, _passage_search, instance)")
+            stems = dict(db.execute("SELECT doc, group_concat(term || offset, ' ') FROM stems GROUP BY doc"))
+            passages = [
+                {"session_id": session_id, "item_ids": json.loads(item_ids), "stems": stems.pop(row, "")}
+                for row, session_id, item_ids in db.execute(
+                    "SELECT rowid, session_id, item_ids FROM _passages"
+                )
+            ]
+        return passages + [{"stems": left} for left in stems.values()]
 
 
 def cold_facts(tmp_path, *paths, **options):

@@ -10,7 +10,7 @@ import click
 
 from ..api import TraceIndex
 from ..index.reading import search as searching
-from ..index.reading.search import Hit, Results
+from ..index.reading.hits import KIND_NAMES, Hit, Results
 from ..index.reading.times import format_time
 from .options import db_option, json_option
 from .output import echo, echo_json, inert, say
@@ -78,6 +78,7 @@ def _refuse_slip(ctx: click.Context, name: str, options: list[str]) -> None:
     "--session", metavar="SESSION", shell_complete=complete_session, help="Only it and its subagents."
 )
 @click.option("--exclude-session", metavar="SESSION", shell_complete=complete_session, help="All but those.")
+@click.option("--exact", is_flag=True, help="Only Items that hold every word: no titles, and no best fits.")
 @click.option("--substring", is_flag=True, help="Scan inside words. Slower.")
 @click.option(
     "--limit", type=click.IntRange(0), default=20, show_default=True, help="How many hits; 0 for all."
@@ -90,19 +91,22 @@ def search(
     roles: tuple[str, ...],
     session: str | None,
     exclude_session: str | None,
+    exact: bool,
     substring: bool,
     limit: int,
     offset: int,
     as_json: bool,
     **selection: Any,
 ) -> None:
-    """Find what was said and done: conversation first, then commands and their output.
+    """Find what was said and done, by its words or from a vague memory.
 
-    Words match in any order. Paths, flags and identifiers match with their punctuation.
+    Words match in any order. Paths, flags and identifiers match with their punctuation. Where no Item holds
+    every word, the Sessions that fit best are listed.
 
     \b
         trace-index search timeout retry -test
         trace-index search '"connection refused"' migrat* --project . --since 7d
+        trace-index search the login page hung after the token ran out
         trace-index search -- --no-verify
     """
     typed = " ".join(text)
@@ -115,6 +119,7 @@ def search(
             role=",".join(roles),
             session=session,
             exclude_session=exclude_session,
+            exact=exact,
             substring=substring,
             limit=limit or None,
             offset=offset,
@@ -136,15 +141,16 @@ def search(
                 format_time(hit.occurred_at, filters.zone),
                 hit.role,
             )
-            echo("\t".join([*(_one_line(str(field)) for field in fields), hit.snippet]))
+            kind = f"[{KIND_NAMES[hit.kind]}] " * (hit.kind != "exact")
+            echo("\t".join([*(_one_line(str(field)) for field in fields), kind + hit.snippet]))
     sys.stdout.flush()
     for note in [*_extent(results, offset), *results.notes]:
         say(note)
 
 
 def _extent(results: Results, offset: int) -> Iterator[str]:
-    total, end = f"{'at least ' * results.is_floor}{results.total:,}", offset + len(results)
-    if end < results.total:
+    total = f"{'at least ' * results.is_floor}{results.total:,}"
+    if end := results.next_offset:
         yield f"Hits {offset + 1:,} to {end:,} of {total}. --offset {end} goes on; --limit 0 gives all."
     elif results.total and not results:
         yield f"--offset {offset} is past the last hit, number {total}."
@@ -157,9 +163,17 @@ def _by_session(hits: list[Hit], zone: tzinfo | None) -> Iterator[str]:
         yield click.style(_one_line(f"{first.runtime} {first.native_id} {first.project or ''}"), fg="cyan")
         for hit in group:
             facts = f"Item {hit.item_id}", format_time(hit.occurred_at, zone), hit.role, hit.tool_name
-            label = _one_line(" · ".join(filter(None, [*facts, "undone by a rewind" * hit.abandoned])))
+            label = _one_line(" · ".join(filter(None, [*facts, *_remarks(hit)])))
             yield f"  {click.style(label, dim=True)}\n    {''.join(_coloured(hit))}"
         yield ""
+
+
+def _remarks(hit: Hit) -> list[str]:
+    return [
+        KIND_NAMES[hit.kind],
+        f"{hit.repeats + 1:,} times" * bool(hit.repeats),
+        "undone by a rewind" * hit.abandoned,
+    ]
 
 
 def _coloured(hit: Hit) -> Iterator[str]:

@@ -150,6 +150,6 @@ def migrate(connection: sqlite3.Connection) -> None:
 
 def _derive_again(db: sqlite3.Connection) -> None:
     """All that follows from the stored facts by today's rules, so that the index is whole without a build."""
-    derive_all(db)
     summarise(db, set(column(db, "SELECT session_id FROM _sessions")))
+    derive_all(db)
     assign_projects(db)

@@ -103,9 +103,9 @@ def _inspection(path: Path, draft: sqlite3.Connection) -> dict[str, Any]:
     with open(path, "rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     tables = column(draft, "SELECT name FROM sqlite_master WHERE type = 'table'")
-    # The search table keeps no content, so it cannot be scanned; it has a row of sizes for each of its own.
+    # A search table keeps no content, so it cannot be scanned; it has a row of sizes for each of its own.
     counts = {
-        name: scalar(draft, f"SELECT count(*) FROM {name}{'_docsize' * (name == 'item_search')}")
+        name: scalar(draft, f"SELECT count(*) FROM {name}{'_docsize' * name.endswith('_search')}")
         for name in tables
     }
     return {

@@ -38,8 +38,9 @@ class Snapshot(Index):
                     pieces += map(wheel.read, wheel.namelist())
         with closing(sqlite3.connect(self.path)) as db:
             db.execute("CREATE VIRTUAL TABLE temp.words USING fts5vocab(main, item_search, row)")
+            db.execute("CREATE VIRTUAL TABLE temp.stems USING fts5vocab(main, _passage_search, row)")
             tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB '_*'")
-            for (table,) in [*tables, ("words",)]:
+            for (table,) in {*tables, ("words",), ("stems",)} - {("_passage_search",)}:
                 for row in db.execute(f"SELECT * FROM {table}"):
                     pieces += [value if isinstance(value, bytes) else str(value).encode() for value in row]
         return b"\n".join(pieces).lower()

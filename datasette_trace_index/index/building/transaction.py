@@ -121,8 +121,7 @@ class Transaction:
     def finish(self) -> float:
         """Call before `commit`. Returns the seconds that settling took."""
         db, started = self.flushed(), time.monotonic()
-        if self.touched:
-            settle(db, self.touched, self.derived)
+        settled = settle(db, self.touched, self.derived) if self.touched else set()
         settling = time.monotonic() - started
         db.execute(
             f"DELETE FROM _blobs WHERE blob_id IN {IDS}"
@@ -131,7 +130,7 @@ class Transaction:
         )
         for name, counter in zip(_COUNTERS, self._counters, strict=True):
             set_meta(db, name, next(counter))
-        self.derived.publish()
+        self.derived.publish(settled)
         return settling
 
     def commit(self) -> None:

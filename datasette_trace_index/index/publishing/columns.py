@@ -36,6 +36,10 @@ class Columns(Struct, frozen=True, kw_only=True):
 # Tables from which no row is copied, whatever their columns.
 LEFT_OUT_TABLES = {"_files", "_resume", "_problems", "_spawns", "_tombstones", "_superseded", "_former_items"}
 DERIVED_TABLES = {"_meta", "_blobs", "_commands", "_touches", "_edits", "_commits", "_project_names"}
+DERIVED_TABLES |= {
+    "_passages",
+    *(f"_passage_search{part}" for part in ("", "_data", "_idx", "_docsize", "_config")),
+}
 
 # The key of a Loop or an Item can be a hash of its text, which would confirm a guess at a secret. A model
 # call's is made from the response's id, and lets a merge count the call once.

@@ -18,6 +18,20 @@ ROLE_CHOICES = (*_GROUPS, *dict.fromkeys(role.partition(".")[0] for role in SHAP
 _FEW_ITEMS = 30_000
 
 
+class Reach(Struct):
+    """A Scope, as SQL for one index."""
+
+    roles: frozenset[str]
+    is_small: bool  # it takes in few Items
+    on_items: list[Condition] = []  # on `_items i`, roles aside
+    sessions: Condition | None = None  # a query for their ids, unless all are searched
+    few_items: Condition | None = None  # a query for all their Items, if they have few
+
+    @property
+    def chooses_roles(self) -> bool:
+        return self.roles != SEARCHED_ROLES
+
+
 class Scope(Struct, frozen=True):
     """The filters' days apply to each Item. A Session stands for its subagents too."""
 
@@ -35,20 +49,22 @@ class Scope(Struct, frozen=True):
             roles.update(_GROUPS.get(name) or (role for role in SHAPES if f"{role}.".startswith(f"{name}.")))
         return frozenset(roles or SEARCHED_ROLES)
 
-    def conditions(self, db: sqlite3.Connection) -> tuple[list[Condition], Condition | None]:
-        """Those on `_items i`, roles aside; and a query for all Items of the Sessions, if they have few."""
-        conditions: list[Condition] = []
-        few = None
+    def reach(self, db: sqlite3.Connection) -> Reach:
+        where, parameters = self._sessions(db)
+        items = f"total(items) FROM _sessions s WHERE {where}" if parameters else "max(item_id) FROM _items"
+        reach = Reach(self.roles, is_small=(scalar(db, f"SELECT {items}", *parameters) or 0) <= _FEW_ITEMS)
         if span := self.filters.span:
             began = "SELECT created_at FROM _sessions WHERE session_id = i.session_id"
-            conditions.append((f"coalesce(i.occurred_at, ({began})) BETWEEN ? AND ?", [span[0], span[1] - 1]))
-        where, parameters = self._sessions(db)
+            reach.on_items.append(
+                (f"coalesce(i.occurred_at, ({began})) BETWEEN ? AND ?", [span[0], span[1] - 1])
+            )
         if parameters:
             sessions = f"SELECT session_id FROM _sessions s WHERE {where}"
-            conditions.append((f"+i.session_id IN ({sessions})", parameters))
-            if scalar(db, f"SELECT total(items) FROM _sessions s WHERE {where}", *parameters) <= _FEW_ITEMS:
-                few = f"SELECT item_id FROM _items WHERE session_id IN ({sessions})", parameters
-        return conditions, few
+            reach.sessions = sessions, parameters
+            reach.on_items.append((f"+i.session_id IN ({sessions})", parameters))
+            if reach.is_small:
+                reach.few_items = f"SELECT item_id FROM _items WHERE session_id IN ({sessions})", parameters
+        return reach
 
     def _sessions(self, db: sqlite3.Connection) -> Condition:
         conditions = self.filters.selectors(db)

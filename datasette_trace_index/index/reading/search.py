@@ -1,72 +1,31 @@
-"""Searching every Session: through the word index and, where that finds nothing, inside words."""
+"""Searching every Session: which ways are tried, in what order, and what the reader is told of that."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from operator import itemgetter
-from typing import Any
 
-from msgspec import Struct, structs
-
-from ...model.semantic import MAX_INTEGER
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
-from ..storage.search_text import TERMINAL_ESCAPE, TOOL_ROLES, UNSEARCHED_ROLES
-from ..storage.sql import IDS, get_meta, has_table, id_list, scalar
-from .filters import Condition, all_of
-from .recency import newest_ranges
-from .scan import CONTENT, HAS_TEXT, Deadline, matcher, text_of
-from .scope import ROLE_CHOICES, SEARCHED_ROLES, Scope
-from .sessions import SessionSummary, sessions_by_id
+from ..storage.search_text import UNSEARCHED_ROLES
+from ..storage.sql import get_meta, has_table, scalar
+from .clues import telling_words
+from .exact import CONVERSATION, TOOLS, ExactSearch
+from .fitting import best_fits
+from .hits import Hit, Place, Results, by_session, page_of
+from .labels import titles_holding
+from .scan import Deadline, text_of
+from .scope import ROLE_CHOICES, Scope
 from .snippets import snippet
-from .terms import Range, Terms
+from .terms import Terms
 
 __all__ = ["ROLE_CHOICES", "Hit", "Results", "Scope", "by_session", "search"]
 
-# Ranking costs time for each hit, so hits are ranked this many at a time, the newest first.
-RANKED_TOGETHER = 3000
 # How far counting goes on past the page where each hit's row, or its text, has to be read.
 COUNTED_BY_ROW = 1000
 COUNTED_BY_TEXT = 200
-_HAS_MORE_HITS_THAN = "SELECT 1 FROM item_search WHERE item_search MATCH ? LIMIT 1 OFFSET ?"
-
-
-class Hit(Struct):
-    item_id: int
-    session: SessionSummary
-    position: int
-    role: str
-    tool_name: str | None
-    occurred_at: int | None
-    record_id: int  # its first witness
-    abandoned: bool
-    snippet: str  # one line of plain text
-    matches: list[Range]  # in the snippet, counted in characters
-
-    def as_json(self) -> dict[str, Any]:
-        """Flat, and with no more of the Session than names it."""
-        members = structs.asdict(self)
-        session = members.pop("session")
-        return {
-            "item_id": self.item_id,
-            "session_id": session.session_id,
-            "runtime": session.runtime,
-            "native_id": session.native_id,
-            "session_name": session.name,
-            "project": session.project,
-        } | members
-
-
-class Results(list[Hit]):
-    """A page of hits, which also knows how the search went."""
-
-    total = 0
-    is_floor = False  # there are, or may be, more than `total`
-    scanned = False  # inside words
-    timed_out = False
-
-    def __init__(self, hits: Iterable[Hit] = ()) -> None:
-        super().__init__(hits)
-        self.notes: list[str] = []  # what the reader should be told of how this was searched
+# From so many telling words on, what was typed is a description rather than a piece of some text.
+_DESCRIPTION_WORDS = 3
+# A text of so many characters can hold every word of a description by chance. The best few are looked at.
+_LONG_TEXT, _LOOKED_AT = 2000, 5
 
 
 def search(
@@ -75,166 +34,140 @@ def search(
     scope: Scope | None = None,
     *,
     substring: bool = False,
+    exact: bool = False,
     limit: int | None = 20,
     offset: int = 0,
     time_limit: float | None = None,
 ) -> Results:
-    """Conversation first, then tool text; each by relevance or, in a scan, the newest first."""
-    run = _Search(db, scope or Scope(), Deadline(time_limit), max(offset, 0), limit)
-    words = Terms(text)
-    if not words.wanted:
+    """The Items that hold every word or else, unless `exact`, the Sessions that fit best."""
+    offset = max(offset, 0)
+    page = slice(offset, None if limit is None else offset + limit)
+    run = _Search(db, scope or Scope(), Deadline(time_limit), page, substring, exact or substring)
+    terms = Terms(text)
+    if not terms.wanted:
         return Results()
-    can_look_up = (
-        not substring
-        and words.expression
-        and not run.roles & UNSEARCHED_ROLES
-        and has_table(db, "item_search")
-    )
-    results = run.look_up(words) if can_look_up else None
-    if results is None or not (results.total or results.timed_out):
-        results = run.scan(Terms(text, inside_words=True))
-        if results.total and not substring:
-            reason = "No whole word matched, so" if can_look_up else "The word index does not hold this, so"
-            results.notes.append(f"{reason} the text was scanned inside words.")
-    elif run.is_ranked_in_batches:
-        results.notes.append(f"Hits are ranked {RANKED_TOGETHER:,} at a time, the newest first. Add a word.")
-    if words.unwanted:
-        left_out = ", ".join(term.text for term in words.unwanted)
-        results.notes.append(f'Hits with {left_out} are left out. To find a dash, use quotes: "rm -rf".')
-    if results.timed_out:
+    results = run.as_pasted(terms) if terms.unwanted else None
+    if results is None:
+        results = run.first_to_find(terms)
+        if terms.unwanted:
+            left_out = ", ".join(term.text for term in terms.unwanted)
+            results.notes.append(f'Hits with {left_out} are left out. To find a dash, use quotes: "rm -rf".')
+    if run.deadline.was_reached:
+        results.timed_out = results.is_floor = True
         results.notes.append(
             f"Stopped after {time_limit:g} s, before all was read. A filter leaves less to read."
         )
     elif not results.total:
-        results.notes.append(_not_searched(db, run.roles))
+        results.notes.append(_not_searched(db, run.reach.roles))
     return results
-
-
-def by_session(hits: list[Hit]) -> list[list[Hit]]:
-    """The Session with the best hit first."""
-    groups: dict[int, list[Hit]] = {}
-    for hit in hits:
-        groups.setdefault(hit.session.session_id, []).append(hit)
-    return list(groups.values())
 
 
 class _Search:
     def __init__(
-        self, db: sqlite3.Connection, scope: Scope, deadline: Deadline, offset: int, limit: int | None
+        self,
+        db: sqlite3.Connection,
+        scope: Scope,
+        deadline: Deadline,
+        page: slice,
+        only_scans: bool,
+        only_items: bool,
     ) -> None:
-        self.db, self.deadline, self.roles = db, deadline, scope.roles
-        self.page = slice(offset, None if limit is None else offset + limit)
-        self.conditions, self.few_items = scope.conditions(db)
-        self.is_ranked_in_batches = False
-
-    def look_up(self, terms: Terms) -> Results:
-        ranked = self._ranked(terms)
-        if not terms.is_exact:
-            checked = (item_id for item_id in ranked if terms.confirm(text_of(self.db, item_id)))
-            return self._results(terms, checked, COUNTED_BY_TEXT)
-        if self.conditions or self.roles != SEARCHED_ROLES:
-            return self._results(terms, ranked, COUNTED_BY_ROW)
-        results = self._results(terms, ranked, 0)
-        if results.is_floor and not results.timed_out:
-            sql = "SELECT count(*) FROM item_search WHERE item_search MATCH ?"
-            results.total, results.is_floor = scalar(self.db, sql, terms.expression), False
-        return results
-
-    def scan(self, terms: Terms) -> Results:
-        return self._results(terms, self._scanned(terms), COUNTED_BY_TEXT)
-
-    def _tiers(self) -> Iterator[tuple[str, Condition]]:
-        """Each column of the word index, and the roles wanted from it."""
-        for column, roles in ("text", self.roles - TOOL_ROLES), ("tool_text", self.roles & TOOL_ROLES):
-            if roles:
-                yield column, (f"i.role IN ({', '.join('?' * len(roles))})", list(roles))
-
-    def _ranked(self, terms: Terms) -> Iterator[int]:
-        past_page = False
-        for column, has_role in self._tiers():
-            conditions: list[Condition] = [
-                ("item_search MATCH ?", [f"{column}: ({terms.ranking_expression})"])
-            ]
-            if self.few_items:
-                conditions.append((f"+item_search.rowid IN ({self.few_items[0]})", self.few_items[1]))
-            on_items = self.conditions + [has_role] * (self.roles != SEARCHED_ROLES)
-            join = "CROSS JOIN _items i ON i.item_id = item_search.rowid" if on_items else ""
-            where, parameters = all_of(conditions + on_items)
-            sql = f"""SELECT item_search.rowid, bm25(item_search) FROM item_search {join}
-                      WHERE {where} AND item_search.rowid BETWEEN ? AND ? ORDER BY item_search.rowid DESC"""
-            # Few hits are ranked all together, whatever their order, and one query is quicker than many.
-            is_many = scalar(self.db, _HAS_MORE_HITS_THAN, *conditions[0][1], RANKED_TOGETHER)
-            rows = (
-                self._newest_first(sql, parameters)
-                if is_many
-                else self.db.execute(sql, [*parameters, 0, MAX_INTEGER])
-            )
-            while batch := list(islice(rows, RANKED_TOGETHER)):
-                # Counting can run on into a batch that the page does not reach.
-                self.is_ranked_in_batches |= len(batch) == RANKED_TOGETHER and not past_page
-                past_page = self.page.stop is not None and len(batch) >= self.page.stop
-                for item_id, _ in sorted(batch, key=itemgetter(1)):
-                    if self.deadline.is_over():
-                        return
-                    yield item_id
-
-    def _scanned(self, terms: Terms) -> Iterator[int]:
-        matches = matcher(terms)
-        few = [(f"i.item_id IN ({self.few_items[0]})", self.few_items[1])] if self.few_items else []
-        for _, has_role in self._tiers():
-            where, parameters = all_of([has_role, *self.conditions, *few])
-            for item_id, is_call, content in self._newest_first(
-                f"""SELECT item_id, {CONTENT} FROM _items i WHERE {where} AND item_id BETWEEN ? AND ?
-                    AND twin_of IS NULL AND NOT inherited AND {HAS_TEXT} ORDER BY item_id DESC""",
-                parameters,
-            ):
-                if self.deadline.is_over():
-                    return
-                if matches(is_call, content):
-                    yield item_id
-
-    def _newest_first(self, sql: str, parameters: Sequence[object]) -> Iterator[Any]:
-        """The last two parameters of `sql` are a range of ids."""
-        return chain.from_iterable(
-            self.db.execute(sql, [*parameters, *ids]) for ids in newest_ranges(self.db)
+        self.db, self.reach, self.deadline, self.page = db, scope.reach(db), deadline, page
+        self.only_scans, self.only_items = only_scans, only_items
+        self.has_index = not (only_scans or self.reach.roles & UNSEARCHED_ROLES) and has_table(
+            db, "item_search"
         )
 
-    def _results(self, terms: Terms, found: Iterator[int], counted: int) -> Results:
-        most = None if self.page.stop is None else max(self.page.stop + 1, counted)
-        item_ids: list[int] = []
-        has_more = False
-        for item_id in found:
-            if has_more := len(item_ids) == most:
+    def as_pasted(self, terms: Terms) -> Results | None:
+        """`cannot find -lpq` is more likely a line of some output than a wish to leave out `lpq`."""
+        pasted = Terms(terms.with_dashes_quoted)
+        results = self._look_up(pasted) if self.has_index and pasted.expression else self._scan(pasted)
+        return results if results.total else None
+
+    def first_to_find(self, terms: Terms) -> Results:
+        if not (self.has_index and terms.expression):
+            return self._scan(terms, "The word index does not hold this")
+        ways = [self._look_up, self._scan]
+        if not self.only_items and not terms.is_one_literal:
+            ways.insert(2 if self._is_worth_scanning_first(terms) else 1, self._fit)
+        for way in ways:
+            results = way(terms)
+            if results.total or self.deadline.was_reached:
                 break
-            item_ids.append(item_id)
-        results = Results(_hits(self.db, item_ids[self.page], terms))
-        results.total, results.scanned = len(item_ids), terms.inside_words
-        results.timed_out = self.deadline.was_reached
-        results.is_floor = has_more or results.timed_out
         return results
 
+    def _is_worth_scanning_first(self, terms: Terms) -> bool:
+        """A scan reads everything, and finds only what is a piece of some text."""
+        if _is_description(terms):
+            return False
+        return len(terms.wanted) == 1 or self.reach.is_small
 
-def _hits(db: sqlite3.Connection, item_ids: list[int], terms: Terms) -> list[Hit]:
-    rows = db.execute(
-        f"""SELECT item_id, session_id, position, role,
-                   coalesce(tool_name, (SELECT tool_name FROM _items WHERE item_id = i.call_item_id)),
-                   occurred_at, record_id, abandoned
-            FROM _items i WHERE item_id IN {IDS}""",
-        (id_list(item_ids),),
-    ).fetchall()
-    sessions, hits = sessions_by_id(db, {row[1] for row in rows}), {}
-    for item_id, session_id, *members, abandoned in rows:
-        members += bool(abandoned), *snippet(_quoted(db, item_id, terms), terms)
-        hits[item_id] = Hit(item_id, sessions[session_id], *members)
-    return [hits[item_id] for item_id in item_ids if item_id in hits]
+    def _look_up(self, terms: Terms) -> Results:
+        exact = ExactSearch(self.db, self.reach, self.deadline)
+        titles: list[Place] = []
+        places = self._places(exact, terms, titles)
+        if not self.only_items and terms.is_plain_words and _is_description(terms):
+            best = list(islice(places, _LOOKED_AT))
+            places = chain(best, places)
+            if (
+                best
+                and all(map(self._holds_by_chance, best))
+                and (fits := best_fits(self.db, terms, self.reach))
+            ):
+                return self._fits_before(fits, places)
+        can_count = terms.is_exact and not self.reach.on_items and not self.reach.chooses_roles
+        counted = 0 if can_count else COUNTED_BY_ROW if terms.is_exact else COUNTED_BY_TEXT
+        results = page_of(self.db, places, self.page, counted)
+        if can_count and results.is_floor:
+            results.total, results.is_floor = exact.count(terms) + len(titles), False
+        results.notes += exact.notes(self.page.stop)
+        return results
+
+    def _scan(self, terms: Terms, reason: str = "No whole word matched") -> Results:
+        exact, inside = ExactSearch(self.db, self.reach, self.deadline), Terms(terms.typed, inside_words=True)
+        item_ids = chain(exact.items(inside, CONVERSATION), exact.items(inside, TOOLS))
+        results = page_of(
+            self.db, (Place(each, "exact", inside) for each in item_ids), self.page, COUNTED_BY_TEXT
+        )
+        results.scanned = True
+        if results.total and not self.only_scans:
+            results.notes.append(f"{reason}, so the text was scanned inside words.")
+        return results
+
+    def _fit(self, terms: Terms) -> Results:
+        results = page_of(self.db, best_fits(self.db, terms, self.reach), self.page, COUNTED_BY_TEXT)
+        results.notes += ["No Item holds every word, so these are the Sessions that fit best."] * bool(
+            results.total
+        )
+        return results
+
+    def _fits_before(self, fits: list[Place], exact: Iterable[Place]) -> Results:
+        holding = {place.item_id: place for place in islice(exact, COUNTED_BY_TEXT)}
+        ahead = [holding.pop(fit.item_id, fit) for fit in fits]
+        results = page_of(self.db, chain(ahead, holding.values(), exact), self.page, COUNTED_BY_TEXT)
+        results.notes.append(
+            "Only long texts hold every word, far apart, so the Sessions that fit best come first."
+        )
+        return results
+
+    def _places(self, exact: ExactSearch, terms: Terms, titles: list[Place]) -> Iterator[Place]:
+        """Conversation, then the titles of other Sessions, which are also put in `titles`, then tool text."""
+        listed = set()
+        for item_id in exact.items(terms, CONVERSATION):
+            listed.add(scalar(self.db, "SELECT session_id FROM _items WHERE item_id = ?", item_id))
+            yield Place(item_id, "exact", terms)
+        if not self.only_items:
+            titles += titles_holding(self.db, terms, self.reach, listed)
+            yield from titles
+        yield from (Place(item_id, "exact", terms) for item_id in exact.items(terms, TOOLS))
+
+    def _holds_by_chance(self, place: Place) -> bool:
+        text = place.label or text_of(self.db, place.item_id)
+        return len(text) > _LONG_TEXT and not place.terms.match(snippet(text, place.terms)[0])
 
 
-def _quoted(db: sqlite3.Connection, item_id: int, terms: Terms) -> str:
-    """Of a shell call just its command, unless the match is in its other arguments."""
-    sql = """SELECT json_extract(value, '$.shell_fragments[0].text.value') FROM _items
-             WHERE item_id = ? AND role = 'agent.tool_call.shell'"""
-    command = TERMINAL_ESCAPE.sub("", scalar(db, sql, item_id) or "")
-    return command if command and terms.match(command) else text_of(db, item_id)
+def _is_description(terms: Terms) -> bool:
+    return len(telling_words(terms.wanted_text)) >= _DESCRIPTION_WORDS
 
 
 def _not_searched(db: sqlite3.Connection, roles: frozenset[str]) -> str:

@@ -16,6 +16,8 @@ Range = tuple[int, int]
 
 # Phones type curly quotes. A quote that closes no phrase is an ordinary character.
 _TERM = re.compile(r'(-?)["“](\s*[^"“”\s][^"“”]*)["”](?!\S)|(-(?=[^-\s]))?(\S+)')
+_QUOTES = re.compile('["“”]')
+_WITH_DASHES = re.compile(r"(?<!\S)\S+(?:\s+-[^-\s]\S*)+|^\s*-[^-\s]\S*\s+\S+")
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 # A character with all that can be composed into it: accents, Hangul's vowels and finals, kana's voicing.
 _CLUSTER = re.compile(".[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*", re.DOTALL)
@@ -30,15 +32,13 @@ class Term:
     """A word, a `pre*`, a "phrase", or anything with punctuation, which must then be there as typed."""
 
     def __init__(self, text: str, inside_words: bool) -> None:
-        self._is_prefix = text.endswith("*") and text[-2:-1].isalnum()
-        self.text = text[:-1] if self._is_prefix else text
+        self.is_prefix = text.endswith("*") and text[-2:-1].isalnum()
+        self.text = text[:-1] if self.is_prefix else text
         self.words = self.text.split()
         # The index knows all that matters about plain words. For the rest it only finds candidates.
         self.is_plain = all(_is_word_character(character) for character in "".join(self.words))
         self._opens_word = not inside_words and _is_word_character(self.words[0][0])
-        self._closes_word = (
-            not inside_words and not self._is_prefix and _is_word_character(self.words[-1][-1])
-        )
+        self._closes_word = not inside_words and not self.is_prefix and _is_word_character(self.words[-1][-1])
         self._folded = fold(self.text, inside_words).split()
 
     @property
@@ -49,7 +49,7 @@ class Term:
             return None
         # The index reads the `n` of a spelled-out line feed, as in JSON output, as part of the next word.
         leads = ("", "n", "t") if self._opens_word and not self.is_plain else ("",)
-        phrases = (f'"{lead}{words}"{"*" * self._is_prefix}' for lead in leads)
+        phrases = (f'"{lead}{words}"{"*" * self.is_prefix}' for lead in leads)
         return f"({' OR '.join(phrases)})"
 
     def ranges(self, folded: str) -> Iterator[Range]:
@@ -78,13 +78,33 @@ class Terms:
     def __init__(self, typed: str, inside_words: bool = False) -> None:
         if len(typed) > MAX_CHARACTERS:
             raise BadSearch(f"A search takes at most {MAX_CHARACTERS:,} characters. Try a part of this one.")
-        self.inside_words = inside_words
+        self.typed, self.inside_words = typed, inside_words
         parts = [(bool(m[1] or m[3]), m[2] or m[4]) for m in _TERM.finditer(_composed(storable(typed)))]
         if all(is_negated for is_negated, _ in parts):
             parts = [(False, f"-{text}") for _, text in parts]
         parts = list(dict.fromkeys(parts))
         self.wanted = [Term(text, inside_words) for is_negated, text in parts if not is_negated]
         self.unwanted = [Term(text, inside_words) for is_negated, text in parts if is_negated]
+
+    @property
+    def wanted_text(self) -> str:
+        return " ".join(term.text for term in self.wanted)
+
+    @property
+    def with_dashes_quoted(self) -> str:
+        """The same text as one that leaves nothing out: each `-word` is a phrase with the word before it."""
+        return _WITH_DASHES.sub(lambda words: f'"{words[0]}"', _QUOTES.sub(" ", self.typed))
+
+    @property
+    def is_plain_words(self) -> bool:
+        """With no phrase, prefix or exclusion, by which somebody says just what is wanted."""
+        return not self.unwanted and not any(term.is_prefix or term.words[1:] for term in self.wanted)
+
+    @property
+    def is_one_literal(self) -> bool:
+        """A lone path, name, key or phrase, whose parts mean nothing by themselves."""
+        (term, *others) = self.wanted
+        return not others and not term.text.isalpha() and not CJK_RUN.search(term.text)
 
     @property
     def expression(self) -> str | None:
@@ -96,7 +116,13 @@ class Terms:
         """It finds the same texts, and scores higher those that have the words side by side as typed."""
         if len(self.wanted) < 2 or not all(term.is_plain for term in self.wanted):
             return self.expression
-        return self._expression(f' OR "{as_words(" ".join(term.text for term in self.wanted))}"')
+        return self._expression(f' OR "{as_words(self.wanted_text)}"')
+
+    @property
+    def quick_expression(self) -> str | None:
+        """Of a sentence, just the longer words: it finds every text that matches, and quickly."""
+        longer = [term.phrase for term in self.wanted if term.is_plain and len(term.text) > 3]
+        return " AND ".join(filter(None, longer)) if len(self.wanted) > 3 else None
 
     def _expression(self, alternative: str) -> str | None:
         wanted = " AND ".join(phrase for term in self.wanted if (phrase := term.phrase)) + alternative

@@ -10,7 +10,8 @@ from .sessions import describe, link, summarise
 from .twins import merge_twins
 
 
-def settle(db: sqlite3.Connection, touched: set[int], derived: DerivedRows) -> None:
+def settle(db: sqlite3.Connection, touched: set[int], derived: DerivedRows) -> set[int]:
+    """Returns the touched Sessions, and the relatives that were settled with them."""
     ids = id_list(touched)
     folders = f"SELECT session_id, working_directory FROM _sessions WHERE session_id IN {IDS} AND items"
     folders_before = set(db.execute(folders, (ids,)))
@@ -31,3 +32,4 @@ def settle(db: sqlite3.Connection, touched: set[int], derived: DerivedRows) -> N
     link(db, changed)
     summarise(db, changed)
     assign_projects(db)
+    return changed

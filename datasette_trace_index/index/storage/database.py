@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ...errors import DamagedIndex, TraceIndexError
-from .derived import create_search_table
+from .derived import create_search_tables
 from .locations import beside, lock_path
 from .relations import create_views
 from .sql import PAGE_BYTES, get_meta, scalar, set_meta
@@ -105,7 +105,7 @@ def create_schema(db: sqlite3.Connection, journal_mode: str) -> None:
     db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
     db.execute(f"PRAGMA journal_mode = {journal_mode}")
     db.executescript("BEGIN;" + Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
-    create_search_table(db)
+    create_search_tables(db)
     create_views(db)
     set_meta(db, "index_id", os.urandom(16).hex())
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")

@@ -1,4 +1,4 @@
-"""Rows that follow from a stored Item: its words in `item_search`, its commands, files, edits and commits.
+"""Rows that follow from a stored Item: its words for search, its commands, files, edits and commits.
 
 Only an Item that is neither hidden nor inherited has any, so replayed history is never found or counted twice.
 """
@@ -10,7 +10,8 @@ from itertools import chain
 from ...model.paths import resolve_path
 from ...shell.programs import programs_run
 from .commits import calls_answered_by, derive_commits
-from .search_text import UNSEARCHED_ROLES, call_text, indexed
+from .passages import create_passages, derive_passages, withdraw_passages
+from .search_text import UNSEARCHED_ROLES, call_text, indexed, tells_of_an_error
 from .sql import IDS, Table, chunked, column, id_list
 from .stored_calls import StoredCall, decode_call
 from .stored_edits import decode_edits
@@ -28,7 +29,7 @@ _CONTENT = f"""
         edits
     FROM _items i
     WHERE item_id IN {IDS} AND twin_of IS NULL AND NOT inherited
-      AND role NOT IN ({", ".join(map(repr, sorted(UNSEARCHED_ROLES)))})
+      AND role NOT IN ({", ".join(map(repr, sorted(UNSEARCHED_ROLES - {"runtime.notice"})))})
       AND (blob_id IS NOT NULL OR role GLOB 'agent.tool_call*')
     ORDER BY item_id
 """
@@ -36,7 +37,8 @@ _CONTENT = f"""
 Row = tuple[object, ...]
 
 
-def create_search_table(db: sqlite3.Connection) -> None:
+def create_search_tables(db: sqlite3.Connection) -> None:
+    create_passages(db)
     db.execute(
         "CREATE VIRTUAL TABLE item_search USING"
         " fts5(text, tool_text, content='', tokenize='unicode61 remove_diacritics 2')"
@@ -47,12 +49,13 @@ def create_search_table(db: sqlite3.Connection) -> None:
 
 
 def derive_all(db: sqlite3.Connection) -> None:
-    """Make every row afresh, with a new search table that holds no trace of deleted words."""
+    """Make every row afresh, with new search tables that hold no trace of deleted words."""
     db.execute("DROP TABLE IF EXISTS item_search")
-    create_search_table(db)
+    create_search_tables(db)
     for name in _TABLE_NAMES:
         db.execute(f"DELETE FROM {name}")
     _derive(db, column(db, "SELECT item_id FROM _items ORDER BY 1"))
+    derive_passages(db, column(db, "SELECT session_id FROM _sessions"))
 
 
 class DerivedRows:
@@ -62,12 +65,14 @@ class DerivedRows:
         self.db = db
         self.pending: set[int] = set()
         self._losing_outputs: set[int] = set()  # calls
+        self._losing_passages: set[int] = set()  # Sessions
 
     def withdraw(self, item_ids: Iterable[int]) -> None:
         """Call before Items change or go. Whatever then has those ids gets its rows from `publish`."""
         changing = sorted(set(item_ids) - self.pending)
         for ids in chunked(changing):
             self._losing_outputs.update(calls_answered_by(self.db, ids))
+            self._losing_passages.update(withdraw_passages(self.db, ids))
             self.db.executemany(
                 "INSERT INTO item_search (item_search, rowid, text, tool_text) VALUES ('delete', ?, ?, ?)",
                 (words for words, *_ in _read(self.db, ids)),
@@ -76,10 +81,13 @@ class DerivedRows:
                 self.db.execute(f"DELETE FROM {name} WHERE item_id IN {IDS}", (id_list(ids),))
         self.pending.update(changing)
 
-    def publish(self) -> None:
+    def publish(self, settled: set[int]) -> None:
+        """`settled` is the Sessions whose Items, Loops or names may have changed."""
         _derive(self.db, sorted(self.pending))
         derive_commits(self.db, self._losing_outputs)
+        derive_passages(self.db, settled | self._losing_passages)
         self.pending.clear()
+        self._losing_passages.clear()
         self._losing_outputs.clear()
 
 
@@ -110,7 +118,7 @@ def _read(
             yield (item_id, "", indexed(call_text(call).encode())), call, folder, edits
         elif role == "tool.output":
             yield (item_id, "", indexed(content)), None, None, None
-        else:
+        elif role != "runtime.notice" or tells_of_an_error(content):
             yield (item_id, indexed(content), ""), None, None, None
 
 

@@ -27,6 +27,13 @@ _PAIRS = {
 }
 _OPENS_JSON = (b'{"', b"[{", b'["', b"{\n", b"[\n")
 _JSON_ESCAPE = re.compile(rb"\\[\\nrt]")
+# No Runtime marks all its errors, so they are told from other notices by their first line. What opens with
+# a tag or a heading was written for the model.
+_ERROR = re.compile(
+    rb"(?![<#])[^\n]{0,120}?(?:error|fail|exceed|limit|quota|overload|could not|unable to|invalid|denied|refused"
+    rb"|unauthori|not supported|too lo|timed out|expired|terminated)",
+    re.IGNORECASE,
+)
 
 TOOL_ROLES = frozenset({"agent.tool_call", "agent.tool_call.shell", "tool.output"})
 UNSEARCHED_ROLES = frozenset(
@@ -62,6 +69,11 @@ def _may_change(encoded: bytes) -> bool:
     return any(map(encoded.__contains__, _FIRST_BYTES)) or any(
         first in encoded and pair.search(encoded) for first, pair in _PAIRS.items()
     )
+
+
+def tells_of_an_error(notice: bytes) -> bool:
+    """Of a Runtime's notices, only these are searched unless the role is asked for."""
+    return _ERROR.match(notice) is not None
 
 
 def call_text(call: StoredCall) -> str:

@@ -1,6 +1,6 @@
 """Search across Sessions."""
 
-from ...index.reading.search import by_session
+from ...index.reading.hits import by_session
 from ...render.highlights import mark_ranges
 from ...render.items import TITLES
 from ..page import Context, Result, page
@@ -18,6 +18,7 @@ def search_page(context: Context) -> Result:
         typed,
         role=context.args.get("role"),
         substring="substring" in context.args,
+        exact="exact" in context.args,
         limit=limit,
         offset=offset,
         time_limit=_SECONDS,
@@ -31,7 +32,7 @@ def search_page(context: Context) -> Result:
         "scanned": found.scanned,
         "timed_out": found.timed_out,
         "notes": found.notes,
-        "next_offset": offset + limit if offset + limit < found.total else None,
+        "next_offset": found.next_offset,
     }
     if context.wants_json:
         return values

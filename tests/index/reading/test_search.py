@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from datasette_trace_index.index.opening import open_index
+from datasette_trace_index.index.reading import exact
 from datasette_trace_index.index.reading import search as searching
 from datasette_trace_index.index.reading.filters import Filters
 from datasette_trace_index.index.reading.find import find_in_session
@@ -116,8 +117,8 @@ def test_arguments_output_and_subagents_are_searched(indexed):
 @pytest.mark.parametrize("substring", [False, True])
 def test_one_prompt_ranks_above_200_logs(indexed, substring):
     trace = Trace().ask("why, after all of that, " + "so much more " * 50 + "a deadlock?")
-    for _ in range(200):
-        trace.shell("make", "deadlock deadlock deadlock")
+    for number in range(200):
+        trace.shell("make", f"deadlock deadlock deadlock {number}")
     results = search(indexed(trace), "deadlock", substring=substring)
     assert results[0].role == "human.request"
     assert results[0].snippet.startswith("…") and marked(results[0]) == ["deadlock"]
@@ -132,7 +133,7 @@ def test_the_closer_text_ranks_first(indexed):
 
 @pytest.mark.parametrize("typed", ["needle", "needle.txt", "eedl"])
 def test_pages_join_up_and_a_capped_total_is_a_floor(indexed, monkeypatch, typed):
-    monkeypatch.setattr(searching, "RANKED_TOGETHER", 4)
+    monkeypatch.setattr(exact, "RANKED_TOGETHER", 4)
     monkeypatch.setattr(searching, "COUNTED_BY_TEXT", 5)
     db = indexed(saying(*(f"needle.txt {'x ' * (n % 5)}{n}" for n in range(11))))
     pages = [search(db, typed, limit=3, offset=offset) for offset in range(0, 12, 3)]
@@ -248,7 +249,7 @@ def test_results_agree_with_a_naive_matcher(indexed):
     for _ in range(600):
         wanted = [word().lstrip("-") or "a" for _ in range(chance.randint(1, 2))]
         unwanted = [word().lstrip("-") or "b" for _ in range(chance.randint(0, 1))]
-        results = search(db, " ".join(wanted + [f"-{term}" for term in unwanted]), limit=None)
+        results = search(db, " ".join(wanted + [f"-{term}" for term in unwanted]), exact=True, limit=None)
         whole, inside = (
             sorted(
                 text
@@ -318,10 +319,10 @@ def test_a_shell_call_is_quoted_by_its_command_if_that_is_what_matched(indexed):
 
 @pytest.mark.parametrize("typed", ["needle", "eedl"])
 def test_of_very_many_hits_the_newest_come_first_whenever_they_were_indexed(indexed, monkeypatch, typed):
-    monkeypatch.setattr(searching, "RANKED_TOGETHER", 4)
-    indexed(saying(*["needle new"] * 5, session="new", start="2026-06-01T09:00:00"))
-    db = indexed(saying(*["needle old"] * 5, session="old", start="2026-01-01T09:00:00"))
-    assert found(db, typed, limit=4) == ["needle new"] * 4
+    monkeypatch.setattr(exact, "RANKED_TOGETHER", 4)
+    indexed(saying(*(f"needle new {n}" for n in range(5)), session="new", start="2026-06-01T09:00:00"))
+    db = indexed(saying(*(f"needle old {n}" for n in range(5)), session="old", start="2026-01-01T09:00:00"))
+    assert [text[:10] for text in found(db, typed, limit=4)] == ["needle new"] * 4
 
 
 @pytest.mark.parametrize("word", ["Việt", "データ", "한국어", "йогурт", "café.md"])
@@ -340,3 +341,61 @@ def test_either_normal_form_finds_both(indexed, word, substring):
 def test_full_width_forms_are_as_ascii(indexed, typed):
     db = indexed(saying("错误：无法连接 ＨＴＴＰ", "错误:无法连接 HTTP"))
     assert search(db, typed, Scope()).total == search(db, typed, Scope(), substring=True).total == 2
+
+
+def test_pasted_text_is_tried_as_typed_before_a_dash_leaves_anything_out(indexed):
+    pasted, other = "ld: cannot find -lpqxx: No such file", "cannot find it, with or without -v"
+    db = indexed(saying(pasted, other))
+    results = search(db, "cannot find -lpqxx")
+    assert ([hit.snippet for hit in results], results.notes) == ([pasted], [])
+    session_id = results[0].session.session_id
+    assert find_in_session(db, session_id, results[0].words).places == [(0, results[0].item_id)]
+    assert found(db, "cannot -lpqxx") == [other]
+    assert found(db, "cannot -v") == [pasted]
+
+
+def test_equal_hits_of_one_session_fold_into_one(indexed):
+    trace = Trace().ask("go")
+    for output in "needle a", "needle b", "needle a", "needle a":
+        trace.shell("grep needle", output)
+    db = indexed(trace, Trace("s2").ask("go").shell("make", "needle a"))
+    for typed in "needle", "eedl":
+        results = search(db, typed)
+        assert sorted((hit.session.native_id, hit.snippet, hit.repeats) for hit in results) == [
+            ("s1", "grep needle", 3),
+            ("s1", "needle a", 2),
+            ("s1", "needle b", 0),
+            ("s2", "needle a", 0),
+        ]
+        pages = [search(db, typed, limit=2, offset=offset) for offset in (0, 2)]
+        assert [hit.item_id for page in pages for hit in page] == [hit.item_id for hit in results]
+        assert [(page.total, page.next_offset) for page in pages] == [(9, 2), (9, None)]
+
+
+def titled(trace, title):
+    trace.lines.append({"type": "custom-title", "customTitle": title, "sessionId": trace.session})
+    return trace
+
+
+def test_a_title_comes_between_conversation_and_tool_text(indexed):
+    named = titled(saying("link it", session="named"), "walrus-rescue")
+    db = indexed(named, saying("a walrus").shell("ls", "walrus.txt"))
+    assert [(hit.kind, hit.snippet) for hit in search(db, "walrus")] == [
+        ("exact", "a walrus"),
+        ("title", "walrus-rescue"),
+        ("exact", "walrus.txt"),
+    ]
+    assert found(db, "walrus-rescue") == found(db, "rescu*") == ["walrus-rescue"]
+    assert search(db, "walrus", limit=1).total == 2
+    assert found(db, "rescue", exact=True) == found(db, "rescue", Scope(role="tools")) == []
+    db = indexed(titled(named, "narwhal"))
+    assert (found(db, "rescue"), found(db, "narwhal")) == ([], ["narwhal"])
+
+
+def test_a_runtimes_errors_are_found(indexed):
+    trace = Trace().ask("go")
+    for text in "API Error: overloaded, try later", "Please run /login":
+        trace.answer(text, model="<synthetic>").lines[-1]["isApiErrorMessage"] = True
+    db = indexed(trace)
+    hits = [*search(db, "overloaded, try later"), *search(db, "please login")]
+    assert [(hit.role, hit.kind) for hit in hits] == [("runtime.notice", "exact"), ("runtime.notice", "fit")]
