@@ -8,11 +8,11 @@ from typing import Any
 
 from ...model.semantic import MAX_INTEGER
 from ..storage.search_text import TOOL_ROLES
-from ..storage.sql import marks, scalar
+from ..storage.sql import scalar
 from .filters import Condition, all_of
 from .recency import newest_ranges
 from .scan import CONTENT, HAS_TEXT, Deadline, matcher, text_of
-from .scope import Reach
+from .scope import Reach, role_among
 from .terms import Terms
 
 # Ranking costs time for each hit, so hits are ranked this many at a time, the newest first.
@@ -33,7 +33,7 @@ class ExactSearch:
         roles = self.reach.roles & TOOL_ROLES if column == TOOLS else self.reach.roles - TOOL_ROLES
         if not roles:
             return iter(())
-        has_role = f"i.role IN ({marks(len(roles))})", list(roles)
+        has_role = role_among(roles)
         if terms.inside_words:
             return self._scanned(terms, has_role)
         # Looking for a sentence's small words is slow, and seldom is there a text with even its long ones.

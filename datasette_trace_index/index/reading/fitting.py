@@ -15,7 +15,7 @@ from .clues import telling_words, weigh
 from .filters import Condition, all_of
 from .hits import Place
 from .labels import item_for_label
-from .scope import Reach
+from .scope import Reach, role_among
 from .terms import Terms
 
 MOST_SESSIONS = 30
@@ -84,7 +84,7 @@ class _Choice(Struct):
 
 def _choices(db: sqlite3.Connection, fit: Fit, reach: Reach) -> list[_Choice]:
     """What could stand for the Session: the Items of its best passage that the filters leave, or else a label."""
-    roles = [(f"i.role IN ({marks(len(reach.roles))})", list(reach.roles))] * reach.chooses_roles
+    roles = [role_among(reach.roles)] * reach.chooses_roles
     where, parameters = all_of([*reach.on_items, *roles])
     for passage in fit.passages:
         if passage.kind == "said":

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from ...model.semantic import SHAPES
 from ..storage.relatives import with_subagents
 from ..storage.search_text import TOOL_ROLES, UNSEARCHED_ROLES
-from ..storage.sql import IDS, id_list, scalar
+from ..storage.sql import IDS, id_list, marks, scalar
 from .filters import Condition, Filters, all_of
 from .terms import BadSearch
 
@@ -16,6 +16,11 @@ _GROUPS = {"conversation": SEARCHED_ROLES - TOOL_ROLES, "tools": TOOL_ROLES}
 ROLE_CHOICES = (*_GROUPS, *dict.fromkeys(role.partition(".")[0] for role in SHAPES), *SHAPES)
 # Listing this many Items from an index takes a few milliseconds, and saves reading each candidate's row.
 _FEW_ITEMS = 30_000
+
+
+def role_among(roles: frozenset[str]) -> Condition:
+    """On `_items i`."""
+    return f"i.role IN ({marks(len(roles))})", list(roles)
 
 
 class Reach(Struct):

@@ -15,7 +15,7 @@ from .labels import titles_holding
 from .scan import Deadline, text_of
 from .scope import ROLE_CHOICES, Scope
 from .snippets import snippet
-from .terms import Terms
+from .terms import MAX_CHARACTERS, Terms
 
 __all__ = ["ROLE_CHOICES", "Hit", "Results", "Scope", "by_session", "search"]
 
@@ -80,7 +80,9 @@ class _Search:
 
     def as_pasted(self, terms: Terms) -> Results | None:
         """`cannot find -lpq` is more likely a line of some output than a wish to leave out `lpq`."""
-        pasted = Terms(terms.with_dashes_quoted)
+        typed = terms.with_dashes_quoted
+        if len(typed) > MAX_CHARACTERS or (pasted := Terms(typed)).unwanted:
+            return None
         results = self._look_up(pasted) if self.has_index and pasted.expression else self._scan(pasted)
         return results if results.total else None
 

@@ -15,9 +15,13 @@ MAX_CHARACTERS = 2000
 Range = tuple[int, int]
 
 # Phones type curly quotes. A quote that closes no phrase is an ordinary character.
-_TERM = re.compile(r'(-?)["“](\s*[^"“”\s][^"“”]*)["”](?!\S)|(-(?=[^-\s]))?(\S+)')
-_QUOTES = re.compile('["“”]')
-_WITH_DASHES = re.compile(r"(?<!\S)\S+(?:\s+-[^-\s]\S*)+|^\s*-[^-\s]\S*\s+\S+")
+_PHRASE = r'(-?)["“](\s*[^"“”\s][^"“”]*)["”](?!\S)'
+_TERM = re.compile(rf"{_PHRASE}|(-(?=[^-\s]))?(\S+)")
+# A phrase, which stays as it is; or `-words` with the word before them or, at the very start, after.
+_BARE = r'[^\s"“”]'
+_WITH_DASHES = re.compile(
+    rf"{_PHRASE}|(?P<dashed>(?<!\S){_BARE}+(?:\s+-(?!-){_BARE}+)+|^-(?!-){_BARE}+\s+{_BARE}+)(?!\S)"
+)
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 # A character with all that can be composed into it: accents, Hangul's vowels and finals, kana's voicing.
 _CLUSTER = re.compile(".[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*", re.DOTALL)
@@ -92,8 +96,10 @@ class Terms:
 
     @property
     def with_dashes_quoted(self) -> str:
-        """The same text as one that leaves nothing out: each `-word` is a phrase with the word before it."""
-        return _WITH_DASHES.sub(lambda words: f'"{words[0]}"', _QUOTES.sub(" ", self.typed))
+        """The same text as if it were pasted: each `-word` is a phrase with its neighbour."""
+        return _WITH_DASHES.sub(
+            lambda found: f'"{found[0]}"' if found["dashed"] else found[0], self.typed.strip()
+        )
 
     @property
     def is_plain_words(self) -> bool:

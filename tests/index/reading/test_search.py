@@ -249,7 +249,7 @@ def test_results_agree_with_a_naive_matcher(indexed):
     for _ in range(600):
         wanted = [word().lstrip("-") or "a" for _ in range(chance.randint(1, 2))]
         unwanted = [word().lstrip("-") or "b" for _ in range(chance.randint(0, 1))]
-        results = search(db, " ".join(wanted + [f"-{term}" for term in unwanted]), exact=True, limit=None)
+        results = search(db, " ".join(wanted + [f'-"{term}"' for term in unwanted]), exact=True, limit=None)
         whole, inside = (
             sorted(
                 text
@@ -350,7 +350,8 @@ def test_pasted_text_is_tried_as_typed_before_a_dash_leaves_anything_out(indexed
     assert ([hit.snippet for hit in results], results.notes) == ([pasted], [])
     session_id = results[0].session.session_id
     assert find_in_session(db, session_id, results[0].words).places == [(0, results[0].item_id)]
-    assert found(db, "cannot -lpqxx") == [other]
+    assert found(db, "-lpqxx: No") == found(db, '"such file" find -lpqxx') == [pasted]
+    assert found(db, 'find -"lpqxx"') == found(db, "cannot -lpqxx") == [other]
     assert found(db, "cannot -v") == [pasted]
 
 
@@ -386,7 +387,7 @@ def test_a_title_comes_between_conversation_and_tool_text(indexed):
         ("exact", "walrus.txt"),
     ]
     assert found(db, "walrus-rescue") == found(db, "rescu*") == ["walrus-rescue"]
-    assert search(db, "walrus", limit=1).total == 2
+    assert search(db, "walrus", limit=1).total == 3
     assert found(db, "rescue", exact=True) == found(db, "rescue", Scope(role="tools")) == []
     db = indexed(titled(named, "narwhal"))
     assert (found(db, "rescue"), found(db, "narwhal")) == ([], ["narwhal"])
