@@ -55,6 +55,7 @@ def transcript(context: Context) -> Result:
             context.db, session.session_id, first_loop, first_loop + OUTLINE_LOOPS, is_tallied
         ),
         "_files": changed_files(context.db, session.session_id) if is_tallied else [],
+        "_related": context.traces.related(session),
         "_outline_loops": OUTLINE_LOOPS,
         "_tallies": None if is_tallied else here(outline=first_loop),
         "_earlier": window.earlier and here(**elsewhere | {"before": window.earlier.position + 1}),

@@ -102,8 +102,9 @@ def test_a_title_alone_can_fit(indexed):
 def test_an_append_to_a_long_loop_writes_only_its_last_passage(indexed):
     trace = Trace().ask("go")
     for number in range(100):
-        trace.say(f"step {number} " + "x" * 20_000)
-    before = set(indexed(trace).execute("SELECT * FROM _passages"))
+        trace.say(f"step {number}")
+    indexed(trace)  # A small Source is read from its end only once it has been seen to grow.
+    before = set(indexed(trace.say("more")).execute("SELECT * FROM _passages"))
     db = indexed(trace.say("the walrus surfaced"))
     assert len(before) == 4 and len(before - set(db.execute("SELECT * FROM _passages"))) == 1
     assert search(db, "surfacing walruses")[0].snippet == "the walrus surfaced"
