@@ -161,7 +161,7 @@ def test_the_entry_point_is_light_and_gives_datasette_the_command():
     code = "import sys, datasette_trace_index.plugin; print([m for m in sys.modules if 'trace_index.' in m])"
     assert (
         subprocess.check_output([sys.executable, "-c", code], text=True).strip()
-        == "['datasette_trace_index.plugin']"
+        == "['datasette_trace_index.errors', 'datasette_trace_index.plugin']"
     )
     usage = subprocess.check_output(
         [sys.executable, "-m", "datasette", "trace-index", "serve", "-h"], text=True
