@@ -59,6 +59,10 @@ class Archive:
         )
         return [Version(row[0], bool(row[1]), Content(*row[2:])) for row in rows]
 
+    def newest_first(self, where: str = "1") -> list[Version]:
+        """Source by Source: the order in which patches are quickest to read."""
+        return sorted(self.versions(where), key=lambda each: (each.content.archive_key, -each.version_id))
+
     def current(self, key: int) -> Version | None:
         return next(iter(self.versions("archive_key = ? AND superseded = 0", key)), None)
 

@@ -21,7 +21,7 @@ from ..storage.catalog import known_source, paths_of
 from ..storage.database import is_snapshot
 from ..storage.sql import IDS, column, id_list, scalar
 from .records import load_record
-from .rereading import UNREMARKABLE, Reading, RecordStatus, Wanted, reread
+from .rereading import UNREMARKABLE, RecordStatus, Reread, Wanted, reread
 
 # Among several files, the most telling answer counts.
 _TELLING = ("verified", "hash_mismatch", "source_short", "source_unreadable", "source_missing")
@@ -207,7 +207,7 @@ class Evidence:
             if status == "verified"
         }
 
-    def _from_archive(self, source_id: int, wanted: list[Wanted]) -> Iterator[Reading]:
+    def _from_archive(self, source_id: int, wanted: list[Wanted]) -> Iterator[Reread]:
         if not wanted or (archive := self._archive) is None:
             return
         key = scalar(self.db, "SELECT archive_key FROM _sources WHERE source_id = ?", source_id)

@@ -62,7 +62,7 @@ def _archive_faults(db: sqlite3.Connection, index: Path) -> list[str]:
         with closing(archive):
             archive.db.execute("BEGIN")
             held = archive.revisions()
-            damaged = sum(not archive.is_whole(version) for version in reversed(archive.versions()))
+            damaged = sum(not archive.is_whole(version) for version in archive.newest_first())
             damaged += sum(
                 archive.sides.digest(side) is None for key in held for side in archive.sides.of(key)
             )

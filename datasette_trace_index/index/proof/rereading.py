@@ -35,10 +35,10 @@ class Wanted(NamedTuple):
 
 
 # The Record's id and status, the fingerprint of what is in its place, and its bytes if they match.
-Reading = tuple[int, RecordStatus, bytes | None, bytes | None]
+Reread = tuple[int, RecordStatus, bytes | None, bytes | None]
 
 
-def reread(opener: Opener, wanted: list[Wanted]) -> Iterator[Reading]:
+def reread(opener: Opener, wanted: list[Wanted]) -> Iterator[Reread]:
     """One for each, in order."""
     done = 0
     try:
@@ -53,7 +53,7 @@ def reread(opener: Opener, wanted: list[Wanted]) -> Iterator[Reading]:
         yield from ((record.record_id, status, None, None) for record in wanted[done:])
 
 
-def _by_range(stream: Stream, wanted: list[Wanted]) -> Iterator[Reading]:
+def _by_range(stream: Stream, wanted: list[Wanted]) -> Iterator[Reread]:
     for record_id, start, end, fingerprint, native_locator, _, _ in wanted:
         stream.seek(start)
         if 0 <= end - start <= MAX_RECORD_BYTES:
@@ -69,7 +69,7 @@ def _by_range(stream: Stream, wanted: list[Wanted]) -> Iterator[Reading]:
             yield record_id, "hash_mismatch", actual, None
 
 
-def _by_locator(stream: Stream, wanted: list[Wanted]) -> Iterator[Reading]:
+def _by_locator(stream: Stream, wanted: list[Wanted]) -> Iterator[Reread]:
     """A row's range moves whenever an earlier row changes. A snapshot has no locators, and goes by fingerprint."""
     rows = list(frames(stream, RowFramer()))
     by_fingerprint = {fingerprint: raw for _, _, fingerprint, raw, _ in rows}

@@ -45,8 +45,7 @@ def restore(
     with _readable_archive(index, report) as archive:
         archive.db.execute("BEGIN")
         restorer = _Restorer(archive, folder, report, superseded)
-        # The newest first, as an older version is a patch against a newer one.
-        for version in reversed(archive.versions("1" if superseded else "NOT superseded")):
+        for version in archive.newest_first("1" if superseded else "NOT superseded"):
             if only is None or _is_among(version, only):
                 restorer.restore(version)
     return report

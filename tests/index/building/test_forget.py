@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 
+from datasette_trace_index.adapters import Adapter
+from datasette_trace_index.adapters.registry import adapters
 from datasette_trace_index.demo import DEMO_TRACES
-from tests.support import cold_facts
+from tests.support import cold_facts, write_jsonl
 from tests.traces import Trace
 
 CANARIES = (b"zebracanary", b"doomed", b"secretproject")
@@ -130,3 +132,33 @@ def test_a_transcript_whose_id_is_in_its_path_stays_forgotten_elsewhere(index, f
 def test_status_counts_each_forgotten_session_once(index, doomed):
     index.run("forget", "--session", "doomed", "--yes")
     assert index.json("status")["forgotten_sessions"] == 2
+
+
+class Nested(Adapter):
+    runtime = title = "nested"
+
+    @classmethod
+    def identify(cls, record, path):
+        return record.get("nested")
+
+    def push(self, record, out):
+        out.enter(record["nested"])
+        out.add("human.request", "zebracanary")
+        if "parent" in record:
+            out.delegated_from(record["parent"])
+        if "child" in record:
+            out.spawned(record["child"])
+
+
+@pytest.mark.parametrize("order", ["bcde", "edcb"])
+@pytest.mark.parametrize("together", [True, False])
+def test_later_subagents_stay_out_at_any_depth(index, folder, monkeypatch, order, together):
+    monkeypatch.setitem(adapters(), "nested", Nested)
+    index.build(write_jsonl(folder / "a.jsonl", [{"nested": "a", "child": "e"}]))
+    assert index.run("forget", "--session", "a", "--yes").exit_code == 0
+    links = {"b": {"parent": "a"}, "c": {"parent": "b"}, "d": {"parent": "c"}, "e": {}}
+    for name in order:
+        write_jsonl(folder / f"{name}.jsonl", [{"nested": name} | links[name]])
+        if not together:
+            index.build(folder)
+    assert (index.build(folder).sessions(), leaks(index)) == ({}, set())

@@ -62,6 +62,28 @@ def test_a_session_that_goes_on_in_an_emptied_file_keeps_both_parts(index, folde
     ]
 
 
+def test_a_shared_line_with_a_time_and_no_item_makes_it_an_edit(index, folder):
+    trace = payment()
+    header = {
+        "type": "queue-operation",
+        "operation": "dequeue",
+        "sessionId": "s1",
+        "timestamp": "2026-03-02T08:00:00Z",
+    }
+    for lines in (trace.lines[:2], trace.lines[2:]):
+        index.build(write_jsonl(folder / "s1.jsonl", [header, *lines]))
+    assert [(each["status"], each["records"]) for each in index.json("verify")["kept"]] == [("superseded", 2)]
+
+
+def test_an_index_made_again_gives_a_path_to_the_source_that_had_it_last(index, folder):
+    first, second = payment().lines[:2], payment().lines[2:]
+    for lines in (first, second, first):
+        index.build(write_jsonl(folder / "s1.jsonl", lines))
+    index.path.unlink()
+    write_jsonl(folder / "s1.jsonl", first[1:])
+    assert index.build(folder).search("alice OR thanks") == ["thanks"]
+
+
 def test_editing_one_of_two_copies_supersedes_nothing(index, folder):
     payment().write(folder / "backup"), payment().write(folder)
     index.build(folder)
@@ -123,6 +145,30 @@ def test_a_document_grows_under_the_same_ids_and_its_archive_by_the_change(index
     assert index.json("record", "verify", record)["status"] == "superseded"
     assert index.run("record", "export", record).stdout_bytes == old_bytes
     assert archive.stat().st_size - size <= 32768
+
+
+def test_a_document_with_none_of_its_old_messages_is_a_second_source(index, folder):
+    index.build(save_document(folder, ["one", "two"], 2)).build(
+        save_document(folder, [None, None, "three"], 2)
+    )
+    assert [text for _, text in index.said()] == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize("part", ["text", "argument"])
+def test_one_word_replaced_in_a_document_supersedes_it(index, folder, part):
+    def save(**words):
+        call = {"id": "c", "name": "read_file", "args": {"file_path": words.get("argument", "alice")}}
+        reply = {"id": "r", "type": "gemini", "content": words.get("text", "alice"), "toolCalls": [call]}
+        document = json.loads((save_document(folder, ["go"], 2) / "session.json").read_bytes())
+        document["messages"].append(reply)
+        (folder / "session.json").write_text(json.dumps(document))
+        return set(index.build(folder).column("SELECT item_id FROM items"))
+
+    assert len(save() - save(**{part: "mallory"})) == 1
+    assert index.json("record", "verify", 1)["status"] == "superseded"
+    assert (
+        b"mallory" not in (exported := index.run("record", "export", 1).stdout_bytes) and b"alice" in exported
+    )
 
 
 def test_what_no_item_holds_keeps_a_documents_old_version_without_a_notice(index, folder, tmp_path):
