@@ -38,7 +38,10 @@ def skip_reason(path: str, runtimes: Runtimes) -> str | None:
 
 
 def discover(paths: Iterable[Path], runtimes: Runtimes, ignore: re.Pattern[str] | None = None) -> Found:
-    """Each file and store once, following links, and as a rule under its real path. Paths that match `ignore` are not opened."""
+    """Each file and store once, following links, and as a rule under its real path.
+
+    Paths that match `ignore` are not opened.
+    """
     return Finder(runtimes, ignore).find(paths)
 
 
