@@ -20,6 +20,7 @@ from .places import Nearness, Places
 from .renamed import edits_of_files_like
 
 _FILES_AT_ONCE = 200
+_WEIGHT_OF_THE_COMMITTER = 5
 _MOST_SEARCHES = 3  # for new files that no edit names
 
 
@@ -93,7 +94,7 @@ def blame_commits(db: sqlite3.Connection, folder: Path, revisions: str) -> Commi
     if not shares:
         for item_id, session_id in calls_that_name(db, new_words, commits, since, places):
             shares.of(session_id).naming_item_ids.append(item_id)
-    blame.shares = sorted(shares.with_requests(), key=partial(_standing, blame.unattributed), reverse=True)
+    blame.shares = sorted(shares.with_requests(), key=partial(_standing, blame), reverse=True)
     return blame
 
 
@@ -143,9 +144,12 @@ def _differences(
             yield file.path, difference, [(made, nearness) for made, nearness in near if nearness is not None]
 
 
-def _standing(unattributed: int, share: Share) -> tuple[float, ...]:
-    """The Session that made a commit is as likely as not to be behind the lines that no edit explains."""
-    lines = share.lines.total() + share.removed.total() + (unattributed / 2 if share.commit_item_ids else 0)
+def _standing(blame: CommitBlame, share: Share) -> tuple[float, ...]:
+    """The Session that ran a commit chose what it is about, though it may have swept in others' lines. And it is
+    as likely as not to be behind those that no edit explains."""
+    lines: float = share.lines.total() + share.removed.total()
+    if share.commit_item_ids and len(blame.commits) == 1:
+        lines = lines * _WEIGHT_OF_THE_COMMITTER + blame.unattributed / 2
     return lines, len(share.commit_item_ids), len(share.naming_item_ids), share.session.last_active_at or 0
 
 

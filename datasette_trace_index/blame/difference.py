@@ -60,7 +60,7 @@ def _authors(
     if not (changes and new.changed):
         return []
     had, gone = frozenset(old.keys), {old.keys[at] for at in old.changed}
-    gained = {new.keys[at] for at in new.changed} - had
+    gained = {new.keys[at] for at in new.changed} - gone
     matcher = Matcher(
         new.keys, moved={at for at in new.changed if len(new.keys[at]) >= LEAST_RUN and new.keys[at] in gone}
     )
@@ -68,7 +68,7 @@ def _authors(
         # An edit from before the last commit is likely to be in it, unless the work was rebased or split.
         if (made.occurred_at or since) < since:
             telling = {key for key in change.marked("+") if len(key) >= LEAST_RUN}
-            if nearness is Nearness.OTHER_FILE or len(telling & gained) <= len(telling & had):
+            if nearness is Nearness.OTHER_FILE or len(telling & gained) <= len(telling & had - gained):
                 continue
         matcher.add(Candidate(made.item_id, change, nearness, lambda: had))
     by_item = {made.item_id: made for made, _, _ in changes}

@@ -12,7 +12,8 @@ PULL_REQUEST = re.compile(r"https?://[^\s/]+/\S+/(?:pull|merge_requests)/\d+")
 _WORD = r"""(?:"[^"]*"|'[^']*'|[^\s"'])+"""
 _GIT = rf"git(?:\.exe)?(?: +-[Cc] +{_WORD}| +--[\w-]+(?:={_WORD})?)* +"
 _MAKES = rf"(?:{_GIT}(?P<git>commit|cherry-pick|revert|rebase|merge)|gh(?:\.exe)? +pr +create|glab +mr +create)(?![\w-])"
-_GIT_OR_FORGE = ("git", "gh", "glab")
+_GIT_OR_FORGE = frozenset(("git", "gh", "glab"))
+_ONLY_MENTION = frozenset(("echo", "printf", "man", "tldr", "which", "type", "grep", "rg"))
 _IN_A_SCRIPT = re.compile(rf"(?:^|[;&|{{(]) *{_MAKES}", re.M)
 _MENTIONED = re.compile(_MAKES)
 _ONLY_ASKS = re.compile(r"\s(?:--dry-run|--help|-h)(?!\S)")
@@ -24,7 +25,10 @@ _HERE_DOCUMENT, _SINGLE_QUOTED = 1, 3  # groups of that pattern
 _SUBSTITUTES = re.compile(r"(?<!\\)\$[\w({]")
 _MESSAGE = re.compile(rf"\s(?:-[a-z]*m|--message|-[a-z]*F(?= *- ))[ =]*{_FIRST_LINE}")
 _TITLE = re.compile(rf"\s(?:-t|--title)[ =]+{_FIRST_LINE}")
-_ANNOUNCED = re.compile(r"^\[(?:\S+|detached HEAD)(?: \([^)\n]*\))? ([0-9a-f]{7,64})\] (.*?)\r?$", re.M)
+# A Runtime can put a label before the first line of an output.
+_ANNOUNCED = re.compile(
+    r"^(?:\w+: )?\[(?:\S+|detached HEAD)(?: \([^)\n]*\))? ([0-9a-f]{7,64})\] (.*?)\r?$", re.M
+)
 _REFUSED = re.compile(
     r"^(?:fatal: |error: |Aborting commit|husky - .* (?:failed|exited)|.*\.{5}Failed$)", re.M
 )
@@ -78,7 +82,12 @@ def _commands(fragments: Sequence[ShellFragment]) -> Iterator[tuple[str | None, 
 
 
 def _runs_git(statement: Statement) -> bool:
-    return any(run.program in _GIT_OR_FORGE for each in statement.invocations for run in programs_run(each))
+    """Also through a wrapper that is not known here, as in `rtk git commit`."""
+    runs = (run for invocation in statement.invocations for run in programs_run(invocation))
+    return any(
+        not _GIT_OR_FORGE.isdisjoint([run.program, *run.argv[:1]]) and run.program not in _ONLY_MENTION
+        for run in runs
+    )
 
 
 def _first_line(option: re.Pattern[str], arguments: str) -> str | None:

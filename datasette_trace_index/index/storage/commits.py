@@ -8,7 +8,7 @@ from .stored_calls import decode_call
 
 _COMMANDS = f"""
     SELECT item_id, iif(program IS NULL, NULL, command) FROM _commands
-    WHERE item_id IN {IDS} AND (program IS NULL OR program GLOB 'g[ihl]*')"""
+    WHERE item_id IN {IDS} AND (program IS NULL OR instr(command, 'git') OR instr(command, 'r create'))"""
 _OUTPUTS = """
     SELECT coalesce(text, ''), failed FROM _items LEFT JOIN _blobs USING (blob_id)
     WHERE call_item_id = ? AND twin_of IS NULL ORDER BY position"""
