@@ -163,7 +163,8 @@ def _policy(options: SnapshotOptions) -> Policy:
     return Policy(
         literals=tuple(line for file in files for line in read_literals(Path(file).read_bytes(), file)),
         allowed=frozenset(options.get("keep", ())),
-        keep_paths=options.get("keep_paths", False) and not options.get("numbers_only"),
+        # Numbers have no paths, and a repository must keep its name for a team to add it up.
+        keep_paths=options.get("keep_paths", False) or options.get("numbers_only", False),
     )
 
 

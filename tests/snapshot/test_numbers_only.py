@@ -45,9 +45,11 @@ def test_no_word_of_the_traces_is_in_any_byte_and_the_figures_are_the_same(priva
     # Words run together in a database's bytes, so each is looked for inside the runs.
     runs = b" ".join(words(numbers.content))
     own = (listed + b" ".join(words(empty.content)) + OWN_WORDS).lower()
-    assert {
-        word for word in private_words if word in runs and word not in own and word.strip(b"abcdef")
-    } == set()
+    found = {word for word in private_words if word in runs and word.strip(b"abcdef")}
+    # A number's byte beside a listed word can be a letter.
+    assert {word for word in found if word[1:] not in own and word[:-1] not in own} == set()
+    repositories = "SELECT DISTINCT repository_key FROM _sessions ORDER BY 1"
+    assert numbers.rows(repositories) == private.rows(repositories)
     for sql in _FIGURES:
         assert numbers.rows(f"{sql} ORDER BY 1, 2") == private.rows(f"{sql} ORDER BY 1, 2")
     assert numbers.run("verify").exit_code == 0
@@ -62,9 +64,9 @@ def test_names_paths_and_mistyped_programs_stay_out(tmp_path):
     trace = Trace("zorblax-talk", cwd="/home/tmarlowe").ask("go").shell("quokka now", exit_code=127)
     trace.shell("/opt/wombat/bin/make all").shell("grep x y", exit_code=1)
     other = Trace("s2", cwd="/srv/northwind/app").ask("go").answer("done")
-    numbers = Snapshot.of(tmp_path, trace, other, options=["--all", "--numbers-only", "--keep-paths"])
+    numbers = Snapshot.of(tmp_path, trace, other, options=["--all", "--numbers-only"])
     assert not any(map(numbers.holds, ("zorblax", "tmarlowe", "quokka", "wombat", "northwind")))
-    assert sorted(numbers.column("SELECT project FROM sessions")) == ["USER_1", "app"]
+    assert sorted(numbers.column("SELECT project FROM sessions")) == ["app", "home"]
     assert "Programs: grep, make." in numbers.result.stderr
     site = Site(numbers.path)
     for page in ("", "/usage", "/files", *(f"/session/claude/{name}" for name in numbers.sessions())):

@@ -2,14 +2,16 @@
 
 import re
 import sqlite3
+from pathlib import Path
 
 from blake3 import blake3
 
 from ..storage.sql import IDS, column, id_list
 from .columns import COPIED_TABLES
+from .labels import home_folders
 
-# These stay until they have been redacted, and the first is then cut to its last part.
 _OF_THE_PROJECT = {"project_root", "repository_key"}
+_HOME = re.compile(r".*[/\\](?:home|users)[/\\][^/\\]+", re.IGNORECASE)
 _OPAQUE = re.compile(r"(?=.*\d)[0-9a-f-]{16,}")
 _PROGRAM = re.compile(r"\w[\w.+-]{0,39}", re.ASCII)
 # The shell's exit code for a word that is no program.
@@ -35,6 +37,7 @@ def opaque_id(native_id: str | None) -> str | None:
 
 def remove_words(index: sqlite3.Connection, draft: sqlite3.Connection) -> None:
     """Also copies what is otherwise worked out from the texts."""
+    homes = home_folders(draft) | {str(Path.home())}
     draft.create_function("opaque_id", 1, opaque_id)
     for table, columns in COPIED_TABLES.items():
         emptied = set(columns.labels.split()) - _OF_THE_PROJECT
@@ -43,9 +46,12 @@ def remove_words(index: sqlite3.Connection, draft: sqlite3.Connection) -> None:
         if changes:
             draft.execute(f"UPDATE {table} SET {', '.join(changes)}")
     sessions = id_list(column(draft, "SELECT session_id FROM _sessions"))
+    projects = index.execute(
+        f"SELECT project, session_id FROM _sessions WHERE session_id IN {IDS}", (sessions,)
+    )
     draft.executemany(
         "UPDATE _sessions SET project_root = ? WHERE session_id = ?",
-        index.execute(f"SELECT project, session_id FROM _sessions WHERE session_id IN {IDS}", (sessions,)),
+        ((folder and _project_name(folder, homes), session_id) for folder, session_id in projects),
     )
     commands = index.execute(
         f"""SELECT item_id, number, program,
@@ -65,10 +71,6 @@ def remove_words(index: sqlite3.Connection, draft: sqlite3.Connection) -> None:
 def finish_numbers(draft: sqlite3.Connection) -> None:
     """Call once the labels are redacted."""
     draft.execute("UPDATE _sessions SET name = NULL")
-    draft.create_function("last_part", 1, lambda path: re.split(r"[/\\]", path)[-1] or None)
-    draft.execute(
-        "UPDATE _sessions SET project_root = last_part(project_root) WHERE project_root IS NOT NULL"
-    )
     draft.execute(
         """UPDATE _items SET value = iif(role = 'agent.tool_call', json_object('tool_name', tool_name),
                json_object('tool_name', tool_name, 'shell_fragments', json_array()))
@@ -78,3 +80,8 @@ def finish_numbers(draft: sqlite3.Connection) -> None:
 
 def words_in(draft: sqlite3.Connection) -> dict[str, list[str]]:
     return {kind: sorted(filter(None, column(draft, sql))) for kind, sql in _WORDS.items()}
+
+
+def _project_name(folder: str, homes: set[str]) -> str | None:
+    """A home folder is named after a person."""
+    return "home" if folder in homes or _HOME.fullmatch(folder) else re.split(r"[/\\]", folder)[-1] or None
