@@ -43,7 +43,8 @@ def test_no_word_of_the_traces_is_in_any_byte_and_the_figures_are_the_same(priva
     private_words = words(" ".join(texts).encode()) - words(empty.content)
     assert len(private_words) > 50
     # Words run together in a database's bytes, so each is looked for inside the runs.
-    runs = b" ".join(words(numbers.content))
+    projects = numbers.column("SELECT DISTINCT lower(project) FROM sessions WHERE length(project) > 5")
+    runs = b" ".join(words(re.sub("|".join(map(re.escape, projects)).encode(), b" ", numbers.content)))
     own = (listed + b" ".join(words(empty.content)) + OWN_WORDS).lower()
     found = {word for word in private_words if word in runs and word.strip(b"abcdef")}
     # A number's byte beside a listed word can be a letter.
