@@ -117,5 +117,5 @@ def _rest(texts: list[TextContent], is_clipped: bool, view: View, item_id: int |
 
 
 def _whole_link(view: View, item_id: int | None, words: str) -> Markup:
-    href = None if item_id is None else view.links.item(item_id, whole=1)
+    href = view.links.item(item_id, whole=1) if item_id is not None and view.has_wholes else None
     return join([tag("a", None, words, href=href) if href else None])

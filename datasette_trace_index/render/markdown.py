@@ -11,6 +11,7 @@ from ..index.reading.items import session_items
 from ..index.reading.published import left_out_of
 from ..index.reading.sessions import SessionSummary, sessions_by_id
 from ..index.reading.times import format_time, zone_label
+from ..index.storage.database import is_snapshot
 from ..index.storage.sql import scalar
 from ..model.objects import Item
 from ..model.semantic import MAX_INTEGER, Delegation, ShellCall, ToolCall, ToolOutput
@@ -47,7 +48,7 @@ def session_markdown(
     yield _header(db, session, zone)
     sql = """SELECT loop_id, session_position + 1, json_extract("end", '$.outcome') FROM loops WHERE session_id = ?"""
     loops = {row[0]: row[1:] for row in db.execute(sql, (session.session_id,))}
-    loop_id, was_named = None, False
+    loop_id, was_named, has_wholes = None, False, not is_snapshot(db)
     for item in session_items(db, session.session_id, start, stop):
         is_withheld = item.semantic.role == "agent.reasoning" and not item.semantic.text
         if is_withheld or not is_shown(item, detail):
@@ -63,7 +64,7 @@ def session_markdown(
             yield "\n" * (not was_named) + f"- {_label(db, item)}"
             was_named = True
         else:
-            yield from (f"\n{block}" for block in (_label(db, item), *_body(item)))
+            yield from (f"\n{block}" for block in (_label(db, item), *_body(item, has_wholes)))
             was_named = False
 
 
@@ -122,24 +123,22 @@ def _label(db: sqlite3.Connection, item: Item) -> str:
     return " · ".join([f"**{title}**", *facts, *(flag for flag, is_set in flags.items() if is_set)])
 
 
-def _body(item: Item) -> Iterator[str]:
-    value, whole = (
-        item.semantic.value,
-        f"`trace-index record inspect {item.record_ids[0]}` leads to the whole.",
-    )
+def _body(item: Item, has_wholes: bool) -> Iterator[str]:
+    value = item.semantic.value
+    whole = f" `trace-index record inspect {item.record_ids[0]}` leads to the whole." if has_wholes else ""
     texts = [item.semantic.text] if item.semantic.text else []
     if isinstance(value, ShellCall) and value.shell_fragments:
         texts = [fragment.text for fragment in value.shell_fragments]
         yield from (fenced(fragment.text.value, fragment.language) for fragment in value.shell_fragments)
     elif isinstance(value, ToolCall):
         yield from (
-            _arguments(value.arguments) if value.arguments is not None else [f"No arguments held. {whole}"]
+            _arguments(value.arguments) if value.arguments is not None else [f"No arguments held.{whole}"]
         )
     elif texts and texts[0].value.strip():
         yield _words(item.semantic.role, texts[0].value)
     for text in texts:
         if text.is_cut:
-            yield f"Cut at {len(text.value.encode()):,} of {text.full_bytes:,} bytes. {whole}"
+            yield f"Cut at {len(text.value.encode()):,} of {text.full_bytes:,} bytes.{whole}"
 
 
 def _words(role: str, text: str) -> str:

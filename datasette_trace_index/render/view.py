@@ -19,6 +19,7 @@ class View:
     root: str | None = None  # paths beneath this folder are shown relative to it
     agent: str = "Agent"
     limit: int | None = None  # characters shown of any one text
+    has_wholes: bool = True  # whether a text can be read again from its trace
     # The addresses of the images in an Item's Records. It reads them, so it is asked sparingly.
     images: Callable[[Item], Sequence[str]] = lambda item: ()
     # A subagent's transcript, for a file that has to hold it.

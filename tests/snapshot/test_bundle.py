@@ -93,6 +93,12 @@ def test_an_altered_item_is_not_verified(snapshot, text):
     assert Served(snapshot.folder).json("/-/traces/record/1.json")["status"] == "misquoted"
 
 
+def test_a_snapshot_does_not_offer_the_whole_of_a_cut_text(tmp_path):
+    snapshot = Snapshot.of(tmp_path, Trace().ask("word " * 20_000))
+    page, markdown = Served(snapshot.folder).get("/-/traces/item/1").text, snapshot.run("show", "s1").stdout
+    assert ("Cut: " in page, "Cut at " in markdown, "the whole" in page + markdown) == (True, True, False)
+
+
 def test_only_a_replacement_that_can_be_seen_has_a_badge(tmp_path):
     trace = Trace(cwd="/home/tmarlowe/app").ask("go").shell("ls", "a").answer("for jo@mail.org")
     snapshot = Snapshot.of(tmp_path, trace)

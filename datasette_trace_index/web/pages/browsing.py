@@ -73,7 +73,12 @@ def as_typed(context: Context) -> dict[str, Any]:
 
 def view_of(context: Context, session: SessionSummary) -> View:
     view = session_view(session, Frame(context.urls, context.zone))
-    return replace(view, limit=TEXT_CHARACTERS, images=lambda item: _images(context, item))
+    return replace(
+        view,
+        limit=TEXT_CHARACTERS,
+        has_wholes=not context.is_snapshot,
+        images=lambda item: _images(context, item),
+    )
 
 
 def _tail(key: str) -> str:
