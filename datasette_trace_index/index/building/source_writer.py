@@ -182,6 +182,8 @@ class SourceWriter:
 
     def _write_calls(self, rows: Rows) -> None:
         self._sessions.put_in(rows, CALLS, "session_id")
+        # A Record of one Session can complete the calls of another.
+        self.transaction.touched.update(rows[CALLS.at["session_id"]])
         self._records.put_in(rows, CALLS, "record_id")
         self._loops.put_in(rows, CALLS, "loop_id")
         priced = [rows[CALLS.at[name]] for name in PRICED_COLUMNS]
