@@ -1,14 +1,14 @@
 """The Items that hold every word: through the word index, or by a scan inside words."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
-from operator import itemgetter
-from typing import Any
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import islice
 
-from ...model.semantic import MAX_INTEGER
+from msgspec import json
+
 from ..storage.search_text import TOOL_ROLES
-from ..storage.sql import scalar
+from ..storage.sql import IDS, chunked, id_list, scalar
 from .filters import Condition, all_of
 from .recency import newest_ranges
 from .scan import CONTENT, HAS_TEXT, Deadline, matcher, text_of
@@ -19,7 +19,6 @@ from .terms import Terms
 RANKED_TOGETHER = 3000
 # The columns of the word index.
 CONVERSATION, TOOLS = "text", "tool_text"
-_HAS_MORE_HITS_THAN = "SELECT 1 FROM item_search WHERE item_search MATCH ? LIMIT 1 OFFSET ?"
 
 
 class ExactSearch:
@@ -37,7 +36,9 @@ class ExactSearch:
         if terms.inside_words:
             return self._scanned(terms, has_role)
         # Looking for a sentence's small words is slow, and seldom is there a text with even its long ones.
-        if (quick := terms.quick_expression) and not scalar(self.db, _HAS_MORE_HITS_THAN, quick, 0):
+        if (quick := terms.quick_expression) and not scalar(
+            self.db, "SELECT 1 FROM item_search(?) LIMIT 1", quick
+        ):
             return iter(())
         ranked = self._ranked(terms, column, has_role)
         return (
@@ -55,47 +56,63 @@ class ExactSearch:
         return [f"Hits are ranked {RANKED_TOGETHER:,} at a time, the newest first. Add a word."]
 
     def _ranked(self, terms: Terms, column: str, has_role: Condition) -> Iterator[int]:
-        reach = self.reach
-        conditions: list[Condition] = [("item_search MATCH ?", [f"{column}: ({terms.ranking_expression})"])]
-        if reach.few_items:
-            conditions.append((f"+item_search.rowid IN ({reach.few_items[0]})", reach.few_items[1]))
-        on_items = reach.on_items + [has_role] * reach.chooses_roles
-        join = "CROSS JOIN _items i ON i.item_id = item_search.rowid" if on_items else ""
-        where, parameters = all_of(conditions + on_items)
-        sql = f"""SELECT item_search.rowid, bm25(item_search) FROM item_search {join}
-                  WHERE {where} AND item_search.rowid BETWEEN ? AND ? ORDER BY item_search.rowid DESC"""
-        # Few hits are ranked all together, whatever their order, and one query is quicker than many.
-        is_many = scalar(self.db, _HAS_MORE_HITS_THAN, *conditions[0][1], RANKED_TOGETHER)
-        rows = (
-            self._newest_first(sql, parameters)
-            if is_many
-            else self.db.execute(sql, [*parameters, 0, MAX_INTEGER])
-        )
-        while batch := list(islice(rows, RANKED_TOGETHER)):
+        """Each query with BM25 first counts its words in the whole index, so there is one for a batch."""
+        found = self._filtered(self._newest_matches(f"{column}: ({terms.expression})"), has_role)
+        while batch := list(islice(found, RANKED_TOGETHER)):
             if len(batch) == RANKED_TOGETHER and self._first_batch_at is None:
                 self._first_batch_at = self._ranked_so_far
             self._ranked_so_far += len(batch)
-            for item_id, _ in sorted(batch, key=itemgetter(1)):
+            rows = self.db.execute(
+                f"""SELECT rowid FROM item_search(?) WHERE rowid BETWEEN ? AND ? AND +rowid IN {IDS}
+                    ORDER BY bm25(item_search), rowid DESC""",
+                (f"{column}: ({terms.ranking_expression})", min(batch), max(batch), id_list(batch)),
+            )
+            for (item_id,) in rows.fetchall():
                 if self.deadline.is_over():
                     return
                 yield item_id
 
+    def _newest_matches(self, expression: str) -> list[int]:
+        few, parameters = self.reach.few_items or ("", [])
+        sql = f"SELECT json_group_array(rowid) FROM item_search(?) {few and f'WHERE +rowid IN ({few})'}"
+        item_ids: list[int] = sorted(json.decode(scalar(self.db, sql, expression, *parameters)))
+        if len(item_ids) <= RANKED_TOGETHER:
+            return item_ids
+        return [
+            item_id
+            for first, last in newest_ranges(self.db)
+            for item_id in reversed(item_ids[bisect_left(item_ids, first) : bisect_right(item_ids, last)])
+        ]
+
+    def _filtered(self, item_ids: list[int], has_role: Condition) -> Iterator[int]:
+        conditions = self.reach.on_items + [has_role] * self.reach.chooses_roles
+        if not conditions:
+            return iter(item_ids)
+        where, parameters = all_of(conditions)
+        sql = f"SELECT item_id FROM json_each(?) j CROSS JOIN _items i ON item_id = j.value WHERE {where}"
+        return (
+            item_id
+            for ids in chunked(item_ids, RANKED_TOGETHER)
+            for (item_id,) in self.db.execute(sql, [id_list(ids), *parameters])
+        )
+
     def _scanned(self, terms: Terms, has_role: Condition) -> Iterator[int]:
-        matches, few_items = matcher(terms), self.reach.few_items
-        few = [(f"i.item_id IN ({few_items[0]})", few_items[1])] if few_items else []
-        where, parameters = all_of([has_role, *self.reach.on_items, *few])
-        for item_id, is_call, content in self._newest_first(
-            f"""SELECT item_id, {CONTENT} FROM _items i WHERE {where} AND item_id BETWEEN ? AND ?
-                AND twin_of IS NULL AND NOT inherited AND {HAS_TEXT} ORDER BY item_id DESC""",
-            parameters,
-        ):
+        matches = matcher(terms)
+        for item_id, is_call, content in self._newest_texts(has_role):
             if self.deadline.is_over():
                 return
             if matches(is_call, content):
                 yield item_id
 
-    def _newest_first(self, sql: str, parameters: Sequence[object]) -> Iterator[Any]:
-        """The last two parameters of `sql` are a range of ids."""
-        return chain.from_iterable(
-            self.db.execute(sql, [*parameters, *ids]) for ids in newest_ranges(self.db)
-        )
+    def _newest_texts(self, has_role: Condition) -> Iterator[tuple[int, bool, bytes]]:
+        where, parameters = all_of([has_role, *self.reach.on_items])
+        where += f" AND twin_of IS NULL AND NOT inherited AND {HAS_TEXT}"
+        if few := self.reach.few_items:
+            # Sorted apart from their texts, so that those are read only as far as is needed.
+            item_ids = self.db.execute(f"{few[0]} ORDER BY occurred_at DESC, item_id DESC", few[1])
+            sql = f"SELECT item_id, {CONTENT} FROM json_each(?) j CROSS JOIN _items i ON item_id = j.value WHERE {where}"
+            yield from self.db.execute(sql, [id_list(each for (each,) in item_ids), *parameters])
+            return
+        sql = f"SELECT item_id, {CONTENT} FROM _items i WHERE {where} AND item_id BETWEEN ? AND ? ORDER BY 1 DESC"
+        for ids in newest_ranges(self.db):
+            yield from self.db.execute(sql, [*parameters, *ids])

@@ -85,7 +85,7 @@ class _Choice(Struct):
 def _choices(db: sqlite3.Connection, fit: Fit, reach: Reach) -> list[_Choice]:
     """What could stand for the Session: the Items of its best passage that the filters leave, or else a label."""
     roles = [role_among(reach.roles)] * reach.chooses_roles
-    where, parameters = all_of([*reach.on_items, *roles])
+    where, parameters = all_of([*reach.in_days, *roles])
     for passage in fit.passages:
         if passage.kind == "said":
             sql = f"""SELECT item_id, {OPENING} FROM json_each(?) j CROSS JOIN _items i ON item_id = j.value

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Container, Iterator
 
 from ..storage.sql import scalar
-from .filters import all_of
+from .filters import Condition, all_of
 from .hits import Place
 from .scan import text_of
 from .scope import Reach
@@ -22,12 +22,14 @@ def titles_holding(
     """Those with every word, but for the `listed` Sessions, and titles that only repeat a request."""
     # A word's start need not be the start of its stem, so the index cannot look for it.
     whole = " AND ".join(phrase for term in terms.wanted if not term.is_prefix and (phrase := term.phrase))
-    candidates = "WHERE passage_id IN (SELECT rowid FROM _passage_search(?))" if whole else ""
-    for session_id, item_ids, label in db.execute(
-        f"""SELECT session_id, item_ids, label FROM (SELECT * FROM _passages {candidates})
-            WHERE kind = 'title' ORDER BY session_id DESC""",
-        [f"label: ({whole})"] if whole else [],
-    ):
+    conditions: list[Condition] = [("kind = 'title'", [])]
+    if whole:
+        conditions.append(("passage_id IN (SELECT rowid FROM _passage_search(?))", [f"label: ({whole})"]))
+    if reach.sessions:
+        conditions.append((f"+session_id IN ({reach.sessions[0]})", reach.sessions[1]))
+    where, parameters = all_of(conditions)
+    sql = f"SELECT session_id, item_ids, label FROM _passages WHERE {where} ORDER BY +session_id DESC"
+    for session_id, item_ids, label in db.execute(sql, parameters):
         if session_id not in listed and terms.match(label):
             item_id = item_for_label(db, session_id, item_ids, reach)
             if item_id and not terms.match(text_of(db, item_id)):
@@ -35,10 +37,10 @@ def titles_holding(
 
 
 def item_for_label(db: sqlite3.Connection, session_id: int, item_ids: str, reach: Reach) -> int | None:
-    """The Item that the label is on, or else the Session's first request; if the filters leave it."""
+    """The Item that the label is on, or else the Session's first request; if the days and roles leave it."""
     if reach.chooses_roles:
         return None
     sql = f"SELECT coalesce(json_extract(:items, '$[0]'), {_OPENING_ITEM})"
     (item_id,) = db.execute(sql, {"session": session_id, "items": item_ids}).fetchone()
-    where, parameters = all_of([("item_id = ?", [item_id]), *reach.on_items])
+    where, parameters = all_of([("item_id = ?", [item_id]), *reach.in_days])
     return item_id if scalar(db, f"SELECT 1 FROM _items i WHERE {where}", *parameters) else None

@@ -28,9 +28,16 @@ class Reach(Struct):
 
     roles: frozenset[str]
     is_small: bool  # it takes in few Items
-    on_items: list[Condition] = []  # on `_items i`, roles aside
+    in_days: list[Condition] = []  # on `_items i`
     sessions: Condition | None = None  # a query for their ids, unless all are searched
     few_items: Condition | None = None  # a query for all their Items, if they have few
+
+    @property
+    def on_items(self) -> list[Condition]:
+        """All that must hold of `_items i`, roles aside."""
+        if not self.sessions:
+            return self.in_days
+        return [*self.in_days, (f"+i.session_id IN ({self.sessions[0]})", self.sessions[1])]
 
     @property
     def chooses_roles(self) -> bool:
@@ -60,13 +67,12 @@ class Scope(Struct, frozen=True):
         reach = Reach(self.roles, is_small=(scalar(db, f"SELECT {items}", *parameters) or 0) <= _FEW_ITEMS)
         if span := self.filters.span:
             began = "SELECT created_at FROM _sessions WHERE session_id = i.session_id"
-            reach.on_items.append(
+            reach.in_days.append(
                 (f"coalesce(i.occurred_at, ({began})) BETWEEN ? AND ?", [span[0], span[1] - 1])
             )
         if parameters:
             sessions = f"SELECT session_id FROM _sessions s WHERE {where}"
             reach.sessions = sessions, parameters
-            reach.on_items.append((f"+i.session_id IN ({sessions})", parameters))
             if reach.is_small:
                 reach.few_items = f"SELECT item_id FROM _items WHERE session_id IN ({sessions})", parameters
         return reach
