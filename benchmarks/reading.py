@@ -5,6 +5,7 @@ import json
 import shutil
 import sqlite3
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,6 +18,12 @@ from .shapes import prose, session
 
 _PAGES = "/traces/-/traces"
 _WORDS = ("deadlock", "error")  # a rare word and a common one
+_MEMORIES = (
+    "the preview kept flickering while I typed so we slowed the updates down",
+    "wanted to know why none of our tests had caught the bug with an empty remote",
+    "relase signing faild expired agreement",
+    "リリースの途中で署名に失敗したとき",
+)
 _PEER_PORT = 18080
 
 
@@ -123,6 +130,7 @@ def _page_times(corpus: Corpus) -> dict[str, float]:
         "Item": f"/item/{item_id}",
         "Record": f"/record/{record_id}",
         "Search": f"/search?q={_WORDS[0]}",
+        **{f"Search from memory {n}": f"/search?q={quote(text)}" for n, text in enumerate(_MEMORIES, 1)},
         "Files": "/files?path=README.md",
         "Usage": "/usage",
         "Queries": "/queries",
@@ -151,6 +159,10 @@ def _page_times(corpus: Corpus) -> dict[str, float]:
     for name, arguments in commands.items():
         command = corpus.ours(name, *arguments)
         (times[f"`{name}` command"],) = medians(5, lambda command=command: seconds(command))
+    from_memory, bare = corpus.ours("search", _MEMORIES[0]), [sys.executable, "-c", "import click"]
+    times["`search` from memory"], times["Python with click, alone"] = medians(
+        9, partial(seconds, from_memory), partial(seconds, bare)
+    )
     return times
 
 

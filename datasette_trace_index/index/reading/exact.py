@@ -36,9 +36,7 @@ class ExactSearch:
         if terms.inside_words:
             return self._scanned(terms, has_role)
         # Looking for a sentence's small words is slow, and seldom is there a text with even its long ones.
-        if (quick := terms.quick_expression) and not scalar(
-            self.db, "SELECT 1 FROM item_search(?) LIMIT 1", quick
-        ):
+        if (quick := terms.quick_expression) and not self._is_anywhere(quick):
             return iter(())
         ranked = self._ranked(terms, column, has_role)
         return (
@@ -49,11 +47,18 @@ class ExactSearch:
         """Of plain words, with no filter."""
         return int(scalar(self.db, "SELECT count(*) FROM item_search(?)", terms.expression))
 
+    def known(self, terms: Terms) -> Terms:
+        """Without those that no Item holds."""
+        return terms.only(lambda term: term.phrase is None or self._is_anywhere(term.phrase))
+
     def notes(self, shown: int | None) -> list[str]:
         """Counting can run on into a batch that the `shown` hits do not reach."""
         if self._first_batch_at is None or (shown is not None and shown <= self._first_batch_at):
             return []
         return [f"Hits are ranked {RANKED_TOGETHER:,} at a time, the newest first. Add a word."]
+
+    def _is_anywhere(self, expression: str) -> bool:
+        return bool(scalar(self.db, "SELECT 1 FROM item_search(?) LIMIT 1", expression))
 
     def _ranked(self, terms: Terms, column: str, has_role: Condition) -> Iterator[int]:
         """Each query with BM25 first counts its words in the whole index, so there is one for a batch."""

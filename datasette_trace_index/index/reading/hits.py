@@ -13,7 +13,7 @@ from .sessions import SessionSummary, sessions_by_id
 from .snippets import snippet
 from .terms import Range, Terms
 
-# The Item holds every word; the Session's title does; or the Item is the best of a Session that fits.
+# The Item holds every word; a label of the Session does (see passages.py); or the Item is the best of a Session that fits.
 Kind = Literal["exact", "title", "fit"]
 KIND_NAMES: dict[Kind, str] = {"exact": "", "title": "title", "fit": "best fit"}
 _CONTENT = "SELECT session_id, role, coalesce(blob_id, value) FROM _items WHERE item_id = ?"
@@ -27,6 +27,9 @@ class Place(Struct):
     terms: Terms  # what to mark
     label: str | None = None  # what matched, if not the Item's own text
     repeats: int = 0
+
+    def session_id(self, db: sqlite3.Connection) -> int:
+        return int(scalar(db, "SELECT session_id FROM _items WHERE item_id = ?", self.item_id))
 
 
 class Hit(Struct):

@@ -16,24 +16,24 @@ _OPENING_ITEM = """coalesce(
     (SELECT item_id FROM _items WHERE session_id = :session AND twin_of IS NULL ORDER BY position LIMIT 1))"""
 
 
-def titles_holding(
+def labels_holding(
     db: sqlite3.Connection, terms: Terms, reach: Reach, listed: Container[int]
 ) -> Iterator[Place]:
-    """Those with every word, but for the `listed` Sessions, and titles that only repeat a request."""
+    """Those with every word, but for the `listed` Sessions, and labels that only repeat their Item."""
     # A word's start need not be the start of its stem, so the index cannot look for it.
     whole = " AND ".join(phrase for term in terms.wanted if not term.is_prefix and (phrase := term.phrase))
-    conditions: list[Condition] = [("kind = 'title'", [])]
+    conditions: list[Condition] = [("kind != 'said'", [])]
     if whole:
         conditions.append(("passage_id IN (SELECT rowid FROM _passage_search(?))", [f"label: ({whole})"]))
     if reach.sessions:
         conditions.append((f"+session_id IN ({reach.sessions[0]})", reach.sessions[1]))
     where, parameters = all_of(conditions)
-    sql = f"SELECT session_id, item_ids, label FROM _passages WHERE {where} ORDER BY +session_id DESC"
-    for session_id, item_ids, label in db.execute(sql, parameters):
+    sql = f"SELECT session_id, kind, item_ids, label FROM _passages WHERE {where} ORDER BY +session_id DESC"
+    for session_id, kind, item_ids, label in db.execute(sql, parameters):
         if session_id not in listed and terms.match(label):
             item_id = item_for_label(db, session_id, item_ids, reach)
             if item_id and not terms.match(text_of(db, item_id)):
-                yield Place(item_id, "title", terms, label)
+                yield Place(item_id, kind, terms, label)
 
 
 def item_for_label(db: sqlite3.Connection, session_id: int, item_ids: str, reach: Reach) -> int | None:

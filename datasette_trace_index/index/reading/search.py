@@ -6,15 +6,15 @@ from itertools import chain, islice
 
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
 from ..storage.search_text import UNSEARCHED_ROLES
-from ..storage.sql import get_meta, has_table, scalar
+from ..storage.sql import get_meta, has_table
 from .clues import telling_words
 from .exact import CONVERSATION, TOOLS, ExactSearch
 from .fitting import best_fits
 from .hits import Hit, Place, Results, by_session, page_of
-from .labels import titles_holding
+from .labels import labels_holding
 from .scan import Deadline, text_of
 from .scope import ROLE_CHOICES, Scope
-from .snippets import snippet
+from .snippets import are_together
 from .terms import MAX_CHARACTERS, Terms
 
 __all__ = ["ROLE_CHOICES", "Hit", "Results", "Scope", "by_session", "search"]
@@ -106,22 +106,19 @@ class _Search:
 
     def _look_up(self, terms: Terms) -> Results:
         exact = ExactSearch(self.db, self.reach, self.deadline)
-        titles: list[Place] = []
-        places = self._places(exact, terms, titles)
+        labels: list[Place] = []
+        places = self._places(exact, terms, labels)
         if not self.only_items and terms.is_plain_words and _is_description(terms):
             best = list(islice(places, _LOOKED_AT))
             places = chain(best, places)
-            if (
-                best
-                and all(map(self._holds_by_chance, best))
-                and (fits := best_fits(self.db, terms, self.reach))
-            ):
+            is_chance = best and all(map(self._holds_by_chance, best))
+            if is_chance and (fits := best_fits(self.db, terms, self.reach)):
                 return self._fits_before(fits, places)
         can_count = terms.is_exact and not self.reach.on_items and not self.reach.chooses_roles
         counted = 0 if can_count else COUNTED_BY_ROW if terms.is_exact else COUNTED_BY_TEXT
         results = page_of(self.db, places, self.page, counted)
         if can_count and results.is_floor:
-            results.total, results.is_floor = exact.count(terms) + len(titles), False
+            results.total, results.is_floor = exact.count(terms) + len(labels), False
         results.notes += exact.notes(self.page.stop)
         return results
 
@@ -137,11 +134,25 @@ class _Search:
         return results
 
     def _fit(self, terms: Terms) -> Results:
-        results = page_of(self.db, best_fits(self.db, terms, self.reach), self.page, COUNTED_BY_TEXT)
-        results.notes += ["No Item holds every word, so these are the Sessions that fit best."] * bool(
-            results.total
-        )
+        fits = best_fits(self.db, terms, self.reach)
+        firsts: dict[int, Place] = {}
+        for place in chain(self._nearly_printed(terms, is_last_resort=not fits), fits):
+            firsts.setdefault(place.session_id(self.db), place)
+        results = page_of(self.db, firsts.values(), self.page, COUNTED_BY_TEXT)
+        if firsts:
+            results.notes.append("No Item holds every word, so these are the Sessions that fit best.")
         return results
+
+    def _nearly_printed(self, terms: Terms, is_last_resort: bool) -> Iterator[Place]:
+        """Tool text with all the terms that occur at all, as when an error comes again with another path."""
+        exact = ExactSearch(self.db, self.reach, self.deadline)
+        known = exact.known(terms)
+        if terms.unwanted or len(known.wanted) == len(terms.wanted) or not telling_words(known.wanted_text):
+            return
+        if is_last_resort or (_is_description(known) and 3 * len(known.wanted) >= 2 * len(terms.wanted)):
+            for item_id in islice(exact.items(known, TOOLS), _LOOKED_AT):
+                if is_last_resort or are_together(text_of(self.db, item_id), known):
+                    yield Place(item_id, "fit", known)
 
     def _fits_before(self, fits: list[Place], exact: Iterable[Place]) -> Results:
         holding = {place.item_id: place for place in islice(exact, COUNTED_BY_TEXT)}
@@ -152,20 +163,21 @@ class _Search:
         )
         return results
 
-    def _places(self, exact: ExactSearch, terms: Terms, titles: list[Place]) -> Iterator[Place]:
-        """Conversation, then the titles of other Sessions, which are also put in `titles`, then tool text."""
+    def _places(self, exact: ExactSearch, terms: Terms, labels: list[Place]) -> Iterator[Place]:
+        """Conversation, then the labels of other Sessions, which are also put in `labels`, then tool text."""
         listed = set()
         for item_id in exact.items(terms, CONVERSATION):
-            listed.add(scalar(self.db, "SELECT session_id FROM _items WHERE item_id = ?", item_id))
-            yield Place(item_id, "exact", terms)
+            place = Place(item_id, "exact", terms)
+            listed.add(place.session_id(self.db))
+            yield place
         if not self.only_items:
-            titles += titles_holding(self.db, terms, self.reach, listed)
-            yield from titles
+            labels += labels_holding(self.db, terms, self.reach, listed)
+            yield from labels
         yield from (Place(item_id, "exact", terms) for item_id in exact.items(terms, TOOLS))
 
     def _holds_by_chance(self, place: Place) -> bool:
         text = place.label or text_of(self.db, place.item_id)
-        return len(text) > _LONG_TEXT and not place.terms.match(snippet(text, place.terms)[0])
+        return len(text) > _LONG_TEXT and not are_together(text, place.terms)
 
 
 def _is_description(terms: Terms) -> bool:

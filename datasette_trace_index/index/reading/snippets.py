@@ -24,6 +24,11 @@ def snippet(text: str, terms: Terms) -> tuple[str, list[Range]]:
     return line, terms.ranges(line)
 
 
+def are_together(text: str, terms: Terms) -> bool:
+    """Whether one snippet can show them all."""
+    return terms.match(snippet(text, terms)[0])
+
+
 def _richest(text: str, ranges: list[Range]) -> Range:
     """The first match with the most different ones close behind it; of equals, one that the next adjoins."""
 

@@ -39,6 +39,7 @@ class Term:
         self.is_prefix = text.endswith("*") and text[-2:-1].isalnum()
         self.text = text[:-1] if self.is_prefix else text
         self.words = self.text.split()
+        self.typed = f'"{text}"' if self.words[1:] else text
         # The index knows all that matters about plain words. For the rest it only finds candidates.
         self.is_plain = all(_is_word_character(character) for character in "".join(self.words))
         self._opens_word = not inside_words and _is_word_character(self.words[0][0])
@@ -89,6 +90,10 @@ class Terms:
         parts = list(dict.fromkeys(parts))
         self.wanted = [Term(text, inside_words) for is_negated, text in parts if not is_negated]
         self.unwanted = [Term(text, inside_words) for is_negated, text in parts if is_negated]
+
+    def only(self, keeps: Callable[[Term], bool]) -> "Terms":
+        """Some of the wanted terms, and no unwanted one."""
+        return Terms(" ".join(term.typed for term in self.wanted if keeps(term))[:MAX_CHARACTERS])
 
     @property
     def wanted_text(self) -> str:

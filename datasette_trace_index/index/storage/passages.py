@@ -88,7 +88,7 @@ def _said(db: sqlite3.Connection, session_ids: str) -> Iterator[Passage]:
 
 
 def _labels(db: sqlite3.Connection, session_ids: str) -> Iterable[Passage]:
-    """Text that is about a Session or an Item, and is no Item itself."""
+    """Text that is about a Session or an Item, and is no Item itself. Each kind is a kind of hit."""
     return db.execute(
         f"""SELECT session_id, 'title', '[]', name FROM _sessions
             WHERE session_id IN {IDS} AND name IS NOT NULL AND NOT housekeeping""",

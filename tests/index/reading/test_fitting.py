@@ -116,3 +116,11 @@ def test_related_sessions_share_rare_words_and_are_not_family(indexed):
     db = indexed(*traces(), first, helper, first.fork("fork").ask("harbour tide tables again"))
     assert [other.native_id for other in related_sessions(db, find_session(db, "first"))] == ["tides"]
     assert related_sessions(db, find_session(db, "ru")) == []
+
+
+def test_an_error_is_found_again_though_a_part_of_it_is_new(indexed):
+    db = indexed(*traces(), Trace("log").ask("go").shell("make", "preview: cannot bind socket /run/a17.sock"))
+    results = search(db, "preview: cannot bind socket /run/b42.sock")
+    assert [(hit.session.native_id, hit.kind) for hit in results[:1]] == [("log", "fit")]
+    assert sorted(sessions(results[1:])) == ["preview", "tides"]
+    assert sessions(search(db, "socket walrus")) == ["log"]
