@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ...errors import DamagedIndex, TraceIndexError
-from .derived import create_search_tables
 from .locations import beside, lock_path
 from .relations import create_views
 from .sql import PAGE_BYTES, get_meta, scalar, set_meta
@@ -102,6 +101,8 @@ def create_index(path: Path) -> None:
 
 
 def create_schema(db: sqlite3.Connection, journal_mode: str) -> None:
+    from .derived import create_search_tables  # It brings in much that no reader needs.
+
     db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
     db.execute(f"PRAGMA journal_mode = {journal_mode}")
     db.executescript("BEGIN;" + Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
