@@ -58,31 +58,30 @@ def blame_file(db: sqlite3.Connection, path: Path) -> FileBlame:
     history = _History(Repository(top) if top else None, inside, first_edited_at(db))
     places = Places(db, top or path.parent, history.repository)
     named = edits_of_files_named(db, {each.rpartition("/")[2] for each in history.paths})
-    authors: dict[int, MadeEdit] = {}
-
-    def match(edits: list[MadeEdit], *levels: Nearness) -> None:
-        matcher = Matcher(keys)
-        for made in edits:
-            if (nearness := places.nearness(made, history.paths)) is not None and nearness in levels:
-                before = partial(history.keys_before, made.occurred_at)
-                change = Change(made.edit)
-                change.may_repeat |= nearness is Nearness.OTHER_FILE  # it may be a copy of this one
-                matcher.add(Candidate(made.item_id, change, nearness, before))
-        by_item = {made.item_id: made for made in edits}
-        for at, item_id in matcher.authors(set(range(len(keys))) - authors.keys()).items():
-            authors[at] = by_item[item_id]
-
-    match(named, Nearness.SAME_FILE, Nearness.SAME_PATH)
-    match(
-        edits_of_files_like(db, [line for at, line in enumerate(lines) if at not in authors]),
-        Nearness.OTHER_FILE,
-    )
+    found = _match(keys, named, history, places, {Nearness.SAME_FILE, Nearness.SAME_PATH})
+    alike = edits_of_files_like(db, [line for at, line in enumerate(lines) if at not in found])
+    found = _match(keys, alike, history, places, {Nearness.OTHER_FILE}) | found
     reasons = Reasons(db)
-    explained = {made.item_id: made for made in authors.values()}
-    by_item = {item_id: _author(made, reasons) for item_id, made in explained.items()}
+    authors = {made.item_id: _author(made, reasons) for made in set(found.values())}
     return FileBlame(
-        path, lines, [by_item[authors[at].item_id] if at in authors else None for at in range(len(lines))]
+        path, lines, [authors[found[at].item_id] if at in found else None for at in range(len(lines))]
     )
+
+
+def _match(
+    keys: list[str], edits: list[MadeEdit], history: "_History", places: Places, levels: set[Nearness]
+) -> dict[int, MadeEdit]:
+    """The edit behind each line that has one, among those that are so near."""
+    matcher = Matcher(keys)
+    for made in edits:
+        if (nearness := places.nearness(made, history.paths)) is not None and nearness in levels:
+            change = Change(made.edit)
+            change.may_repeat |= nearness is Nearness.OTHER_FILE  # it may be a copy of this one
+            matcher.add(
+                Candidate(made.item_id, change, nearness, partial(history.keys_before, made.occurred_at))
+            )
+    by_item = {made.item_id: made for made in edits}
+    return {at: by_item[item_id] for at, item_id in matcher.authors(set(range(len(keys)))).items()}
 
 
 def _author(made: MadeEdit, reasons: Reasons) -> Author:

@@ -90,7 +90,7 @@ class Matcher:
         key, earlier = self._keys[target], self._claims.get(target)
         if target in self._moved:
             return only_moves
-        if only_moves and len(key) >= LEAST_RUN:
+        if only_moves and any(map(str.isalnum, key)):
             return False
         if earlier and self._removed_at.get(key, -1) <= earlier.turn:
             return run.weight >= earlier.weight and not candidate.change.may_repeat

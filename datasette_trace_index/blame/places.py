@@ -28,29 +28,18 @@ class Places:
 
     def nearness(self, made: MadeEdit, paths: set[str]) -> Nearness | None:
         """`paths` are the names that the file has had, from the top. None for an edit in another repository."""
-        path = path_key(made.edit.path)
-        is_ours = self.is_ours(made.edit.path.rpartition("/")[0], made.repository)
+        path = made.edit.path
+        is_ours = self.is_ours(path.rpartition("/")[0], made.repository)
         if is_ours is False:
             return None
-        endings = (path_key(each).lower() if is_windows(path) else path_key(each) for each in paths)
-        root = next(
-            (f"/{path}".removesuffix(f"/{each}")[1:] for each in endings if f"/{path}".endswith(f"/{each}")),
-            None,
-        )
+        root = _folder_above(path, paths)
         # In this very checkout, docs/README.md is not README.md.
-        is_beside = root and root.startswith(path_key(str(self._top)) + "/") and "worktree" not in root
-        if root is None or is_beside:
-            # Lines that are like those of a file which is still there were copied, by who knows whom.
-            return (
-                None
-                if self._is_here(made.edit.path) and os.path.exists(made.edit.path)
-                else Nearness.OTHER_FILE
-            )
-        return (
-            Nearness.SAME_FILE
-            if is_ours or _name(root).lower() == self._top.name.lower()
-            else Nearness.SAME_PATH
-        )
+        if root is None or (root.startswith(path_key(str(self._top)) + "/") and "worktree" not in root):
+            # Lines like those of a file that is still there were copied, and there is no telling by whom.
+            is_still_there = self._is_here(path) and os.path.exists(path)
+            return None if is_still_there else Nearness.OTHER_FILE
+        has_our_name = _name(root).lower() == self._top.name.lower()
+        return Nearness.SAME_FILE if is_ours or has_our_name else Nearness.SAME_PATH
 
     def _is_here(self, path: str) -> bool:
         return self._may_look and is_local(path)
@@ -71,6 +60,16 @@ class Places:
 
     def _shares_history_now(self, top: Path) -> bool:
         return self._repository is not None and self._repository.shares_history_with(Repository(top))
+
+
+def _folder_above(path: str, endings: set[str]) -> str | None:
+    """What is left of a path without whichever of these it ends in."""
+    key = "/" + path_key(path)
+    for ending in sorted(map(path_key, endings), key=len, reverse=True):
+        ending = "/" + (ending.lower() if is_windows(path) else ending)
+        if key.endswith(ending):
+            return key.removesuffix(ending)[1:]
+    return None
 
 
 def _name(key: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from io import StringIO
 from itertools import takewhile
 from operator import eq
 from typing import Literal
@@ -56,17 +57,21 @@ def marked(mark: str, text: str) -> str:
 def compared(old_text: str, new_text: str) -> str:
     """The hunks that lead from one text to another, with as few changed lines as can be."""
     old, new = _lines_with_ends(old_text), _lines_with_ends(new_text)
-    old_at = new_at = 0
+    head, tail = shared_ends(old, new)
+    middle = _longest_common(old[head : len(old) - tail], new[head : len(new) - tail])
+    ends = [
+        (len(old) - tail, len(new) - tail),
+        *((head + old_at, head + new_at) for old_at, new_at in middle),
+    ]
     hunks: list[str] = []
-    same: list[str] = []
-    for old_end, new_end in (*common_lines(old, new), (len(old), len(new))):
+    unchanged, old_at, new_at = 0, head, head
+    for old_end, new_end in reversed(ends):
         if old_end > old_at or new_end > new_at:
-            hunks.append(_context(same, bool(hunks), True))
+            hunks.append(_context(old[unchanged:old_at], bool(hunks), True))
             hunks += marked("-", "".join(old[old_at:old_end])), marked("+", "".join(new[new_at:new_end]))
-            same = []
-        same += old[old_end : old_end + 1]
+            unchanged = old_end
         old_at, new_at = old_end + 1, new_end + 1
-    return "".join([*hunks, _context(same, bool(hunks), False)])
+    return "".join([*hunks, _context(old[unchanged:], bool(hunks), False)])
 
 
 def common_lines(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
@@ -89,6 +94,8 @@ def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
 def _longest_common(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Last first, by Hyyrö's bit-parallel method. `difflib` can report more changed lines than git
     does, and takes cubic time on lines that repeat."""
+    if set(old).isdisjoint(new):
+        return
     if len(old) * len(new) > _MOST_PAIRS:
         old_cut, new_cut = _cut(old, new)
         later = _longest_common(old[old_cut:], new[new_cut:])
@@ -125,8 +132,7 @@ def _cut(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
 
 
 def _lines_with_ends(text: str) -> list[str]:
-    *whole, last = text.split("\n")
-    return [line + "\n" for line in whole] + ([last] if last else [])
+    return StringIO(text, newline="\n").readlines()
 
 
 def _context(lines: list[str], follows_change: bool, precedes_change: bool) -> str:

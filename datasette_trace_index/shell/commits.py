@@ -8,6 +8,8 @@ from ..model.shell import ShellFragment, Statement
 from .programs import programs_run
 
 PULL_REQUEST = re.compile(r"https?://[^\s/]+/\S+/(?:pull|merge_requests)/\d+")
+# Every command that makes a commit or a pull request has one of these.
+COMMITTING_WORDS = (" commit", " cherry-pick", " revert", " rebase", " merge", "r create")
 
 _WORD = r"""(?:"[^"]*"|'[^']*'|[^\s"'])+"""
 _GIT = rf"git(?:\.exe)?(?: +-[Cc] +{_WORD}| +--[\w-]+(?:={_WORD})?)* +"
@@ -29,6 +31,8 @@ _TITLE = re.compile(rf"\s(?:-t|--title)[ =]+{_FIRST_LINE}")
 _ANNOUNCED = re.compile(
     r"^(?:\w+: )?\[(?:\S+|detached HEAD)(?: \([^)\n]*\))? ([0-9a-f]{7,64})\] (.*?)\r?$", re.M
 )
+# By a `git log --oneline` in the same call.
+_LOGGED = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.*?)\r?$", re.M)
 _REFUSED = re.compile(
     r"^(?:fatal: |error: |Aborting commit|husky - .* (?:failed|exited)|.*\.{5}Failed$)", re.M
 )
@@ -44,11 +48,6 @@ class Commit(NamedTuple):
     pull_request: str | None = None
 
 
-def may_commit(script: str) -> bool:
-    """A quick test that no script which makes a commit or a pull request fails."""
-    return _MENTIONED.search(script) is not None
-
-
 def commits_made(fragments: Sequence[ShellFragment], output: str, failed: bool) -> list[Commit]:
     """Git's own word counts even if the call failed later. Without it, a commit counts if nothing speaks against it."""
     commands = list(_commands(fragments))
@@ -58,8 +57,10 @@ def commits_made(fragments: Sequence[ShellFragment], output: str, failed: bool) 
     asked = [_first_line(_MESSAGE, text) for verb, text in commands if verb == "commit"]
     if not made:
         is_refused = failed or _is_refused(fragments, output)
-        logged = (Commit(_logged_hash(subject, output), subject) for subject in asked)
-        made = [commit for commit in logged if commit.hash or not is_refused]
+        logged = {subject: start for start, subject in reversed(_LOGGED.findall(output))}
+        made = [
+            Commit(logged.get(subject), subject) for subject in asked if subject in logged or not is_refused
+        ]
     titles = [_first_line(_TITLE, text) for verb, text in commands if verb is None]
     if titles and "already exists" not in output:
         addresses = dict.fromkeys(filter(PULL_REQUEST.fullmatch, map(str.strip, output.split("\n"))))
@@ -98,12 +99,6 @@ def _first_line(option: re.Pattern[str], arguments: str) -> str | None:
     if found.lastindex in (_HERE_DOCUMENT, _SINGLE_QUOTED):
         return line
     return None if _SUBSTITUTES.search(line) else re.sub(r'\\(["`$\\])', r"\1", line)
-
-
-def _logged_hash(subject: str | None, output: str) -> str | None:
-    """From a `git log --oneline` in the same call."""
-    found = subject and re.search(rf"^([0-9a-f]{{7,64}}) (?:\(.*\) )?{re.escape(subject)}\r?$", output, re.M)
-    return found[1] if found else None
 
 
 def _is_refused(fragments: Sequence[ShellFragment], output: str) -> bool:

@@ -30,10 +30,12 @@ def _written(fragment: ShellFragment) -> Iterator[Edit]:
         for invocation in statement.invocations:
             if invocation.program in ("cd", "pushd", "popd"):
                 folders[statement.parent_position] = _joined(folder, (invocation.argv or ["$HOME"])[-1])
-        heredoc = next((each for each in statement.redirects if each.operator in ("<<", "<<-")), None)
-        if heredoc and (body := _body(source, heredoc)) is not None:
-            for target, appends in _targets(fragment.statements, position):
-                if (path := _joined(folder, target)) and not path.startswith("/dev/"):
+        for heredoc in statement.redirects:
+            for target, appends in (
+                _targets(fragment.statements, position) if heredoc.operator in ("<<", "<<-") else ()
+            ):
+                path = _joined(folder, target)
+                if path and not path.startswith("/dev/") and (body := _body(source, heredoc)) is not None:
                     yield edit_of(path, "edit" if appends else "write", marked("+", body))
 
 
@@ -71,11 +73,10 @@ def _body(source: bytes, heredoc: Redirect) -> str | None:
     opening = _REST_OF_LINE.match(source, heredoc.range.start)
     if opening is None:
         return None
-    strips_tabs = heredoc.operator == "<<-"
-    ending = re.compile(rb"\n" + rb"\t*" * strips_tabs + re.escape(heredoc.target.encode()) + rb"$", re.M)
-    if (end := ending.search(source, opening.end() - 1)) is None:
+    rest = f"\n{source[opening.end() :].decode()}\n"
+    if heredoc.operator == "<<-":
+        rest = _LEADING_TABS.sub("", rest)
+    if (end := rest.find(f"\n{heredoc.target}\n")) < 0:
         return None
-    body = source[opening.end() : end.start() + 1].decode()
-    if strips_tabs:
-        body = _LEADING_TABS.sub("", body)
+    body = rest[1 : end + 1]
     return body if _QUOTED_DELIMITER.match(source, heredoc.range.start) else _ESCAPE.sub(r"\1", body)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from collections import Counter
 
@@ -167,3 +168,12 @@ def test_piecemeal_in_any_order_then_deleted_and_rebuilt_gives_the_same_facts_an
         for path, data in originals.items()
         if data and (back / path.relative_to(copy)).read_bytes() != data
     ] == []
+
+
+def test_an_overwrite_has_the_counts_of_its_patch_and_each_pull_request_is_found(real_index, real_traces):
+    index = Index(real_index)
+    sql = "SELECT added, removed FROM edits WHERE resolved_path GLOB '*/sitemap.xml'"
+    assert {"added": 3, "removed": 13} in index.rows(sql)
+    texts = (path.read_text("utf-8", "replace") for path in real_traces.rglob("*.jsonl"))
+    addresses = {address for text in texts for address in re.findall(r'"prUrl":"([^"]+)', text)}
+    assert addresses and addresses <= set(index.column("SELECT pull_request FROM commits"))

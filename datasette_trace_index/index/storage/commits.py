@@ -2,13 +2,15 @@
 
 import sqlite3
 
-from ...shell.commits import PULL_REQUEST, commits_made, may_commit
+from ...shell.commits import COMMITTING_WORDS, PULL_REQUEST, commits_made
 from .sql import IDS, column, id_list
-from .stored_calls import decode_call
+from .stored_calls import MAX_COMMAND_LENGTH, decode_call
 
-_COMMANDS = f"""
-    SELECT item_id, iif(program IS NULL, NULL, command) FROM _commands
-    WHERE item_id IN {IDS} AND (program IS NULL OR instr(command, 'git') OR instr(command, 'r create'))"""
+_CALLS = f"""
+    SELECT item_id, value FROM _items WHERE item_id IN (
+        SELECT item_id FROM _commands WHERE item_id IN {IDS}
+        AND ({" OR ".join(f"instr(command, '{word}')" for word in COMMITTING_WORDS)}
+             OR program IS NULL AND length(command) >= {MAX_COMMAND_LENGTH}))"""
 _OUTPUTS = """
     SELECT coalesce(text, ''), failed FROM _items LEFT JOIN _blobs USING (blob_id)
     WHERE call_item_id = ? AND twin_of IS NULL ORDER BY position"""
@@ -27,12 +29,7 @@ def derive_commits(db: sqlite3.Connection, item_ids: set[int]) -> None:
     """Make these Items' rows afresh. Their `_commands` must be there already."""
     ids = id_list(item_ids)
     db.execute(f"DELETE FROM _commits WHERE item_id IN {IDS}", (ids,))
-    calls = {
-        item_id for item_id, command in db.execute(_COMMANDS, (ids,)) if not command or may_commit(command)
-    }
-    for item_id, value in db.execute(
-        f"SELECT item_id, value FROM _items WHERE item_id IN {IDS}", (id_list(calls),)
-    ):
+    for item_id, value in db.execute(_CALLS, (ids,)):
         # A call with no output was never allowed to run, or is running still.
         if outputs := db.execute(_OUTPUTS, (item_id,)).fetchall():
             text = "\n".join(text for text, _ in outputs)

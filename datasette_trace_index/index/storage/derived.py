@@ -13,14 +13,13 @@ from .commits import calls_answered_by, derive_commits
 from .passages import create_passages, derive_passages, withdraw_passages
 from .search_text import UNSEARCHED_ROLES, call_text, indexed, tells_of_an_error
 from .sql import IDS, Table, chunked, column, id_list
-from .stored_calls import StoredCall, decode_call
+from .stored_calls import MAX_COMMAND_LENGTH, StoredCall, decode_call
 from .stored_edits import decode_edits
 
 _COMMANDS = Table("INSERT OR FAIL INTO _commands", "item_id", "number", "program", "command")
 _TOUCHES = Table("INSERT OR FAIL INTO _touches", "item_id", "number", "path", "resolved_path", "action")
 _EDITS = Table("INSERT OR FAIL INTO _edits", "item_id", "resolved_path", "name", "added", "removed")
 _TABLE_NAMES = ("_commands", "_touches", "_edits", "_commits")
-_MAX_COMMAND_LENGTH = 2000
 # In ascending order, or FTS5 starts a new segment at each step back.
 _CONTENT = f"""
     SELECT item_id, role,
@@ -151,11 +150,11 @@ def _commands(call: StoredCall) -> Iterator[tuple[str | None, str]]:
     for fragment in call.shell_fragments:
         script = fragment.text.value.encode()
         if not any(statement.invocations for statement in fragment.statements):
-            yield None, fragment.text.value[:_MAX_COMMAND_LENGTH]
+            yield None, fragment.text.value[:MAX_COMMAND_LENGTH]
         for statement in fragment.statements:
             # Bounded, as nested statements would repeat the script once for each level.
             start = statement.range.start
-            text = script[start : min(statement.range.end, start + _MAX_COMMAND_LENGTH)].decode(
+            text = script[start : min(statement.range.end, start + MAX_COMMAND_LENGTH)].decode(
                 errors="ignore"
             )
             for invocation in statement.invocations:

@@ -8,6 +8,9 @@ from msgspec import Struct
 from ...model.semantic import FileTouch
 from ...model.shell import ShellFragment
 
+# Of the text that `shell_commands` shows.
+MAX_COMMAND_LENGTH = 2000
+
 
 class StoredCall(Struct, gc=False):
     """Either role of call, with empty members where it has none."""

@@ -12,7 +12,8 @@ from .stored_calls import decode_call, strings_in
 # Hunks are whole or left out. Their bound is this many times that of a text, so that blame has large files.
 _BOUND_IN_TEXTS = 16
 _SHORTEST_SHARED = 32
-_RUN_OF_ONE_MARK = re.compile(r"(?:\+.*+\n)++|(?:-.*+\n)++|(?: .*+\n)++|.*+\n")
+# Lines with one mark, without the last LF: several, or one long one.
+_LONG_RUN = re.compile(rf"^([-+ ])(?:.*+(?:\n\1.*+)++|.{{{_SHORTEST_SHARED},}}+)", re.M)
 
 # Lines as they stand; or the mark to put before each ("" if they have one), and their start and length.
 _Piece = str | tuple[str, int, int]
@@ -61,22 +62,18 @@ def _shared_text(value: bytes | str) -> str:
 
 
 def _pieces(hunks: str, shared: str) -> list[_Piece]:
-    if piece := _place(hunks, shared):
-        return [piece]
+    if len(hunks) >= _SHORTEST_SHARED and (start := shared.find(hunks[:-1])) >= 0:
+        return [("", start, len(hunks) - 1)]
     pieces: list[_Piece] = []
-    for run in _RUN_OF_ONE_MARK.findall(hunks):
-        mark = run[0]
-        piece = _place(run[1:].replace("\n" + mark, "\n"), shared, mark) or _place(run, shared)
-        if piece is None and pieces and isinstance(pieces[-1], str):
-            pieces[-1] += run
-        else:
-            pieces.append(piece or run)
-    return pieces
-
-
-def _place(lines: str, shared: str, mark: str = "") -> _Piece | None:
-    start = shared.find(lines[:-1]) if len(lines) >= _SHORTEST_SHARED else -1
-    return None if start < 0 else (mark, start, len(lines) - 1)
+    stored = 0
+    for run in _LONG_RUN.finditer(hunks):
+        lines = run[0]
+        for mark, text in (lines[0], lines[1:].replace("\n" + lines[0], "\n")), ("", lines):
+            if (start := shared.find(text)) >= 0:
+                pieces += hunks[stored : run.start()], (mark, start, len(text))
+                stored = run.end() + 1
+                break
+    return list(filter(None, [*pieces, hunks[stored:]]))
 
 
 def _hunks(pieces: list[_Piece] | None, shared: str) -> str | None:

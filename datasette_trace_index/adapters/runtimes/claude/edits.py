@@ -51,9 +51,7 @@ def applied_edits(details: Json) -> list[Edit]:
         lines.append("@@ -{oldStart},{oldLines} +{newStart},{newLines} @@".format_map(_NO_PLACE | hunk))
         lines += filter(string, hunk["lines"]) if type(hunk.get("lines")) is list else ()
     if not lines:
-        is_unchanged = details.get("type") == "update" and details.get("originalFile") == details.get(
-            "content"
-        )
+        is_unchanged = "content" in details and details["content"] == details.get("originalFile")
         return unified_diff(details.get("filePath"), "", "write") if is_unchanged else []
     diff = "\n".join(_with_tabs(lines, details))
     return unified_diff(details.get("filePath"), diff, "write" if "content" in details else "edit")
