@@ -92,7 +92,7 @@ class TraceIndex:
             db.rollback()
 
     def filters(self, **typed: Filter) -> Filters:
-        """`runtime`, `project`, `since`, `until` and `tz`, as the commands' options take them."""
+        """`runtime`, `project`, `origin`, `since`, `until` and `tz`, as the commands' options take them."""
         values = {name: os.fspath(value) for name, value in typed.items() if value is not None}
         return Filters(**values, follow_links=not self._for_visitor)
 
@@ -101,6 +101,7 @@ class TraceIndex:
     def build(
         self,
         *paths: StrPath,
+        origin: str | None = None,
         rebuild: bool = False,
         max_text_bytes: int | None = None,
         archive: bool | None = None,
@@ -108,15 +109,22 @@ class TraceIndex:
         on_wait: Callable[[str], None] | None = None,
     ) -> "BuildReport":
         """Index files and folders, and remember them. With none: the Runtimes' usual folders and all that are
-        remembered. What could not be read is in the report's `failed`.
+        remembered. `origin` is the machine or person that they came from. What could not be read is
+        in the report's `failed`.
 
         `on_progress` is given the bytes done and the bytes in all; `on_wait`, a message if another build is running.
         """
         from .index.build_log import changing_log, noting_failure, read_log
         from .index.building.build import BuildOptions, build
+        from .index.storage.origins import origin_name
 
         self.close()  # a connection must not be carried into a forked worker
+        named, log = [Path(path).expanduser() for path in paths], read_log(self.path)
+        origin = None if origin is None else origin_name(origin)
+        log.remember(named, origin)
+        roots = named or log.roots()
         options = BuildOptions(
+            renamed=log if origin else None,
             rebuild=rebuild,
             max_text_bytes=max_text_bytes,
             archive=archive,
@@ -124,12 +132,10 @@ class TraceIndex:
             on_progress=on_progress,
             on_wait=on_wait,
         )
-        named = [Path(path).expanduser() for path in paths]
-        roots = named or read_log(self.path).roots()
         with noting_failure(self.path):
             report = build(self.path, roots, options)
         with changing_log(self.path) as log:
-            log.remember(named)
+            log.remember(named, origin)
             log.note_build(roots, len(report.failed))
         return report
 

@@ -23,6 +23,9 @@ _CHANGES = {"same": "already indexed", "shorter": "a prefix of what is indexed"}
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
 @db_option
+@click.option(
+    "--origin", metavar="NAME", help="The machine or person that PATHS came from. Remembered; at first local."
+)
 @click.option("--rebuild", is_flag=True, help="Project every Source again, deleted ones from the archive.")
 @click.option(
     "--max-text-bytes",
@@ -38,6 +41,7 @@ _CHANGES = {"same": "already indexed", "shorter": "a prefix of what is indexed"}
 def build(
     paths: tuple[Path, ...],
     index: Path,
+    origin: str | None,
     rebuild: bool,
     max_text_bytes: int | None,
     archive: bool | None,
@@ -51,7 +55,7 @@ def build(
 
     \b
         trace-index build
-        trace-index build ~/backups/laptop
+        trace-index build ~/backups/laptop --origin laptop
     """
     if drop:
         if not paths:
@@ -65,7 +69,7 @@ def build(
     gc.disable()
     try:
         report = build_with_progress(
-            index, paths, rebuild=rebuild, max_text_bytes=max_text_bytes, archive=archive
+            index, paths, origin=origin, rebuild=rebuild, max_text_bytes=max_text_bytes, archive=archive
         )
     finally:
         gc.freeze()  # or it would do so once more at exit

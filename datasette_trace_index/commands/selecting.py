@@ -10,6 +10,7 @@ import click
 
 from ..errors import TraceIndexError
 from ..index.opening import open_index
+from ..index.reading.activity import origins_in
 from ..index.reading.filters import SELECTORS, Filters
 from ..index.reading.sessions import starting_with
 from ..index.reading.times import BadTime, parse_day, zone_named
@@ -60,6 +61,8 @@ def explain_empty(db: sqlite3.Connection, filters: Filters) -> None:
         say(
             f"No Session has the Runtime {filters.runtime!r}. There are: {', '.join(runtimes_in(db)) or 'none'}."
         )
+    if filters.origin and filters.origin not in (origins := origins_in(db)):
+        say(f"No Session has the origin {filters.origin!r}. There are: {', '.join(origins) or 'none'}.")
     if filters.project and not Filters(project=filters.project, follow_links=True).session_ids(db):
         say(f"No Session is in the project {filters.project!r}. `trace-index sessions` shows the projects.")
 
@@ -70,6 +73,7 @@ complete_session = _from_index(
 
 _COMPLETERS: dict[str, Any] = {
     "runtime": _from_index(lambda db, _: runtimes_in(db)),
+    "origin": _from_index(lambda db, _: origins_in(db)),
     "project": click.Path(file_okay=False).shell_complete,
 }
 _SELECTOR_OPTIONS = {
@@ -78,7 +82,7 @@ _SELECTOR_OPTIONS = {
     )
     for name, selector in SELECTORS.items()
 }
-project_option = _SELECTOR_OPTIONS["project"]
+project_option, origin_option = _SELECTOR_OPTIONS["project"], _SELECTOR_OPTIONS["origin"]
 _since_option = click.option(
     "--since",
     metavar="DAY",

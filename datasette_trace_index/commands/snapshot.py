@@ -61,7 +61,6 @@ _KINDS = {
 @click.option("--title", help="Shown on the first page. Default: Agent traces.")
 @click.option("--description", help="Shown under the title.")
 @click.option("--license", "--licence", "licence", help="The terms that it is published under.")
-@click.option("--origin", metavar="NAME", help="The person or machine that it is from. It is not redacted.")
 @queries_option
 @click.option("--update", is_flag=True, help="Refresh DIR, with the options and placeholders that it had.")
 @review_options
@@ -88,7 +87,8 @@ def snapshot(
     """Write Sessions, with their subagents, to a new folder that `datasette DIR` serves.
 
     Secrets, e-mail addresses, home paths and user names are replaced. That is best effort: read the
-    result before you publish it. A Session must match every option given.
+    result before you publish it. A Session must match every option given. --origin, which is not redacted, says
+    whose your local Sessions are; if Sessions have that origin already, it selects them, unless --all is given.
 
     \b
         trace-index snapshot shared --session 6513270e

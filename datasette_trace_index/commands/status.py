@@ -42,7 +42,10 @@ def _print(found: IndexStatus) -> None:
     if found.forgotten_sessions:
         echo(f"Forgot   {counted(found.forgotten_sessions, 'Session')}")
     _section("Warnings", found.warnings)
-    _section("Remembered paths; `build --drop PATH` stops", [each.path for each in found.paths])
+    _section(
+        "Remembered paths; `build --drop PATH` stops",
+        [each.path + (f" (origin {each.origin})" if each.origin else "") for each in found.paths],
+    )
     _section(
         "Runtimes",
         [

@@ -7,7 +7,7 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from ..errors import NotFound, TraceIndexError
 from ..files import replace_file
 from ..sources.discovery import is_beneath, usual_roots
 from .storage.locations import beside
+from .storage.origins import LOCAL
 from .storage.sql import column
 
 _DAY_MS = 86_400_000
@@ -28,6 +29,7 @@ _NEAR_CLEAN_UP = 0.75
 
 class NamedPath(Struct):
     path: str
+    origin: str | None = None
 
 
 class Schedule(Struct):
@@ -37,6 +39,7 @@ class Schedule(Struct):
 
 class BuildLog(Struct):
     paths: list[NamedPath] = []
+    origin: str = LOCAL  # of the traces that are not beneath a path with its own
     schedule: Schedule | None = None
     built_at: int | None = None  # when a build last ran to its end, in epoch milliseconds
     built_all_at: int | None = None  # the same, of one that took in every Runtime's usual folders
@@ -47,8 +50,17 @@ class BuildLog(Struct):
         """What a build with no paths looks at."""
         return list(dict.fromkeys([*usual_roots(adapters()), *(Path(each.path) for each in self.paths)]))
 
-    def remember(self, paths: Iterable[Path]) -> None:
+    def remember(self, paths: Sequence[Path], origin: str | None = None) -> None:
         """Not a file in a folder that is looked at anyway, or a hook that names each trace would fill the list."""
+        if origin:
+            named = list(dict.fromkeys(filter(os.path.exists, map(os.path.realpath, paths))))
+            self.paths = [each for each in self.paths if each.path not in named]
+            self.paths += [
+                NamedPath(path, origin)
+                for path in named
+                if self.named_origin(path) != origin or os.path.isdir(path)
+            ]
+            self.origin = self.origin if paths else origin
         known = [os.path.realpath(root) for root in self.roots()]
         for path in map(os.path.realpath, paths):
             if (
@@ -58,6 +70,15 @@ class BuildLog(Struct):
             ):
                 self.paths.append(NamedPath(path))
                 known.append(path)
+
+    def named_origin(self, path: str) -> str | None:
+        """That of the nearest path, at or above this one, that was given any."""
+        above = [each for each in self.paths if each.origin and is_beneath(path, [each.path])]
+        return max(above, key=lambda each: len(each.path)).origin if above else None
+
+    def origin_at(self, path: str) -> str:
+        """Of a trace."""
+        return self.named_origin(path) or self.origin
 
     def drop(self, paths: Iterable[Path]) -> None:
         for path in map(os.path.realpath, paths):

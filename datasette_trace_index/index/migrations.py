@@ -129,6 +129,21 @@ def keep_superseded_records(db: Database) -> None:
         db.execute(statement)
 
 
+@format_2()
+def keep_origins(db: Database) -> None:
+    for statement in (
+        "ALTER TABLE _sources ADD origin TEXT NOT NULL DEFAULT 'local'",
+        "ALTER TABLE _sources ADD standing INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX _sources_received ON _sources (standing) WHERE standing > 0",
+        "ALTER TABLE _sessions ADD origin TEXT NOT NULL DEFAULT 'local'",
+        """CREATE TABLE _arrivals (
+               path BLOB, name TEXT, stamp TEXT NOT NULL, source_id INTEGER, origin TEXT, PRIMARY KEY (path, name))
+           WITHOUT ROWID""",
+        "CREATE INDEX _arrivals_by_source ON _arrivals (source_id)",
+    ):
+        db.execute(statement)
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """All the steps, the views and the new number commit together, or none does."""
     db = Database(connection, execute_plugins=False)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from ..errors import TraceIndexError
+from ..index.storage.origins import origin_name
 from ..sources.decoding import without_surrogates
 
 FILTERS = ("runtime", "project", "since", "until")
@@ -51,8 +52,10 @@ def given(options: SnapshotOptions) -> SnapshotOptions:
     for name in plain.keys() & {"sessions", "keep", "redact", "queries"}:
         values = [plain[name]] if isinstance(plain[name], (str, os.PathLike)) else plain[name]
         plain[name] = list(map(_whole_path if name in ("redact", "queries") else without_surrogates, values))
-    for name in plain.keys() & {"title", "description", "licence", "origin"}:
+    for name in plain.keys() & {"title", "description", "licence"}:
         plain[name] = without_surrogates(plain[name])
+    if "origin" in plain:
+        plain["origin"] = origin_name(plain["origin"])
     if project := os.fspath(plain.get("project", "")):
         is_path = project.startswith((".", "~")) or (Path(project).name != project and Path(project).is_dir())
         plain["project"] = _whole_path(project) if is_path else project

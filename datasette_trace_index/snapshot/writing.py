@@ -10,6 +10,7 @@ from uuid import uuid4
 from ..errors import NotFound, TraceIndexError
 from ..index.proof.evidence import Evidence
 from ..index.publishing.selection import Omission, Selection
+from ..index.reading.activity import origins_in
 from ..index.reading.filters import Filters
 from ..index.reading.published import About, describe_snapshot
 from ..index.reading.sessions import find_session
@@ -139,13 +140,17 @@ class Snapshot:
 def _selection(
     db: sqlite3.Connection, options: SnapshotOptions, filters: Callable[..., Filters]
 ) -> Selection:
-    if bool(options.get("all")) == selects(options | {"all": False}):
+    origin = options.get("origin")
+    only_origin = origin if origin in origins_in(db) and not options.get("all") else None
+    if bool(options.get("all")) == bool(only_origin or selects(options | {"all": False})):
         raise BadOptions(
             "Say what goes out: either --all, or any of --session, --project, --since and --until."
         )
     if options.get("numbers_only") and (options.get("with_evidence") or options.get("static")):
         raise BadOptions("--numbers-only leaves no text for --with-evidence or --static.")
-    selected = set(filters(**{name: options.get(name) for name in (*FILTERS, "tz")}).session_ids(db))
+    selected = set(
+        filters(origin=only_origin, **{name: options.get(name) for name in (*FILTERS, "tz")}).session_ids(db)
+    )
     if names := options.get("sessions"):
         selected &= {find_session(db, name).session_id for name in names}
     if not selected:

@@ -59,6 +59,12 @@ def keep_checkouts(db: Database) -> None:
     db.execute("CREATE TABLE checkouts (session BLOB PRIMARY KEY, root TEXT, remote TEXT) WITHOUT ROWID")
 
 
+@format_2()
+def keep_origins(db: Database) -> None:
+    db.execute("ALTER TABLE versions ADD origin TEXT NOT NULL DEFAULT 'local'")
+    db.execute("ALTER TABLE versions ADD standing INTEGER NOT NULL DEFAULT 0")
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """All the steps and the new number commit together, or none does."""
     db = Database(connection, execute_plugins=False)

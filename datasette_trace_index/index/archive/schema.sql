@@ -18,7 +18,9 @@ CREATE TABLE versions (
     is_routine INTEGER NOT NULL DEFAULT 0,  -- its Runtime wrote it again, and took no fact back
     -- If set, its one chunk is a patch against so many bytes of that later version.
     base_id INTEGER,
-    base_length INTEGER
+    base_length INTEGER,
+    origin TEXT NOT NULL DEFAULT 'local',
+    standing INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX versions_by_key ON versions (archive_key, superseded, revision);
 

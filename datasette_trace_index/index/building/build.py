@@ -13,8 +13,9 @@ from msgspec import Struct
 from ...adapters.registry import adapters
 from ...errors import TraceIndexError
 from ...sources.discovery import discover
-from ...sources.places import is_gone, locator
+from ...sources.places import Place, is_gone, locator
 from ..archive.archive import Archive
+from ..build_log import BuildLog, read_log
 from ..opening import prepare_index
 from ..prices.price_list import PriceList
 from ..storage.database import connect, write_lock
@@ -24,6 +25,7 @@ from .changes import Changes, displaced_copies
 from .checkouts import has_checkouts_to_note, note_checkouts
 from .forget import finish_scrubbing, forget_subagents
 from .holders import LISTED
+from .naming import name_again
 from .reconcile import reconcile, settings_of, stale_sources
 from .recovery import means_damage, recover, refuse_foreign
 from .report import BuildReport, Note, problems
@@ -40,6 +42,8 @@ class BuildOptions(Struct, kw_only=True):
     # None keeps what the index remembers.
     max_text_bytes: int | None = None
     archive: bool | None = None
+    # What will be remembered, where this build gives its paths an origin.
+    renamed: BuildLog | None = None
     workers: int | None = None  # processes beside the writer
     # Paths that are gone are news of a deletion, not a mistake.
     missing_ok: bool = False
@@ -69,7 +73,7 @@ def build(index: Path, paths: Sequence[Path], options: BuildOptions | None = Non
 class _Build:
     def __init__(self, index: Path, options: BuildOptions, recoveries: list[str]) -> None:
         self.index, self.options, self.report = index, options, BuildReport(notices=recoveries)
-        self.prices = PriceList()
+        self.prices, self.log = PriceList(), options.renamed or read_log(index)
         self.forgotten_children: set[tuple[str, str]] = set()
         shutil.rmtree(spool_folder(index), ignore_errors=True)
         prepare_index(index)
@@ -107,6 +111,10 @@ class _Build:
         with closing(connect(self.index, write=False)) as db:
             stale = stale_sources(db, self.settings)
         self._run(stale)
+        if self.options.renamed:
+            with self._writer() as writer:
+                name_again(writer.begin(), writer.archive, self.log, found.searched)
+                writer.commit()
         if changes.stores or self.forgotten_children:
             with self._writer() as writer:
                 writer.begin()
@@ -127,6 +135,9 @@ class _Build:
 
     def _run(self, tasks: Sequence[Task], tells_progress: bool = True) -> None:
         total, done = sum(task.size for task in tasks), 0
+        for task in tasks:
+            if isinstance(task, FileTask):
+                task.origin = self.log.origin_at(Place.parse(task.path).path)
         on_progress = self.options.on_progress if tells_progress else None
 
         def on_result(result: TaskResult) -> None:

@@ -75,7 +75,7 @@ class Ingest:
         if matched.source and matched.change == "shorter":
             content = matched.source.content
         else:
-            content = _content_now(path, found, matched)
+            content = _content_now(task, found, matched)
             self._project_file(opened, content, matched, result)
         self._spool_sides(path, content, result)
 
@@ -219,9 +219,9 @@ class Ingest:
         return any(self._is_forgotten(runtime, names) for runtime in adapters())
 
 
-def _content_now(path: str, found: Recognition, matched: Match) -> Content:
+def _content_now(task: FileTask, found: Recognition, matched: Match) -> Content:
     """The Source's description in the light of this file. Its length and digest are of the bytes already known."""
-    known = matched.source.content if matched.source else None
+    path, known = task.path, matched.source.content if matched.source else None
     # A side file that is gone or cut short is still part of the Source.
     sides: dict[str, bytes] = msgspec.msgpack.decode(known.metadata) if known else {}
     for name, data in read_metadata(adapters()[found.runtime], path).items():
@@ -231,6 +231,7 @@ def _content_now(path: str, found: Recognition, matched: Match) -> Content:
     content = Content(
         found.runtime, found.identity, first_path, found.layout, found.head, metadata, new_archive_key()
     )
+    content.origin = known.origin if known else task.origin
     if known is None:
         return content
     if matched.change == "rewritten":

@@ -7,6 +7,7 @@ from msgspec import Struct
 from ...adapters.registry import adapters
 from ...sources.recognition import Recognition
 from ..storage.catalog import Content, KnownSource
+from ..storage.origins import LOCAL
 from .matching import Change, Neighbours, Rewrite
 from .spool import Span
 
@@ -31,6 +32,7 @@ class FileTask(Struct):
     path: str
     stamp: str
     size: int
+    origin: str = LOCAL
 
 
 class RetainedTask(Struct, frozen=True):

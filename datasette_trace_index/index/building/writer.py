@@ -9,12 +9,13 @@ from typing import Self
 
 from ..archive.archive import Archive
 from ..prices.price_list import PriceList
-from ..storage.catalog import CONTENT_COLUMNS, Content, content_values
+from ..storage.catalog import CONTENT_COLUMNS, Content, content_values, paths_of
 from ..storage.database import connect, is_damage
 from ..storage.sql import marks
 from .archiving import Archiving, archive_superseded, index_superseded
 from .holders import Holders
 from .matching import neighbours
+from .naming import set_origin
 from .rows import Batch
 from .source_writer import SourceWriter
 from .spool import Spool
@@ -89,6 +90,10 @@ class Writer:
         if content:
             source_id = self._write_source(content, result, spool)
             if isinstance(task, FileTask):
+                if task.origin != content.origin and task.path not in paths_of(
+                    self.db, source_id, unconfirmed=True
+                ):
+                    set_origin(self.begin(), self.archive, source_id, [content.origin, task.origin])
                 self.holders.note(task.path, source_id, content, result, archive=self.settings.archive)
             else:
                 self.holders.exchange(source_id, content, result)

@@ -10,7 +10,7 @@ class Columns(Struct, frozen=True, kw_only=True):
     """A table whose rows are copied by `rows.py`. Each member is column names, with spaces between."""
 
     numbers: str = ""  # copied: ids, times and counts
-    own_words: str = ""  # copied: text that this program chose, never a trace
+    own_words: str = ""  # copied: text that this program chose or its user did, never a trace
     labels: str = ""  # short trace text: redacted, and left out of a snapshot of numbers only
     names: str = ""  # labels that stay with the numbers, and that the report then lists: models and tools
     native_ids: str = ""  # labels that stay with the numbers, in a form that holds no word
@@ -34,7 +34,16 @@ class Columns(Struct, frozen=True, kw_only=True):
 
 
 # Tables from which no row is copied, whatever their columns.
-LEFT_OUT_TABLES = {"_files", "_resume", "_problems", "_spawns", "_tombstones", "_superseded", "_former_items"}
+LEFT_OUT_TABLES = {
+    "_files",
+    "_arrivals",
+    "_resume",
+    "_problems",
+    "_spawns",
+    "_tombstones",
+    "_superseded",
+    "_former_items",
+}
 DERIVED_TABLES = {"_meta", "_blobs", "_commands", "_touches", "_edits", "_commits", "_project_names"}
 DERIVED_TABLES |= {
     "_passages",
@@ -46,10 +55,11 @@ DERIVED_TABLES |= {
 COPIED_TABLES = {
     "_sources": Columns(
         numbers="source_id",
-        own_words="runtime",
+        own_words="runtime origin",
         labels="locator",
         native_ids="identity",
-        left_out="first_path layout head length digest consumed metadata archive_key revision archived rules",
+        left_out="first_path layout head length digest consumed metadata archive_key revision archived rules"
+        " standing",
         stand_ins={"locator": "''"},
     ),
     "_records": Columns(
@@ -66,7 +76,7 @@ COPIED_TABLES = {
     "_sessions": Columns(
         numbers="session_id identity_record_id created_at last_active_at housekeeping forked_id"
         " forked_record_id parent_id parent_record_id adopted merged family",
-        own_words="runtime",
+        own_words="runtime origin",
         labels="name working_directory project_root git_branch repository repository_key",
         native_ids="native_id forked_native_id parent_native_id",
         derived="project items loops requests failures outcome model input cached output cost_usd"

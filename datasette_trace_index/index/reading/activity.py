@@ -45,3 +45,7 @@ def filter_choices(db: sqlite3.Connection) -> tuple[list[str], list[str]]:
         sessions[project] += number
     projects = [project for project, _ in sessions.most_common(_LISTED_PROJECTS) if project]
     return sorted({runtime for _, runtime, _ in rows}), projects
+
+
+def origins_in(db: sqlite3.Connection) -> list[str]:
+    return column(db, "SELECT DISTINCT origin FROM _sessions ORDER BY 1")

@@ -38,6 +38,11 @@ SELECTORS = {
         "One Runtime, by its name in the relations.",
         "SELECT session_id FROM sessions WHERE runtime = lower(:runtime)",
     ),
+    "origin": Selector(
+        "NAME",
+        "The machine or person that it came from.",
+        "SELECT session_id FROM sessions WHERE origin = :origin",
+    ),
 }
 NAMES = (*SELECTORS, "since", "until", "tz")
 
@@ -47,6 +52,7 @@ class Filters(Struct, frozen=True, kw_only=True):
 
     project: str | None = None
     runtime: str | None = None
+    origin: str | None = None
     since: str | None = None
     until: str | None = None
     tz: str | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..storage.database import is_snapshot
+from ..storage.origins import LOCAL
 from ..storage.sql import IDS, column, get_meta, id_list, set_meta
 
 
@@ -18,6 +19,8 @@ class About(NamedTuple):
 def describe_snapshot(db: sqlite3.Connection, about: About) -> None:
     for name, text in about._asdict().items():
         set_meta(db, name, text or None)
+    for table in ("_sources", "_sessions") if about.origin else ():
+        db.execute(f"UPDATE {table} SET origin = ? WHERE origin = ?", (about.origin, LOCAL))
 
 
 def about_snapshot(db: sqlite3.Connection) -> About:

@@ -1,4 +1,4 @@
-"""Tokens and cost by day, model and project."""
+"""Tokens and cost by day, model, project and origin."""
 
 import sqlite3
 from collections import defaultdict
@@ -48,6 +48,7 @@ class Usage(Struct):
     days: list[Figures]  # oldest first, then those with no time
     models: list[Figures]  # dearest first
     projects: list[Figures]
+    origins: list[Figures]
     cost_by_day_and_model: dict[str, dict[str, float]]
 
 
@@ -77,8 +78,8 @@ def read_usage(db: sqlite3.Connection, selection: Selection) -> Usage:
     where, parameters = selection.where(db)
     # SQL adds up within each quarter of an hour, and Python, which knows the zone, within each day.
     rows = db.execute(
-        f"""SELECT c.occurred_at / {QUARTER_HOUR_MS}, c.model_key, s.project_key, {", ".join(FIGURES.values())}
-            FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE {where} GROUP BY 1, 2, 3""",
+        f"""SELECT c.occurred_at / {QUARTER_HOUR_MS}, c.model_key, s.project_key, s.origin, {", ".join(FIGURES.values())}
+            FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE {where} GROUP BY 1, 2, 3, 4""",
         parameters,
     )
 
@@ -89,19 +90,21 @@ def read_usage(db: sqlite3.Connection, selection: Selection) -> Usage:
             or NOT_STATED
         )
 
-    days, models, projects = (defaultdict[str, list[_Sums]](list) for _ in range(3))
+    days, models, projects, origins = (defaultdict[str, list[_Sums]](list) for _ in range(4))
     costs: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for row in rows:
-        day, model, sums = day_of(row[0]), row[1] or NOT_STATED, row[3:]
+        day, model, sums = day_of(row[0]), row[1] or NOT_STATED, row[4:]
         days[day].append(sums)
         models[model].append(sums)
         projects[row[2] or NOT_STATED].append(sums)
+        origins[row[3]].append(sums)
         costs[day][model] += sums[4] or 0
     return Usage(
         _added("total", [sums for parts in models.values() for sums in parts]),
         [_added(day, days[day]) for day in sorted(days, key=lambda day: (day == NOT_STATED, day))],
         _dearest_first(models),
         _dearest_first(projects),
+        _dearest_first(origins),
         costs,
     )
 

@@ -5,6 +5,7 @@ import sqlite3
 
 from ...model.model_names import model_key
 from ...shell.programs import exit_1_is_an_answer
+from ..storage.origins import BY_PRECEDENCE
 from ..storage.search_text import TERMINAL_ESCAPE
 from ..storage.sql import IDS, column, id_list
 from ..storage.stored_calls import decode_call
@@ -39,6 +40,11 @@ def describe(db: sqlite3.Connection, session_id: int, replayed_from: tuple[str, 
         f"UPDATE _sessions SET (created_at, last_active_at, housekeeping, {_DESCRIBED})"
         f" = ({', '.join('?' * len(said))}) WHERE session_id = ?",
         (min(said[0], default=None), max(said[1], default=None), any(said[2]), *first, session_id),
+    )
+    db.execute(
+        f"""UPDATE _sessions SET origin = (SELECT origin FROM _parts JOIN _sources USING (source_id)
+                WHERE session_id = ?1 ORDER BY {BY_PRECEDENCE}) WHERE session_id = ?1""",
+        (session_id,),
     )
 
 

@@ -7,6 +7,7 @@ from blake3 import blake3
 from msgspec import Struct, structs
 
 from ...sources.framing import Layout
+from .origins import LOCAL, Standing
 from .sql import column
 
 # The stamp of a `_files` row that no build on this machine has confirmed. A server never opens such a path.
@@ -29,6 +30,8 @@ class Content(Struct):
     revision: int = 1  # rises at every change, and so tells which of the two is ahead
     length: int = 0
     digest: bytes = b""
+    origin: str = LOCAL
+    standing: int = Standing.OWN
 
 
 class KnownSource(Struct):

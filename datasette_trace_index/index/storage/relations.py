@@ -106,6 +106,7 @@ RELATIONS = (
         ("source_id", "source_id", "The Source."),
         ("locator", "locator", "Where the whole of it was last seen."),
         ("runtime", "runtime", "The Runtime that wrote it."),
+        ("origin", "origin", "The machine or person that it came from; `local` unless named."),
     ),
     _relation(
         "records",
@@ -172,6 +173,11 @@ RELATIONS = (
             "project_key",
             "project_key",
             "The same for every clone and worktree: host/owner/name, or else the project's folder.",
+        ),
+        (
+            "origin",
+            "origin",
+            "The machine or person that it came from; of several, this machine or else the first by name.",
         ),
     ),
     _relation(

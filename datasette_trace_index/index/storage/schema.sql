@@ -30,10 +30,20 @@ CREATE TABLE _sources (
     archive_key INTEGER,     -- the Source's name in the archive
     revision INTEGER,
     archived INTEGER,
-    rules TEXT               -- the adapter's rules and text bound that made its facts
+    rules TEXT,              -- the adapter's rules and text bound that made its facts
+    origin TEXT NOT NULL DEFAULT 'local',
+    standing INTEGER NOT NULL DEFAULT 0  -- see origins.py
 );
+CREATE INDEX _sources_received ON _sources (standing) WHERE standing > 0;
 CREATE INDEX _sources_by_head ON _sources (head, identity);
 CREATE INDEX _sources_by_key ON _sources (archive_key);
+
+-- Each Source or Session that was read from another archive, index or snapshot; with no `name`, that file itself.
+-- Apart from `_files`, so that nothing opens these places to look for a trace.
+CREATE TABLE _arrivals (
+    path BLOB, name TEXT, stamp TEXT NOT NULL, source_id INTEGER, origin TEXT, PRIMARY KEY (path, name)
+) WITHOUT ROWID;
+CREATE INDEX _arrivals_by_source ON _arrivals (source_id);
 
 CREATE TABLE _resume (source_id INTEGER PRIMARY KEY, state BLOB NOT NULL);
 
@@ -154,6 +164,7 @@ CREATE TABLE _sessions (
     output INTEGER,
     cost_usd REAL,
     unpriced_calls INTEGER,
+    origin TEXT NOT NULL DEFAULT 'local',
     UNIQUE (native_id, runtime)
 );
 CREATE INDEX _sessions_by_project ON _sessions (project_key, working_directory);

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
-from ...index.reading.activity import filter_choices
+from ...index.reading.activity import filter_choices, origins_in
 from ...index.reading.filters import NAMES, Filters, filter_problem
 from ...index.reading.sessions import SessionSummary
 from ...index.reading.times import QUARTER_HOUR_MS
@@ -59,6 +59,7 @@ def filter_form(context: Context) -> dict[str, Any]:
     names = Counter(map(folder_name, projects))
     return {
         "_runtimes": runtimes,
+        "_origins": remembered(context.db, origins_in),
         "_projects": {
             key: folder_name(key) if names[folder_name(key)] == 1 else _tail(key) for key in projects
         },

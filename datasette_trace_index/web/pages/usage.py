@@ -1,4 +1,4 @@
-"""Tokens and cost by day, model and project, and the SQL behind each figure."""
+"""Tokens and cost by day, model, project and origin, and the SQL behind each figure."""
 
 from collections.abc import Callable
 from typing import Any
@@ -39,6 +39,7 @@ def usage(context: Context) -> Result:
         "days": found.days,
         "models": found.models,
         "projects": found.projects,
+        "origins": found.origins,
     }
     if context.wants_json:
         return report
@@ -60,6 +61,7 @@ def usage(context: Context) -> Result:
             "_not_stated": NOT_STATED,
             "_time_charts": _time_charts(found, sql),
             "_model_chart": _ranked("model", found.models, str, lambda name: sql(model=name)),
+            "_origin_chart": _ranked("origin", found.origins, str, lambda name: sql(origin=name)),
             "_project_chart": _ranked("project", found.projects, project_name, lambda name: sql(folder=name)),
         }
     )
@@ -79,7 +81,7 @@ def usage_sql(context: Context) -> Result:
 def usage_csv(context: Context) -> Result:
     found = remembered(context.db, read_usage, _selection(context, Filters(**as_typed(context))))
     by = context.args.get("by", "day")
-    groups = {"day": found.days, "model": found.models, "project": found.projects}
+    groups = {"day": found.days, "model": found.models, "project": found.projects, "origin": found.origins}
     if by not in groups:
         raise BadRequest(f"`by` must be one of {', '.join(groups)}.")
     rows = (
