@@ -9,6 +9,7 @@ databases:
           source_id: The Source.
           locator: Where the whole of it was last seen.
           runtime: The Runtime that wrote it.
+          origin: The machine or person that it came from; `local` unless named.
       records:
         description: 'Each complete framed value of a Source: a line, a whole JSON document, or a row or file of
           a store.'
@@ -39,6 +40,7 @@ databases:
           project: Its repository's main folder (worktrees together), or else its own folder.
           housekeeping: 1 if the Runtime ran it for itself, as a warm-up or a summary.
           project_key: 'The same for every clone and worktree: host/owner/name, or else the project''s folder.'
+          origin: The machine or person that it came from; of several, this machine or else the first by name.
       project_names:
         description: 'All that the project filter takes for a Session: the folders above it, its repository, and
           their names.'
@@ -190,6 +192,8 @@ databases:
         hidden: true
       sqlite_sequence:
         hidden: true
+      _arrivals:
+        hidden: true
       _resume:
         hidden: true
       _records:
@@ -226,6 +230,18 @@ databases:
         hidden: true
       _tombstones:
         hidden: true
+      _passages:
+        hidden: true
+      _passage_search:
+        hidden: true
+      _passage_search_data:
+        hidden: true
+      _passage_search_idx:
+        hidden: true
+      _passage_search_docsize:
+        hidden: true
+      _passage_search_config:
+        hidden: true
     queries:
       commits:
         title: Which Session made this commit or pull request?
@@ -237,6 +253,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -252,7 +269,8 @@ databases:
                   json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) AND (iif(:text <> '', instr(lower(t.text), lower(:text)), 1) OR iif(:text <> '', instr(lower(c.subject), lower(:text)), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) AND (iif(:text <> '', instr(lower(t.text), lower(:text)), 1) OR iif(:text <> '', instr(lower(c.subject), lower(:text)), 1)
               OR iif(:text <> '', instr(lower(c.pull_request), lower(:text)), 1)
               -- Git prints only the start of a hash.
               OR 1 IN (instr(c.hash, lower(:text)), instr(lower(:text), c.hash)))
@@ -268,6 +286,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -282,6 +301,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
                   AND iif(:day <> '', t.occurred_at BETWEEN iif(date(:day, '+0 day') = :day,
                   1000 * strftime('%s', datetime(:day, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
                   json_extract('{}', 'The parameter day must be a day such as 2026-03-01')) AND iif(date(:day, '+0 day') = :day,
@@ -307,6 +327,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -332,6 +353,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               GROUP BY t.session_id ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -350,6 +372,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -365,6 +388,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               GROUP BY c.item_id ORDER BY c.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -384,6 +408,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -409,6 +434,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -431,6 +457,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -442,6 +469,7 @@ databases:
               WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND iif(:project <> '', s.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', s.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
@@ -475,6 +503,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -492,6 +521,7 @@ databases:
               AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               AND iif(:path_prefix <> '', 1 IN (instr(f.resolved_path, replace(substr(:path_prefix, iif(:path_prefix GLOB './*', 3, 1)), char(92), '/')),
                   instr(lower(f.resolved_path), lower(replace(s.working_directory || '/' || :path_prefix, char(92), '/')))), 1)
           GROUP BY iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) ORDER BY iif(:sort = 'recent', 0, count(*)) DESC, max(f.occurred_at) DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -508,6 +538,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -527,6 +558,7 @@ databases:
               AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               ORDER BY f.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -545,6 +577,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -563,6 +596,7 @@ databases:
               AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
           GROUP BY f.session_id, iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) HAVING count(*) >= CASE WHEN :min_count GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_count must be a whole number')
                   WHEN :min_count <> '' THEN :min_count + 0 ELSE 3 END
           ORDER BY touches DESC, last_touched DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -577,6 +611,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           SELECT c.git_branch AS branch, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -592,6 +627,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
           GROUP BY s.project_key, c.git_branch ORDER BY cost_usd DESC, calls DESC
       cost_by_model:
         title: What did each model cost, and which have no price?
@@ -602,6 +638,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           SELECT c.model_key AS model, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -616,7 +653,34 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
           GROUP BY c.model_key ORDER BY cost_usd DESC, calls DESC
+      cost_by_origin:
+        title: What did each person or machine cost?
+        description: Estimated cost and tokens by origin. A Session that came from several counts for one of them.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        - origin
+        - tz
+        sql: |-
+          SELECT s.origin, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+              count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, count(DISTINCT s.project_key) AS projects
+          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+          GROUP BY s.origin ORDER BY cost_usd DESC, calls DESC
       cost_by_period:
         title: What did I spend each day, week or month?
         description: Estimated cost at list prices, by period. Calls with no known price add tokens but no cost.
@@ -628,6 +692,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           SELECT CASE lower(ifnull(nullif(:period, ''), 'day'))
@@ -647,6 +712,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
           GROUP BY 1 ORDER BY 1 DESC
       cost_by_project:
         title: What did each project cost?
@@ -657,6 +723,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           SELECT min(s.project) AS project, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -671,6 +738,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
           GROUP BY s.project_key ORDER BY cost_usd DESC, calls DESC
       cost_windows:
         title: How much went in each five-hour window, and on what?
@@ -683,6 +751,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -701,7 +770,8 @@ databases:
                   json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
               AND iif(:project <> '', n.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', n.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) ORDER BY n.occurred_at LIMIT 1)
+              AND iif(:runtime <> '', n.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', n.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) ORDER BY n.occurred_at LIMIT 1)
               FROM windows, span WHERE hour IS NOT NULL
           )
           SELECT datetime(hour * 3600000 / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -718,6 +788,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
           GROUP BY hour ORDER BY hour DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
       costliest_requests:
@@ -730,6 +801,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -748,6 +820,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               GROUP BY c.loop_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -762,6 +835,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -788,11 +862,53 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
           SELECT ifnull(s.name, s.native_id) AS name, totals.*, s.native_id
           FROM totals JOIN sessions s USING (session_id) ORDER BY cost_usd DESC, input DESC
+      models_compared:
+        title: How do the models compare, side by side?
+        description: 'For each model, the Loops in which it wrote most: their cost, length, failed tool calls and
+          interruptions. Models are given different work, so a difference is a lead and not a verdict.'
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        - origin
+        - tz
+        sql: |-
+          WITH by_model AS (
+              SELECT c.loop_id, c.session_id, c.model_key, sum(c.output) AS output, sum(c.cost_usd) AS cost_usd, count(*) AS calls
+              FROM model_calls c WHERE c.loop_id IS NOT NULL AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) GROUP BY c.loop_id, c.model_key
+          ), led AS (
+              -- Beside max(), SQLite takes model_key from the row that has it.
+              SELECT loop_id, session_id, model_key, max(output), sum(cost_usd) AS cost_usd, sum(calls) AS calls
+              FROM by_model GROUP BY loop_id
+          ), outcomes AS (
+              SELECT led.*, count(t.item_id) AS outputs, total(t.failed AND NOT t.benign) AS failures
+              FROM led LEFT JOIN timeline t ON t.loop_id = led.loop_id AND t.role = 'tool.output' AND NOT t.inherited
+              GROUP BY led.loop_id
+          )
+          SELECT o.model_key AS model, count(*) AS loops, count(DISTINCT s.origin) AS origins,
+              round(sum(o.cost_usd), 4) AS cost_usd, round(avg(o.cost_usd), 4) AS cost_per_loop_usd,
+              round(avg(o.calls), 1) AS calls_per_loop,
+              round(100.0 * sum(o.failures) / sum(o.outputs), 1) AS failed_tool_percent,
+              round(100.0 * avg(json_extract(l."end", '$.outcome') IS 'interrupted'), 1) AS interrupted_percent
+          FROM outcomes o CROSS JOIN loops l USING (loop_id) CROSS JOIN sessions s ON s.session_id = o.session_id
+          GROUP BY o.model_key ORDER BY loops DESC, model
       cache_use:
         title: What share of input came from the cache?
         description: 'By model: the percentage of input that was read from the cache, and input tokens for each
@@ -804,6 +920,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           SELECT c.model_key AS model,
@@ -819,6 +936,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
           GROUP BY c.model_key HAVING count(*) >= CASE WHEN :min_calls GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_calls must be a whole number')
                   WHEN :min_calls <> '' THEN :min_calls + 0 ELSE 1 END AND sum(c.input) > 0 ORDER BY input DESC
       cold_cache:
@@ -832,6 +950,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -852,6 +971,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
           )
           SELECT datetime(occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, model, pause / 60000 AS pause_minutes, input - cached AS uncached_tokens,
               round(cost_usd, 4) AS cost_usd, (SELECT l_.request_item_id FROM loops l_ WHERE l_.loop_id = cold.loop_id) AS item_id, session_id
@@ -869,6 +989,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -883,6 +1004,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               GROUP BY t.session_id HAVING count(*) >= CASE WHEN :min_count GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_count must be a whole number')
                   WHEN :min_count <> '' THEN :min_count + 0 ELSE 1 END
               ORDER BY compactions DESC, t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -901,6 +1023,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           SELECT row_number() OVER turn AS call, c.input, c.input - lag(c.input) OVER turn AS growth, c.cached, c.output,
@@ -925,6 +1048,7 @@ databases:
               AND iif(:project <> '', n.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', n.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', n.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               ORDER BY n.input DESC LIMIT 1)
           WINDOW turn AS (ORDER BY c.occurred_at, c.record_id) ORDER BY call
       largest_texts:
@@ -938,6 +1062,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -952,7 +1077,8 @@ databases:
                   json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) AND t.estimated_tokens >= CASE WHEN :min_tokens GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_tokens must be a whole number')
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) AND t.estimated_tokens >= CASE WHEN :min_tokens GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_tokens must be a whole number')
                   WHEN :min_tokens <> '' THEN :min_tokens + 0 ELSE 1000 END
                   AND (iif(:tool <> '', instr(lower(t.tool_name), lower(:tool)), 1) OR iif(:tool <> '', instr(lower(t.role), lower(:tool)), 1))
               ORDER BY t.estimated_tokens DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -971,6 +1097,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -980,6 +1107,7 @@ databases:
               WHERE s.delegated_from IS NOT NULL AND NOT s.housekeeping AND iif(:project <> '', s.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', s.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
@@ -1020,6 +1148,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -1037,6 +1166,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               GROUP BY c.item_id, c.program
           )
           SELECT ifnull(program, '(not parsed)') AS program, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
@@ -1057,6 +1187,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           WITH calls AS (
@@ -1074,6 +1205,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               GROUP BY t.item_id -- so that each subquery runs once
           )
           SELECT tool_name AS tool, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
@@ -1082,6 +1214,42 @@ databases:
               iif(sum(failed AND NOT benign), item_id, NULL) AS item_id
           FROM calls GROUP BY tool_name HAVING count(*) >= CASE WHEN :min_calls GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_calls must be a whole number')
                   WHEN :min_calls <> '' THEN :min_calls + 0 ELSE 1 END ORDER BY failures DESC, calls DESC
+      failures_by_origin:
+        title: Whose tool calls fail most?
+        description: Failed tool calls by person or machine, counted as in failing_tools. A high share at one origin
+          often means a missing program or permission there.
+        hide_sql: true
+        params:
+        - since
+        - until
+        - project
+        - runtime
+        - origin
+        - tz
+        sql: |-
+          WITH calls AS (
+              SELECT t.session_id, t.item_id, t.occurred_at,
+                  (SELECT failed FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
+                   ORDER BY position DESC LIMIT 1) AS failed,
+                  EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
+              FROM timeline t
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
+                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
+              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
+                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
+                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
+              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
+                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              GROUP BY t.item_id -- so that each subquery runs once
+          )
+          SELECT s.origin, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
+              sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
+              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_failure,
+              iif(sum(failed AND NOT benign), item_id, NULL) AS item_id
+          FROM calls CROSS JOIN sessions s USING (session_id) GROUP BY s.origin ORDER BY failures DESC, calls DESC
       mcp_and_skills:
         title: Which MCP servers and skills are used, and when last?
         description: Calls of tools named mcp__SERVER__TOOL by server, and of a skill tool by skill. Each row opens
@@ -1092,6 +1260,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           WITH used AS (
@@ -1111,6 +1280,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
                   AND (t.tool_name GLOB 'mcp__*' OR '_' || lower(t.tool_name) GLOB '*_skill')
           )
           SELECT name, count(*) AS calls, kind, count(DISTINCT session_id) AS sessions,
@@ -1127,6 +1297,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -1143,6 +1314,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               GROUP BY t.session_id, t.loop_id, t.tool_name, ifnull(t.text, t.item_id)
               HAVING count(*) >= CASE WHEN :min_repeats GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_repeats must be a whole number')
                   WHEN :min_repeats <> '' THEN :min_repeats + 0 ELSE 3 END ORDER BY repeats DESC, t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -1164,6 +1336,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -1182,6 +1355,7 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -1198,6 +1372,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           SELECT t.tool_name AS tool, count(*) AS calls, count(DISTINCT t.session_id) AS sessions,
@@ -1212,6 +1387,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               AND (NOT ifnull(:name_prefix, '') <> '' OR instr(lower(t.tool_name), lower(:name_prefix)) = 1)
           GROUP BY t.tool_name ORDER BY calls DESC, tool
       active_time:
@@ -1225,6 +1401,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           WITH minutes AS (
@@ -1239,6 +1416,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               GROUP BY t.occurred_at / 60000, s.project_key
           ), gaps AS (
               SELECT *, first - lag(last) OVER (PARTITION BY project_key ORDER BY first) AS gap FROM minutes
@@ -1260,6 +1438,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           WITH touches AS (
@@ -1286,7 +1465,8 @@ databases:
                   json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
               AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
+              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
               SELECT 1 FROM timeline t CROSS JOIN loops l USING (loop_id)
               WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))))
           GROUP BY period ORDER BY min(f.occurred_at)
@@ -1300,6 +1480,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -1322,7 +1503,8 @@ databases:
                   json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
               AND iif(:project <> '', e.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', e.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) ORDER BY e.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+              AND iif(:runtime <> '', e.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', e.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) ORDER BY e.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
           SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.kind, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
@@ -1338,6 +1520,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           WITH begun AS (
@@ -1360,6 +1543,7 @@ databases:
               AND iif(:project <> '', b.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', b.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', b.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
           GROUP BY week ORDER BY week DESC
       requests_by_day:
         title: How many requests did I make each day?
@@ -1370,6 +1554,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           SELECT date(datetime(t.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime'))) AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
@@ -1383,6 +1568,7 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
           GROUP BY day ORDER BY day DESC
       slowest_loops:
@@ -1395,6 +1581,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -1412,7 +1599,8 @@ databases:
                   json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request, round(f.milliseconds / 60000.0, 1) AS minutes, f.outcome,
@@ -1428,6 +1616,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         - limit
         sql: |-
@@ -1437,6 +1626,7 @@ databases:
                   AND iif(:project <> '', s.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', s.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
@@ -1465,6 +1655,7 @@ databases:
         - until
         - project
         - runtime
+        - origin
         - tz
         sql: |-
           WITH counted AS (
@@ -1478,7 +1669,8 @@ databases:
                   json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1) GROUP BY t.session_id, t.role
+              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) GROUP BY t.session_id, t.role
           )
           SELECT s.runtime || ' ' || c.role AS classification, sum(c.heuristic) AS heuristic, sum(c.items) AS items,
               datetime(max(c.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS latest, c.item_id, c.session_id

@@ -437,3 +437,30 @@ def test_forks(given, ask):
     original = Trace("original").ask("a").answer("b")
     given(original, original.fork("fork").ask("c").say("d").answer("e"))
     assert ask("forks", "native_id inherited_items own_items") == [("fork", 2, 3)]
+
+
+def from_origins(index, folder, **traces):
+    for origin, trace in traces.items():
+        trace.write(folder / origin)
+        index.run("build", folder / origin, "--origin", origin)
+
+
+def test_cost_by_origin(ask, index, folder):
+    from_origins(index, folder, ana=costing(Trace("a"), 100_000), bo=costing(Trace("b"), 200_000))
+    assert ask("cost_by_origin", "origin cost_usd sessions") == [("bo", 0.6, 1), ("ana", 0.3, 1)]
+    assert ask("cost_by_model", "cost_usd", origin="ana") == [(0.3,)]
+
+
+def test_failures_by_origin(ask, index, folder):
+    ana = Trace("a").ask("go").shell("make", "no", 2).shell("ls", "ok")
+    from_origins(index, folder, ana=ana, bo=Trace("b").ask("go").shell("grep x y", "", 1))
+    assert ask("failures_by_origin", "origin failures calls") == [("ana", 1, 2), ("bo", 0, 1)]
+
+
+def test_models_compared(ask, given):
+    stopped = interrupt(Trace("b").ask("go").shell("make", "no", 2).shell("ls", "ok"))
+    given(costing(costing(Trace("a"), 100_000), 100_000, model="other"), stopped)
+    assert ask("models_compared", "loops calls_per_loop failed_tool_percent interrupted_percent") == [
+        (2, 1.5, 50.0, 50.0),
+        (1, 1.0, None, 0.0),
+    ]
