@@ -28,7 +28,8 @@ class _Place(NamedTuple):
 
     directory: str | None
     root: str | None  # the top of its checkout, or else the directory
-    address: str | None  # of its repository
+    address: str | None  # of the repository that its trace names
+    remote: str | None  # of the checkout that was found there
 
 
 class _Project(NamedTuple):
@@ -36,18 +37,21 @@ class _Project(NamedTuple):
     key: str | None
     repository: str | None  # the key, unless that is a folder
     clone: str  # the top of the clone that this place is in
+    is_shared: bool = (
+        False  # that folder has held other repositories too, as /workspace does, so it names none
+    )
 
 
 def assign_projects(db: sqlite3.Connection) -> None:
     rows = db.execute(
         """SELECT session_id, working_directory, coalesce(checkout_root, project_root, working_directory),
-                  coalesce(repository, checkout_remote), project, project_key, repository_key
+                  repository, checkout_remote, project, project_key, repository_key
            FROM _sessions ORDER BY last_active_at DESC, native_id"""
     ).fetchall()
-    projects = _projects(list(dict.fromkeys(_Place(*row[1:4]) for row in rows)))
+    projects = _projects(list(dict.fromkeys(_Place(*row[1:5]) for row in rows)))
     db.executemany(
         "UPDATE _sessions SET (project, project_key, repository_key) = (?, ?, ?) WHERE session_id = ?",
-        [(*settled, row[0]) for row in rows if (settled := projects[row[1:4]][:3]) != row[4:]],
+        [(*settled, row[0]) for row in rows if (settled := projects[row[1:5]][:3]) != row[5:]],
     )
     # Most commits add to a Session whose place is known.
     stamp = blake3("".join(sorted(map(ascii, projects.items()))).encode()).hexdigest(16)
@@ -69,17 +73,28 @@ def _projects(places: list[_Place]) -> dict[_Place, _Project]:
     """`places` has the latest first. Folders are compared by their `path_key`."""
     roots = {place: _INNER_WORKTREE.sub("", place.root) for place in places if place.root}
     spelling = {path_key(root): root.rstrip("/\\") or root for root in sorted(roots.values(), reverse=True)}
-    stated = {place: repository_key(place.address or "") for place in places}
-    clones = [(path_key(root), repository) for place, root in roots.items() if (repository := stated[place])]
+    stated = {place: repository_key(place.address or place.remote or "") for place in places}
+    clones = [
+        (path_key(root), repository)
+        for place, root in roots.items()
+        for address in (place.address, place.remote)
+        if (repository := repository_key(address or ""))
+    ]
     # A folder holds the repository that it is named after, or else the one that was last used there.
     repository_in: dict[str, str] = {}
     for folder, repository in sorted(clones, key=lambda clone: _name(clone[0]) != _name(clone[1])):
         repository_in.setdefault(folder, repository)
+    shared = {
+        folder
+        for folder, repository in clones
+        if _name(repository_in[folder]) not in (_name(folder), _name(repository))
+    }
     # Folders that share a repository share a main folder.
     main_of_repository: dict[str, str] = {}
     main_of: dict[str, str] = {}
     for folder, repository in sorted(
-        clones, key=lambda c: (bool(_OUTER_WORKTREE.search(c[0])), len(c[0]), c)
+        repository_in.items(),
+        key=lambda c: (c[0] in shared, bool(_OUTER_WORKTREE.search(c[0])), len(c[0]), c),
     ):
         main_of.setdefault(folder, main_of_repository.setdefault(repository, folder))
     latest_under = {main_of[folder]: repository for folder, repository in reversed(repository_in.items())}
@@ -91,9 +106,13 @@ def _projects(places: list[_Place]) -> dict[_Place, _Project]:
         clone = next((above for above in _upwards(folder) if above in main_of), None)
         if clone is None:
             return _Project(spelling[folder], folder, None, folder)
-        main, repository = main_of[clone], stated[place] or repository_in[clone]
+        # In a folder that is named after its repository, another address is only where a pull request went.
+        main, held = main_of[clone], repository_in[clone]
+        repository = held if _name(held) == _name(clone) else stated[place] or held
         if _name(repository) == _name(latest_under[main]):
             repository = latest_under[main]  # it has moved to another owner, or this is its fork
+        if clone in shared:
+            return _Project(spelling[clone], repository, repository, clone, is_shared=True)
         return _Project(spelling[main], repository, repository, clone)
 
     return {place: project(place) for place in places}
@@ -104,8 +123,12 @@ def _names(projects: dict[_Place, _Project]) -> set[tuple[str | None, str, str]]
     of_project: dict[str | None, set[str]] = {}
     for place, project in projects.items():
         names = of_project.setdefault(project.key, set())
-        names.update(_endings(project.repository), _endings(repository_key(place.address or "")))
-        if project.folder:
+        names.update(_endings(project.repository))
+        for address in place.address, place.remote:
+            former = repository_key(address or "")
+            if former and _name(former) == _name(project.repository or ""):
+                names.update(_endings(former))
+        if project.folder and not project.is_shared:
             main, directory = path_key(project.folder), path_key(place.directory or project.folder)
             names.update(_upwards(main), _endings(main))
             # The top of any clone or worktree stands for the whole project.

@@ -1,0 +1,39 @@
+"""Which Sessions a project's name selects, where traces name several repositories."""
+
+from tests.traces import Trace
+
+
+def with_pull_request(session, cwd, repository):
+    trace = Trace(session, cwd).ask("open a pull request").answer("done")
+    address = f"https://git.invalid/{repository}/pull/1"
+    trace.lines.append({"type": "pr-link", "sessionId": session, "prUrl": address, "prNumber": 1})
+    return trace
+
+
+def test_a_pull_request_to_another_repository_does_not_join_two_projects(index, folder):
+    with_pull_request("public", "/w/site", "team/site").write(folder)
+    with_pull_request("crossing", "/w/site", "team/payroll").write(folder)
+    with_pull_request("private", "/work/clones/payroll", "team/payroll").write(folder)
+    Trace("plain", "/work/clones/payroll").ask("hello").write(folder)
+    index.build(folder)
+
+    def selected(project):
+        return sorted(each["native_id"] for each in index.json("sessions", "--project", project))
+
+    assert selected("/w/site") == selected("site") == selected("team/site") == ["crossing", "public"]
+    assert selected("/work/clones/payroll") == selected("team/payroll") == ["plain", "private"]
+    assert index.sessions()["private"]["project"] == "/work/clones/payroll"
+
+
+def test_a_folder_that_has_held_two_repositories_does_not_select_their_other_clones(index, folder):
+    with_pull_request("site", "/workspace", "team/site").write(folder)
+    with_pull_request("payroll", "/workspace", "team/payroll").write(folder)
+    for name in "site", "payroll":
+        with_pull_request(f"{name}-elsewhere", f"/work/clones/{name}", f"team/{name}").write(folder)
+    index.build(folder)
+    for project, expected in {
+        "/workspace": ["payroll", "site"],
+        "team/site": ["site", "site-elsewhere"],
+        "/work/clones/payroll": ["payroll", "payroll-elsewhere"],
+    }.items():
+        assert sorted(each["native_id"] for each in index.json("sessions", "--project", project)) == expected
