@@ -9,7 +9,19 @@ import pluggy
 
 from .adapter import Adapter
 
-BUILT_IN = ("claude", "codex", "pi", "antigravity", "gemini", "copilot", "qwen", "droid", "opencode", "kilo")
+BUILT_IN = (
+    "claude",
+    "codex",
+    "pi",
+    "antigravity",
+    "gemini",
+    "copilot",
+    "qwen",
+    "droid",
+    "opencode",
+    "kilo",
+    "cline",
+)
 hookspec = pluggy.HookspecMarker("trace_index")
 
 

@@ -33,3 +33,12 @@ class Folder(Index):
 
     def values(self, role):
         return [item["value"] for item in self.items() if item["role"] == role]
+
+
+# In the order of the known answers that come with the real traces.
+FIGURES = """
+    SELECT (SELECT count(*) FROM sessions) AS sessions, (SELECT count(delegated_from) FROM sessions) AS subagents,
+           (SELECT count(*) FROM timeline WHERE role = 'human.request') AS requests,
+           (SELECT count(*) FROM timeline JOIN sessions USING (session_id) WHERE role LIKE 'agent.tool_call%'
+               OR (role = 'agent.delegation' AND delegated_from IS NULL)) AS calls,
+           sum(input), sum(cached), sum(output), sum(reasoning) FROM model_calls"""

@@ -1,0 +1,275 @@
+import shutil
+from contextlib import closing
+
+import pytest
+
+from datasette_trace_index.adapters.conformance import check_adapter
+from datasette_trace_index.adapters.reader import project_file
+from datasette_trace_index.adapters.registry import adapters
+from tests.adapters.runtimes import opencode_samples as samples
+from tests.adapters.runtimes.folder import FIGURES
+from tests.adapters.runtimes.opencode_samples import START, ordinary, reply, session, text, tokens, tool, user
+from tests.support import Index, cold_facts
+
+WORKING = reply(tool("glob", {}), finish="tool-calls")
+COMPACTION = {"type": "compaction", "auto": True}
+
+
+def built(traces, *exports, name="opencode.db"):
+    samples.write_database(traces.root / name, *exports)
+    return traces.build()
+
+
+def totals(traces):
+    return traces.tuples(
+        "SELECT count(*), sum(input), sum(cached), sum(cache_write), sum(output) FROM model_calls"
+    )[0]
+
+
+def test_database_tree_and_export_are_one_session_with_each_fact_once(traces):
+    alone = built(traces, ordinary()).said()
+    assert [role for role, _ in alone] == [
+        *("human.request", "agent.reasoning", "agent.tool_call.shell", "tool.output"),
+        *("agent.tool_call", "tool.output", "agent.final_answer"),
+    ]
+    samples.write_tree(traces.root / "storage", ordinary())
+    samples.write_export(traces.root / "export.json", ordinary())
+    assert traces.build().said() == alone
+    assert {witnesses for *_, witnesses in traces.witnessed()} == {3}
+    assert traces.tuples("SELECT runtime, name, working_directory FROM sessions") == [
+        ("opencode", "Fruit", "/shop")
+    ]
+    assert traces.outcomes() == ["completed"]
+    assert totals(traces) == (2, 270, 60, 10, 40)
+
+
+def test_kilo_is_told_from_opencode_and_both_conform(traces):
+    written = samples.write_samples(traces.root)
+    counts = traces.build().tuples("SELECT runtime, json_array_length(source_ids) FROM sessions ORDER BY 1")
+    assert counts == [("kilo", 3), ("opencode", 3)]
+    assert (
+        check_adapter(adapters()["opencode"], [p for p in written if written[p] == "opencode"], mutations=10)
+        == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("last", "outcome"),
+    [
+        (reply("Half", finish=None, error={"name": "MessageAbortedError"}), "interrupted"),
+        (reply(finish=None, error={"name": "APIError", "data": {"message": "Overloaded"}}), "failed"),
+        (reply("Cut", finish="length"), "failed"),
+        (reply("First this", tool("glob", {})), None),
+        (
+            reply(tool("bash", {}, "The user rejected permission to use this specific tool call.", "error")),
+            "interrupted",
+        ),
+    ],
+)
+def test_outcomes(traces, last, outcome):
+    assert built(traces, session(user("Go"), last)).outcomes() == [outcome]
+    assert not traces.values("agent.final_answer")
+
+
+def test_what_the_person_said(traces):
+    attached = [
+        text("<file>", synthetic=True),
+        text('"Say \\"hi\\" to"'),
+        {"type": "file", "mime": "image/png"},
+        text("her"),
+    ]
+    during = user("Faster", time={"created": START + 22_000})
+    built(
+        traces,
+        session(
+            user(*attached), WORKING, during, reply("Hi"), title="New session - 2026-05-28T20:26:40.000Z"
+        ),
+    )
+    assert [each for each in traces.said() if not each[0].startswith(("agent", "tool"))] == [
+        ("runtime.context", "<file>"),
+        ("human.request", 'Say "hi" to\nher'),
+        ("human.steering", "Faster"),
+    ]
+    assert traces.values("human.request")[0]["has_images"]
+    assert traces.outcomes() == ["completed"]
+    assert traces.value("SELECT name FROM sessions") == 'Say "hi" to her'
+
+
+@pytest.mark.parametrize(
+    ("compaction", "after"),
+    [(COMPACTION, text("Continue", synthetic=True)), (COMPACTION | {"overflow": True}, text("Go"))],
+)
+def test_an_automatic_compaction_stays_in_its_loop(traces, compaction, after):
+    built(
+        traces,
+        session(
+            user("Go"), WORKING, user(compaction), reply("So far", summary=True), user(after), reply("Done")
+        ),
+    )
+    assert [role for role, _ in traces.said()][3:] == [
+        "runtime.compaction_summary",
+        "runtime.context",
+        "agent.final_answer",
+    ]
+    assert traces.outcomes() == ["completed"]
+    assert totals(traces)[0] == 3
+
+
+def test_a_compaction_by_hand_leaves_the_answer(traces):
+    built(
+        traces,
+        session(user("Go"), reply("Done"), user({"type": "compaction"}), reply("So far", summary=True)),
+    )
+    assert traces.said()[1:] == [("agent.final_answer", "Done"), ("runtime.compaction_summary", "So far")]
+
+
+@pytest.mark.parametrize(
+    ("counted", "model", "output"),
+    [
+        (tokens(reasoning=8, total=163), "big", 28),
+        (tokens(reasoning=8, total=155), "big", 20),
+        (tokens(reasoning=8), "big", 20),
+        (tokens(reasoning=8), "gemini-2.5-pro", 28),
+    ],
+)
+def test_reasoning_is_in_the_output_once(traces, counted, model, output):
+    step = {"type": "step-finish", "tokens": counted}
+    assert totals(built(traces, session(user("Go"), reply("Done", step, tokens=counted, modelID=model)))) == (
+        1,
+        135,
+        30,
+        5,
+        output,
+    )
+
+
+def test_each_step_of_an_early_message_counts(traces):
+    steps = [{"type": "step-finish", "tokens": tokens(output)} for output in (7, 20)]
+    assert totals(built(traces, session(user("Go"), reply(*steps)))) == (2, 270, 60, 10, 27)
+
+
+def test_a_fork_is_counted_once(traces):
+    stopped = reply(finish=None, tokens={}, error={"name": "MessageAbortedError"})
+    shared = [user("Wait"), stopped, user("Go"), reply("Done")]
+    built(
+        traces,
+        session(*shared),
+        session(*shared, user("Again"), reply("Other"), id="ses_0", created=START + 47_000),
+    )
+    sessions = traces.sessions()
+    assert sessions["ses_0"]["forked_from"]["session_id"] == sessions["ses_a"]["session_id"]
+    assert [item["text"] for item in traces.items("ses_0") if not item["inherited"]] == ["Again", "Other"]
+    assert totals(traces)[0] == 2
+
+
+def test_subagents_that_start_together_are_not_copies(traces):
+    report = '<task id="ses_b" state="completed">\n<task_result>\nTwo\n</task_result>\n</task>'
+    parent = session(user("Ask"), reply(tool("task", {"prompt": "Count"}, report, sessionId="ses_b")))
+    children = [
+        session(user("Count"), reply("Two", tokens=tokens(n)), id=id, parentID="ses_a")
+        for n, id in enumerate(["ses_b", "ses_c"])
+    ]
+    built(traces, parent, *children)
+    assert traces.said("ses_a")[1:] == [("agent.delegation", "Count"), ("subagent.report", "Two")]
+    assert (
+        traces.values("subagent.report")[0]["source_session_id"] == traces.sessions()["ses_b"]["session_id"]
+    )
+    assert traces.said("ses_c") == [("agent.delegation", "Count"), ("agent.final_answer", "Two")]
+    assert not any(item["inherited"] for item in traces.items())
+
+
+def test_a_revert_abandons_and_can_be_taken_back(traces):
+    turns = [user("One"), reply("1"), user("Two"), reply("2")]
+    built(traces, session(*turns, revert={"messageID": "msg_ses_a_002"}))
+    assert [item["text"] for item in traces.items() if item["abandoned"]] == ["Two", "2"]
+    assert not any(item["abandoned"] for item in built(traces, session(*turns)).items())
+
+
+def test_failures(traces):
+    timeout = "<shell_metadata>\nshell tool terminated command after exceeding timeout"
+    calls = [
+        tool("bash", {"command": "a"}, exit=0),
+        tool("bash", {"command": "b"}, exit=3),
+        tool("bash", {"command": "c"}, timeout),
+    ]
+    built(
+        traces, session(user("Go"), reply(*calls, tool("invalid", {}), tool("read", {}, "No file", "error")))
+    )
+    outputs = traces.tuples(
+        "SELECT exit_code, failed FROM timeline WHERE role = 'tool.output' ORDER BY position"
+    )
+    assert outputs == [(0, 0), (3, 1), (None, 1), (None, 1), (None, 1)]
+
+
+def test_a_diff_gets_its_indent_back(traces):
+    given = {"filePath": "/shop/a.py", "oldString": "a:\n        b()", "newString": "a:\n        c()"}
+    edit = tool("edit", given, diff="--- a.py\n+++ a.py\n@@ -4,2 +4,2 @@\n if a:\n-    b()\n+    c()\n")
+    export = samples.write_export(traces.root / "export.json", session(user("Go"), reply(edit)))
+    (edits,) = [item.edits for item in project_file(str(export)).items.values() if item.edits]
+    assert edits[0].hunks.splitlines()[1:] == ["     if a:", "-        b()", "+        c()"]
+
+
+def test_streaming_only_adds(traces, tmp_path):
+    command, time = {"command": "make"}, {"start": START + 21_000}
+    said = text("Let me see.", time=time | {"end": START + 22_000})
+    states = [
+        [text("", time=time)],
+        [text("Let me see.\n\n", time=time)],
+        [said, tool("bash", {}, status="pending")],
+        [said, tool("bash", command, status="running")],
+        [said, tool("bash", command, "built", exit=0)],
+    ]
+    seen = set()
+    with closing(samples.connect(traces.root / "opencode.db")) as db:  # so the rows stay in the -wal
+        for updated, parts in enumerate(states):
+            samples.save(db, session(user("Go"), reply(*parts, finish=None)), updated)
+            now = set(traces.build().tuples("SELECT item_id, role, text FROM timeline"))
+            assert seen <= now
+            seen = now
+        assert len(seen) == 4
+        assert traces.facts() == cold_facts(tmp_path, traces.root)
+    assert "uperseded" not in traces.run("status").stdout
+
+
+def test_no_login_is_kept_and_the_stores_stay_as_they_were(traces, tmp_path):
+    samples.write_samples(traces.root)
+    samples.write_tree(
+        traces.root / "opencode" / "storage", ordinary(id="ses_b", share={"secret": samples.SHARE_SECRET})
+    )
+    before = {path: path.read_bytes() for path in traces.root.rglob("*") if path.is_file()}
+    traces.build()
+    assert {path: path.read_bytes() for path in traces.root.rglob("*") if path.is_file()} == before
+    # The archive is compressed, so its contents are searched as well as its bytes.
+    shutil.rmtree(traces.root)
+    assert traces.build().run("restore", tmp_path / "restored").exit_code == 0
+    assert traces.run("snapshot", tmp_path / "snapshot", "--all").exit_code == 0
+    kept = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    assert any(b"List the fruit" in data for path, data in kept.items() if "restored" in path.parts)
+    secrets = (samples.LOGIN.encode(), samples.SHARE_SECRET.encode())
+    assert [path for path, data in kept.items() if any(secret in data for secret in secrets)] == []
+
+
+def test_usual_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setenv("KILO_DB", "mine.db")
+    samples.write_database(tmp_path / "kilo" / "opencode-dev.db")
+    assert [root.name for root in adapters()["kilo"].roots()] == [
+        "kilo.db",
+        "opencode-dev.db",
+        "mine.db",
+        "storage",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("place", "known"),
+    [
+        # The published outputs leave the reasoning out.
+        ("exports/opencode", (22, 2, 33, 743, 36_753_626, 32_825_500, 235_727 + 73_871, 73_871)),
+        (".local/share/opencode/opencode.db", (3, 0, 3, 1, 8_200, 0, 1_985, 0)),
+    ],
+)
+def test_real_traces(more_traces, tmp_path, place, known):
+    index = Index(tmp_path / "traces.db").build(more_traces / place, archive=False)
+    assert tuple(index.rows(FIGURES)[0].values()) == known
+    assert index.json("status")["not_understood"] == []
