@@ -1,15 +1,11 @@
-import os
 import shutil
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import click
 
 from .blaming import measure_blame
 from .building import measure_building, measure_snapshot
-from .measure import Corpus
+from .measure import Corpus, isolated_scratch
 from .reading import measure_json, measure_long_session, measure_pages
 from .shapes import measure_append, measure_shapes
 
@@ -26,17 +22,7 @@ def main(traces: Path, large: Path | None, skip: tuple[str, ...]) -> None:
 
     Linux only. It runs on copies, in a network namespace that has nothing but loopback.
     """
-    if not os.environ.get("BENCHMARK_IS_ISOLATED"):
-        isolated = ["unshare", "--map-root-user", "--net", sys.executable, "-m", "benchmarks", *sys.argv[1:]]
-        sys.exit(subprocess.run(isolated, env=os.environ | {"BENCHMARK_IS_ISOLATED": "1"}).returncode)
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        # As after an ordinary install, which compiles the package once.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        for variable in [variable for variable in os.environ if variable.startswith("XDG_")]:
-            del os.environ[variable]
-        os.environ["HOME"] = name
+    with isolated_scratch("benchmarks") as scratch:
         corpora = [_copy("the traces", traces, scratch / "small", runs=21)]
         corpora += [_copy("the large set", large, scratch / "large", runs=3)] if large else []
         for corpus in corpora:

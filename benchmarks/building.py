@@ -8,7 +8,7 @@ def cold_build(corpus: Corpus) -> float:
     return seconds(corpus.ours("build", corpus.home))
 
 
-def _cold_sync(corpus: Corpus) -> float:
+def cold_sync(corpus: Corpus) -> float:
     empty(corpus.peer_data)
     return seconds(corpus.peer("sync"))
 
@@ -19,7 +19,7 @@ def measure_building(corpus: Corpus) -> float:
     build, sync = corpus.ours("build", corpus.home), corpus.peer("sync")
     # The runs that measure memory come first, and warm the file cache for the timed ones.
     memory, peer_memory = peak_megabytes(build), peak_megabytes(sync)
-    cold, peer_cold = medians(corpus.runs, lambda: cold_build(corpus), lambda: _cold_sync(corpus))
+    cold, peer_cold = medians(corpus.runs, lambda: cold_build(corpus), lambda: cold_sync(corpus))
     race("Cold build", cold, peer_cold)
     row(
         "Cold build, for each MB",

@@ -5,9 +5,10 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -45,6 +46,22 @@ class Corpus:
         }
         binary = str(files("agentsview") / "bin" / "agentsview")
         return ["env", "-i", *(f"{name}={value}" for name, value in settings.items()), binary, *arguments]
+
+
+@contextmanager
+def isolated_scratch(module: str) -> Iterator[Path]:
+    """Runs the module again where the network is only loopback, and gives it a folder that is also its home."""
+    if not os.environ.get("BENCHMARK_IS_ISOLATED"):
+        isolated = ["unshare", "--map-root-user", "--net", sys.executable, "-m", module, *sys.argv[1:]]
+        sys.exit(subprocess.run(isolated, env=os.environ | {"BENCHMARK_IS_ISOLATED": "1"}).returncode)
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    with tempfile.TemporaryDirectory() as name:
+        # As after an ordinary install, which compiles the package once.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        for variable in [variable for variable in os.environ if variable.startswith("XDG_")]:
+            del os.environ[variable]
+        os.environ["HOME"] = name
+        yield Path(name)
 
 
 def seconds(command: Command, timeout: float | None = None) -> float:
