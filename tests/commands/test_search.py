@@ -36,6 +36,12 @@ def test_text_may_start_with_a_dash(index, arguments):
     assert snippets(index, *arguments) == ["commit with --no-verify"]
 
 
+def test_a_best_fit_says_so_and_exact_leaves_it_out(index):
+    result = index.run("search", "committing", "patches")
+    assert result.stdout.endswith("\t[best fit] commit the patch\n") and "fit best" in result.stderr
+    assert snippets(index, "--exact", "committing patches") == []
+
+
 def test_options_keep_their_values_and_are_text_after_two_dashes(index):
     assert snippets(index, "patch", "--tz", "-08:00", "--limit=1", "--session", "s1") == ["commit the patch"]
     assert snippets(index, "patch", "--exclude-session", "s1") == []

@@ -8,11 +8,12 @@ from .clues import telling_words, weigh
 from .fitting import fitting_sessions
 from .sessions import SessionSummary, sessions_by_id
 
-_MOST_RELATED = 5
+_MOST_RELATED, _LOOKED_AT = 5, 40
 # Few and rare words make this quick enough for every Session's page.
 _WORDS_READ, _WORDS_USED, _COMMON = 24, 10, 150
-# Of the score of the best fit, which is nearly always the Session itself.
-_LEAST_SHARE = 0.25
+# Of the score of the best fit, which is nearly always the Session itself. In another project,
+# a few shared words are more often chance.
+_LEAST_SHARE, _LEAST_SHARE_ELSEWHERE = 0.3, 0.55
 _FIRST_SAID = """SELECT substr(CAST(text AS BLOB), 1, 600) FROM _items JOIN _blobs USING (blob_id)
     WHERE session_id = ? AND role IN ('human.request', 'agent.delegation') AND twin_of IS NULL AND NOT inherited
     ORDER BY position LIMIT 1"""
@@ -25,11 +26,13 @@ def related_sessions(db: sqlite3.Connection, session: SessionSummary) -> list[Se
     if not (weights := weigh(db, words, _WORDS_USED, _COMMON)):
         return []
     fits = fitting_sessions(db, " OR ".join(weights))
-    close = [fit.session_id for fit in fits[:40] if fit.score >= _LEAST_SHARE * fits[0].score]
+    scores = {fit.session_id: fit.score / fits[0].score for fit in fits[:_LOOKED_AT]}
+    others = sessions_by_id(db, scores)
     known = session.session_id, session.parent_id, session.forked_id
-    others = map(sessions_by_id(db, close).__getitem__, close)
-    return [
-        other
-        for other in others
-        if other.session_id not in known and not other.parent_id and other.forked_id != session.session_id
-    ][:_MOST_RELATED]
+    related = []
+    for other in map(others.__getitem__, scores):
+        is_family = other.session_id in known or other.parent_id or other.forked_id == session.session_id
+        least = _LEAST_SHARE if other.project == session.project else _LEAST_SHARE_ELSEWHERE
+        if not is_family and scores[other.session_id] >= least:
+            related.append(other)
+    return related[:_MOST_RELATED]

@@ -108,7 +108,7 @@ class _Search:
         exact = ExactSearch(self.db, self.reach, self.deadline)
         labels: list[Place] = []
         places = self._places(exact, terms, labels)
-        if not self.only_items and terms.is_plain_words and _is_description(terms):
+        if not self.only_items and terms.is_sentence and _is_description(terms):
             best = list(islice(places, _LOOKED_AT))
             places = chain(best, places)
             is_chance = best and all(map(self._holds_by_chance, best))
@@ -159,7 +159,7 @@ class _Search:
         ahead = [holding.pop(fit.item_id, fit) for fit in fits]
         results = page_of(self.db, chain(ahead, holding.values(), exact), self.page, COUNTED_BY_TEXT)
         results.notes.append(
-            "Only long texts hold every word, far apart, so the Sessions that fit best come first."
+            "Only long texts hold every word, far apart. They follow the Sessions that fit best."
         )
         return results
 

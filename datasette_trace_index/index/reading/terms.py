@@ -12,6 +12,7 @@ from ..storage.search_text import CJK_RUN, as_words, narrowed
 from .filters import storable
 
 MAX_CHARACTERS = 2000
+_MANY_TERMS = 4
 Range = tuple[int, int]
 
 # Phones type curly quotes. A quote that closes no phrase is an ordinary character.
@@ -107,9 +108,10 @@ class Terms:
         )
 
     @property
-    def is_plain_words(self) -> bool:
-        """With no phrase, prefix or exclusion, by which somebody says just what is wanted."""
-        return not self.unwanted and not any(term.is_prefix or term.words[1:] for term in self.wanted)
+    def is_sentence(self) -> bool:
+        """Many words, and no phrase, prefix or exclusion, by which somebody says just what is wanted."""
+        is_precise = self.unwanted or any(term.is_prefix or term.words[1:] for term in self.wanted)
+        return len(self.wanted) >= _MANY_TERMS and not is_precise
 
     @property
     def is_one_literal(self) -> bool:
@@ -131,9 +133,9 @@ class Terms:
 
     @property
     def quick_expression(self) -> str | None:
-        """Of a sentence, just the longer words: it finds every text that matches, and quickly."""
+        """Of many terms, just the longer ones: it finds every text that matches, and quickly."""
         longer = [term.phrase for term in self.wanted if term.is_plain and len(term.text) > 3]
-        return " AND ".join(filter(None, longer)) if len(self.wanted) > 3 else None
+        return " AND ".join(filter(None, longer)) if len(self.wanted) >= _MANY_TERMS else None
 
     def _expression(self, alternative: str) -> str | None:
         wanted = " AND ".join(phrase for term in self.wanted if (phrase := term.phrase)) + alternative

@@ -8,6 +8,7 @@ from datasette_trace_index.index.reading.related import related_sessions
 from datasette_trace_index.index.reading.search import Scope, search
 from datasette_trace_index.index.reading.sessions import find_session
 from tests.index.reading.test_search import marked, titled
+from tests.snapshot.support import Snapshot
 from tests.traces import Trace
 
 ANSWER = "The preview flickered, so updates are now debounced."
@@ -79,18 +80,18 @@ def test_the_parts_of_a_lone_path_key_or_phrase_are_not_looked_for(indexed):
 
 
 def test_a_long_output_that_happens_to_hold_every_word_comes_after_the_fits(indexed):
-    apart = f"editor {'x ' * 900} previews {'y ' * 900} flickering"
+    apart = f"were editor {'x ' * 900} previews {'y ' * 900} flickering"
     db = indexed(*traces(), Trace("log").ask("read it").shell("cat log", apart))
-    results = search(db, "editor previews flickering")
+    results = search(db, "editor previews were flickering")
     assert [(hit.session.native_id, hit.kind) for hit in results] == [
         ("preview", "fit"),
         ("tides", "fit"),
         ("log", "exact"),
     ]
-    assert sessions(search(db, "editor previews flickering", exact=True)) == ["log"]
-    assert sessions(search(db, "previews flickering")) == ["log"]
-    db = indexed(Trace("close").ask("read it").shell("cat log", f"{apart} editor previews"))
-    assert sorted(sessions(search(db, "editor previews flickering"))) == ["close", "log"]
+    assert sessions(search(db, "editor previews were flickering", exact=True)) == ["log"]
+    assert sessions(search(db, "editor previews flickering")) == ["log"]
+    db = indexed(Trace("close").ask("read it").shell("cat log", f"{apart} editor previews were"))
+    assert sorted(sessions(search(db, "editor previews were flickering"))) == ["close", "log"]
 
 
 def test_a_title_alone_can_fit(indexed):
@@ -124,3 +125,14 @@ def test_an_error_is_found_again_though_a_part_of_it_is_new(indexed):
     assert [(hit.session.native_id, hit.kind) for hit in results[:1]] == [("log", "fit")]
     assert sorted(sessions(results[1:])) == ["preview", "tides"]
     assert sessions(search(db, "socket walrus")) == ["log"]
+
+
+def test_a_snapshot_fits_by_its_redacted_text_and_one_of_numbers_has_no_words(tmp_path):
+    secret = "Xk29" + "vLq8Zr41mNp7"
+    leaky = titled(Trace("leaky").ask(f"deploying needs password={secret}"), f"password={secret}")
+    snapshot = Snapshot.of(tmp_path, *traces(), leaky)
+    hits = snapshot.json("search", "deployed passwords")
+    assert [(hit["native_id"], hit["kind"]) for hit in hits] == [("leaky", "fit")]
+    assert not snapshot.holds(secret)
+    numbers = Snapshot(snapshot.index, tmp_path / "numbers", "--all", "--numbers-only")
+    assert snapshot.holds("harbour") and not numbers.holds("harbour")
