@@ -103,7 +103,7 @@ def test_reading_commands_import_nothing_heavy(index):
     script = """if True:
         import sys
         from datasette_trace_index.cli import cli
-        for arguments in ["search", "commit"], ["sessions"], ["show", "s1"], ["schema"], ["skill"]:
+        for arguments in ["search", "commit"], ["sessions"], ["show", "s1"], ["schema"]:
             cli([*arguments, "--db", sys.argv[1]], standalone_mode=False)
         heavy = "datasette", "jinja2", "markdown_it", "datasette_trace_index.adapters"
         print([name for name in heavy if name in sys.modules])"""

@@ -112,7 +112,7 @@ def test_an_append_to_a_long_loop_writes_only_its_last_passage(indexed):
 
 
 def test_related_sessions_share_rare_words_and_are_not_family(indexed):
-    first = Trace("first").ask("plot the harbour tide tables").answer("done")
+    first = Trace("first", cwd="/w/sea").ask("plot the harbour tide tables").answer("done")
     helper = first.subagent("a1").ask("read the harbour tide tables")
     db = indexed(*traces(), first, helper, first.fork("fork").ask("harbour tide tables again"))
     assert [other.native_id for other in related_sessions(db, find_session(db, "first"))] == ["tides"]

@@ -13,7 +13,7 @@ def test_a_best_fit_opens_at_its_item_with_its_words_marked(read):
 
 
 def test_a_sessions_page_lists_related_ones(read):
-    reader = read(*traces(), Trace("plot").ask("plot the harbour tide tables"))
+    reader = read(*traces(), Trace("plot", cwd="/w/sea").ask("plot the harbour tide tables"))
     assert texts(reader.open("/session/claude/plot"), ".related .request") == [
         "import the harbour tide tables"
     ]
