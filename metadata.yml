@@ -84,7 +84,7 @@ databases:
       item_search:
         description: FTS5 word index; rowid is item_id. Use MATCH, rowid and rank, and read the text from timeline.
         columns:
-          text: What people and agents said and thought.
+          text: What people and agents said and thought, and a Runtime's errors.
           tool_text: Commands, arguments and tool output.
       items_resolved:
         description: As items, with the text in place of each BlobRef.
@@ -343,7 +343,7 @@ databases:
           ), found AS (
               SELECT t.session_id, t.item_id, t.loop_id, t.occurred_at, max(t.position), count(*) AS mentions
               FROM hits CROSS JOIN timeline t USING (item_id)
-              WHERE t.session_id NOT IN (SELECT session_id FROM sessions WHERE native_id = :exclude_session OR (instr(native_id, :exclude_session) = 1
+              WHERE t.role != 'runtime.notice' AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE native_id = :exclude_session OR (instr(native_id, :exclude_session) = 1
                   AND ifnull(:exclude_session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :exclude_session))) AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
                   1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
                   json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)

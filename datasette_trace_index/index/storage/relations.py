@@ -253,7 +253,7 @@ RELATIONS = (
         "item_search",
         "FTS5 word index; rowid is item_id. Use MATCH, rowid and rank, and read the text from timeline.",
         None,
-        ("text", "", "What people and agents said and thought."),
+        ("text", "", "What people and agents said and thought, and a Runtime's errors."),
         ("tool_text", "", "Commands, arguments and tool output."),
     ),
     _items(

@@ -11,7 +11,7 @@ WITH hits AS (
 ), found AS (
     SELECT t.session_id, t.item_id, t.loop_id, t.occurred_at, max(t.position), count(*) AS mentions
     FROM hits CROSS JOIN timeline t USING (item_id)
-    WHERE t.session_id NOT IN {{named(exclude_session)}} AND {{filters(t)}}
+    WHERE t.role != 'runtime.notice' AND t.session_id NOT IN {{named(exclude_session)}} AND {{filters(t)}}
     GROUP BY t.session_id ORDER BY t.occurred_at DESC {{limit}}
 )
 SELECT {{time(f.occurred_at)}} AS time, s.name, f.mentions, {{text(f.item_id)}} AS last_mention,
