@@ -10,7 +10,7 @@ MAIN = "job/trial/agent/trajectory.json"
 TIMELINE = "SELECT role, text FROM timeline ORDER BY session_id, position"
 TOKENS = "SELECT count(*), sum(input), sum(output) FROM model_calls"
 FAMILY = """SELECT s.native_id, p.native_id AS parent
-            FROM sessions s LEFT JOIN sessions p ON p.session_id = s.delegated_from_session_id ORDER BY 1"""
+            FROM sessions s LEFT JOIN sessions p ON p.session_id = json_extract(s.delegated_from, '$.session_id') ORDER BY 1"""
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_a_run(built):
     ]
     assert index.tuples("SELECT native_id, working_directory FROM sessions") == [(RUN, "/app")]
     assert index.tuples("SELECT exit_code, failed FROM shell_commands") == [(2, 1)]
-    assert index.tuples("SELECT path, lines_added, lines_removed FROM edits") == [("/app/a.py", 1, 1)]
+    assert index.tuples("SELECT resolved_path, added, removed FROM edits") == [("/app/a.py", 1, 1)]
     assert index.tuples(TOKENS) == [(3, 300, 30)]
 
 
