@@ -67,6 +67,11 @@ class Adapter(Struct):
         tell the id (later ones are asked); None if it is not this Runtime's. A store's rows need none."""
         return None
 
+    @classmethod
+    def starts_change_log(cls, record: Json) -> bool:
+        """Whether the file that this Record identified is a log of changes to one document, and so is read whole."""
+        return False
+
     def push(self, record: Json, out: Projection) -> None:
         raise NotImplementedError
 

@@ -5,7 +5,7 @@ from ..model.objects import Outcome
 from ..model.semantic import FileAction, Role
 from ..sources.decoding import without_surrogates
 from ..sources.row_format import Row
-from ..sources.stores import DatabaseStore, FolderStore
+from ..sources.stores import DatabaseStore, FolderStore, database_stamp
 from .adapter import Adapter, Extensions, Retention, hookimpl
 from .content import ATTRIBUTES, has_images, opening_of, text_of
 from .edits import apply_patch, files_of, replacements, unified_diff, whole_file
@@ -14,6 +14,8 @@ from .folders import editor_user_folders, home_folder
 from .projection import Projection
 from .shared_files import shared_json, shared_lookup
 from .tree import ROOT, Tree, node_of
+from .turn_keys import TurnKeys
+from .uris import uri_path
 from .values import Json, count, decode, embedded, epoch_ms, integer, is_unique_id, mapping, mappings, string
 
 __all__ = [
@@ -36,8 +38,10 @@ __all__ = [
     "Row",
     "Script",
     "Tree",
+    "TurnKeys",
     "apply_patch",
     "count",
+    "database_stamp",
     "decode",
     "editor_user_folders",
     "embedded",
@@ -58,6 +62,7 @@ __all__ = [
     "string",
     "text_of",
     "unified_diff",
+    "uri_path",
     "whole_file",
     "without_surrogates",
 ]

@@ -22,6 +22,15 @@ def decode(raw: bytes | memoryview | str) -> Any:
         return json.loads(without_surrogates(json.dumps(lenient, ensure_ascii=False)))
 
 
+def decode_document(raw: bytes | memoryview) -> Any:
+    """As `decode`, but a log of changes gives the list of its lines' values, with None for a damaged line."""
+    try:
+        return decode(raw)
+    except ValueError:
+        lines = filter(bytes.strip, bytes(raw).split(b"\n"))
+        return [decode(line) if is_complete(line) else None for line in lines]
+
+
 def is_complete(raw: bytes | memoryview) -> bool:
     for parse in (_skip, decode):
         with suppress(ValueError, RecursionError):

@@ -15,8 +15,8 @@ from .streams import BLOCK_BYTES, Stream, blocks
 MAX_RECORD_BYTES = 256 * 1024 * 1024
 _OPEN_BRACE = ord("{")
 
-# Lines are only ever appended. A document or a row is written again whenever its Runtime likes.
-Layout = Literal["lines", "document", "rows"]
+# Lines are only ever appended. A document, a log of its changes or a row is written again whenever its Runtime likes.
+Layout = Literal["lines", "document", "changes", "rows"]
 # Start, end, BLAKE3, the bytes (None past MAX_RECORD_BYTES), and the native locator: None for a line,
 # and "" for a document.
 Frame = tuple[int, int, bytes, memoryview | None, str | None]
@@ -108,6 +108,19 @@ class DocumentFramer(LineFramer):
         return []
 
 
+class ChangesFramer(DocumentFramer):
+    """A log of changes to one document is one Record, as the document would be. An unfinished last line waits."""
+
+    def finish(self) -> list[Frame]:
+        for start, _, _, raw, _ in self._held_line():
+            lines = bytes(raw or b"").rstrip()
+            earlier, _, last = lines.rpartition(b"\n")
+            if whole := lines if is_complete(last) else earlier.rstrip():
+                self.consumed = start + len(whole)
+                return [frame_of(memoryview(whole), start, "")]
+        return []
+
+
 class RowFramer(LineFramer):
     """A Session's rows from a store. They are given all at once, so an adapter's amendments find them in memory."""
 
@@ -122,7 +135,8 @@ class RowFramer(LineFramer):
 
 
 def framer_for(layout: Layout) -> LineFramer:
-    return {"lines": LineFramer, "document": DocumentFramer, "rows": RowFramer}[layout]()
+    framers = {"lines": LineFramer, "document": DocumentFramer, "changes": ChangesFramer, "rows": RowFramer}
+    return framers[layout]()
 
 
 def runs_of_frames(stream: Stream, framer: LineFramer, size: int = BLOCK_BYTES) -> Iterator[list[Frame]]:

@@ -94,7 +94,9 @@ def _ask(framed: Iterable[Frame], path: str, runtimes: Runtimes) -> Recognition 
             except Exception:
                 continue  # an odd Record of one Runtime must not hide the file from the others
             if identity:
-                return Recognition(name, identity, head)
+                return Recognition(
+                    name, identity, head, "changes" if runtime.starts_change_log(record) else "lines"
+                )
             if identity is not None:
                 found = found or Recognition(name, "", head)
     return found

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .decoding import decode
+from .decoding import decode, decode_document
 from .framing import MAX_RECORD_BYTES, Frame, frame_of
 from .splitting import split_line
 
@@ -32,7 +32,7 @@ def _value(raw: memoryview | None, native_locator: str | None) -> dict[str, Any]
     if raw is None:
         return f"over the limit of {MAX_RECORD_BYTES >> 20} MiB"
     try:
-        value = decode(raw)
+        value = decode_document(raw) if native_locator == "" else decode(raw)
     except ValueError:
         return _NOT_JSON
     except RecursionError:

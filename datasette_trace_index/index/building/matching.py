@@ -98,6 +98,8 @@ def _as_prefix(
         return Match("shorter", source, held) if _has_its_records(db, opened, found, source) else None
     if prefix.digest() != source.content.digest:
         return None
+    if has_more and found.layout == "changes":
+        return Match("rewritten", source)  # a further line may change any part of the document
     return Match("grown" if has_more else "same", source, held, prefix)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from ...sources.decoding import decode
+from ...sources.decoding import decode_document
 from ..storage.sql import IDS, column, id_list
 from ..storage.stored_calls import decode_call
 
@@ -70,7 +70,7 @@ def _plain(text: str) -> str:
 
 def _parsed(raw: bytes) -> Any:
     with suppress(ValueError, RecursionError):
-        return decode(raw)
+        return decode_document(raw)
     return None
 
 

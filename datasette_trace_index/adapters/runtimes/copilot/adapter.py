@@ -114,7 +114,7 @@ class Copilot(Adapter):
     @classmethod
     def identify(cls, record: Json, path: str) -> str | None:
         kind, data = string(record.get("type")), record.get("data")
-        if type(data) is not dict:
+        if type(data) is not dict or "vscodeVersion" in data:  # VS Code writes these events too
             return None
         if kind == "session.start" and (native_id := string(data.get("sessionId"))):
             return native_id

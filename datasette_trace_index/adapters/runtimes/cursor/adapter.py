@@ -88,7 +88,9 @@ class Cursor(Adapter):
         (table, _, key), row = locator.partition("/"), mapping(value)
         if table == "meta":
             describe(row, out)
-            self.sent.model = None if row.get("lastUsedModel") == "default" else string(row.get("lastUsedModel"))
+            self.sent.model = (
+                None if row.get("lastUsedModel") == "default" else string(row.get("lastUsedModel"))
+            )
         elif table == "blobs":
             self.sent.push(row.get("role"), row, self.talk, out)
         elif key.startswith(SESSION):

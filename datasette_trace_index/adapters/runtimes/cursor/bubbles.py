@@ -26,7 +26,9 @@ _NOT_ARGUMENTS = ("parsingResult", "codeResults", "repositoryInfo", "streamingCo
 
 
 def time_of(value: Json) -> int | None:
-    return epoch_ms(value.get("createdAt")) or epoch_ms(mapping(value.get("timingInfo")).get("clientRpcSendTime"))
+    return epoch_ms(value.get("createdAt")) or epoch_ms(
+        mapping(value.get("timingInfo")).get("clientRpcSendTime")
+    )
 
 
 class Bubbles(Struct):

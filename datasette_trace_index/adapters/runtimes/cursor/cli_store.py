@@ -43,7 +43,10 @@ class CliStore(DatabaseStore):
         archives = [_fields(self._blob(digest.hex())) for digest in root[_ARCHIVES]]
         digests = [digest.hex() for each in (*archives, root) for digest in each[_MESSAGES]]
         beside = shared_json(str(self.path.with_name("meta.json")))
-        folders = [string(beside.get("cwd")), *(uri_path(uri.decode(errors="replace")) for uri in root[_WORKSPACES])]
+        folders = [
+            string(beside.get("cwd")),
+            *(uri_path(uri.decode(errors="replace")) for uri in root[_WORKSPACES]),
+        ]
         rows, seen = [], Counter[str]()
         for digest in digests:
             message = json_object(data := self._blob(digest))

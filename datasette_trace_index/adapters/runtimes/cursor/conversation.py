@@ -19,7 +19,9 @@ class Conversation(Struct):
     calls: int = 0  # in this Loop
     answer: ItemRef | None = None  # the agent's last words, if no call has followed
 
-    def add_request(self, text: str | None, has_images: bool, out: Projection, *, is_typed: bool = True) -> None:
+    def add_request(
+        self, text: str | None, has_images: bool, out: Projection, *, is_typed: bool = True
+    ) -> None:
         self._open_loop(text, out)
         key = self.keys.next("request")
         if not is_typed:
@@ -39,7 +41,9 @@ class Conversation(Struct):
             self.answer = out.add("agent.commentary", text, key=self._next(f"text/{self.calls}", out))
             out.end_loop("completed", self.answer, heuristic=True)
 
-    def add_call(self, name: str | None, arguments: object, out: Projection, child: str | None = None) -> Call:
+    def add_call(
+        self, name: str | None, arguments: object, out: Projection, child: str | None = None
+    ) -> Call:
         given, kind = mapping(arguments), tools.kind_of(name)
         key = self._next(kind, out)
         self.calls, self.answer = self.calls + 1, None

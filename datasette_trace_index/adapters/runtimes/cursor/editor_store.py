@@ -24,7 +24,16 @@ from datasette_trace_index.adapters import (
 SESSION, BUBBLE, CONTENT = "composerData:", "bubbleId:", "composer.content."
 _SESSION_MEMBERS = ("composerId", "name", "createdAt", "status", "modelConfig", "subagentComposerIds")
 _BUBBLE_MEMBERS = (
-    *("bubbleId", "type", "createdAt", "timingInfo", "text", "thinking", "allThinkingBlocks", "toolFormerData"),
+    *(
+        "bubbleId",
+        "type",
+        "createdAt",
+        "timingInfo",
+        "text",
+        "thinking",
+        "allThinkingBlocks",
+        "toolFormerData",
+    ),
     *("modelInfo", "tokenCount", "usageUuid", "isSimulatedMsg", "errorDetails", "conversationSummary"),
     *("workspaceUris", "turnDurationMs"),
 )

@@ -40,7 +40,9 @@ def time_of(message: Json) -> int | None:
         return None
     month, day, year, hour, minute, half, sign, hours, minutes = found.groups("0")
     try:
-        local = datetime(int(year), _MONTHS.index(month) + 1, int(day), int(hour) % 12 + 12 * (half == "P"), int(minute))
+        local = datetime(
+            int(year), _MONTHS.index(month) + 1, int(day), int(hour) % 12 + 12 * (half == "P"), int(minute)
+        )
         offset = timedelta(hours=int(hours), minutes=int(minutes))
         return epoch_ms((local + offset if sign == "-" else local - offset).isoformat())
     except (ValueError, OverflowError):

@@ -70,7 +70,9 @@ def applied_edits(path: str | None, result: Json, contents: dict[str, str]) -> l
     if after is not None:
         return replacements(path, [(before, after)]) if before else whole_file(path, after)
     hunks = [
-        "@@ -{},{} +{},{} @@\n".format(*(chunk.get(name, 0) for name in ("oldStart", "oldLines", "newStart", "newLines")))
+        "@@ -{},{} +{},{} @@\n".format(
+            *(chunk.get(name, 0) for name in ("oldStart", "oldLines", "newStart", "newLines"))
+        )
         # Each line has a space after its mark.
         + re.sub(r"(?m)^(.) ", r"\1", string(chunk.get("diffString")) or "").removesuffix("\n")
         + "\n"

@@ -68,7 +68,10 @@ class VsCode(Adapter):
         elif "requests" in record:
             _add_chat(*changes.replay([{"kind": 0, "v": record}]), out)
         else:
-            _add_chat(*changes.replay(mappings(record.get("value")) or [record]), out)
+            lines = record.get("value", [record])
+            if None in lines:
+                out.unknown("a change that is not valid JSON")
+            _add_chat(*changes.replay(mappings(lines)), out)
 
 
 def _add_chat(document: Json, requests: list[tuple[Json, bool]], out: Projection) -> None:

@@ -75,7 +75,9 @@ def asked_edits(name: str | None, arguments: object) -> list[Edit]:
             return [
                 edit
                 for step in mappings(given.get("replacements")) or [given]
-                for edit in replacements(step.get("filePath"), [(step.get("oldString"), step.get("newString"))])
+                for edit in replacements(
+                    step.get("filePath"), [(step.get("oldString"), step.get("newString"))]
+                )
             ]
         case "insert_edit_into_file" if code := string(given.get("code")):
             return replacements(given.get("filePath"), [("", _ELISION.sub("", code))])
@@ -87,7 +89,12 @@ def asked_edits(name: str | None, arguments: object) -> list[Edit]:
 def add_call(call: Call, key: str, out: Projection) -> ItemRef:
     given, line = mapping(call.arguments), mapping(call.details.get("commandLine"))
     if call.name == _SHELL or call.details.get("kind") == "terminal":
-        said = (line.get("userEdited"), given.get("command"), line.get("original"), call.details.get("command"))
+        said = (
+            line.get("userEdited"),
+            given.get("command"),
+            line.get("original"),
+            call.details.get("command"),
+        )
         if command := next(filter(None, map(string, said)), None):
             is_windows = (out.session.description.working_directory or "")[1:2] == ":"
             language = call.details.get("language") or ("pwsh" if is_windows else "sh")
@@ -104,7 +111,10 @@ def add_call(call: Call, key: str, out: Projection) -> ItemRef:
 
 def add_output(call: Call, item: ItemRef, text: str | None, key: str, out: Projection) -> None:
     """`text` is what the model was given."""
-    state, result = mapping(call.details.get("terminalCommandState")), mapping(call.shown.get("resultDetails"))
+    state, result = (
+        mapping(call.details.get("terminalCommandState")),
+        mapping(call.shown.get("resultDetails")),
+    )
     exit_code, confirmed = integer(state.get("exitCode")), call.shown.get("isConfirmed")
     if exit_code is None and call.name == _SHELL and (said := _EXIT_CODE.search(text or "")):
         exit_code = int(said[1])
@@ -115,7 +125,9 @@ def add_output(call: Call, item: ItemRef, text: str | None, key: str, out: Proje
         failed = True
     if text or failed is not None:
         duration = count(state.get("duration"))
-        out.add("tool.output", text, call=item, exit_code=exit_code, failed=failed, duration_ms=duration, key=key)
+        out.add(
+            "tool.output", text, call=item, exit_code=exit_code, failed=failed, duration_ms=duration, key=key
+        )
 
 
 def shown_output(call: Call) -> str | None:
