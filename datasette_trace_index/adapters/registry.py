@@ -21,6 +21,9 @@ BUILT_IN = (
     "opencode",
     "kilo",
     "cline",
+    "cursor",
+    "vscode",
+    "atif",
 )
 hookspec = pluggy.HookspecMarker("trace_index")
 

@@ -10,7 +10,8 @@ MAIN = "job/trial/agent/trajectory.json"
 TIMELINE = "SELECT role, text FROM timeline ORDER BY session_id, position"
 TOKENS = "SELECT count(*), sum(input), sum(output) FROM model_calls"
 FAMILY = """SELECT s.native_id, p.native_id AS parent
-            FROM sessions s LEFT JOIN sessions p ON p.session_id = json_extract(s.delegated_from, '$.session_id') ORDER BY 1"""
+            FROM sessions s LEFT JOIN sessions p
+            ON p.session_id = json_extract(s.delegated_from, '$.session_id') ORDER BY 1"""
 
 
 @pytest.fixture

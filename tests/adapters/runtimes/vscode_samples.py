@@ -51,8 +51,9 @@ def write_samples(folder):
         "chat.json": [document],
         "export.json": [export],
         "log.jsonl": [{"kind": 0, "v": document}, {"kind": 1, "k": ["customTitle"], "v": "Going"}],
-        "events.jsonl": transcript(("user.message", {"content": "Go"})),
+        f"GitHub.copilot-chat/transcripts/{CHAT}.jsonl": transcript(("user.message", {"content": "Go"})),
     }
     for name, values in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("\n".join(map(json.dumps, values)))
     return {folder / name: "vscode" for name in files}

@@ -212,8 +212,8 @@ def _calls_answered(calls: list[Json], results: list[Json]) -> list[int | None]:
     places = {string(call.get("tool_call_id")): number for number, call in enumerate(calls)}
     last = len(calls) - 1 if calls else None
     return [
-        places.get(id)
-        if (id := string(result.get("source_call_id")))
+        places.get(string(result["source_call_id"]))
+        if result.get("source_call_id")
         else (number if len(calls) == len(results) else last)
         for number, result in enumerate(results)
     ]

@@ -114,7 +114,12 @@ class Copilot(Adapter):
     @classmethod
     def identify(cls, record: Json, path: str) -> str | None:
         kind, data = string(record.get("type")), record.get("data")
-        if type(data) is not dict or "vscodeVersion" in data:  # VS Code writes these events too
+        # Copilot Chat in VS Code writes these events too.
+        if (
+            type(data) is not dict
+            or "vscodeVersion" in data
+            or "copilot-chat" in Path(path).parent.parent.name
+        ):
             return None
         if kind == "session.start" and (native_id := string(data.get("sessionId"))):
             return native_id
