@@ -141,7 +141,7 @@ _search_text = BytesAhoCorasick(
 
 
 _IS_ASSIGNED = re.compile(rb"""[\w-]{0,24}[\\"'\x02]{0,3} ?[:=] ?[\\"'\x02]{0,3}[^\s\x02,;{(\[]{3}""").match
-_MAY_GIVE_A_VALUE = re.compile(rb"[^\n]{0,12}?(?:[:=,|\t\n]|$)|[^\n]{0,60}\d").match
+_MAY_GIVE_A_VALUE = re.compile(rb"(?![./]\w)(?:[^\n]{0,12}?(?:[:=,|\t\n]|$)|[^\n]{0,60}\d)").match
 
 
 def places_of_cues(text: bytes, *, only_assigned: bool) -> list[int]:

@@ -34,17 +34,11 @@ _REST_OF_BASE64 = rb"[A-Za-z0-9+/]*(?:\r?\n[A-Za-z0-9+/]{4,})*=*"
 _BASE64_BACKWARDS = re.compile(rb"[A-Za-z0-9+/]*(?:\n\r?[A-Za-z0-9+/]{16,})*")
 
 
-def detect(text: bytes, setting: Setting = NO_SETTING, *, homes: bool) -> list[Span]:
+def detect(text: bytes, setting: Setting = NO_SETTING, *, homes: bool, scan: bool = False) -> list[Span]:
+    """Only the first pass scans. What the scanner finds is distinctive, so the second knows it by its value."""
     view = unescaped(text)
-    return [*_rules(homes).spans(view, text), *weighed(view, setting)]
-
-
-def detect_and_scan(text: bytes, setting: Setting, *, homes: bool) -> list[Span]:
-    """For the first pass. What the scanner finds is distinctive, so the second knows it without scanning."""
-    return [
-        *detect(text, setting, homes=homes),
-        *(_scan(unescaped(text)) if len(text) >= _SHORTEST_FINDING else ()),
-    ]
+    scanned = _scan(view) if scan and len(text) >= _SHORTEST_FINDING else ()
+    return [*_rules(homes).spans(view, text), *weighed(view, setting), *scanned]
 
 
 def _scan(view: bytes) -> Iterator[Span]:

@@ -6,7 +6,7 @@ from urllib.parse import unquote_to_bytes
 
 from msgspec import Struct
 
-from .detection import detect_and_scan
+from .detection import detect
 from .people import DASHED
 from .rules import Kind, Span, as_text
 from .setting import NO_SETTING, Setting
@@ -42,7 +42,7 @@ def search(text: bytes, setting: Setting = NO_SETTING, *, homes: bool) -> tuple[
     """Also whether the second pass must detect again, as knowing the findings' values is not enough."""
     findings, needs_detection = [], False
     for view in views_of(text):
-        for span in detect_and_scan(view, setting, homes=homes):
+        for span in detect(view, setting, homes=homes, scan=True):
             finding = finding_at(view, span)
             if span.kind != "binary" and not span.is_doubtful:
                 findings.append(finding)

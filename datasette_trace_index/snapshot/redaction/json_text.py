@@ -14,6 +14,9 @@ from .rules import EDGE
 Edit = tuple[int, int, bytes]
 
 _SCALAR = re.compile(rb'("[^"\\]*+(?:\\.[^"\\]*+)*+"|-?\d[\d.eE+-]*+)', re.S)
+_QUOTE_AS_EDGE = bytes.maketrans(b'"', EDGE)
+_ESCAPED = {b"\\": b"\\", EDGE: b'"', b"n": b"\n", b"t": b"\t", b"r": b"\r"}
+_ESCAPE, _RARE_ESCAPE = re.compile(rb"\\([\\\x02ntr])"), re.compile(rb"\\[u/]")
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
 
@@ -69,15 +72,13 @@ def map_strings(document: bytes, change: Callable[[bytes], bytes]) -> bytes:
 def record_text(raw: bytes) -> bytes:
     """Much as `JsonText.text`, but quicker, not for editing, and for damaged JSON too."""
     if b"\\" not in raw:
-        return raw.replace(b'"', EDGE)
-    if b"\\u" in raw or b"\\/" in raw:
+        return raw.translate(_QUOTE_AS_EDGE)
+    if _RARE_ESCAPE.search(raw):
         with suppress(ValueError, RecursionError):
             raw = _encode(decode(raw)).replace(b"\\u001b", b"\x1b").replace(b"\\u0000", b"\0")
-    text = raw.replace(b"\\\\", b"\x03").replace(b'\\"', b"\x04").replace(b"\\n", b"\n")
-    return text.replace(b"\\t", b"\t").replace(b"\\r", b"\r").translate(_RESTORED)
-
-
-_RESTORED = bytes.maketrans(b'"\x03\x04', EDGE + b'\\"')
+    pieces = _ESCAPE.split(raw.translate(_QUOTE_AS_EDGE))
+    pieces[1::2] = map(_ESCAPED.__getitem__, pieces[1::2])
+    return b"".join(pieces)
 
 
 def _plain(token: bytes) -> bytes:

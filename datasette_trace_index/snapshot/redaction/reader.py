@@ -14,7 +14,7 @@ from .expectation import File, expectation_of, file_named
 from .lines import Line, Value, answer_in, odd_values, read_line, whole_value
 from .rules import Span
 from .setting import RECORD, Setting
-from .shapes import MIXED, ODD, is_id, places_of_odd_words, shape_of
+from .shapes import MIXED, is_id, places_of_odd_words, shape_of
 from .ties import Tie, ties_by_place, ties_of
 from .weighing import NEAR, THRESHOLD, Score, Surroundings, is_public, score_of_odd_word, score_of_tie
 
@@ -23,7 +23,15 @@ _LONGEST_LINE, _MOST_CUES = 800, 40
 _LONGEST_ANSWER, _LINES_EXPECTED, _REACH_OF_A_TOPIC = 400, 40, 300
 _REST_OF_WORD = re.compile(rb"[^\s\"'`\x02,;<>\\]{0,200}+[A-Za-z0-9+/_-]*+=?=?")
 # Quick tests for a line that gives a password by its place, or a cue's value.
-_MAY_BE_A_PLACE = re.compile(rb" -(?<!mkdir -)(?:[pPwaUukNt] ?[^\s-]|-user)|432:| /[a-z]?[pP][ :]|ogin[( ]")
+_MAY_BE_A_PLACE = [
+    re.compile(pattern)
+    for pattern in (
+        rb"-(?<= -)(?<!mkdir -)(?!Path|type)(?:[pPwaUukNt] ?[^\s-]|-user)",
+        rb"/(?<= /)[a-z]?[pP][ :]",
+        b"432:",
+        rb"ogin[( ]",
+    )
+]
 _MAY_BE_A_VALUE_KEY = re.compile(rb"(?:alue|default|text|string|fill|type|eys)[\\\"'\x02 ]{0,3}[:=(>]|send")
 _FILE_HEADER = re.compile(rb"(?:\+\+\+ |\*\*\* (?:Add|Update) File: |==> |cat >>? ?|tee (?:-a )?)([\w./~-]+)")
 
@@ -33,7 +41,8 @@ def weighed(text: bytes, setting: Setting) -> Iterator[Span]:
     reader = _Reader(text, setting)
     places = places_of_cues(text, only_assigned=setting == RECORD)
     if setting != RECORD:
-        places += (*places_of_odd_words(text), *(match.start() for match in _MAY_BE_A_PLACE.finditer(text)))
+        places += places_of_odd_words(text, MIXED if expectation_of(setting).asked else MIXED + 1)
+        places += (match.start() for pattern in _MAY_BE_A_PLACE for match in pattern.finditer(text))
     done = 0
     for place in sorted([0, *places] if reader.reads_on() else places):
         if place < done:
@@ -63,7 +72,8 @@ def _end_of_line(text: bytes, start: int) -> int:
 class _Reader:
     def __init__(self, text: bytes, setting: Setting) -> None:
         self._text, self._expected = text, expectation_of(setting)
-        if b"kind: Secret\n" in text:  # a manifest of Kubernetes
+        self._is_a_record = setting == RECORD
+        if not self._is_a_record and b"kind: Secret\n" in text:  # a manifest of Kubernetes
             self._expected = self._expected._replace(file=File.SECRETS, asked=SECRET, reason="in a Secret")
         self._is_an_answer = self._expected.asked > 0 and len(text) <= _LONGEST_ANSWER
         self._block: Block | None = None
@@ -90,10 +100,9 @@ class _Reader:
             self._block = None if self._block.is_over else self._block
         self._lines_read, self._end = self._lines_read + 1, end
         for value, score in self._scores(read_line(raw), start):
-            is_doubtful = (
-                score.weight == THRESHOLD - 1 and shape_of(value.text) >= ODD and not value.text.isdigit()
-            )
-            if score.weight >= THRESHOLD or (is_doubtful and score.weight > shape_of(value.text)):
+            # An owner reads each doubtful value, so only those that look the part are shown.
+            is_doubtful = score.weight == THRESHOLD - 1 and MIXED <= shape_of(value.text) < score.weight
+            if score.weight >= THRESHOLD or is_doubtful:
                 first, last = (
                     len(raw[:at].encode(errors="surrogateescape")) for at in (value.start, value.end)
                 )
@@ -187,7 +196,9 @@ class _Reader:
 
     @cached_property
     def _files(self) -> tuple[list[int], list[File]]:
-        has_headers = any(mark in self._text for mark in (b"+++ ", b" File: ", b"==> ", b"<<"))
+        has_headers = not self._is_a_record and any(
+            mark in self._text for mark in (b"+++ ", b" File: ", b"==> ", b"<<")
+        )
         headers = list(_FILE_HEADER.finditer(self._text)) if has_headers else []
         files = [self._expected.file, *(file_named(header[1].decode()) for header in headers)]
         return [0, *(header.start() for header in headers)], files

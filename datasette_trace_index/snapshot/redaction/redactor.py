@@ -79,13 +79,13 @@ class Redactor:
 
     def _detected(self, text: bytes, setting: Setting) -> tuple[list[Hit], list[Mark]]:
         """What must go, and what is doubtful."""
-        hits, doubts = [], {}
+        hits, doubts = [], dict[int, Mark]()
         for span in detection.detect(text, setting, homes=not self._findings.policy.keep_paths):
             finding = finding_at(text, span)
             if self._findings.is_allowed(finding):
                 continue
             if span.is_doubtful:
-                doubts[span.start] = Mark(finding, None, text, span.start, span.end)
+                doubts.setdefault(span.start, Mark(finding, None, text, span.start, span.end))
             else:
                 numbered = self._by_value.get(finding.value.lower())
                 hits.append(Hit(span.start, span.end, *(numbered or (finding, STEMS[span.kind]))))

@@ -15,6 +15,10 @@ Match = re.Match[bytes]
 EDGE = b"\x02"
 
 
+_BREAKS = {b"\\n": b" \n", b"\\t": b" \t", b"\\r": b" \r"}
+_ESCAPE = re.compile(rb"\\[nrt]")
+
+
 class Span(NamedTuple):
     start: int
     end: int
@@ -58,9 +62,7 @@ class RuleSet:
 
 def unescaped(text: bytes) -> bytes:
     """The text with the line breaks of nested JSON made real. Nothing moves."""
-    if b"\\" not in text:
-        return text
-    return text.replace(b"\\n", b" \n").replace(b"\\t", b" \t").replace(b"\\r", b" \r")
+    return _ESCAPE.sub(lambda escape: _BREAKS[escape[0]], text) if b"\\" in text else text
 
 
 def as_text(value: bytes) -> str:

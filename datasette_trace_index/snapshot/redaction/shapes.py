@@ -43,11 +43,12 @@ _OTHER_THING = re.compile(
     | [a-z][\w.-]*(?:/[a-z][a-z_.-]*\d{0,2}){2,}/? | [\w.+-]+@[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}
     | (?:[\w@/.-]*[@=~^<>v:-])?\d+(?:\.[\dx]+){1,3}(?:[-+:/][\w.]+)? | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?
     | \d{1,4}(?:[-\ ]?(?:[a-zKMG]{1,2}|[KMG]i?B|%|bits?|bytes?|char[a-z]*|digits?|days?|hours?|min\w*))? (?<!\d{4})
-    | \#[0-9a-fA-F]{6} | --?[a-z][a-z-]* | \^.*\$ | .*(?:\[\^?(?:a-z|A-Z|0-9)|\(\?[=:!]|\\[dws][+*{]).*
+    | \#[0-9a-fA-F]{6,8} | --?[a-z][a-z-]* | \^.*\$ | .*(?:\[\^?(?:a-z|A-Z|0-9)|\(\?[=:!]|\\[dws][+*{]).*
     | (?:pk|pub)[_.](?:live_|test_|eyJ).* | (?:sha\d+|SHA\d+|h1|md5)[:-].{20,} | age1\w{50,} | AAAA[BCE][23].{30,}
     | 0x[0-9a-fA-F]{40} | (?:[0-9A-Fa-f]{2}:){5,}[0-9A-Fa-f]{2}
     | \+?0x[0-9a-f]{1,5} | HEAD[~^].* | \d+\*[\w.]+ | .*\w\]\(\w+[/.:].*
-    | [\w.-]+/[\w./-]+(?:\#\d+|@[0-9a-f]{7,40}) | \$[a-z]\w*\.[A-Za-z]{3}.* | \*?[0-9a-f]{7,40}[*?^]
+    | [\w.-]+/[\w./-]+(?:\#\d+|@[0-9a-f]{7,40}|@v\d+) | \$[a-z]\w*\.[A-Za-z]{3}.* | (?:\*|0x)?[0-9a-f]{7,40}[*?^]
+    | [a-z]+[A-Z][A-Za-z]+[+*][\d.]{1,4} | [a-z-]+@v\d+
     | [{\[]+\\*".* | \^\[\[.* | ENC[\[(].*"""
 )
 # Hashes, UUIDs and the ids of requests, customers and pods. Some keys look the same.
@@ -210,17 +211,25 @@ _LETTER_BY_DIGIT = re.compile(rb"9(?:a|(?<=a9))[a9]*")
 _MANY_LETTERS = re.compile(b"a" * 24 + b"a*")
 
 
-def places_of_odd_words(text: bytes) -> Iterator[int]:
+def places_of_odd_words(text: bytes, least_shape: int) -> Iterator[int]:
     """Quickly, where a word may be a secret with no cue beside it."""
     kinds = text.translate(_KINDS)
     for match in chain(_LETTER_BY_DIGIT.finditer(kinds), _MANY_LETTERS.finditer(kinds)):
-        start = kinds.rfind(b" ", max(match.start() - 200, 0), match.start()) + 1 or max(
-            match.start() - 200, 0
-        )
-        word = text[start : match.end()]
-        is_a_hash = len(word) != 32 and not word.strip(b"0123456789abcdef")
-        if len(word) >= 4 and not is_a_hash and shape_of(word.decode()) >= MIXED:
-            yield start
+        at, end = match.span()
+        start = kinds.rfind(b" ", 0, at) + 1
+        is_quoted = text.startswith((b'"', b"'"), start - 1)
+        if end - start >= 5 and _is_worth_a_look(
+            text[start : min(end, start + 64)], MIXED if is_quoted else least_shape
+        ):
+            is_in_a_path = text.startswith(b"/", start - 1) and text.startswith((b"/", b"."), end)
+            if not is_in_a_path or b"://" in text[max(start - 100, 0) : start]:
+                yield start
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_worth_a_look(word: bytes, least_shape: int) -> bool:
+    is_a_hash = len(word) != 32 and not word.strip(b"0123456789abcdef")
+    return not is_a_hash and (shape_of(word.decode()) >= least_shape or is_homemade(word.decode()))
 
 
 def is_stand_in(value: str) -> bool:

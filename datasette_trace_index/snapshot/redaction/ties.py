@@ -28,7 +28,8 @@ _ASSIGNMENT = re.compile(
     rf"""(?x) {_CLOSE}
     (?: \ ?:\ ?[&A-Za-z][\w.<>\[\]&;?|'\ ]{{1,24}}?(?=\ =) | \ (?:As\ )?[Ss]tring(?=\ =) | \[\d*\]  # a type
       | \ \([\w\ ]{{1,30}}\)(?=:) )?                                                          # a remark
-    [ \t]* (?: := | => | <- | [?|]{{1,2}}= | =(?!=) | :(?!:) | %3[dDaA] ) (?:\*\*(?=\ ))? [ \t]*
+    [ \t]* (?: := | => | <- | [?|]{{1,2}}= | =(?!=) | (?<=[A-Z])=(?==\S{{8}})
+      | :(?!:) | %3[dDaA] ) (?:\*\*(?=\ ))? [ \t]*
     (?: (?:!!|&)\w+\ + | -(?=\S+\}}) | &quot; | %22 | pass: )?     # a YAML tag, the shell's default, a quote
     | {_CLOSE} \)? \ * (?: \|\| | \?\? | \?: | (?<=[)\]]\ )or ) \ * (?!`)(?={QUOTE})                      # a fallback
     | (?:{QUOTE})? (?:\ [^<>]{{0,80}})? > (?:<!\[CDATA\[)? (?=[^<>]+(?:\]\]>)?</) | </\w+>\s*<\w+>(?=[^<>]+</)  # XML"""
@@ -74,6 +75,7 @@ def ties_of(cue: Cue, line: str, *, is_settings: bool) -> Iterator[Tie]:
                 yield Tie(member, cue.strength - 1, f"listed under “{name}”")
             return
         whole = rest_of_line(line, link.end()) if has_the_line and not link[0].endswith("-") else None
+        whole = _rest_of_string(line, cue.start, link.end()) or whole
         for value in _assigned(name, link, whole):
             if cue.strength > KEY or not re.match(r"[a-z_]+=\w", value.text):
                 yield Tie(value, cue.strength, f"assigned to “{name}”", True, whole)
@@ -124,8 +126,6 @@ def _assigned(name: str, link: re.Match[str], whole: Value | None) -> list[Value
     if "," in value.text and re.search("(?i)[^s]s$", name):
         parts = re.finditer(r"[^, ][^,]*", value.text)
         return [value._replace(start=value.start + part.start(), text=part[0]) for part in parts]
-    if not value.is_quoted and (string := _rest_of_string(line, link.start() - len(name), start)):
-        return [string, value]
     longer = whole or with_later_words(line, value)
     return [value] if longer == value else [longer, value]
 
@@ -133,7 +133,11 @@ def _assigned(name: str, link: re.Match[str], whole: Value | None) -> list[Value
 def _rest_of_string(line: str, name_start: int, start: int) -> Value | None:
     """In `'password=a b'` the quotes are around the name too."""
     quote = line[name_start - 1 : name_start]
-    end = line.find(quote, start) if quote in ("'", '"') and line[start - 1] == "=" else -1
+    end = (
+        line.find(quote, start)
+        if quote in ("'", '"') and line[start - 1] == "=" and not line.startswith(tuple(QUOTES + "\\"), start)
+        else -1
+    )
     return (
         Value(start, line[start:end], is_quoted=True)
         if end > start and not re.search(r"[\s&;]\w+=|\n", line[start:end])

@@ -7,6 +7,9 @@ from urllib.parse import quote
 
 import pytest
 
+from datasette_trace_index.snapshot.redaction.findings import Findings, Policy, find
+from datasette_trace_index.snapshot.redaction.redactor import Redactor
+
 from ..made_up import Secrets
 from .support import redacted, redactor_for
 
@@ -181,6 +184,8 @@ postgres://user:${PASSWORD}@localhost/db
 postgres://user:<password>@localhost/db
 http://localhost:8080/@scope/package
 git@github.com:owner/repository.git
+scores = query@keys.values
+app.post("/home/inbox", show)
 ssh://git@github.com/owner/repository.git
 logo@2x.png react@18.2.0 getty@tty1.service golang.org/x/net@v0.1.0-beta.rc
 +@pytest.mark.parametrize("a", [1])
@@ -354,6 +359,13 @@ def test_random_texts_stay_valid_and_keep_no_known_value():
         assert not list(redactor.leftovers(plain)), text
         (member,) = json.loads(redactor.json(json.dumps([text]).encode()))
         assert known not in member
+
+
+def test_placeholders_of_an_earlier_snapshot_stay():
+    old, new = Secrets(1).password(), Secrets(2).password()
+    findings = Findings(Policy(), fixed={old.lower().encode(): 4}, taken={"secret": 6})
+    findings.add(find(f"password={new} password={old}".encode(), homes=False))
+    assert Redactor(findings).label(f"{old} {new}") == "REDACTED_SECRET_4 REDACTED_SECRET_7"
 
 
 def test_a_worker_gets_an_equal_redactor():

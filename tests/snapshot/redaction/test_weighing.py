@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from ..made_up import HEX, Secrets
+from ..made_up import ALNUM, HEX, Secrets
 from .support import agent, command, file, output, person, redacted, redactor_for, tool_output
 
 _made_up = Secrets(11)
-KEY, HEX32, HEX64 = _made_up.run(32), _made_up.run(32, HEX), _made_up.run(64, HEX)
+KEY, HEX32 = _made_up.run(32), _made_up.run(32, HEX)
 COMMIT, UUID = _made_up.run(40, HEX), "6513270e-269e-4d37-b2a7-4de452e6b438"
 
 SECRETS = [
@@ -72,6 +72,11 @@ SECRETS = [
     command("unzip -P ⟦bramble⟧ backup.zip"),
     command("deployctl up --user ci -p ⟦k3strel99⟧ --wait"),
     command("net user jo ⟦Sn0w!drop⟧ /add"),
+    file("net.cpp", 'radio.join("Shed", "⟦parsnips1999⟧");'),
+    file("a.pl", 'DBI->connect("dbi:Pg:shop", "shop", "⟦ll4ma_wool⟧");'),
+    command("deploy --set 'db.password=⟦salt & vinegar⟧' --wait"),
+    file("aes.c", "static uint8_t key[16] = {⟦43, 126, 21, 22, 40, 174, 210, 166, 171, 247, 21, 136⟧};"),
+    file("mail.conf", "user jo\npassword ⟦abfk wmzp qqrt lodx⟧"),
     # By what was asked for
     output("pass show work/db", "⟦lantern fig orbit moss⟧"),
     output("op read op://dev/api/credential", "⟦{HEX32}⟧"),
@@ -158,6 +163,9 @@ INNOCENT = [
     agent("| Field | Password rules |\n|---|---|\n| length | twelve or more |"),
     person("Das Passwort ist abgelaufen und la contraseña es incorrecta. 密码是必填项。"),
     person("the password reset mail for order A-10442 is broken on iPhone15"),
+    person("certainly", "Shall I hash the password?"),
+    person("the password is unencrypted, la password è sbagliata"),
+    agent("| Field | Type |\n|---|---|\n| password | secretive |\n| email | nickname |"),
     person("yes please", "Should I rotate the password?"),
     person("bcrypt", "Which password hash do you want?"),
     person("it is in the vault", "What is the database password?"),
@@ -165,8 +173,8 @@ INNOCENT = [
 
 
 def _filled(text):
-    for name in ("KEY", "HEX32", "HEX64", "COMMIT", "UUID"):
-        text = text.replace(f"{{{name}}}", globals()[name])
+    for name, value in {"KEY": KEY, "HEX32": HEX32, "COMMIT": COMMIT, "UUID": UUID}.items():
+        text = text.replace(f"{{{name}}}", value)
     return text
 
 
@@ -175,6 +183,25 @@ def test_secrets_go_whole_and_nothing_else_does(marked, setting):
     text = re.sub("[⟦⟧]", "", _filled(marked))
     result = re.sub(r"REDACTED_SECRET(_\d+)?", "⟦⟧", redacted(text, setting=setting))
     assert result == re.sub("⟦.*?⟧", "⟦⟧", _filled(marked))
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        lambda password: file(".env", f"DB_PASSWORD={password}"),
+        lambda password: file("a.py", f'login("jo", "{password}")'),
+        lambda password: output("users", f"user\tpassword\njo\t{password}"),
+        lambda password: person(f"the password is {password} for now"),
+        lambda password: person(password, "What is the password?"),
+    ],
+)
+def test_no_part_of_a_generated_password_stays(place):
+    secrets = Secrets(12)
+    for _ in range(40):
+        password = secrets.run(20, ALNUM + "!@#$%^&*()-_=+[]{};:,.<>/?~|")
+        text, setting = place(password)
+        result = redacted(text, setting=setting)
+        assert not any(password[at : at + 4] in result for at in range(17)), result
 
 
 def test_the_same_word_is_a_secret_only_as_an_answer():
