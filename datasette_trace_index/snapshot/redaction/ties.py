@@ -140,7 +140,7 @@ def _rest_of_string(line: str, name_start: int, start: int) -> Value | None:
     )
     return (
         Value(start, line[start:end], is_quoted=True)
-        if end > start and not re.search(r"[\s&;]\w+=|\n", line[start:end])
+        if " " in line[start : max(end, 0)] and not re.search(r"[\s&;]\w+=|\n", line[start:end])
         else None
     )
 
