@@ -5,6 +5,8 @@ import pytest
 from datasette_trace_index.adapters.conformance import check_adapter
 from datasette_trace_index.adapters.runtimes.atif.adapter import Atif
 from tests.adapters.runtimes.atif_documents import METRICS, RUN, agent, trajectory, user, using
+from tests.adapters.runtimes.folder import FIGURES
+from tests.support import Index
 
 MAIN = "job/trial/agent/trajectory.json"
 TIMELINE = "SELECT role, text FROM timeline ORDER BY session_id, position"
@@ -110,3 +112,9 @@ def test_a_data_set_has_a_session_for_each_line(traces):
     traces.write("runs.jsonl", [trajectory(user(word), agent("Done"), session_id=None) for word in "abc"])
     traces.build()
     assert traces.tuples("SELECT count(*) FROM sessions") == [(3,)]
+
+
+@pytest.mark.parametrize(("place", "known"), [("jobs", (2, 0, 2, 2, 6722, None, 770, None))])
+def test_real_traces(more_traces, tmp_path, place, known):
+    index = Index(tmp_path / "traces.db").build(more_traces / place, archive=False)
+    assert tuple(index.rows(FIGURES)[0].values()) == known

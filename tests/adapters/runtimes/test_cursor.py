@@ -22,6 +22,8 @@ from tests.adapters.runtimes.cursor_samples import (
     write_cli_store,
     write_samples,
 )
+from tests.adapters.runtimes.folder import FIGURES
+from tests.support import Index
 
 TIMELINE = "SELECT role, text FROM timeline WHERE role != 'agent.tool_call' ORDER BY session_id, position"
 EDITS = "SELECT resolved_path, added, removed FROM edits"
@@ -167,3 +169,16 @@ def test_no_credential_is_kept_and_the_stores_are_left_as_they_were(traces, db, 
     kept = b"".join(path.read_bytes() for path in made)
     assert b"pathEncryptionKey" in kept
     assert [secret for secret in (LOGIN, KEY, KEY.encode().hex()) if secret.encode() in kept] == []
+
+
+@pytest.mark.parametrize(
+    ("place", "known"),
+    [
+        (".cursor", (2, 0, 2, 17, None, None, None, None)),
+        (".config/Cursor", (1, 0, 2, 19, 75278, None, 7888, None)),
+        ("exports/cursor", (1, 0, 1, 10, None, None, None, None)),
+    ],
+)
+def test_real_traces(more_traces, tmp_path, place, known):
+    index = Index(tmp_path / "traces.db").build(more_traces / place, archive=False)
+    assert tuple(index.rows(FIGURES)[0].values()) == known

@@ -4,6 +4,7 @@ import pytest
 
 from datasette_trace_index.adapters.conformance import check_adapter
 from datasette_trace_index.adapters.runtimes.vscode.adapter import VsCode
+from tests.adapters.runtimes.folder import FIGURES
 from tests.adapters.runtimes.vscode_samples import (
     CHAT,
     START,
@@ -16,6 +17,7 @@ from tests.adapters.runtimes.vscode_samples import (
     transcript,
     write_samples,
 )
+from tests.support import Index
 
 STORED, LOG = (f"{WORKSPACE}/chatSessions/{CHAT}.{suffix}" for suffix in ("json", "jsonl"))
 TIMELINE = "SELECT role, text FROM timeline WHERE role != 'agent.tool_call' ORDER BY session_id, position"
@@ -152,3 +154,15 @@ def test_only_the_chats_own_folders_are_searched(tmp_path, monkeypatch):
         (tmp_path / WORKSPACE / name).mkdir(parents=True)
     found = [root for root in VsCode.roots() if root.is_relative_to(tmp_path) and root.exists()]
     assert found == [tmp_path / WORKSPACE / "chatSessions"]
+
+
+@pytest.mark.parametrize(
+    ("place", "known"),
+    [
+        (".config/Code/User/workspaceStorage", (4, 0, 15, 8, 19671, None, 1078, None)),
+        ("exports/vscode-copilot", (6, 0, 13, 17, None, None, None, None)),
+    ],
+)
+def test_real_traces(more_traces, tmp_path, place, known):
+    index = Index(tmp_path / "traces.db").build(more_traces / place, archive=False)
+    assert tuple(index.rows(FIGURES)[0].values()) == known

@@ -82,7 +82,8 @@ class Bubbles(Struct):
         talk.add_reasoning(text_of(bubble.get("thinking")) or text_of(bubble.get("allThinkingBlocks")), out)
         talk.add_text(string(bubble.get("text")), out)
         tool = mapping(bubble.get("toolFormerData"))
-        if name := string(tool.get("name")):
+        is_draft = tool.get("status") == "loading" and string(embedded(tool.get("rawArgs")))
+        if (name := string(tool.get("name"))) and not is_draft:
             result, more = mapping(embedded(tool.get("result"))), mapping(tool.get("additionalData"))
             child = string(result.get("agentId")) or string(more.get("subagentComposerId"))
             call = talk.add_call(name, _arguments(tool), out, child)

@@ -15,6 +15,8 @@ from datasette_trace_index.adapters import (
     whole_file,
 )
 
+from ..vscode.tools import sketched_edit
+
 _NAMES = {
     "shell": "Shell run_terminal_cmd run_terminal_command_v2",
     "read": "Read ReadFile read_file read_file_v2",
@@ -27,7 +29,6 @@ _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()
 _ACTIONS: dict[str, FileAction] = {"read": "read", "edit": "edit", "delete": "delete"}
 _PATHS = ("path", "file_path", "target_file", "targetFile", "relativeWorkspacePath")
 _FOLDERS = ("working_directory", "cwd", "target_directory")
-_ELISION = re.compile(r"^.*\.\.\. ?existing code ?\.\.\..*\n?", re.M)
 
 
 def kind_of(name: str | None) -> str:
@@ -54,11 +55,10 @@ def asked_edits(name: str | None, arguments: object) -> list[Edit]:
         return []
     given = mapping(arguments)
     path, steps = path_in(given), mappings(given.get("edits")) or [given]
-    if code := string(given.get("code_edit")):
-        return replacements(path, [("", _ELISION.sub("", code))])
     return (
         whole_file(path, given.get("contents"))
         or replacements(path, [(step.get("old_string"), step.get("new_string")) for step in steps])
+        or sketched_edit(path, given.get("code_edit"))
         or apply_patch(arguments)
     )
 

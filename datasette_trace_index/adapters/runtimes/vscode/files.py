@@ -15,7 +15,6 @@ from datasette_trace_index.adapters import (
 
 _EDITIONS = ("Code", "Code - Insiders", "VSCodium")
 _IN_WORKSPACE = ("chatSessions", "GitHub.copilot-chat/transcripts")
-_WITHOUT_WORKSPACE = ("emptyWindowChatSessions", "github.copilot-chat/transcripts")
 _WORKSPACE = re.compile(r"(.*)[/\\](?:chatSessions|GitHub\.copilot-chat[/\\]transcripts)[/\\][^/\\]+$")
 
 
@@ -24,7 +23,7 @@ def roots() -> list[Path]:
     found: list[Path] = []
     for user in editor_user_folders(*_EDITIONS):
         for profile in (user, *sorted(user.glob("profiles/*"))):
-            found += [profile / "globalStorage" / name for name in _WITHOUT_WORKSPACE]
+            found.append(profile / "globalStorage" / "emptyWindowChatSessions")
         for name in _IN_WORKSPACE:
             found += sorted(user.glob(f"workspaceStorage/*/{name}"))
     return found

@@ -52,7 +52,7 @@ class Call(Struct):
 
     @property
     def arguments(self) -> object:
-        return embedded(self.made.get("arguments"))
+        return embedded(self.made.get("arguments") or self.details.get("rawInput"))
 
 
 def shown_call(part: Json) -> Call:
@@ -79,11 +79,16 @@ def asked_edits(name: str | None, arguments: object) -> list[Edit]:
                     step.get("filePath"), [(step.get("oldString"), step.get("newString"))]
                 )
             ]
-        case "insert_edit_into_file" if code := string(given.get("code")):
-            return replacements(given.get("filePath"), [("", _ELISION.sub("", code))])
+        case "insert_edit_into_file":
+            return sketched_edit(given.get("filePath"), given.get("code"))
         case "apply_patch":
             return apply_patch(arguments)
     return []
+
+
+def sketched_edit(path: object, sketch: object) -> list[Edit]:
+    """From new code with comments in place of what stays. It does not tell what was removed."""
+    return replacements(path, [("", _ELISION.sub("", sketch))]) if type(sketch) is str else []
 
 
 def add_call(call: Call, key: str, out: Projection) -> ItemRef:
