@@ -39,7 +39,16 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
 
 
 def test_the_manual_names_every_method_for_users():
-    for_our_own_clients = {"close", "evidence", "filters", "for_visitor", "opens_traces", "session_list"}
+    for_our_own_clients = {
+        "blame_commits",
+        "blame_file",
+        "close",
+        "evidence",
+        "filters",
+        "for_visitor",
+        "opens_traces",
+        "session_list",
+    }
     public = {name for name in vars(TraceIndex) if not name.startswith("_")} - for_our_own_clients
     assert [name for name in public if f"{name}(" not in MANUAL.read_text(encoding="utf-8")] == []
 

@@ -1,4 +1,4 @@
-"""Source, Record, Session, Loop and Item, as the relations of the same names publish them."""
+"""Source, Record and Item, as the relations of the same names publish them, and a model call's usage."""
 
 from typing import Literal
 
@@ -25,41 +25,6 @@ class Record(Struct, frozen=True):
     occurred_at: int | None
 
 
-class SessionLink(Struct, frozen=True, omit_defaults=True):
-    native_id: str
-    record_id: int
-    session_id: int | None = None
-
-
-class Session(Struct, frozen=True):
-    session_id: int
-    runtime: str
-    native_id: str
-    identity_record_id: int
-    created_at: int | None
-    name: str | None
-    working_directory: str | None
-    source_ids: list[int]
-    forked_from: SessionLink | None
-    delegated_from: SessionLink | None
-    last_active_at: int | None
-    git_branch: str | None
-    repository: str | None
-    project: str | None
-    housekeeping: bool
-
-
-class LoopEnd(Struct, frozen=True, omit_defaults=True):
-    record_id: int
-    outcome: Outcome | None = None
-
-
-class Model(Struct, frozen=True, omit_defaults=True):
-    id: str
-    effort: str | None = None
-    context_window: Count | None = None
-
-
 class Usage(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     """`input` includes `cached` and `cache_write`; `output` includes `reasoning`."""
 
@@ -68,18 +33,6 @@ class Usage(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fi
     cached: Count | None = None
     cache_write: Count | None = None
     reasoning: Count | None = None
-
-
-class Loop(Struct, frozen=True):
-    loop_id: int
-    session_id: int
-    session_position: int
-    native_id: str | None
-    start_record_id: int
-    end: LoopEnd | None
-    model: Model | None
-    usage: Usage | None
-    inherited: bool
 
 
 class Item(Struct, frozen=True):

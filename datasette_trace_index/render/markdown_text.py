@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+_STYLING = re.compile(r"\x1b(?:\[[0-9;]*[A-Za-z]|\][0-9]+;[^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROL = re.compile(f"[{CONTROLS}]")
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>&#|~$]|(?<![^\W_])_|_(?![^\W_])")
 _BACKTICKS = re.compile("`+")
@@ -20,10 +21,12 @@ _PASSIVE_LINK = re.compile(r"https?:|[^:]*(?:[/#?]|:\d|$)")
 
 
 def spelt(text: str) -> str:
-    """With LF the only line ending, and each character that would act, or not be seen, spelt out."""
-    return _CONTROL.sub(
-        lambda found: f"<U+{ord(found[0]):04X}>", text.replace("\r\n", "\n").replace("\r", "\n")
-    )
+    """With LF the only line ending, and each character that would act, or not be seen, spelt out.
+
+    A pasted colour code or window title is one sign, as its digits would run into the words.
+    """
+    text = _STYLING.sub("␛", text).replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROL.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
 def plain(text: str) -> str:

@@ -36,6 +36,7 @@ def test_no_message_loses_or_gains_a_character(page, real_index):
     for item, text in zip(items, shown, strict=True):
         text = re.sub(r"<U\+([0-9A-F]{4})>", lambda found: chr(int(found[1], 16)), text)
         written = re.sub("\r\n?", "\n", item.semantic.text.value)
+        written = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "␛", written)
         if item.semantic.role.startswith("human."):
             assert text == written.strip("\n"), item.item_id
         else:

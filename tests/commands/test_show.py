@@ -56,4 +56,4 @@ def test_no_single_session(index, typed, cause):
 def test_html(index):
     page = index.run("show", "abc", "--html").stdout
     assert page.lower().startswith("<!doctype html") and "build it" in page and "/home/dev" not in page
-    assert index.run("show", "abc", "--html", "--answers").exit_code == 2
+    assert index.run("show", "abc", "--html", "--json").exit_code == 2

@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import sys
 from contextlib import closing
 
 import pytest
 
+from datasette_trace_index import processes
 from datasette_trace_index.adapters.conformance import check_adapter
 from datasette_trace_index.adapters.registry import adapters
 from datasette_trace_index.index.building import task_queue
@@ -142,8 +144,10 @@ def test_an_unchanged_database_is_not_opened(index, folder, database, monkeypatc
     assert (index.build(folder).report.files, index.report.failed) == ({"unchanged": 2}, [])
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker knows the made-up adapter")
 def test_workers_share_the_sessions_of_a_database(index, folder, database, tmp_path, monkeypatch):
     database.close()  # a connection must not be carried across a fork
+    monkeypatch.setattr(processes, "_can_fork", lambda: True)  # whatever idle threads other tests have left
     monkeypatch.setattr(task_queue, "JOB_BYTES", 1)
     assert index.build(folder, workers=2).facts() == cold_facts(tmp_path, folder, workers=0)
     assert index.said("a") == SAID

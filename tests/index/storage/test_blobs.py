@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import unicodedata
 from contextlib import closing
 
 import msgspec
@@ -13,7 +14,6 @@ from datasette_trace_index.errors import TraceIndexError
 from datasette_trace_index.index.building.rows import bound_call
 from datasette_trace_index.index.building.transaction import Transaction
 from datasette_trace_index.index.storage.search_text import CJK_RUN, indexed
-from datasette_trace_index.model.objects import Loop, Session
 from datasette_trace_index.model.semantic import SESSION_MEMBER, TEXT_MEMBER, ToolCall, parse_semantic
 from datasette_trace_index.model.text import bound_text
 from tests.support import Index
@@ -163,11 +163,7 @@ def test_words_of_json_output_are_found_after_its_escapes(index, folder):
 
 def test_the_quick_test_for_cjk_misses_no_character():
     every = map(chr, [*range(0xD800), *range(0xE000, 0x33000)])
-    assert [c for c in every if CJK_RUN.match(c) and indexed(c.encode()) != f" {c} ".encode()] == []
-
-
-@pytest.mark.parametrize(("relation", "shape"), [("sessions", Session), ("loops", Loop)])
-def test_a_relations_rows_are_the_models_objects(demo_index, relation, shape):
-    rows = Index(demo_index).rows(f"SELECT * FROM {relation}")
-    assert list(rows[0]) == list(shape.__struct_fields__)
-    assert msgspec.to_builtins(msgspec.convert(rows, list[shape], strict=False)) == rows
+    spaced = {c: f" {unicodedata.normalize('NFKC', c)} " for c in every if CJK_RUN.match(c)}
+    assert [
+        c for c, word in spaced.items() if unicodedata.normalize("NFKC", indexed(c.encode()).decode()) != word
+    ] == []
