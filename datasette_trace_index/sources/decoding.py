@@ -27,7 +27,7 @@ def decode_document(raw: bytes | memoryview) -> Any:
     try:
         return decode(raw)
     except ValueError:
-        lines = filter(bytes.strip, bytes(raw).split(b"\n"))
+        lines = filter(bytes.strip, bytes(raw).splitlines())
         return [decode(line) if is_complete(line) else None for line in lines]
 
 

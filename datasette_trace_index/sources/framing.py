@@ -114,8 +114,8 @@ class ChangesFramer(DocumentFramer):
     def finish(self) -> list[Frame]:
         for start, _, _, raw, _ in self._held_line():
             lines = bytes(raw or b"").rstrip()
-            earlier, _, last = lines.rpartition(b"\n")
-            if whole := lines if is_complete(last) else earlier.rstrip():
+            last = max(lines.rfind(b"\n"), lines.rfind(b"\r")) + 1
+            if whole := lines if is_complete(lines[last:]) else lines[:last].rstrip():
                 self.consumed = start + len(whole)
                 return [frame_of(memoryview(whole), start, "")]
         return []

@@ -91,9 +91,10 @@ def test_a_log_keeps_its_ids_as_it_grows_and_when_it_is_written_anew(traces):
     assert traces.tuples("SELECT count(*) FROM _superseded") == [(0,)]
 
 
-def test_a_request_that_the_log_takes_back_is_abandoned(traces):
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_request_that_the_log_takes_back_is_abandoned(traces, line_end):
     retry = {"kind": 2, "k": ["requests"], "i": 0, "v": [request("Go left", number=2)]}
-    traces.write(LOG, [{"kind": 0, "v": chat(request("Go"))}, retry])
+    traces.write(LOG, line_end.join(map(json.dumps, [{"kind": 0, "v": chat(request("Go"))}, retry])))
     traces.build()
     assert traces.tuples("SELECT text, abandoned FROM timeline ORDER BY position") == [
         ("Go", 1),

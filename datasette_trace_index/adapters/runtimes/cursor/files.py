@@ -7,7 +7,7 @@ from datasette_trace_index.adapters import editor_user_folders, home_folder
 
 _TRANSCRIPT = re.compile(
     r"(?:(?P<project>[^/]+)/agent-transcripts/(?:[^/]+/)*?)?(?:(?P<parent>[^/]+)/subagents/)?"
-    r"(?P<id>[^/]+?)\.(?:jsonl|txt)(?:\.zst)?$"
+    r"(?P<id>[^/]+?)\.\w+(?:\.zst)?$"
 )
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9]+")
 
