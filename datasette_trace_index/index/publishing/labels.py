@@ -28,12 +28,14 @@ def home_folders(draft: sqlite3.Connection) -> set[str]:
 def shorten_locators(draft: sqlite3.Connection) -> None:
     """Where the traces are kept on this machine is no part of them."""
 
-    def shortened(locator: str) -> str:
-        found = _in_a_home().fullmatch(locator)
-        return "~/" + found[2].replace("\\", "/") if found else re.split(r"[/\\]", locator)[-1]
+    def shortened(locator: str, identity: str | None) -> str:
+        if found := _in_a_home().fullmatch(locator):
+            return "~/" + found[2].replace("\\", "/")
+        # A store's bare name, `#` and a random id would be taken for a password.
+        return re.split(r"[/\\]", locator.removesuffix(f"#{identity}"))[-1]
 
-    draft.create_function("shortened", 1, shortened)
-    draft.execute("UPDATE _sources SET locator = shortened(locator)")
+    draft.create_function("shortened", 2, shortened)
+    draft.execute("UPDATE _sources SET locator = shortened(locator, identity)")
 
 
 def drop_titles(draft: sqlite3.Connection, is_unsafe: Callable[[str], bool]) -> None:

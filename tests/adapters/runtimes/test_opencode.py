@@ -115,6 +115,34 @@ def test_an_automatic_compaction_stays_in_its_loop(traces, compaction, after):
     assert totals(traces)[0] == 3
 
 
+def test_a_compaction_after_the_answer_leaves_it_unless_the_agent_goes_on(traces):
+    compacted = [user("Go"), reply("Done"), user(COMPACTION), reply("So far", summary=True)]
+    assert built(traces, session(*compacted)).said()[1] == ("agent.final_answer", "Done")
+    built(
+        traces,
+        session(*compacted, user(text("Continue if you have next steps", synthetic=True)), reply("More")),
+    )
+    assert traces.outcomes() == ["completed"]
+    assert traces.column("SELECT text FROM timeline WHERE role = 'agent.final_answer'") == ["More"]
+
+
+def test_a_command_that_the_person_ran_is_no_request(traces):
+    notice = text("The following tool was executed by the user", synthetic=True)
+    built(
+        traces, session(user(notice), reply(tool("bash", {"command": "ls"}, "fig"), finish=None, tokens={}))
+    )
+    assert [role for role, _ in traces.said()] == ["runtime.notice", "agent.tool_call.shell", "tool.output"]
+    assert (traces.outcomes(), totals(traces)[0]) == (["completed"], 0)
+
+
+def test_a_snapshot_does_not_take_an_id_for_a_secret(traces, tmp_path):
+    id = "ses_22ac7351effeKqXWbRtYpZd13m"
+    assert built(traces, ordinary(id=id)).run("snapshot", tmp_path / "out", "--all").exit_code == 0
+    published = Index(tmp_path / "out" / "traces.db")
+    assert list(published.sessions()) == [id]
+    assert published.value("SELECT locator FROM sources") == "opencode.db"
+
+
 def test_a_compaction_by_hand_leaves_the_answer(traces):
     built(
         traces,

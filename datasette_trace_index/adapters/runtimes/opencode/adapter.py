@@ -31,6 +31,7 @@ class OpenCode(Adapter):
     runtime = "opencode"
     title = "OpenCode"
     colour = "#5f7f8c"
+    dot_folder = ".local"
     telling_arguments = ("filePath", "name")
     stores = (stores.Database, stores.Tree)
     edits = staticmethod(asked_edits)

@@ -26,6 +26,7 @@ _BOOKKEEPING = ("step-start", "snapshot", "patch", "agent")
 _GOING_ON = (None, "tool-calls", "unknown")
 # As `opencode run` stores an argument that has a space.
 _QUOTED = re.compile(r'"((?=[^ ]* )(?:[^"]|(?<=\\)")*)"')
+_AFTER_COMPACTION = "Continue if you have next steps"
 _RUN_BY_THE_PERSON = "The following tool was executed by the user"
 
 
@@ -128,13 +129,13 @@ class Conversation(Struct):
                     out.amend(self._add_words(None, key, out), has_images=True)
             case "compaction":
                 self.repeats_request = bool(part.get("auto") and part.get("overflow"))
-                if part.get("auto"):
-                    out.reopen_loop()
             case _:
                 out.unknown(f"user/{kind}")
 
     def _injected(self, text: str, key: str, out: Projection) -> None:
         self.is_persons_command = text == _RUN_BY_THE_PERSON
+        if _AFTER_COMPACTION in text:
+            out.reopen_loop()
         if self.is_persons_command or not out.in_loop:
             self._open_loop(text, out)
         if not tools.add_background_report(text, key, out):
