@@ -184,6 +184,21 @@ databases:
           hash: The start of the commit's hash, if the call printed it.
           subject: The first line of its message, or the pull request's title, if known.
           pull_request: The address of a pull request; NULL for a commit.
+      marks:
+        description: Your own stars, tags, names and notes.
+        columns:
+          session_id: The Session.
+          item_id: The Item; NULL for a mark on the Session itself.
+          kind: star, tag, name or note.
+          value: The tag, name or note; empty for a star.
+          marked_at: When it was set, in epoch milliseconds.
+      marked_sessions:
+        description: 'What the filters tag and starred select: a Session with such a mark on it or on an Item, and
+          its subagents.'
+        columns:
+          session_id: The Session.
+          kind: star or tag.
+          value: The tag; empty for a star.
       _meta:
         hidden: true
       _files:
@@ -230,6 +245,10 @@ databases:
         hidden: true
       _tombstones:
         hidden: true
+      _kept_marks:
+        hidden: true
+      _marks:
+        hidden: true
       _passages:
         hidden: true
       _passage_search:
@@ -254,6 +273,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -270,7 +291,9 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) AND (iif(:text <> '', instr(lower(t.text), lower(:text)), 1) OR iif(:text <> '', instr(lower(c.subject), lower(:text)), 1)
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) AND (iif(:text <> '', instr(lower(t.text), lower(:text)), 1) OR iif(:text <> '', instr(lower(c.subject), lower(:text)), 1)
               OR iif(:text <> '', instr(lower(c.pull_request), lower(:text)), 1)
               -- Git prints only the start of a hash.
               OR 1 IN (instr(c.hash, lower(:text)), instr(lower(:text), c.hash)))
@@ -287,6 +310,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -302,6 +327,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
                   AND iif(:day <> '', t.occurred_at BETWEEN iif(date(:day, '+0 day') = :day,
                   1000 * strftime('%s', datetime(:day, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
                   json_extract('{}', 'The parameter day must be a day such as 2026-03-01')) AND iif(date(:day, '+0 day') = :day,
@@ -328,6 +355,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -354,6 +383,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY t.session_id ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -373,6 +404,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -389,6 +422,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY c.item_id ORDER BY c.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -409,6 +444,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -435,6 +472,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -458,6 +497,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -470,6 +511,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', s.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
@@ -504,6 +547,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -522,6 +567,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               AND iif(:path_prefix <> '', 1 IN (instr(f.resolved_path, replace(substr(:path_prefix, iif(:path_prefix GLOB './*', 3, 1)), char(92), '/')),
                   instr(lower(f.resolved_path), lower(replace(s.working_directory || '/' || :path_prefix, char(92), '/')))), 1)
           GROUP BY iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) ORDER BY iif(:sort = 'recent', 0, count(*)) DESC, max(f.occurred_at) DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -539,6 +586,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -559,6 +608,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               ORDER BY f.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -578,6 +629,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -597,6 +650,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           GROUP BY f.session_id, iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) HAVING count(*) >= CASE WHEN :min_count GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_count must be a whole number')
                   WHEN :min_count <> '' THEN :min_count + 0 ELSE 3 END
           ORDER BY touches DESC, last_touched DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -612,6 +667,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           SELECT c.git_branch AS branch, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -628,6 +685,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           GROUP BY s.project_key, c.git_branch ORDER BY cost_usd DESC, calls DESC
       cost_by_model:
         title: What did each model cost, and which have no price?
@@ -639,6 +698,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           SELECT c.model_key AS model, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -654,6 +715,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           GROUP BY c.model_key ORDER BY cost_usd DESC, calls DESC
       cost_by_origin:
         title: What did each person or machine cost?
@@ -665,6 +728,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           SELECT s.origin, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -680,6 +745,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           GROUP BY s.origin ORDER BY cost_usd DESC, calls DESC
       cost_by_period:
         title: What did I spend each day, week or month?
@@ -693,6 +760,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           SELECT CASE lower(ifnull(nullif(:period, ''), 'day'))
@@ -713,6 +782,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           GROUP BY 1 ORDER BY 1 DESC
       cost_by_project:
         title: What did each project cost?
@@ -724,6 +795,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           SELECT min(s.project) AS project, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -739,6 +812,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           GROUP BY s.project_key ORDER BY cost_usd DESC, calls DESC
       cost_windows:
         title: How much went in each five-hour window, and on what?
@@ -752,6 +827,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -771,7 +848,9 @@ databases:
               AND iif(:project <> '', n.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', n.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', n.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) ORDER BY n.occurred_at LIMIT 1)
+              AND iif(:origin <> '', n.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', n.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, n.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) ORDER BY n.occurred_at LIMIT 1)
               FROM windows, span WHERE hour IS NOT NULL
           )
           SELECT datetime(hour * 3600000 / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
@@ -789,6 +868,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           GROUP BY hour ORDER BY hour DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
       costliest_requests:
@@ -802,6 +883,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -821,6 +904,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY c.loop_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -836,6 +921,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -863,6 +950,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -879,6 +968,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           WITH by_model AS (
@@ -892,7 +983,9 @@ databases:
               AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) GROUP BY c.loop_id, c.model_key
+              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) GROUP BY c.loop_id, c.model_key
           ), led AS (
               -- Beside max(), SQLite takes model_key from the row that has it.
               SELECT loop_id, session_id, model_key, max(output), sum(cost_usd) AS cost_usd, sum(calls) AS calls
@@ -921,6 +1014,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           SELECT c.model_key AS model,
@@ -937,6 +1032,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           GROUP BY c.model_key HAVING count(*) >= CASE WHEN :min_calls GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_calls must be a whole number')
                   WHEN :min_calls <> '' THEN :min_calls + 0 ELSE 1 END AND sum(c.input) > 0 ORDER BY input DESC
       cold_cache:
@@ -951,6 +1048,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -972,6 +1071,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           )
           SELECT datetime(occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, model, pause / 60000 AS pause_minutes, input - cached AS uncached_tokens,
               round(cost_usd, 4) AS cost_usd, (SELECT l_.request_item_id FROM loops l_ WHERE l_.loop_id = cold.loop_id) AS item_id, session_id
@@ -990,6 +1091,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -1005,6 +1108,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY t.session_id HAVING count(*) >= CASE WHEN :min_count GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_count must be a whole number')
                   WHEN :min_count <> '' THEN :min_count + 0 ELSE 1 END
               ORDER BY compactions DESC, t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -1024,6 +1129,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           SELECT row_number() OVER turn AS call, c.input, c.input - lag(c.input) OVER turn AS growth, c.cached, c.output,
@@ -1049,6 +1156,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', n.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', n.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', n.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, n.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               ORDER BY n.input DESC LIMIT 1)
           WINDOW turn AS (ORDER BY c.occurred_at, c.record_id) ORDER BY call
       largest_texts:
@@ -1063,6 +1172,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -1078,7 +1189,9 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) AND t.estimated_tokens >= CASE WHEN :min_tokens GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_tokens must be a whole number')
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) AND t.estimated_tokens >= CASE WHEN :min_tokens GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_tokens must be a whole number')
                   WHEN :min_tokens <> '' THEN :min_tokens + 0 ELSE 1000 END
                   AND (iif(:tool <> '', instr(lower(t.tool_name), lower(:tool)), 1) OR iif(:tool <> '', instr(lower(t.role), lower(:tool)), 1))
               ORDER BY t.estimated_tokens DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -1098,6 +1211,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -1108,6 +1223,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', s.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
@@ -1149,6 +1266,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -1167,6 +1286,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY c.item_id, c.program
           )
           SELECT ifnull(program, '(not parsed)') AS program, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
@@ -1188,6 +1309,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           WITH calls AS (
@@ -1206,6 +1329,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY t.item_id -- so that each subquery runs once
           )
           SELECT tool_name AS tool, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
@@ -1225,6 +1350,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           WITH calls AS (
@@ -1243,6 +1370,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY t.item_id -- so that each subquery runs once
           )
           SELECT s.origin, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
@@ -1261,6 +1390,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           WITH used AS (
@@ -1281,6 +1412,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
                   AND (t.tool_name GLOB 'mcp__*' OR '_' || lower(t.tool_name) GLOB '*_skill')
           )
           SELECT name, count(*) AS calls, kind, count(DISTINCT session_id) AS sessions,
@@ -1298,6 +1431,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -1315,6 +1450,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY t.session_id, t.loop_id, t.tool_name, ifnull(t.text, t.item_id)
               HAVING count(*) >= CASE WHEN :min_repeats GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_repeats must be a whole number')
                   WHEN :min_repeats <> '' THEN :min_repeats + 0 ELSE 3 END ORDER BY repeats DESC, t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
@@ -1337,6 +1474,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -1356,6 +1495,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
@@ -1373,6 +1514,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           SELECT t.tool_name AS tool, count(*) AS calls, count(DISTINCT t.session_id) AS sessions,
@@ -1388,6 +1531,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               AND (NOT ifnull(:name_prefix, '') <> '' OR instr(lower(t.tool_name), lower(:name_prefix)) = 1)
           GROUP BY t.tool_name ORDER BY calls DESC, tool
       active_time:
@@ -1402,6 +1547,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           WITH minutes AS (
@@ -1417,6 +1564,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               GROUP BY t.occurred_at / 60000, s.project_key
           ), gaps AS (
               SELECT *, first - lag(last) OVER (PARTITION BY project_key ORDER BY first) AS gap FROM minutes
@@ -1439,6 +1588,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           WITH touches AS (
@@ -1466,7 +1617,9 @@ databases:
               AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
+              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
               SELECT 1 FROM timeline t CROSS JOIN loops l USING (loop_id)
               WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))))
           GROUP BY period ORDER BY min(f.occurred_at)
@@ -1481,6 +1634,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -1504,7 +1659,9 @@ databases:
               AND iif(:project <> '', e.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', e.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', e.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) ORDER BY e.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+              AND iif(:origin <> '', e.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', e.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, e.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) ORDER BY e.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
           SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.kind, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
@@ -1521,6 +1678,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           WITH begun AS (
@@ -1544,6 +1703,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', b.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', b.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', b.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, b.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
           GROUP BY week ORDER BY week DESC
       requests_by_day:
         title: How many requests did I make each day?
@@ -1555,6 +1716,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           SELECT date(datetime(t.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime'))) AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
@@ -1569,6 +1732,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
           GROUP BY day ORDER BY day DESC
       slowest_loops:
@@ -1582,6 +1747,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -1600,7 +1767,9 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
                   WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request, round(f.milliseconds / 60000.0, 1) AS minutes, f.outcome,
@@ -1617,6 +1786,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         - limit
         sql: |-
@@ -1627,6 +1798,8 @@ databases:
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
               AND iif(:origin <> '', s.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
@@ -1656,6 +1829,8 @@ databases:
         - project
         - runtime
         - origin
+        - tag
+        - starred
         - tz
         sql: |-
           WITH counted AS (
@@ -1670,7 +1845,9 @@ databases:
               AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
                   rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
               AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1) GROUP BY t.session_id, t.role
+              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
+              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
+              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) GROUP BY t.session_id, t.role
           )
           SELECT s.runtime || ' ' || c.role AS classification, sum(c.heuristic) AS heuristic, sum(c.items) AS items,
               datetime(max(c.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS latest, c.item_id, c.session_id

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .index.proof.restore import RestoreReport
     from .index.proof.shipped import ShippedEvidence
     from .index.publishing.selection import Omission, Selection
+    from .index.reading.marks import Marks
     from .index.reading.resuming import Resumption
     from .index.reading.search import Results
     from .index.status import IndexStatus
@@ -45,7 +46,7 @@ StrPath = str | os.PathLike[str]
 # A native id, a unique start of one or `RUNTIME/ID`; a `session_id`; or a Session that a method gave.
 SessionName = str | int | SessionSummary
 # The value of a member of `Filters`.
-Filter = StrPath | None
+Filter = StrPath | bool | None
 
 
 class TraceIndex:
@@ -92,8 +93,8 @@ class TraceIndex:
             db.rollback()
 
     def filters(self, **typed: Filter) -> Filters:
-        """`runtime`, `project`, `origin`, `since`, `until` and `tz`, as the commands' options take them."""
-        values = {name: os.fspath(value) for name, value in typed.items() if value is not None}
+        """`project`, `tag`, `since` and the rest, as the commands' options take them."""
+        values = {name: "1" if value is True else os.fspath(value) for name, value in typed.items() if value}
         return Filters(**values, follow_links=not self._for_visitor)
 
     # Writing
@@ -178,6 +179,38 @@ class TraceIndex:
                 raise TraceIndexError(f"{self.path} is a snapshot, which holds no trace to go on from.")
             found = resumable(db, self.session(session))
             return resumption(db, found, put_back(db, self.path, found.session_id) if restore else [])
+
+    # Marks
+
+    def mark(
+        self,
+        session: SessionName,
+        *,
+        star: bool = False,
+        tag: str | Iterable[str] = (),
+        name: str | None = None,
+        note: str | None = None,
+        item: int | None = None,
+        remove: bool = False,
+    ) -> bool:
+        """Star, tag, rename or note a Session or its `item`. With `remove`, take those marks off, or all if
+        none is given. False if the change is kept, but a running build has yet to show it."""
+        from .index.building.marking import write_marks
+        from .index.reading.marks import Marks, marks_on
+
+        given = Marks(item, star, [tag] if isinstance(tag, str) else list(tag), name, note).listed()
+        with self.reading() as db:
+            session_id = self.session(session).session_id
+            if remove and not given:
+                given = marks_on(db, session_id, item).listed()
+            return not given or write_marks(db, self.path, session_id, item, given, remove)
+
+    def marks(self, session: SessionName) -> "list[Marks]":
+        """Those on the Session itself, and then those on each of its Items that has any."""
+        from .index.reading.marks import marks_of
+
+        with self.reading() as db:
+            return marks_of(db, self.session(session).session_id)
 
     # Sessions and Items
 

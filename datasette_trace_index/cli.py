@@ -22,6 +22,7 @@ COMMANDS = (
     "sessions",
     "show",
     "resume",
+    "mark",
     "blame",
     "query",
     "schema",

@@ -14,7 +14,7 @@ from ..index.reading.times import BadTime, day_span, format_time, parse_day
 from ..index.storage.relatives import holders_of_copies, with_subagents
 from .options import db_option, json_option
 from .output import counted, echo_json, say
-from .selecting import complete_session, origin_option, project_option
+from .selecting import complete_session, origin_option, project_option, starred_option, tag_option
 
 _LISTED = 20
 
@@ -26,6 +26,8 @@ _LISTED = 20
 )
 @project_option
 @origin_option
+@tag_option
+@starred_option
 @click.option("--before", metavar="DAY", help="Sessions last active before this local day.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @json_option
@@ -34,6 +36,8 @@ def forget(
     names: tuple[str, ...],
     project: str | None,
     origin: str | None,
+    tag: str | None,
+    starred: bool,
     before: str | None,
     yes: bool,
     as_json: bool,
@@ -46,14 +50,17 @@ def forget(
         trace-index forget --session 6513270e
         trace-index forget --project ~/clients/acme --before 2026-01-01 --yes
     """
-    if not (names or project or origin or before):
-        raise click.UsageError("Say what to forget, with --session, --project, --origin or --before.")
-    if any(value is not None and not value.strip() for value in (*names, project, origin, before)):
+    if not (names or project or origin or tag or starred or before):
+        raise click.UsageError(
+            "Say what to forget, with --session, --project, --origin, --tag, --starred or --before."
+        )
+    if any(value is not None and not value.strip() for value in (*names, project, origin, tag, before)):
         raise click.UsageError(
             "An option is empty, as an unset variable would leave it. Nothing was removed."
         )
     with TraceIndex(index) as traces, traces.reading() as db:
-        ids = with_subagents(db, _selected(db, names, project, origin, before))
+        filters = traces.filters(project=project, origin=origin, tag=tag, starred=starred)
+        ids = with_subagents(db, _selected(db, names, filters, before))
         sessions = list(sessions_by_id(db, ids).values())
         holders = list(sessions_by_id(db, holders_of_copies(db, ids)).values())
     if sessions and not yes:
@@ -83,13 +90,9 @@ def forget(
 
 
 def _selected(
-    db: sqlite3.Connection,
-    names: tuple[str, ...],
-    project: str | None,
-    origin: str | None,
-    before: str | None,
+    db: sqlite3.Connection, names: tuple[str, ...], filters: Filters, before: str | None
 ) -> list[int]:
-    selected = sessions_by_id(db, Filters(project=project, origin=origin, follow_links=True).session_ids(db))
+    project, selected = filters.project, sessions_by_id(db, filters.session_ids(db))
     projects = sorted({session.project or "" for session in selected.values()})
     if project and not re.search(r"[/\\]|^[.~]", project) and len(projects) > 1:
         raise click.UsageError(

@@ -78,7 +78,7 @@ def _refuse_slip(ctx: click.Context, name: str, options: list[str]) -> None:
     "--session", metavar="SESSION", shell_complete=complete_session, help="Only it and its subagents."
 )
 @click.option("--exclude-session", metavar="SESSION", shell_complete=complete_session, help="All but those.")
-@click.option("--exact", is_flag=True, help="Only Items that hold every word: no titles, and no best fits.")
+@click.option("--exact", is_flag=True, help="Every Item that holds every word, and nothing else.")
 @click.option("--substring", is_flag=True, help="Scan inside words. Slower.")
 @click.option(
     "--limit", type=click.IntRange(0), default=20, show_default=True, help="How many hits; 0 for all."

@@ -12,6 +12,7 @@ from ..errors import TraceIndexError
 from ..index.opening import open_index
 from ..index.reading.activity import origins_in
 from ..index.reading.filters import SELECTORS, Filters
+from ..index.reading.marks import tags_in
 from ..index.reading.sessions import starting_with
 from ..index.reading.times import BadTime, parse_day, zone_named
 from ..index.storage.sql import column
@@ -63,6 +64,8 @@ def explain_empty(db: sqlite3.Connection, filters: Filters) -> None:
         )
     if filters.origin and filters.origin not in (origins := origins_in(db)):
         say(f"No Session has the origin {filters.origin!r}. There are: {', '.join(origins) or 'none'}.")
+    if filters.tag and not Filters(tag=filters.tag).session_ids(db):
+        say(f"No Session has the tag {filters.tag!r}. There are: {', '.join(tags_in(db)) or 'none'}.")
     if filters.project and not Filters(project=filters.project, follow_links=True).session_ids(db):
         say(f"No Session is in the project {filters.project!r}. `trace-index sessions` shows the projects.")
 
@@ -74,15 +77,21 @@ complete_session = _from_index(
 _COMPLETERS: dict[str, Any] = {
     "runtime": _from_index(lambda db, _: runtimes_in(db)),
     "origin": _from_index(lambda db, _: origins_in(db)),
+    "tag": _from_index(lambda db, _: tags_in(db)),
     "project": click.Path(file_okay=False).shell_complete,
 }
 _SELECTOR_OPTIONS = {
     name: click.option(
-        f"--{name}", metavar=selector.metavar, help=selector.description, shell_complete=_COMPLETERS.get(name)
+        f"--{name}",
+        is_flag=None if selector.metavar else True,  # with False, click would let the value be left out
+        metavar=selector.metavar,
+        help=selector.description,
+        shell_complete=_COMPLETERS.get(name),
     )
     for name, selector in SELECTORS.items()
 }
 project_option, origin_option = _SELECTOR_OPTIONS["project"], _SELECTOR_OPTIONS["origin"]
+tag_option, starred_option = _SELECTOR_OPTIONS["tag"], _SELECTOR_OPTIONS["starred"]
 _since_option = click.option(
     "--since",
     metavar="DAY",

@@ -9,6 +9,7 @@ import click
 from msgspec.structs import astuple
 
 from ..api import TraceIndex
+from ..index.reading.marks import Marks, stars_and_tags
 from ..index.reading.session_list import SORTS, ListedSession, SessionList
 from ..index.reading.sessions import short_id
 from ..index.reading.times import format_time, zone_label
@@ -72,7 +73,9 @@ def sessions(
         elif listed:
             # A terminal is short of width; a script wants an id that stays good.
             ids = [short_id(db, s) if sys.stdout.isatty() else s.native_id for s in listed]
-            print_rows(_BRIEF, (_brief(*pair, filters.zone) for pair in zip(ids, listed, strict=True)))
+            marks = stars_and_tags(db, (session.session_id for session in listed))
+            rows = zip(ids, listed, (marks.get(s.session_id, Marks()) for s in listed), strict=True)
+            print_rows(_BRIEF, (_brief(*row, filters.zone) for row in rows))
         sys.stdout.flush()
         if not listing.total:
             explain_empty(db, filters)
@@ -81,7 +84,7 @@ def sessions(
         say(f"Cut after {end:,}. --offset {end} goes on; --limit 0 gives all.")
 
 
-def _brief(id: str, session: ListedSession, zone: tzinfo | None) -> tuple[object, ...]:
+def _brief(id: str, session: ListedSession, marks: Marks, zone: tzinfo | None) -> tuple[object, ...]:
     cost = "" if session.total_cost_usd is None else f"{session.total_cost_usd:.2f}"
     kind = (
         f"{'·' * (min(session.depth, 5) - 1)}↳ {'' if session.parent_id else 'fork: '}"
@@ -95,7 +98,7 @@ def _brief(id: str, session: ListedSession, zone: tzinfo | None) -> tuple[object
         PureWindowsPath(session.project or "").name or session.project,  # it reads either separator
         session.loops,
         f"{cost}+" if cost and session.total_unpriced_calls else cost,
-        kind + (session.name or ""),
+        kind + "★ " * marks.star + "".join(f"[{tag}] " for tag in marks.tags) + (session.name or ""),
     )
 
 

@@ -57,6 +57,7 @@ _KINDS = {
 @click.option("--no-context", is_flag=True, help="Leave out injected instructions, context and notices.")
 @click.option("--numbers-only", is_flag=True, help="Leave out every text, path, name and command line.")
 @click.option("--with-evidence", is_flag=True, help="Ship the Records that needed no redaction.")
+@click.option("--with-marks", is_flag=True, help="Include your stars, tags, names and notes, redacted.")
 @click.option("--static", is_flag=True, help="Add site/: plain HTML with search, for any file host.")
 @click.option("--title", help="Shown on the first page. Default: Agent traces.")
 @click.option("--description", help="Shown under the title.")

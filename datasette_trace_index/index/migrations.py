@@ -144,6 +144,21 @@ def keep_origins(db: Database) -> None:
         db.execute(statement)
 
 
+@format_2()
+def keep_marks(db: Database) -> None:
+    for statement in (
+        """CREATE TABLE _kept_marks (
+            runtime TEXT, native_id TEXT, item TEXT, kind TEXT, slot TEXT, value TEXT, marked_at INTEGER,
+            PRIMARY KEY (runtime, native_id, item, kind, slot)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE _marks (
+            session_id INTEGER NOT NULL, item_id INTEGER, kind TEXT NOT NULL, value TEXT NOT NULL, marked_at INTEGER NOT NULL
+        )""",
+        "CREATE INDEX _marks_by_session ON _marks (session_id)",
+    ):
+        db.execute(statement)
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """All the steps, the views and the new number commit together, or none does."""
     db = Database(connection, execute_plugins=False)

@@ -8,6 +8,8 @@ from .semantic import Count, Role, Semantic, ShellCall, ToolCall
 from .shell import ByteRange
 
 Outcome = Literal["completed", "interrupted", "failed"]
+# What a user can put on a Session or an Item.
+MarkKind = Literal["star", "tag", "name", "note"]
 
 
 class Source(Struct, frozen=True):

@@ -18,6 +18,7 @@ SHARED = {
     "since": "The first day, as 2026-03-01.",
     "until": "The last day, included.",
     **{name: selector.description for name, selector in SELECTORS.items()},
+    "starred": "1 for only what you starred.",
     "tz": "The zone of days and times, such as Asia/Tokyo.",
     "limit": f"How many rows. Default: {DEFAULT_LIMIT}.",
 }
@@ -27,6 +28,7 @@ _USE = re.compile(QUOTED + r"|\{\{ *(\w+)(?:\(([^{}\n]*)\))? *\}\}")
 _ARGUMENT = re.compile(r"\$(\d)")
 # What `fail` was given, within SQLite's message.
 RAISED = re.compile(r"(?<=')The parameter [^']*")
+_IS_GIVEN = " <> ''"
 
 MACROS = {
     # A SELECT cannot RAISE, but SQLite quotes a bad JSON path in its error.
@@ -45,7 +47,8 @@ MACROS = {
     "during": """iif(:since <> '', $1 >= {{midnight(since, 0)}}, 1)
     AND iif(:until <> '', $1 < {{midnight(until, 1)}}, 1)""",
     "selected": "\n    AND ".join(
-        f"iif(:{name} <> '', $1 IN ({each.sql}), 1)" for name, each in SELECTORS.items()
+        f"iif(:{name}{_IS_GIVEN if each.metavar else ''}, $1 IN ({each.sql}), 1)"
+        for name, each in SELECTORS.items()
     ),
     "filters": "{{during($1.occurred_at)}}\n    AND {{selected($1.session_id)}}",
     "session_filters": "{{selected($1.session_id)}}\n    AND iif(:since <> '' OR :until <> '', "

@@ -8,7 +8,7 @@ from ..errors import TraceIndexError
 from ..index.storage.origins import origin_name
 from ..sources.decoding import without_surrogates
 
-FILTERS = ("runtime", "project", "since", "until")
+FILTERS = ("runtime", "project", "tag", "starred", "since", "until")
 _SELECTING = ("all", "sessions", *FILTERS)
 
 
@@ -21,6 +21,8 @@ class SnapshotOptions(TypedDict, total=False):
     sessions: list[str]
     runtime: str
     project: str
+    tag: str
+    starred: bool
     since: str
     until: str
     tz: str
@@ -32,6 +34,7 @@ class SnapshotOptions(TypedDict, total=False):
     no_context: bool
     numbers_only: bool
     with_evidence: bool
+    with_marks: bool
     static: bool
     title: str
     description: str

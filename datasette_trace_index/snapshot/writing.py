@@ -144,10 +144,10 @@ def _selection(
     only_origin = origin if origin in origins_in(db) and not options.get("all") else None
     if bool(options.get("all")) == bool(only_origin or selects(options | {"all": False})):
         raise BadOptions(
-            "Say what goes out: either --all, or any of --session, --project, --since and --until."
+            "Say what goes out: either --all, or any of --session, --project, --tag, --starred, --since and --until."
         )
-    if options.get("numbers_only") and (options.get("with_evidence") or options.get("static")):
-        raise BadOptions("--numbers-only leaves no text for --with-evidence or --static.")
+    if options.get("numbers_only") and any(map(options.get, ("with_evidence", "with_marks", "static"))):
+        raise BadOptions("--numbers-only leaves no text for --with-evidence, --with-marks or --static.")
     selected = set(
         filters(origin=only_origin, **{name: options.get(name) for name in (*FILTERS, "tz")}).session_ids(db)
     )
@@ -159,6 +159,7 @@ def _selection(
         with_subagents(db, selected),
         frozenset(omission for name, omission in _OMISSIONS.items() if options.get(name)),
         with_evidence=options.get("with_evidence", False),
+        with_marks=options.get("with_marks", False),
         numbers_only=options.get("numbers_only", False),
     )
 

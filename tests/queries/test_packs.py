@@ -52,7 +52,16 @@ def test_macros_expand_outside_strings(tmp_path):
     sql = "SELECT '{{limit}}' FROM timeline t WHERE {{filters(t)}}"
     query = load(write(tmp_path / "q.sql", sql))[0]["q"]
     assert query.sql.startswith("SELECT '{{limit}}' FROM")
-    assert list(query.parameters) == ["since", "until", "project", "runtime", "tz"]
+    assert list(query.parameters) == [
+        "since",
+        "until",
+        "project",
+        "runtime",
+        "origin",
+        "tag",
+        "starred",
+        "tz",
+    ]
 
 
 @pytest.mark.parametrize(

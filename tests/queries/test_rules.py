@@ -57,7 +57,7 @@ def test_it_is_described_and_portable(query):
 
 @each_query
 def test_it_is_short_and_has_no_backslash_for_format_sql_to_break(query):
-    assert len(query.sql) < 3200 and "\\" not in query.sql
+    assert len(query.sql) < 3800 and "\\" not in query.sql
 
 
 @each_query

@@ -65,6 +65,16 @@ def keep_origins(db: Database) -> None:
     db.execute("ALTER TABLE versions ADD standing INTEGER NOT NULL DEFAULT 0")
 
 
+@format_2()
+def keep_marks(db: Database) -> None:
+    db.execute(
+        """CREATE TABLE _kept_marks (
+            runtime TEXT, native_id TEXT, item TEXT, kind TEXT, slot TEXT, value TEXT, marked_at INTEGER,
+            PRIMARY KEY (runtime, native_id, item, kind, slot)
+        ) WITHOUT ROWID"""
+    )
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """All the steps and the new number commit together, or none does."""
     db = Database(connection, execute_plugins=False)

@@ -47,3 +47,9 @@ CREATE INDEX superseded_records_by_key ON superseded_records (archive_key);
 
 -- The Git checkout that a Session ran in. `session` is the digest that its tombstone would have.
 CREATE TABLE checkouts (session BLOB PRIMARY KEY, root TEXT, remote TEXT) WITHOUT ROWID;
+
+-- The user's marks, as in the index: see storage/marks.py.
+CREATE TABLE _kept_marks (
+    runtime TEXT, native_id TEXT, item TEXT, kind TEXT, slot TEXT, value TEXT, marked_at INTEGER,
+    PRIMARY KEY (runtime, native_id, item, kind, slot)
+) WITHOUT ROWID;

@@ -13,6 +13,7 @@ from ..storage.catalog import paths_of, tombstone
 from ..storage.database import is_snapshot, write_lock
 from ..storage.derived import derive_all
 from ..storage.locations import spool_folder
+from ..storage.marks import drop_forgotten_marks
 from ..storage.relatives import archived_as, sharing_files, with_subagents
 from ..storage.sql import IDS, column, get_meta, id_list, set_meta
 from .tasks import Settings
@@ -122,7 +123,8 @@ def _remove_forgotten(writer: Writer) -> None:
             archive.drop_source(key)
         for source_id in column(db, "SELECT source_id FROM _sources WHERE archive_key = ?", key):
             writer.begin().remove_source(source_id)
-    if keys:
+    had_marks = [drop_forgotten_marks(each) for each in writer.connections]
+    if keys or any(had_marks):
         # Paths of side files carry Session ids. The next build lists those that remain.
         db.execute("DELETE FROM _files WHERE source_id IS NULL")
         set_meta(db, "scrubbing", True)

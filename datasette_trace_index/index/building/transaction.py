@@ -6,6 +6,7 @@ from itertools import count
 
 from ..prices.price_list import PriceList
 from ..settle import settle
+from ..settle.marks import place_marks
 from ..storage.derived import DerivedRows
 from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta, swap_ids
 from .new_rows import NewRows
@@ -130,7 +131,7 @@ class Transaction:
         )
         for name, counter in zip(_COUNTERS, self._counters, strict=True):
             set_meta(db, name, next(counter))
-        self.derived.publish(settled)
+        self.derived.publish(settled | place_marks(db, settled))
         return settling
 
     def commit(self) -> None:

@@ -11,6 +11,7 @@ from ..archive.archive import Archive
 from ..prices.price_list import PriceList
 from ..storage.catalog import CONTENT_COLUMNS, Content, content_values, paths_of
 from ..storage.database import connect, is_damage
+from ..storage.marks import share_marks
 from ..storage.sql import marks
 from .archiving import Archiving, archive_superseded, index_superseded
 from .holders import Holders
@@ -66,6 +67,8 @@ class Writer:
         it is False; it must leave these connections alone."""
         if self._transaction is None:
             return 0
+        if self.archive:
+            share_marks(self.db, self.archive.db)
         with ThreadPoolExecutor() as thread:
             archived = thread.submit(self.archive.db.execute, "COMMIT") if self.archive else None
             settling = self._transaction.finish()

@@ -43,6 +43,7 @@ LEFT_OUT_TABLES = {
     "_tombstones",
     "_superseded",
     "_former_items",
+    "_kept_marks",
 }
 DERIVED_TABLES = {"_meta", "_blobs", "_commands", "_touches", "_edits", "_commits", "_project_names"}
 DERIVED_TABLES |= {
@@ -83,6 +84,7 @@ COPIED_TABLES = {
         " unpriced_calls project_key checkout_remote",
         left_out="checkout_root",
     ),
+    "_marks": Columns(numbers="session_id item_id marked_at", own_words="kind", labels="value"),
     "_loops": Columns(
         numbers="loop_id source_id session_id start_record_id end_record_id number position started_at"
         " context_window claim inherited",

@@ -13,6 +13,7 @@ from msgspec import Struct
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
 from ..proof.evidence import Evidence
 from ..proof.quotation import misquoted
+from ..settle.marks import name_by_marks
 from ..settle.projects import assign_projects
 from ..settle.sessions import summarise
 from ..storage.blobs import Blob
@@ -163,7 +164,9 @@ class Draft:
         """Redact the labels, and work out again from redacted rows all that follows from others."""
         db = self.db
         redact_labels(db, redact)
-        summarise(db, set(column(db, "SELECT session_id FROM _sessions")), keep_benign=True)
+        session_ids = set(column(db, "SELECT session_id FROM _sessions"))
+        summarise(db, session_ids, keep_benign=True)
+        name_by_marks(db, session_ids)
         # Putting a request on one line can join a name to its value.
         db.execute("UPDATE _sessions SET name = redacted(name) WHERE name IS NOT NULL")
         # A Session keeps its repository even if the one that named it does not go out.

@@ -5,6 +5,7 @@ import sqlite3
 import msgspec
 
 from ..reading.published import note_left_out
+from ..settle.sessions import title_of
 from ..storage.sql import IDS, column, id_list, marks, scalar
 from .columns import COPIED_TABLES
 from .selection import Selection, unowned
@@ -18,6 +19,8 @@ def copy_rows(index: sqlite3.Connection, draft: sqlite3.Connection, selection: S
     copier.copy("_parts", f"session_id IN {IDS}", ids)
     for source_id in column(draft, "SELECT DISTINCT source_id FROM _parts ORDER BY 1"):
         copier.copy_source(source_id)
+    if selection.with_marks:
+        copier.copy("_marks", f"session_id IN {IDS}", ids)
     copier.close_gaps()
     copier.note_gaps()
     return len(copier.unowned_items)
@@ -149,6 +152,9 @@ class _Copier:
             draft.execute(
                 f"UPDATE _sessions SET {link} = NULL WHERE {link} NOT IN (SELECT session_id FROM _sessions)"
             )
+        draft.execute(
+            "DELETE FROM _marks WHERE item_id NOTNULL AND item_id NOT IN (SELECT item_id FROM _items)"
+        )
         self._forget_names()
         self._settle_adoptions()
         gaps = id_list(self.with_gaps & self.sessions)
@@ -186,7 +192,12 @@ class _Copier:
 
     def _forget_names(self) -> None:
         """Only a title stays. A name cut from a request is cut again once that is redacted, and a fork's
-        title and branch may be those of the history that it inherited."""
+        title and branch may be those of the history that it inherited. A user's name is a mark."""
+        for session_id in column(self.index, "SELECT session_id FROM _marks WHERE kind = 'name'"):
+            self.draft.execute(
+                "UPDATE _sessions SET name = ? WHERE session_id = ?",
+                (title_of(self.index, session_id), session_id),
+            )
         titled = set(column(self.index, "SELECT session_id FROM _parts WHERE name IS NOT NULL"))
         if self.selection.other_loop_ids:  # of which the title may tell
             titled.discard(self.selection.session_ids[0])

@@ -28,6 +28,7 @@ class Selection(Struct, frozen=True):
     session_ids: list[int]  # with their subagents
     omit: frozenset[Omission] = frozenset()
     with_evidence: bool = False
+    with_marks: bool = False
     numbers_only: bool = False
     # The Loops of the first Session that stay out.
     other_loop_ids: frozenset[int] = frozenset()

@@ -5,6 +5,7 @@ pages' arguments and the queries' parameters all follow from those.
 """
 
 import sqlite3
+import unicodedata
 from collections.abc import Callable, Mapping
 from datetime import tzinfo
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ Condition = tuple[str, list[object]]
 
 
 class Selector(NamedTuple):
-    metavar: str
+    metavar: str | None  # None for a flag, whose parameter is 1
     description: str
     sql: str  # gives the Sessions from the public relations; its one parameter has the filter's name
 
@@ -43,6 +44,16 @@ SELECTORS = {
         "The machine or person that it came from.",
         "SELECT session_id FROM sessions WHERE origin = :origin",
     ),
+    "tag": Selector(
+        "TAG",
+        "A tag that you gave it, or one of its Items.",
+        "SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE",
+    ),
+    "starred": Selector(
+        None,
+        "Only what you starred, or starred an Item of.",
+        "SELECT session_id FROM marked_sessions WHERE kind = 'star'",
+    ),
 }
 NAMES = (*SELECTORS, "since", "until", "tz")
 
@@ -53,6 +64,8 @@ class Filters(Struct, frozen=True, kw_only=True):
     project: str | None = None
     runtime: str | None = None
     origin: str | None = None
+    tag: str | None = None
+    starred: str | bool | None = None
     since: str | None = None
     until: str | None = None
     tz: str | None = None
@@ -81,7 +94,11 @@ class Filters(Struct, frozen=True, kw_only=True):
 
     def parameters(self, db: sqlite3.Connection) -> dict[str, str]:
         """Those that were given, as SQL takes them: `7d` is a date, and `.` a name in `project_names`."""
-        given = {name: storable(typed) for name in NAMES if (typed := getattr(self, name))}
+        given = {name: storable(str(typed)) for name in NAMES if (typed := getattr(self, name))}
+        if given.pop("starred", "0").lower() not in ("0", "false", "no"):
+            given["starred"] = "1"
+        if "tag" in given:
+            given["tag"] = unicodedata.normalize("NFC", given["tag"])
         if "project" in given:
             given["project"] = project_name(db, given["project"], self.follow_links)
         for name in given.keys() & {"since", "until"}:

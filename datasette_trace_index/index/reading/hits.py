@@ -14,8 +14,14 @@ from .snippets import snippet
 from .terms import Range, Terms
 
 # The Item holds every word; a label of the Session does (see passages.py); or the Item is the best of a Session that fits.
-Kind = Literal["exact", "title", "fit"]
-KIND_NAMES: dict[Kind, str] = {"exact": "", "title": "title", "fit": "best fit"}
+Kind = Literal["exact", "title", "name", "note", "fit"]
+KIND_NAMES: dict[Kind, str] = {
+    "exact": "",
+    "title": "title",
+    "name": "name",
+    "note": "note",
+    "fit": "best fit",
+}
 _CONTENT = "SELECT session_id, role, coalesce(blob_id, value) FROM _items WHERE item_id = ?"
 
 
@@ -75,15 +81,18 @@ class Results(list[Hit]):
         self.notes: list[str] = []  # what the reader should be told of how this was searched
 
 
-def page_of(db: sqlite3.Connection, places: Iterable[Place], page: slice, counted: int) -> Results:
-    """Takes `places` until it is past the page and has `counted` of them."""
+def page_of(
+    db: sqlite3.Connection, places: Iterable[Place], page: slice, counted: int, folds: bool
+) -> Results:
+    """Takes `places` until it is past the page and has `counted` of them. With `folds`, equal ones are one."""
     distinct: dict[object, Place] = {}
     total, is_floor = 0, False
     for place in places:
         if is_floor := page.stop is not None and len(distinct) > page.stop and total >= counted:
             break
         total += 1
-        first = distinct.setdefault((place.label, db.execute(_CONTENT, (place.item_id,)).fetchone()), place)
+        key = (place.label, db.execute(_CONTENT, (place.item_id,)).fetchone()) if folds else total
+        first = distinct.setdefault(key, place)
         first.repeats += first is not place
     results = Results(_hits(db, list(distinct.values())[page]))
     results.total, results.is_floor = total, is_floor

@@ -62,22 +62,23 @@ class Scope(Struct, frozen=True):
         return frozenset(roles or SEARCHED_ROLES)
 
     def reach(self, db: sqlite3.Connection) -> Reach:
-        where, parameters = self._sessions(db)
-        items = f"total(items) FROM _sessions s WHERE {where}" if parameters else "max(item_id) FROM _items"
+        conditions = self._sessions(db)
+        where, parameters = all_of(conditions)
+        items = f"total(items) FROM _sessions s WHERE {where}" if conditions else "max(item_id) FROM _items"
         reach = Reach(self.roles, is_small=(scalar(db, f"SELECT {items}", *parameters) or 0) <= _FEW_ITEMS)
         if span := self.filters.span:
             began = "SELECT created_at FROM _sessions WHERE session_id = i.session_id"
             reach.in_days.append(
                 (f"coalesce(i.occurred_at, ({began})) BETWEEN ? AND ?", [span[0], span[1] - 1])
             )
-        if parameters:
+        if conditions:
             sessions = f"SELECT session_id FROM _sessions s WHERE {where}"
             reach.sessions = sessions, parameters
             if reach.is_small:
                 reach.few_items = f"SELECT item_id FROM _items WHERE session_id IN ({sessions})", parameters
         return reach
 
-    def _sessions(self, db: sqlite3.Connection) -> Condition:
+    def _sessions(self, db: sqlite3.Connection) -> list[Condition]:
         conditions = self.filters.selectors(db)
         if span := self.filters.span:
             conditions.append(("s.last_active_at >= ?", [span[0]]))
@@ -86,4 +87,4 @@ class Scope(Struct, frozen=True):
                 conditions.append(
                     (f"s.session_id {operator} {IDS}", [id_list(with_subagents(db, [session_id]))])
                 )
-        return all_of(conditions)
+        return conditions

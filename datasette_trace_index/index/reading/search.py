@@ -42,7 +42,7 @@ def search(
     """The Items that hold every word or else, unless `exact`, the Sessions that fit best."""
     offset = max(offset, 0)
     page = slice(offset, None if limit is None else offset + limit)
-    run = _Search(db, scope or Scope(), Deadline(time_limit), page, substring, exact or substring)
+    run = _Search(db, scope or Scope(), Deadline(time_limit), page, substring, exact)
     terms = Terms(text)
     if not terms.wanted:
         return Results()
@@ -70,10 +70,10 @@ class _Search:
         deadline: Deadline,
         page: slice,
         only_scans: bool,
-        only_items: bool,
+        exact: bool,
     ) -> None:
         self.db, self.reach, self.deadline, self.page = db, scope.reach(db), deadline, page
-        self.only_scans, self.only_items = only_scans, only_items
+        self.only_scans, self.only_items, self.folds = only_scans, exact or only_scans, not exact
         self.has_index = not (only_scans or self.reach.roles & UNSEARCHED_ROLES) and has_table(
             db, "item_search"
         )
@@ -98,6 +98,9 @@ class _Search:
                 break
         return results
 
+    def _page(self, places: Iterable[Place], counted: int) -> Results:
+        return page_of(self.db, places, self.page, counted, self.folds)
+
     def _is_worth_scanning_first(self, terms: Terms) -> bool:
         """A scan reads everything, and finds only what is a piece of some text."""
         if _is_description(terms):
@@ -116,7 +119,7 @@ class _Search:
                 return self._fits_before(fits, places)
         can_count = terms.is_exact and not self.reach.on_items and not self.reach.chooses_roles
         counted = 0 if can_count else COUNTED_BY_ROW if terms.is_exact else COUNTED_BY_TEXT
-        results = page_of(self.db, places, self.page, counted)
+        results = self._page(places, counted)
         if can_count and results.is_floor:
             results.total, results.is_floor = exact.count(terms) + len(labels), False
         results.notes += exact.notes(self.page.stop)
@@ -125,9 +128,7 @@ class _Search:
     def _scan(self, terms: Terms, reason: str = "No whole word matched") -> Results:
         exact, inside = ExactSearch(self.db, self.reach, self.deadline), Terms(terms.typed, inside_words=True)
         item_ids = chain(exact.items(inside, CONVERSATION), exact.items(inside, TOOLS))
-        results = page_of(
-            self.db, (Place(each, "exact", inside) for each in item_ids), self.page, COUNTED_BY_TEXT
-        )
+        results = self._page((Place(each, "exact", inside) for each in item_ids), COUNTED_BY_TEXT)
         results.scanned = True
         if results.total and not self.only_scans:
             results.notes.append(f"{reason}, so the text was scanned inside words.")
@@ -138,7 +139,7 @@ class _Search:
         firsts: dict[int, Place] = {}
         for place in chain(self._nearly_printed(terms, is_last_resort=not fits), fits):
             firsts.setdefault(place.session_id(self.db), place)
-        results = page_of(self.db, firsts.values(), self.page, COUNTED_BY_TEXT)
+        results = self._page(firsts.values(), COUNTED_BY_TEXT)
         if firsts:
             results.notes.append("No Item holds every word, so these are the Sessions that fit best.")
         return results
@@ -157,7 +158,7 @@ class _Search:
     def _fits_before(self, fits: list[Place], exact: Iterable[Place]) -> Results:
         holding = {place.item_id: place for place in islice(exact, COUNTED_BY_TEXT)}
         ahead = [holding.pop(fit.item_id, fit) for fit in fits]
-        results = page_of(self.db, chain(ahead, holding.values(), exact), self.page, COUNTED_BY_TEXT)
+        results = self._page(chain(ahead, holding.values(), exact), COUNTED_BY_TEXT)
         results.notes.append(
             "Only long texts hold every word, far apart. They follow the Sessions that fit best."
         )

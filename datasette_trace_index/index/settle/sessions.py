@@ -21,6 +21,7 @@ _DESCRIBED = (
     "identity_record_id, name, working_directory, project_root, git_branch, repository,"
     " forked_native_id, forked_record_id, parent_native_id, parent_record_id"
 )
+_SHOWN = "session_id = s.session_id AND twin_of IS NULL"
 _NAME_LENGTH = 100
 _NOISE = re.compile(r"^[#>*\s]+|[\x00-\x1f\x7f]", re.MULTILINE)
 
@@ -115,30 +116,44 @@ def summarise(db: sqlite3.Connection, changed: set[int], *, keep_benign: bool = 
     if not keep_benign:
         _mark_benign_exits(db, ids)
     _key_models(db, ids)
-    shown = "session_id = s.session_id AND twin_of IS NULL"
     db.execute(
         f"""UPDATE _sessions AS s SET
             (items, requests, failures) = (
                 SELECT count(*), total(role = 'human.request' AND NOT inherited),
                        total(failed AND NOT benign AND NOT inherited)
-                FROM _items WHERE {shown}),
+                FROM _items WHERE {_SHOWN}),
             -- A fork whose ancestor is absent owns what it replays, and so began when that did.
             created_at = coalesce((
                 SELECT min(started_at) FROM _loops
-                WHERE {shown} AND NOT inherited AND started_at < s.created_at), created_at),
-            loops = (SELECT count(*) FROM _loops WHERE {shown}),
-            outcome = (SELECT outcome FROM _loops WHERE {shown} ORDER BY position DESC LIMIT 1),
-            model = (SELECT model FROM _loops WHERE {shown} AND model IS NOT NULL ORDER BY position DESC LIMIT 1),
+                WHERE {_SHOWN} AND NOT inherited AND started_at < s.created_at), created_at),
+            loops = (SELECT count(*) FROM _loops WHERE {_SHOWN}),
+            outcome = (SELECT outcome FROM _loops WHERE {_SHOWN} ORDER BY position DESC LIMIT 1),
+            model = (SELECT model FROM _loops WHERE {_SHOWN} AND model IS NOT NULL ORDER BY position DESC LIMIT 1),
             (input, cached, output, cost_usd, unpriced_calls) = (
                 SELECT CASE WHEN count(input) THEN total(input) END, CASE WHEN count(cached) THEN total(cached) END,
                        CASE WHEN count(*) THEN total(output) END, sum(cost_usd), count(*) - count(cost_usd)
-                FROM _calls WHERE {shown} AND NOT inherited)
+                FROM _calls WHERE {_SHOWN} AND NOT inherited)
             WHERE session_id IN {IDS}""",
         (ids,),
     )
+    _name_by_requests(db, ids)
+
+
+def title_of(db: sqlite3.Connection, session_id: int) -> str | None:
+    """The name that its Runtime gave it."""
+    return next(filter(None, column(db, f"SELECT name {PARTS_IN_ORDER}", session_id)), None)
+
+
+def name_by_traces(db: sqlite3.Connection, session_id: int) -> None:
+    """Give it back the name that it has when the user gave it none."""
+    db.execute("UPDATE _sessions SET name = ? WHERE session_id = ?", (title_of(db, session_id), session_id))
+    _name_by_requests(db, id_list([session_id]))
+
+
+def _name_by_requests(db: sqlite3.Connection, ids: str) -> None:
     opening = f"""(
         SELECT substr(CAST(text AS BLOB), 1, 2000) FROM _items JOIN _blobs USING (blob_id)
-        WHERE {shown} AND {{}} AND full_bytes > 0 ORDER BY position LIMIT 1)"""
+        WHERE {_SHOWN} AND {{}} AND full_bytes > 0 ORDER BY position LIMIT 1)"""
     asked = (
         "(role IN ('human.request', 'human.steering') OR (role = 'agent.delegation' AND peer = s.native_id))"
     )

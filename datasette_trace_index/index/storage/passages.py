@@ -91,8 +91,11 @@ def _labels(db: sqlite3.Connection, session_ids: str) -> Iterable[Passage]:
     """Text that is about a Session or an Item, and is no Item itself. Each kind is a kind of hit."""
     return db.execute(
         f"""SELECT session_id, 'title', '[]', name FROM _sessions
-            WHERE session_id IN {IDS} AND name IS NOT NULL AND NOT housekeeping""",
-        (session_ids,),
+            WHERE session_id IN {IDS} AND name IS NOT NULL AND NOT housekeeping
+            UNION ALL
+            SELECT session_id, kind, '[' || ifnull(item_id, '') || ']', value FROM _marks
+            WHERE session_id IN {IDS} AND (kind = 'note' OR kind = 'name' AND item_id IS NOT NULL)""",
+        (session_ids, session_ids),
     )
 
 

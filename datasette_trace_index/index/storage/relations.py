@@ -398,6 +398,27 @@ RELATIONS = (
         ("subject", "c.subject", "The first line of its message, or the pull request's title, if known."),
         ("pull_request", "c.pull_request", "The address of a pull request; NULL for a commit."),
     ),
+    _relation(
+        "marks",
+        "Your own stars, tags, names and notes.",
+        "_marks m",
+        ("session_id", "m.session_id", "The Session."),
+        ("item_id", "m.item_id", "The Item; NULL for a mark on the Session itself."),
+        ("kind", "m.kind", "star, tag, name or note."),
+        ("value", "m.value", "The tag, name or note; empty for a star."),
+        ("marked_at", "m.marked_at", "When it was set, in epoch milliseconds."),
+    ),
+    _relation(
+        "marked_sessions",
+        "What the filters tag and starred select: a Session with such a mark on it or on an Item, and its subagents.",
+        """(WITH RECURSIVE marked AS (
+            SELECT session_id, kind, value FROM _marks WHERE kind IN ('star', 'tag')
+            UNION SELECT s.session_id, kind, value FROM marked JOIN _sessions s ON s.parent_id = marked.session_id)
+        SELECT * FROM marked) m""",
+        ("session_id", "m.session_id", "The Session."),
+        ("kind", "m.kind", "star or tag."),
+        ("value", "m.value", "The tag; empty for a star."),
+    ),
 )
 
 

@@ -335,3 +335,15 @@ CREATE TABLE _commits (
 CREATE INDEX _commits_by_pull_request ON _commits (pull_request) WHERE pull_request IS NOT NULL;
 
 CREATE TABLE _tombstones (digest BLOB PRIMARY KEY) WITHOUT ROWID;
+
+-- See marks.py. The archive has the same table.
+CREATE TABLE _kept_marks (
+    runtime TEXT, native_id TEXT, item TEXT, kind TEXT, slot TEXT, value TEXT, marked_at INTEGER,
+    PRIMARY KEY (runtime, native_id, item, kind, slot)
+) WITHOUT ROWID;
+
+-- Settled: the kept marks that are in effect.
+CREATE TABLE _marks (
+    session_id INTEGER NOT NULL, item_id INTEGER, kind TEXT NOT NULL, value TEXT NOT NULL, marked_at INTEGER NOT NULL
+);
+CREATE INDEX _marks_by_session ON _marks (session_id);

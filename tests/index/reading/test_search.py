@@ -292,7 +292,7 @@ def test_real_traces_give_all_that_a_plain_scan_finds(real_index, typed):
         sql = """SELECT item_id FROM timeline WHERE instr(text, ?) AND NOT inherited
                  AND (role NOT LIKE 'runtime.%' OR role = 'runtime.compaction_summary')"""
         expected = {item_id for (item_id,) in db.execute(sql, (typed,))}
-        results = search(db, typed, limit=None)
+        results = search(db, typed, exact=True, limit=None)
     assert expected and expected <= {hit.item_id for hit in results}
     assert not results.scanned and all(typed in marked(hit) for hit in results)
 
