@@ -65,6 +65,27 @@ def test_an_output_loses_a_form_that_says_nothing(built, error, is_bare):
     assert index.said()[-1] == ("tool.output", "no rule" if is_bare else form)
 
 
+def test_the_later_form_has_its_exit_code_before_notes_for_the_model(built):
+    form = (
+        "Directory: (root)\nOutput (stdout and stderr combined): 2\nExecution Error: (none)\nExit Code: 0\n"
+        "Signal: (none)\nProcess Group PGID: (none)\n\nNote: it ran for 90s.\n\n"
+        "If this command created or rewrote a deliverable file, say so."
+    )
+    shell = "run_shell_command"
+    index = built(user("a"), reply(call(shell, command="wc")), result(shell, {"output": form}))
+    assert index.tuples("SELECT text, exit_code FROM timeline WHERE role = 'tool.output'") == [
+        ("2\n\nNote: it ran for 90s.", 0)
+    ]
+
+
+def test_what_the_model_is_told_of_its_permissions_is_no_request(built):
+    told = user("All is allowed.", type="system", subtype="permission_context_snapshot")
+    assert built(user("a"), told).said() == [
+        ("human.request", "a"),
+        ("runtime.instructions", "All is allowed."),
+    ]
+
+
 def test_thoughts_are_added_to_the_output_only_where_the_total_shows_them_apart(built):
     index = built(
         user("a"), reply("b"), user("c"), reply("d", usageMetadata=TOKENS | {"totalTokenCount": 140})

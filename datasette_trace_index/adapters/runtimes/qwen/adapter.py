@@ -38,17 +38,25 @@ _BOOKKEEPING = frozenset(
         "agent_session_ready",
         "at_command",
         "attribution_snapshot",
+        "background_notification_delivery",
         "background_task_completed",
         "branch_checkpoint",
         "file_history_snapshot",
         "goal_state",
         "goal_turn_end",
+        "microcompaction",
         "omni_recall",
+        "session_approval_mode",
         "session_artifact_event",
         "session_artifact_snapshot",
+        "session_automatic_memory",
+        "session_clear",
+        "session_execution_engine",
         "session_model",
         "session_source",
         "session_sources_snapshot",
+        "session_workflow_mode",
+        "turn_attempt",
         "user_text_elements",
     }
 )
@@ -150,6 +158,10 @@ class Qwen(Adapter):
                 # A compaction that only trims old output repeats the last summary.
                 out.add("runtime.compaction_summary", None if node_of(summary) == self.summary else summary)
                 self.summary = node_of(summary)
+            case "permission_context_snapshot":
+                out.add("runtime.instructions", _told(record), category="permission")
+            case "memory_catalog_snapshot":
+                out.add("runtime.context", _told(record), category="memory")
             case "rewind":
                 if (mark := self.marks.get(node_of(record.get("parentUuid")) or 0)) is not None:
                     out.abandon(mark)
@@ -176,6 +188,10 @@ class Qwen(Adapter):
                 out.add("runtime.notice", string(event.get("error_message")) or string(event.get("error")))
                 if out.in_loop:
                     out.end_loop("failed")  # until a retry gets a response
+
+
+def _told(record: Json) -> str | None:
+    return spoken(mapping(record.get("message")).get("parts"))
 
 
 def _native_id(record: Json) -> str | None:

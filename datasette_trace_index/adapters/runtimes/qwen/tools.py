@@ -22,7 +22,11 @@ from ..gemini.tools import exit_code_in, file_path, result_text
 
 _SHELL = "run_shell_command"
 _DELEGATING = ("agent", "task")
-_PLAIN_ENDING = re.compile(r"Exit Code: \d+\nSignal: (?:\(none\)|0)\nProcess Group PGID: [^\n]*")
+# The form around a command's output, in its earlier and later wordings.
+_OUTPUT_LABEL = re.compile(r"^Directory: .*\nOutput(?: \(stdout and stderr combined\))?: ", re.M)
+_PLAIN_ENDING = re.compile(r"\n(?:Execution )?Error: \(none\)\nExit Code: \d+\nSignal: (?:\(none\)|0)\Z")
+_LAST_LINE = "\nProcess Group PGID: "
+_REMINDER = "If this command created or rewrote a deliverable"
 _LAUNCHED = "Background agent launched"
 _TRUNCATED = ("Tool output was too large and has been truncated", "<persisted-output>", "Output too large (")
 
@@ -97,10 +101,12 @@ class Calls(Struct):
             return
         exit_code = None
         if name == _SHELL:
-            exit_code = integer(shown.get("exitCode")) if "exitCode" in shown else exit_code_in(text or "")
+            form, notes = _form_and_notes(text or "")
+            exit_code = integer(shown.get("exitCode")) if "exitCode" in shown else exit_code_in(form)
             # The status is `success` for a command that goes on in the background, and for grep's exit 1.
             failed = failed or (None if exit_code is None else exit_code != 0)
-            text = _printed(text or "")
+            if (printed := _printed(form)) is not None:
+                text = "\n\n".join(filter(None, (printed, *notes))) or None
         if call:
             out.edited(call.item, _applied_edits(call, shown))
         out.add(
@@ -121,13 +127,21 @@ def _child(family: str, kind: object, call_id: str | None) -> str | None:
     return call_id and f"{family}/{string(kind) or 'general-purpose'}-{call_id}"
 
 
-def _printed(text: str) -> str | None:
-    """A command's own output, where the form around it says no more than its exit code."""
-    head, _, ending = text.rpartition("\nError: (none)\n")
-    _, label, output = head.partition("\nDirectory: ")[2].partition("\nOutput: ")
-    if label and _PLAIN_ENDING.fullmatch(ending):
-        return None if output == "(empty)" else output
-    return text or None
+def _form_and_notes(text: str) -> tuple[str, list[str]]:
+    """A command's result up to the form's last line, and the paragraphs of news that follow that."""
+    form, last_line, rest = text.rpartition(_LAST_LINE)
+    if not last_line:
+        return text, []
+    return form, [note for note in rest.split("\n\n")[1:] if not note.startswith(_REMINDER)]
+
+
+def _printed(form: str) -> str | None:
+    """A command's own output, if the form around it says no more than its exit code."""
+    label, ending = _OUTPUT_LABEL.search(form), _PLAIN_ENDING.search(form)
+    if not (label and ending):
+        return None
+    output = form[label.end() : ending.start()]
+    return "" if output == "(empty)" else output
 
 
 def _applied_edits(call: _Call, shown: Json) -> list[Edit]:
