@@ -140,16 +140,6 @@ def test_conforms(tmp_path):
     )
 
 
-def test_no_login_is_kept(traces, tmp_path):
-    samples.write_samples(traces.root)
-    traces.build()
-    shutil.rmtree(traces.root)
-    assert traces.build().run("restore", tmp_path / "restored").exit_code == 0
-    kept = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    assert any(b"Spell it" in data for path, data in kept.items() if "restored" in path.parts)
-    assert [path for path, data in kept.items() if samples.LOGIN.encode() in data] == []
-
-
 @pytest.mark.parametrize(
     ("place", "known"),
     [

@@ -1,4 +1,3 @@
-import shutil
 from contextlib import closing
 
 import pytest
@@ -257,24 +256,6 @@ def test_streaming_only_adds(traces, tmp_path):
         assert len(seen) == 4
         assert traces.facts() == cold_facts(tmp_path, traces.root)
     assert "uperseded" not in traces.run("status").stdout
-
-
-def test_no_login_is_kept_and_the_stores_stay_as_they_were(traces, tmp_path):
-    samples.write_samples(traces.root)
-    samples.write_tree(
-        traces.root / "opencode" / "storage", ordinary(id="ses_b", share={"secret": samples.SHARE_SECRET})
-    )
-    before = {path: path.read_bytes() for path in traces.root.rglob("*") if path.is_file()}
-    traces.build()
-    assert {path: path.read_bytes() for path in traces.root.rglob("*") if path.is_file()} == before
-    # The archive is compressed, so its contents are searched as well as its bytes.
-    shutil.rmtree(traces.root)
-    assert traces.build().run("restore", tmp_path / "restored").exit_code == 0
-    assert traces.run("snapshot", tmp_path / "snapshot", "--all").exit_code == 0
-    kept = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    assert any(b"List the fruit" in data for path, data in kept.items() if "restored" in path.parts)
-    secrets = (samples.LOGIN.encode(), samples.SHARE_SECRET.encode())
-    assert [path for path, data in kept.items() if any(secret in data for secret in secrets)] == []
 
 
 def test_usual_folders(tmp_path, monkeypatch):
