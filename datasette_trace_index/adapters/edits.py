@@ -4,7 +4,7 @@ in a trace, and gives no Edit for those that it cannot use."""
 import re
 from collections.abc import Iterable
 
-from ..model.edits import Edit, EditAction, compared, edit_of, marked, well_formed
+from ..model.edits import Edit, EditAction, as_new_file, compared, edit_of, marked, well_formed
 from ..model.semantic import FileAction
 from .values import mapping, string
 
@@ -30,6 +30,11 @@ def whole_file(path: object, content: object, action: EditAction = "write") -> l
     if not (name := string(path)) or type(content) is not str:
         return []
     return [edit_of(name, action, marked("-" if action == "delete" else "+", content))]
+
+
+def new_file(path: object, content: object) -> list[Edit]:
+    """As `whole_file`, where the trace or the tool's own rules tell that nothing was overwritten."""
+    return [as_new_file(edit) for edit in whole_file(path, content)]
 
 
 def unified_diff(

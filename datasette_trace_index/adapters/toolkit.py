@@ -8,7 +8,7 @@ from ..sources.row_format import Row
 from ..sources.stores import DatabaseStore, FolderStore, database_stamp
 from .adapter import Adapter, Extensions, Retention, hookimpl
 from .content import ATTRIBUTES, has_images, opening_of, text_of
-from .edits import apply_patch, files_of, replacements, unified_diff, whole_file
+from .edits import apply_patch, files_of, new_file, replacements, unified_diff, whole_file
 from .facts import PLACE_BITS, CallFact, ItemRef, Script
 from .folders import editor_user_folders, home_folder
 from .projection import Projection
@@ -54,6 +54,7 @@ __all__ = [
     "is_unique_id",
     "mapping",
     "mappings",
+    "new_file",
     "node_of",
     "opening_of",
     "replacements",

@@ -37,9 +37,9 @@ class Change:
         lines = [line for line in edit.lines() if line[0] != "\\"]
         self.marks = [line[0] for line in lines]
         self.keys = keys_of([line[1:] for line in lines])
-        # Only a Runtime that has seen the file gives line numbers. Without them, a write may repeat lines
-        # that were there, and a hunk may start and end within a line.
-        self.is_numbered = (edit.hunks or "").startswith("@@ -")
+        # Without line numbers, a write may repeat lines that were there, and a hunk may start and end
+        # within a line.
+        self.is_numbered = edit.is_numbered
         self.may_repeat = edit.action == "write" and not self.is_numbered
 
     def marked(self, mark: str) -> list[str]:

@@ -9,7 +9,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from ..index.reading.edits import MadeEdit
-from ..model.edits import Edit, EditAction, compared, edit_of
+from ..model.edits import Edit, EditAction, as_new_file, compared, edit_of
 from ..model.paths import path_key
 from .matching import LEAST_RUN
 
@@ -28,6 +28,7 @@ class _File(Struct):
     path: str
     moved_from: str | None = None
     action: EditAction = "edit"
+    is_new: bool = False
     is_too_long: bool = False
     stretches: list[_Stretch] = []
     item_ids: list[int] = []
@@ -38,7 +39,8 @@ def net_changes(edits: Iterable[MadeEdit]) -> list[NetChange]:
     files: dict[str, _File] = {}
     for made in edits:
         edit = made.edit
-        file = files.pop(path_key(edit.moved_from or edit.path), None) or _File(edit.path)
+        file = files.pop(path_key(edit.moved_from or edit.path), None)
+        file = file or _File(edit.path, is_new=edit.is_new_file)
         file.path, file.moved_from = edit.path, file.moved_from or edit.moved_from
         file.item_ids.append(made.item_id)
         _apply(file, edit)
@@ -49,9 +51,7 @@ def net_changes(edits: Iterable[MadeEdit]) -> list[NetChange]:
 def _apply(file: _File, edit: Edit) -> None:
     hunks = list(_hunks(edit))
     file.is_too_long |= edit.hunks is None
-    if edit.action == "delete" or (
-        edit.action == "write" and edit.added and not any(hunk.was for hunk in hunks)
-    ):
+    if edit.action == "delete" or edit.is_blind or edit.is_new_file:
         # All of the file is replaced. What it held is known only as far as earlier hunks showed it.
         was = [line for stretch in file.stretches or hunks for line in stretch.was]
         file.stretches = [_Stretch(was, [line for hunk in hunks for line in hunk.now])]
@@ -110,7 +110,8 @@ def _summed(file: _File) -> Edit:
     if file.is_too_long:
         return Edit(file.path, file.action, None, 0, 0, file.moved_from)
     hunks = "@@\n".join(filter(None, (compared(_text(each.was), _text(each.now)) for each in file.stretches)))
-    return edit_of(file.path, file.action, hunks, file.moved_from)
+    summed = edit_of(file.path, file.action, hunks, file.moved_from)
+    return as_new_file(summed) if file.is_new and file.action == "write" else summed
 
 
 def _text(lines: list[str]) -> str:

@@ -14,6 +14,7 @@ EditAction = Literal["write", "edit", "delete"]
 
 NO_LAST_NEWLINE = "\\ No newline at end of file\n"
 _UNMARKED_LINE = re.compile(r"\n(?![-+ ]|@@|\\ No newline|\Z)")
+_FROM_NOTHING = "@@ -0,0 "
 _CONTEXT_LINES = 3
 # Comparing keeps a bit for each pair of lines. Past this many, the texts are cut in two and compared by halves.
 _MOST_PAIRS = 100_000_000
@@ -30,6 +31,20 @@ class Edit(Struct, frozen=True, gc=False):
     removed: int
     moved_from: str | None = None
 
+    @property
+    def is_numbered(self) -> bool:
+        """Only a Runtime that has seen the file gives line numbers."""
+        return (self.hunks or "").startswith("@@ -")
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether it wrote a whole file and the trace does not say what, if anything, was there before."""
+        return self.action == "write" and not (self.is_numbered or self.removed)
+
+    @property
+    def is_new_file(self) -> bool:
+        return self.action == "write" and (self.hunks or "").startswith(_FROM_NOTHING)
+
     def lines(self) -> list[str]:
         """Each with its mark. Only LF ends a line, so a CR is part of the text."""
         return (self.hunks or "").split("\n")[:-1]
@@ -38,6 +53,13 @@ class Edit(Struct, frozen=True, gc=False):
 def edit_of(path: str, action: EditAction, hunks: str, moved_from: str | None = None) -> Edit:
     lines = "\n" + hunks
     return Edit(path, action, hunks, lines.count("\n+"), lines.count("\n-"), moved_from)
+
+
+def as_new_file(written: Edit) -> Edit:
+    """For a whole file that is known to have had no lines before."""
+    return edit_of(
+        written.path, "write", f"{_FROM_NOTHING}+1,{written.added} @@\n{written.hunks}", written.moved_from
+    )
 
 
 def well_formed(lines: str) -> str:

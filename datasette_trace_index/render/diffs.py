@@ -20,14 +20,15 @@ _UNSEEN = re.compile(f"[{CONTROLS}\u200b\u2028\u2029\u2060\ufeff]")
 
 
 def counts(edits: list[Edit]) -> Markup:
-    added, removed = sum(edit.added for edit in edits), sum(edit.removed for edit in edits)
-    return join(
-        [
-            tag("span", "added", f"+{added}") if added else None,
-            " ",
-            tag("span", "removed", f"−{removed}") if removed else None,
-        ]
-    )
+    """A line that was written blind may have been there before, so it is not shown as added."""
+    written = sum(edit.added for edit in edits if edit.is_blind)
+    added, removed = sum(edit.added for edit in edits) - written, sum(edit.removed for edit in edits)
+    figures = [
+        tag("span", "added", f"+{added}") if added else None,
+        tag("span", "removed", f"−{removed}") if removed else None,
+        tag("span", None, f"{written} written") if written else None,
+    ]
+    return Markup(" ").join(filter(None, figures))
 
 
 def diffs(edits: list[Edit], view: View) -> tuple[Markup, bool]:
@@ -37,7 +38,7 @@ def diffs(edits: list[Edit], view: View) -> tuple[Markup, bool]:
     for edit in edits:
         if room <= 0:
             return join(panels), True
-        lines = edit.lines()
+        lines = _lines_to_show(edit)
         shown: list[str] = []
         is_crlf = _is_crlf(lines)
         room -= len(edit.path) + 10 * _LINE_OVERHEAD
@@ -63,6 +64,12 @@ def spelled_out(text: str) -> Markup:
     )
 
 
+def _lines_to_show(edit: Edit) -> list[str]:
+    if edit.is_blind:
+        return [" " + line[1:] if line[0] == "+" else line for line in edit.lines()]
+    return edit.lines()[1:] if edit.is_new_file else edit.lines()
+
+
 def _symbol(code: int) -> str:
     return chr(0x2400 + code) if code < 0x20 else f"U+{code:04X}"
 
@@ -80,6 +87,10 @@ def _note(edit: Edit, view: View) -> str:
         return "too long to keep"
     if edit.action == "delete":
         return "deleted"
+    if edit.is_new_file:
+        return "new file"
+    if edit.is_blind:
+        return "written whole, over anything that it held"
     if not (edit.added or edit.removed):
         return "no line changed"
     return "written whole" if edit.action == "write" else ""

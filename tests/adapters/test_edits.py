@@ -47,14 +47,26 @@ def test_every_runtime_gives_the_same_hunk(runtime, tool, arguments):
     [
         ("claude", "Write", {"file_path": "a.py", "content": "a\nb\n"}),
         ("gemini", "write_file", {"file_path": "a.py", "content": "a\nb\n"}),
-        ("copilot", "create", {"path": "a.py", "file_text": "a\nb\n"}),
         ("pi", "write", {"path": "a.py", "content": "a\nb\n"}),
         ("antigravity", "write_to_file", {"TargetFile": "a.py", "CodeContent": "a\nb\n"}),
         ("codex", "apply_patch", {"changes": {"a.py": {"type": "add", "content": "a\nb\n"}}}),
     ],
 )
-def test_a_written_file_is_all_added(runtime, tool, arguments):
-    assert hunks(adapter_for(runtime).edits(tool, arguments)) == [("a.py", "+a\n+b\n")]
+def test_a_write_does_not_tell_what_was_there(runtime, tool, arguments):
+    (edit,) = adapter_for(runtime).edits(tool, arguments)
+    assert (edit.path, edit.hunks, edit.is_blind) == ("a.py", "+a\n+b\n", True)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "tool", "arguments"),
+    [
+        ("copilot", "create", {"path": "a.py", "file_text": "a\nb\n"}),
+        ("cline", "editor", {"path": "a.py", "new_text": "a\nb\n"}),
+        ("vscode", "create_file", {"filePath": "a.py", "content": "a\nb\n"}),
+    ],
+)
+def test_a_tool_that_cannot_overwrite_makes_a_new_file(runtime, tool, arguments):
+    assert hunks(adapter_for(runtime).edits(tool, arguments)) == [("a.py", "@@ -0,0 +1,2 @@\n+a\n+b\n")]
 
 
 @pytest.mark.parametrize(
@@ -110,3 +122,5 @@ def test_gemini_says_what_a_write_overwrote():
     shown = {"originalContent": "a\nb\n", "newContent": "a\n b\n", "fileDiff": ""}
     call = {"name": "write_file", "args": {"file_path": "f"}, "resultDisplay": shown}
     assert hunks(gemini_applied(call)) == [("f", " a\n-b\n+ b\n")]
+    shown["originalContent"] = None
+    assert gemini_applied(call)[0].is_new_file

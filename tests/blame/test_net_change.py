@@ -1,6 +1,6 @@
 import random
 
-from datasette_trace_index.adapters import apply_patch, replacements, whole_file
+from datasette_trace_index.adapters import apply_patch, new_file, replacements, whole_file
 from datasette_trace_index.blame.net_change import net_changes
 from datasette_trace_index.index.reading.edits import MadeEdit
 from datasette_trace_index.model.edits import compared, edit_of
@@ -36,6 +36,14 @@ def test_a_new_file_is_followed_through_part_of_a_line_and_a_move():
     move = apply_patch("*** Update File: a\n*** Move to: b\n@@\n-two\n")
     (summed,) = net(whole_file("a", "limit = 1\ntwo\n"), replacements("a", [("= 1", "= 2")]), move)
     assert (summed.path, summed.hunks) == ("b", "+limit = 2\n")
+
+
+def test_a_file_is_new_only_if_its_first_write_says_so():
+    (known,), (blind,) = (
+        net(first("a", "one\n"), whole_file("a", "two\n")) for first in (new_file, whole_file)
+    )
+    assert (known.is_new_file, known.hunks) == (True, "@@ -0,0 +1,1 @@\n+two\n")
+    assert (blind.is_blind, blind.hunks) == (True, "+two\n")
 
 
 def test_a_file_that_came_and_went_has_no_changed_line():

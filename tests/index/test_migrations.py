@@ -96,5 +96,5 @@ def test_what_was_released_shows_its_diffs_with_no_build(released, demo_index, n
     sql = "SELECT runtime, count(*), sum(added), sum(removed) FROM edits JOIN sessions USING (session_id) GROUP BY 1"
     index = Index(released / name)
     assert index.json("query", sql) == Index(demo_index).rows(sql)
-    (edit,) = index.json("query", "SELECT min(item_id) AS item_id FROM edits")
+    (edit,) = index.json("query", "SELECT min(item_id) AS item_id FROM edits WHERE removed")
     assert Reader(index.path).open(f"/item/{edit['item_id']}").select(".diff ins")

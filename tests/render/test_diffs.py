@@ -1,7 +1,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from datasette_trace_index.adapters import apply_patch, replacements
+from datasette_trace_index.adapters import apply_patch, new_file, replacements, unified_diff, whole_file
 from datasette_trace_index.render.diffs import diffs
 from datasette_trace_index.render.links import Links
 from datasette_trace_index.render.view import View
@@ -35,7 +35,26 @@ def test_a_caption_says_what_became_of_the_file():
         "*** Add File: n\n+x\r\n*** Delete File: d\n*** Update File: u\n*** Move to: v\n-a\n+b"
     )
     captions = [caption.get_text(" ", strip=True) for caption in shown(edits).select(".caption")]
-    assert captions == ["n written whole, CRLF +1", "d deleted", "v moved from u +1 −1"]
+    assert captions == [
+        "n written whole, over anything that it held, CRLF 1 written",
+        "d deleted",
+        "v moved from u +1 −1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("edits", "caption", "lines"),
+    [
+        (whole_file("f", "a\n"), "f written whole, over anything that it held 1 written", ["span"]),
+        (whole_file("f", ""), "f written whole, over anything that it held", []),
+        (new_file("f", "a\n"), "f new file +1", ["ins"]),
+        (unified_diff("f", "@@ -1 +1,2 @@\n a\n+b", "write"), "f written whole +1", ["span", "span", "ins"]),
+    ],
+)
+def test_a_written_line_is_an_addition_only_if_the_trace_tells(edits, caption, lines):
+    page = shown(edits)
+    assert page.select_one(".caption").get_text(" ", strip=True) == caption
+    assert [line.name for line in page.select(".diff > *")] == lines
 
 
 def test_the_changed_part_of_a_line_stands_out():

@@ -7,6 +7,7 @@ from datasette_trace_index.adapters import (
     Json,
     mapping,
     mappings,
+    new_file,
     replacements,
     string,
     unified_diff,
@@ -41,18 +42,14 @@ def asked_edits(name: str | None, arguments: object) -> list[Edit]:
 def applied_edits(details: Json) -> list[Edit]:
     """From a result, which knows what was overwritten, every occurrence, and the whole of each line."""
     if details.get("type") == "create":
-        return [
-            numbered
-            for new in whole_file(details.get("filePath"), details.get("content"))
-            for numbered in unified_diff(new.path, f"@@ -0,0 +1,{new.added} @@\n{new.hunks}", "write")
-        ]
+        return new_file(details.get("filePath"), details.get("content"))
     lines = []
     for hunk in mappings(details.get("structuredPatch")):
         lines.append("@@ -{oldStart},{oldLines} +{newStart},{newLines} @@".format_map(_NO_PLACE | hunk))
         lines += filter(string, hunk["lines"]) if type(hunk.get("lines")) is list else ()
     if not lines:
         is_unchanged = "content" in details and details["content"] == details.get("originalFile")
-        return unified_diff(details.get("filePath"), "", "write") if is_unchanged else []
+        return unified_diff(details.get("filePath"), "") if is_unchanged else []
     diff = "\n".join(_with_tabs(lines, details))
     return unified_diff(details.get("filePath"), diff, "write" if "content" in details else "edit")
 

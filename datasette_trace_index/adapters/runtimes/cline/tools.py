@@ -14,6 +14,7 @@ from datasette_trace_index.adapters import (
     embedded,
     mapping,
     mappings,
+    new_file,
     node_of,
     replacements,
     string,
@@ -42,8 +43,10 @@ def asked_edits(name: str | None, arguments: object) -> list[Edit]:
     path = given.get("path") or given.get("absolutePath")
     if name == "editor" and (given.get("old_text") or given.get("insert_line")):
         return replacements(path, [(given.get("old_text"), given.get("new_text"))])
-    if name in ("editor", "write_to_file", "new_rule", "newFileCreated"):
-        return whole_file(path, given.get("new_text", given.get("content")))
+    if name in ("editor", "newFileCreated"):  # with no old text, `editor` refuses a file that exists
+        return new_file(path, given.get("new_text", given.get("content")))
+    if name in ("write_to_file", "new_rule"):
+        return whole_file(path, given.get("content"))
     if name in ("replace_in_file", "apply_diff", "editedExistingFile"):
         diff = string(given.get("diff") or given.get("content")) or ""
         pairs = [_DIVIDER.split(_REPLACED.split(block)[0], 1) for block in _REPLACEMENT.split(diff)[1:]]

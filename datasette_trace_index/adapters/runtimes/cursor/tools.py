@@ -9,6 +9,7 @@ from datasette_trace_index.adapters import (
     apply_patch,
     mapping,
     mappings,
+    new_file,
     replacements,
     string,
     unified_diff,
@@ -67,6 +68,8 @@ def applied_edits(path: str | None, result: Json, contents: dict[str, str]) -> l
     """From the editor's result, which has a diff, or the keys in `contents` of the file before and after."""
     after = contents.get(str(result.get("afterContentId")))
     before = contents.get(str(result.get("beforeContentId")))
+    if after is not None and before == "":
+        return new_file(path, after)
     if after is not None:
         return replacements(path, [(before, after)]) if before else whole_file(path, after)
     hunks = [

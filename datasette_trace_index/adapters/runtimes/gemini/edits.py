@@ -1,6 +1,14 @@
 """What Gemini CLI's file tools changed."""
 
-from datasette_trace_index.adapters import Edit, Json, mapping, replacements, unified_diff, whole_file
+from datasette_trace_index.adapters import (
+    Edit,
+    Json,
+    mapping,
+    new_file,
+    replacements,
+    unified_diff,
+    whole_file,
+)
 
 
 def asked_edits(name: str | None, arguments: object) -> list[Edit]:
@@ -18,4 +26,6 @@ def applied_edits(call: Json) -> list[Edit]:
     path, shown = mapping(call.get("args")).get("file_path"), mapping(call.get("resultDisplay"))
     if shown.get("originalContent"):
         return replacements(path, [(shown["originalContent"], shown.get("newContent"))])
+    if "originalContent" in shown:
+        return new_file(path, shown.get("newContent"))
     return [] if call.get("name") == "write_file" else unified_diff(path, shown.get("fileDiff") or None)

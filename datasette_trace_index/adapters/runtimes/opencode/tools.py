@@ -15,6 +15,7 @@ from datasette_trace_index.adapters import (
     integer,
     mapping,
     mappings,
+    new_file,
     replacements,
     string,
     unified_diff,
@@ -115,7 +116,9 @@ def _applied_edits(given: Json, metadata: Json) -> list[Edit]:
     """The result's diff has whole lines, each place that `replaceAll` changed and, in Kilo, what a write replaced."""
     diff = string(mapping(metadata.get("filediff")).get("patch") or metadata.get("diff")) or ""
     if "\n@@ " not in diff:
-        return []
+        return (
+            new_file(given.get("filePath"), given.get("content")) if metadata.get("exists") is False else []
+        )
     lines = diff[diff.index("\n@@ ") + 1 :].split("\n")
     indent = _lost_indent(lines, given)
     whole = [

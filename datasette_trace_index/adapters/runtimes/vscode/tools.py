@@ -16,10 +16,10 @@ from datasette_trace_index.adapters import (
     integer,
     mapping,
     mappings,
+    new_file,
     replacements,
     string,
     uri_path,
-    whole_file,
 )
 
 SUBAGENT = "runSubagent"
@@ -69,8 +69,8 @@ def made_call(call: Json) -> Call:
 def asked_edits(name: str | None, arguments: object) -> list[Edit]:
     given = mapping(arguments)
     match name:
-        case "create_file":
-            return whole_file(given.get("filePath"), given.get("content"))
+        case "create_file":  # which refuses a file that exists
+            return new_file(given.get("filePath"), given.get("content"))
         case "replace_string_in_file" | "multi_replace_string_in_file":
             return [
                 edit
