@@ -43,7 +43,7 @@ class Focus:
     matches: frozenset[int] = frozenset()
 
 
-def render_entry(entry: Entry, view: View, focus: Focus) -> Markup:
+def render_entry(entry: Entry, view: View, focus: Focus, marks: Markup = NOTHING) -> Markup:
     item, ids = entry.item, {item.item_id for item in entry.items}
     is_target, is_match = focus.item_id in ids, bool(ids & focus.matches)
     is_served = view.links.item(item.item_id) is not None
@@ -65,6 +65,7 @@ def render_entry(entry: Entry, view: View, focus: Focus) -> Markup:
         "div",
         classes,
         html,
+        marks,
         id=f"item-{item.item_id}",
         data_position=entry.position,
         # Which scrolls to it even without a script.
@@ -108,6 +109,7 @@ def citation(item: Item, entry: Entry, view: View) -> Markup:
         link(view.links.item(item.item_id), strength, classes=strength, title=_STRENGTHS[strength]),
         *records,
         f"+{len(record_ids) - _LINKED_RECORDS}" if len(record_ids) > _LINKED_RECORDS else None,
+        link(f"{view.links.item(item.item_id)}#mark", "Mark") if view.takes_marks else None,
     )
 
 

@@ -16,6 +16,7 @@ from ..model.semantic import MAX_INTEGER
 from .entries import Focus
 from .formats import one_line, runtime_title
 from .html import tag
+from .marks import render_marks
 from .page import Frame, render_page
 from .transcript import Transcript, Window
 from .view import View
@@ -90,6 +91,8 @@ def session_values(
         "session": session,
         "relatives": relatives_of(transcript.db, session),
         "_left_out": left_out_of(transcript.db, session.session_id),
+        "_shown_marks": render_marks(transcript.marks[None]),
+        "_marked_items": [each for each in transcript.marks.values() if each.item_id],
         "_view": transcript.view,
         "_window": window,
         "_entries": transcript.render(window, unfold_history),

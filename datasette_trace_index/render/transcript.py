@@ -3,17 +3,20 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
 
+from ..index.reading.marks import Marks, marks_of
 from ..index.reading.outline import LoopLine, loops_by_id
 from ..index.reading.transcript import Entry, entries
 from ..model.semantic import MAX_INTEGER
 from .entries import Focus, render_entry
 from .formats import moment, plural
 from .html import NOTHING, join, tag
+from .marks import render_marks
 from .view import View
 
 PAGE_ENTRIES = 120
@@ -49,6 +52,11 @@ class Transcript:
     view: View
     focus: Focus
     show: str | None = None
+
+    @cached_property
+    def marks(self) -> dict[int | None, Marks]:
+        """By Item; the Session's own under None."""
+        return {each.item_id: each for each in marks_of(self.db, self.session_id)}
 
     def whole(self, start: int, stop: int) -> Window:
         shown = [self._shown(entry) for entry in self._entries(start, stop)]
@@ -104,7 +112,8 @@ class Transcript:
         return next(self._entries(0, position, backwards=True), None) if position else None
 
     def _shown(self, entry: Entry) -> Shown:
-        return Shown(entry, render_entry(entry, self.view, self.focus))
+        marks = join(render_marks(self.marks.get(item.item_id)) for item in entry.items)
+        return Shown(entry, render_entry(entry, self.view, self.focus, marks))
 
     def _fill(self, candidates: Iterable[Entry], share: float) -> tuple[list[Shown], Entry | None]:
         """As many as fit in a share of the page, and the first that does not."""

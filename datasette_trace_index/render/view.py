@@ -20,6 +20,7 @@ class View:
     agent: str = "Agent"
     limit: int | None = None  # characters shown of any one text
     has_wholes: bool = True  # whether a text can be read again from its trace
+    takes_marks: bool = False  # whether the reader may mark an Item, on its page
     # The addresses of the images in an Item's Records. It reads them, so it is asked sparingly.
     images: Callable[[Item], Sequence[str]] = lambda item: ()
     # A subagent's transcript, for a file that has to hold it.

@@ -3,9 +3,13 @@
 import asyncio
 from pathlib import Path
 
+import httpx
 from datasette.app import Datasette
 from datasette.utils.asgi import Request
 
+from datasette_trace_index.web import server
+
+HERE = "http://127.0.0.1:8001"
 IS_DATASETTE_1 = hasattr(Datasette, "allowed")
 
 
@@ -44,3 +48,20 @@ class Site:
         response = self.get(path, **options)
         assert response.status_code == 200, response.text
         return response.json()
+
+
+def with_token(index, method, path, *, headers=None, token="cookie", is_snapshot=False, data=None):
+    """A request to `trace-index serve`."""
+    app, gate = server.application(server.Site(index.path, None, is_snapshot, None, [], []), 8001)
+    tokens = {
+        "cookie": {"cookie": f"trace_index_token_8001={gate.token}"},
+        "header": {"authorization": f"Bearer {gate.token}"},
+        None: {},
+    }
+
+    async def ask():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=HERE) as browser:
+            url = f"/{index.path.stem}{path}"
+            return await browser.request(method, url, headers=tokens[token] | (headers or {}), data=data)
+
+    return asyncio.run(ask())

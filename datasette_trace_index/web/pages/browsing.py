@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 from ...index.reading.activity import filter_choices, origins_in
 from ...index.reading.filters import NAMES, Filters, filter_problem
+from ...index.reading.marks import has_stars, tags_in
 from ...index.reading.sessions import SessionSummary
 from ...index.reading.times import QUARTER_HOUR_MS
 from ...index.storage.sql import scalar
@@ -22,6 +23,7 @@ from ...render.session_page import session_view
 from ...render.view import View
 from ..page import Context
 from ..record_bytes import images_in
+from ..writes import why_read_only
 
 T = TypeVar("T")
 # The index holds at most 64 KiB of a text unless its owner asked for more.
@@ -60,6 +62,8 @@ def filter_form(context: Context) -> dict[str, Any]:
     return {
         "_runtimes": runtimes,
         "_origins": remembered(context.db, origins_in),
+        "_tags": tags_in(context.db),
+        "_has_stars": has_stars(context.db),
         "_projects": {
             key: folder_name(key) if names[folder_name(key)] == 1 else _tail(key) for key in projects
         },
@@ -78,6 +82,7 @@ def view_of(context: Context, session: SessionSummary) -> View:
         view,
         limit=TEXT_CHARACTERS,
         has_wholes=not context.is_snapshot,
+        takes_marks=not why_read_only(context),
         images=lambda item: _images(context, item),
     )
 

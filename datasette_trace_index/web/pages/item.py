@@ -16,13 +16,20 @@ from ...render.highlights import mark_words
 from ...render.items import TITLES
 from ..page import Context, Download, Redirect, Result, page
 from .browsing import view_of
+from .marking import mark_form, save_marks
 
+_SHOWS = ("sessions", "items", "blobs", "records", "sources", "marks")
 # More than this would freeze the tab, so it is offered as a download.
 _WHOLE_CHARACTERS = 2_000_000
 _LISTED_WITNESSES = 50
 
 
-@page("/item/<int:item_id>", template="item.html", shows=("sessions", "items", "blobs", "records", "sources"))
+def _mark(context: Context, form: dict[str, str]) -> Redirect:
+    marked = context.traces.item(context.params["item_id"])
+    return save_marks(context, marked.session_id, marked.item_id, form)
+
+
+@page("/item/<int:item_id>", template="item.html", shows=_SHOWS, on_post=_mark)
 def item(context: Context) -> Result:
     db, words = context.db, context.args.get("q")
     if record_id := record_of_former_item(db, context.params["item_id"]):
@@ -52,6 +59,7 @@ def item(context: Context) -> Result:
     trace = trace_whereabouts(db, session.session_id) if whole and context.traces.opens_traces else None
     return {
         **values,
+        **mark_form(context, session.session_id, entry.item.item_id),
         "_session": session,
         "_peer": entry.peer,
         "_place": place,

@@ -8,9 +8,10 @@ from .browsing import filter_form, typed_filters
 
 PER_PAGE = 40
 _SECONDS = 3
+_SHOWS = ("sessions", "items", "blobs", "item_search", "marks")
 
 
-@page("/search", template="search.html", shows=("sessions", "items", "blobs", "item_search"), patience=10)
+@page("/search", template="search.html", shows=_SHOWS, patience=10)
 def search_page(context: Context) -> Result:
     typed = context.args.get("q", "")
     limit, offset = context.integer("limit", 1, 1000) or PER_PAGE, context.integer("offset") or 0

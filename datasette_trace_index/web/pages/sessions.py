@@ -1,17 +1,19 @@
 """The list of Sessions."""
 
 from ...index.reading.activity import activity
+from ...index.reading.marks import stars_and_tags
 from ...index.reading.periods import Period
 from ...index.reading.published import about_snapshot
 from ...index.reading.session_list import list_sessions
 from ...render.charts import Bar
+from ...render.marks import star_and_tags
 from ..page import Context, Result, page
 from .browsing import filter_form, filters_of, remembered
 
 PER_PAGE = 50
 
 
-@page("", template="sessions.html", shows=("sessions", "loops", "model_calls"))
+@page("", template="sessions.html", shows=("sessions", "loops", "model_calls", "marks"))
 def sessions(context: Context) -> Result:
     filters = filters_of(context)
     limit, offset = context.integer("limit", 1, 1000) or PER_PAGE, context.integer("offset") or 0
@@ -26,8 +28,9 @@ def sessions(context: Context) -> Result:
         offset=offset,
         housekeeping="housekeeping" in context.args,
     )
+    listed = [session for tree in found.trees for session in (tree.session, *tree.descendants)]
     values = {
-        "sessions": [listed for tree in found.trees for listed in (tree.session, *tree.descendants)],
+        "sessions": listed,
         "total": found.sessions,
         "hidden_housekeeping": found.hidden_housekeeping,
         "cost_usd": found.cost_usd,
@@ -36,12 +39,14 @@ def sessions(context: Context) -> Result:
     }
     if context.wants_json:
         return values
+    marks = stars_and_tags(context.db, (session.session_id for session in listed))
     counted = remembered(context.db, activity, filters)
     return {
         **values,
         **filter_form(context),
         "_about": about_snapshot(context.db),
         "_found": found,
+        "_badges": {session_id: star_and_tags(each) for session_id, each in marks.items()},
         "_sort": sort,
         "_reverse": reverse,
         "_offset": offset,

@@ -20,15 +20,20 @@ from ...render.session_page import OUTLINE_LOOPS, outline_start, session_values
 from ...render.transcript import PAGE_ENTRIES, Transcript, Window
 from ..page import BadRequest, Context, Download, Redirect, Result, page
 from .browsing import view_of
+from .marking import mark_form, save_marks
 
-_SHOWS = ("sessions", "loops", "items", "blobs", "model_calls")
+_SHOWS = ("sessions", "loops", "items", "blobs", "model_calls", "marks")
 _JSON_ITEMS, _JSON_CHARACTERS = 100, 2_000_000
 # The outline of a longer Session comes without tallies, which the page then fetches.
 _TALLIED_ITEMS = 3000
 _FIND_SECONDS = 2
 
 
-@page("/session/<runtime>/<path:native_id>", template="session.html", shows=_SHOWS)
+def _mark(context: Context, form: dict[str, str]) -> Redirect:
+    return save_marks(context, _session(context).session_id, None, form)
+
+
+@page("/session/<runtime>/<path:native_id>", template="session.html", shows=_SHOWS, on_post=_mark)
 def transcript(context: Context) -> Result:
     session = _session(context)
     if context.wants_json:
@@ -51,6 +56,7 @@ def transcript(context: Context) -> Result:
     elsewhere = dict.fromkeys(("item", "from", "before", "through", "outline"))
     return {
         **session_values(session, reader, window, unfold_history="before" in context.args),
+        **mark_form(context, session.session_id, None),
         "_outline": outline(
             context.db, session.session_id, first_loop, first_loop + OUTLINE_LOOPS, is_tallied
         ),

@@ -2,17 +2,15 @@
 
 import asyncio
 
-import httpx
 import pytest
 
 from datasette_trace_index import TraceIndex
-from datasette_trace_index.web.server import Site, application
 from tests.snapshot.conftest import remembered  # noqa: F401
 from tests.snapshot.support import Snapshot, indexed
 from tests.traces import Trace
 from tests.web import client
+from tests.web.client import HERE
 
-HERE = "http://127.0.0.1:8001"
 PAGE = "/-/traces/share/claude/s1"
 FORM = {"remove": "Zorblax", b"jo@mail.org".hex(): "keep"}
 
@@ -24,20 +22,8 @@ def private(tmp_path):
     )
 
 
-def served(index, method, query="", *, headers=None, token="cookie", is_snapshot=False, data=None):
-    app, gate = application(Site(index.path, None, is_snapshot, None, [], []), 8001)
-    tokens = {
-        "cookie": {"cookie": f"trace_index_token_8001={gate.token}"},
-        "header": {"authorization": f"Bearer {gate.token}"},
-        None: {},
-    }
-
-    async def ask():
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=HERE) as browser:
-            path = f"/{index.path.stem}{PAGE}{query}"
-            return await browser.request(method, path, headers=tokens[token] | (headers or {}), data=data)
-
-    return asyncio.run(ask())
+def served(index, method, query="", **options):
+    return client.with_token(index, method, PAGE + query, **options)
 
 
 def is_decided(private):
