@@ -28,6 +28,7 @@ class Claim(IntEnum):
     UNSTATED = 1
     REPLAYED = 2
     IMPORTED = 3  # a Loop that was copied from another Runtime, without its ids
+    INHERITED = 4  # another index found it so, and did not pass on the model calls that show it
 
 
 class Description(Struct, omit_defaults=True, forbid_unknown_fields=True):

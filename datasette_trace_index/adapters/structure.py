@@ -19,7 +19,7 @@ from .facts import (
     Spawn,
 )
 
-_OWN, _UNSTATED, _REPLAYED, _IMPORTED = map(int, Claim)
+_OWN, _UNSTATED, _REPLAYED, _IMPORTED, _ = map(int, Claim)
 
 
 class Progress(Struct):

@@ -53,7 +53,7 @@ def calls_that_name(
     for work in unseen_changes(db, start, last + SLACK_MS) if words else ():
         if (
             not words.isdisjoint(telling_words(work.text))
-            and places.is_ours(work.folder or "", work.repository) is not False
+            and places.is_ours(work.folder or "", work.repository, work.is_received) is not False
         ):
             yield work.item_id, work.session_id
 

@@ -29,24 +29,24 @@ class Places:
     def nearness(self, made: MadeEdit, paths: set[str]) -> Nearness | None:
         """`paths` are the names that the file has had, from the top. None for an edit in another repository."""
         path = made.edit.path
-        is_ours = self.is_ours(path.rpartition("/")[0], made.repository)
+        is_ours = self.is_ours(path.rpartition("/")[0], made.repository, made.is_received)
         if is_ours is False:
             return None
         root = _folder_above(path, paths)
         # In this very checkout, docs/README.md is not README.md.
         if root is None or (root.startswith(path_key(str(self._top)) + "/") and "worktree" not in root):
             # Lines like those of a file that is still there were copied, and there is no telling by whom.
-            is_still_there = self._is_here(path) and os.path.exists(path)
+            is_still_there = self._is_here(path, made.is_received) and os.path.exists(path)
             return None if is_still_there else Nearness.OTHER_FILE
         has_our_name = _name(root).lower() == self._top.name.lower()
         return Nearness.SAME_FILE if is_ours or has_our_name else Nearness.SAME_PATH
 
-    def _is_here(self, path: str) -> bool:
-        return self._may_look and is_local(path)
+    def _is_here(self, path: str, is_received: bool) -> bool:
+        return self._may_look and not is_received and is_local(path)
 
-    def _is_ours_now(self, folder: str, key: str | None) -> bool | None:
+    def _is_ours_now(self, folder: str, key: str | None, is_received: bool) -> bool | None:
         """Whether a folder is in a clone of this repository; None if there is no telling."""
-        is_here = self._is_here(folder)
+        is_here = self._is_here(folder, is_received)
         if is_here and Path(os.path.realpath(folder)).is_relative_to(self._top):
             return True
         if self._repository is None:

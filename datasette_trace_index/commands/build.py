@@ -51,7 +51,8 @@ def build(
 ) -> None:
     """Index trace files or folders; with no PATHS, every Runtime's usual folders and the PATHS of earlier builds.
 
-    Only what has changed is read. Exits 1 if a trace could not be read.
+    A path can also be another index, archive or snapshot, or a folder of them. Only what has changed is read.
+    Exits 1 if a trace could not be read.
 
     \b
         trace-index build
@@ -143,6 +144,12 @@ def print_report(report: BuildReport, index: Path) -> None:
         if number
     ]
     again = f", {counted(report.projected_again, 'Source')} projected again" if report.projected_again else ""
+    if report.received:
+        files = ", ".join(f"{number:,} {state}" for state, number in report.received.items())
+        sources = ", ".join(
+            f"{number:,} {_CHANGES.get(change, change)}" for change, number in report.received_sources.items()
+        )
+        say(f"Archives, indexes and snapshots: {files}." + (f" Their Sources: {sources}." if sources else ""))
     say(f"Files: {', '.join(parts) or 'none found'}. {counted(report.records, 'Record')} read{again}.")
     say(f"{index} holds {counted(report.sessions, 'Session')} from {counted(report.sources, 'Source')}.")
 

@@ -94,7 +94,7 @@ def _missing(db: sqlite3.Connection) -> list[dict[str, Any]]:
         db,
         """SELECT source_id, locator, archived,
                   EXISTS (SELECT 1 FROM _files WHERE source_id = s.source_id AND length = s.length) AS was_whole
-           FROM _sources s""",
+           FROM _sources s WHERE standing = 0""",
     )
     missing = []
     for source in sources:

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import TraceIndexError
+from ..sources.discovery import UNFINISHED_PREFIX
 from . import manifest
 
 
@@ -33,7 +34,7 @@ def staging(folder: Path) -> Iterator[Path]:
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     is_update = not is_new(folder)
-    with TemporaryDirectory(prefix=".unfinished-snapshot-", dir=folder.parent) as private:
+    with TemporaryDirectory(prefix=UNFINISHED_PREFIX, dir=folder.parent) as private:
         staged = Path(private, "snapshot")
         staged.mkdir()
         yield staged

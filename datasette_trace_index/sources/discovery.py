@@ -16,12 +16,16 @@ from .stores import DatabaseStore, FolderStore, database_stamp
 from .streams import file_stamp, open_source, reason, stamp_if_any
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst")
+_DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".archive")
+# Where a snapshot is written, until it is whole.
+UNFINISHED_PREFIX = ".unfinished-snapshot-"
 _SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 class Found(Struct):
     files: dict[str, os.stat_result] = {}
     stores: dict[str, os.stat_result] = {}
+    databases: list[str] = []  # among the other files: those whose names allow an index or an archive
     searched: list[str] = []
     links: dict[str, str] = {}  # by the real path that each leads to
     other_files: int = 0
@@ -68,6 +72,7 @@ class Finder:
         """What is found there, in a form that differs whenever a build would have work to do."""
         found = self.find(paths)
         stamps: dict[str, object] = {path: file_stamp(status) for path, status in found.files.items()}
+        stamps |= {path: database_stamp(path) for path in found.databases}
         for path in found.stores:
             with suppress(OSError):
                 stamps[path] = store_stamp(path) or sessions_in(path, self._runtimes)
@@ -124,7 +129,7 @@ class Finder:
                 if self._is_tree(path):
                     self._add(found, found.stores, path)
                 # A link to a folder above would pull in all that lies beside the traces.
-                elif not (is_link and is_beneath(folder, [path])):
+                elif not (is_link and is_beneath(folder, [path])) and not name.startswith(UNFINISHED_PREFIX):
                     folders.append(path)
             elif is_link and not os.path.exists(path):
                 continue
@@ -136,6 +141,8 @@ class Finder:
                 self._add(found, found.stores, path, may_vanish=True)
             else:
                 found.other_files += 1
+                if name.endswith(_DATABASE_SUFFIXES) and not self._is_ignored(path):
+                    found.databases.append(path)
         return folders
 
     def _add(self, found: Found, to: dict[str, os.stat_result], path: str, may_vanish: bool = False) -> None:

@@ -5,7 +5,7 @@ import sqlite3
 import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -62,7 +62,7 @@ class Store:
         return action(cls(path))
 
 
-class _BeingWritten(Exception):
+class _BeingWritten(OSError):
     pass
 
 
@@ -109,22 +109,31 @@ class DatabaseStore(Store):
 
     @classmethod
     def _read(cls, path: str, action: Callable[[Self], T]) -> T:
-        store, before = cls(path), database_stamp(path)
-        # SQLite would wait for ever on a FIFO, and its error does not tell a missing file from a forbidden one.
-        if not stat.S_ISREG(os.stat(path).st_mode):
-            raise OSError("not a regular file")
-        is_shared, options = _how_to_open(path)
-        try:
-            store.db = sqlite3.connect(f"{store.path.as_uri()}?{options}", uri=True, isolation_level=None)
-            with closing(store.db):
-                store.db.text_factory = lambda text: text.decode(errors="replace")
-                if not is_shared:
-                    store.db.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps the log's index in memory
-                store.db.execute("BEGIN")
-                return action(store)
-        finally:
-            if not is_shared and database_stamp(path) != before:
-                raise _BeingWritten
+        store = cls(path)
+        with open_database(path) as store.db:
+            return action(store)
+
+
+@contextmanager
+def open_database(path: str) -> Iterator[sqlite3.Connection]:
+    """One state of somebody else's database, read-only. It raises OSError at the end if that could not be kept to."""
+    before = database_stamp(path)
+    # SQLite would wait for ever on a FIFO, and its error does not tell a missing file from a forbidden one.
+    if not stat.S_ISREG(os.stat(path).st_mode):
+        raise OSError("not a regular file")
+    is_shared, options = _how_to_open(path)
+    try:
+        with closing(
+            sqlite3.connect(f"{Path(path).as_uri()}?{options}", uri=True, isolation_level=None)
+        ) as db:
+            db.text_factory = lambda text: text.decode(errors="replace")
+            if not is_shared:
+                db.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps the log's index in memory
+            db.execute("BEGIN")
+            yield db
+    finally:
+        if not is_shared and database_stamp(path) != before:
+            raise _BeingWritten("it changed while it was read; the next build tries again")
 
 
 def _how_to_open(path: str) -> tuple[bool, str]:

@@ -45,7 +45,8 @@ class Archiving:
         self._finish_side()
         if self._succession:
             rewrite = self._result.rewrite
-            self._succession.finish(is_routine=bool(rewrite and rewrite.in_place and not superseded_records))
+            is_routine = bool(rewrite and rewrite.in_place and not superseded_records)
+            self._succession.finish(is_routine=is_routine or self._content.is_told)
         elif self._version_id:
             join_last_chunks(self._archive.db, self._version_id, self._content.length)
 

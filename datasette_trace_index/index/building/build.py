@@ -18,9 +18,11 @@ from ..archive.archive import Archive
 from ..build_log import BuildLog, read_log
 from ..opening import prepare_index
 from ..prices.price_list import PriceList
+from ..receiving.files import Kind
 from ..storage.database import connect, write_lock
 from ..storage.locations import own_files_pattern, spool_folder
 from ..storage.sql import scalar
+from .arrivals import Arrivals, drop_copies, received_copies, take_received
 from .changes import Changes, displaced_copies
 from .checkouts import has_checkouts_to_note, note_checkouts
 from .forget import finish_scrubbing, forget_subagents
@@ -85,6 +87,7 @@ class _Build:
         report = self.report
         # Closing one of its own files after a look inside would drop SQLite's locks on it.
         found = discover(paths, adapters(), ignore=own_files_pattern(self.index))
+        received = take_received(found)
         report.searched, report.other_files = list(map(locator, found.searched)), found.other_files
         report.failed += [
             Note(locator(path), why)
@@ -108,6 +111,7 @@ class _Build:
             with closing(connect(self.index, write=False)) as db:
                 tasks = displaced_copies(db)
             self._run(tasks, tells_progress=False)
+        self._receive(received)
         with closing(connect(self.index, write=False)) as db:
             stale = stale_sources(db, self.settings)
         self._run(stale)
@@ -129,6 +133,18 @@ class _Build:
             report.sessions = scalar(db, "SELECT count(*) FROM _sessions")
             report.not_understood = problems(db, "unknown")
         return report
+
+    def _receive(self, files: dict[str, Kind]) -> None:
+        """After our own traces, so that a copy of one is known for that and not read."""
+        with closing(connect(self.index, write=False)) as db:
+            arrivals, has_copies = Arrivals(db, files, self.log, self.report), bool(received_copies(db))
+        self._run(arrivals.tasks)
+        if arrivals.has_news or has_copies:
+            with self._writer() as writer:
+                failed = {note.path for note in self.report.failed}
+                arrivals.finish(writer.begin().flushed(), [path for path in files if locator(path) in failed])
+                drop_copies(writer.begin(), writer.archive)
+                writer.commit()
 
     def _writer(self) -> Writer:
         return Writer(self.index, self.settings, self.prices)

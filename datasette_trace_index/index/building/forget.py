@@ -9,7 +9,7 @@ from pathlib import Path
 from ...errors import TraceIndexError
 from ..build_log import changing_log, read_log
 from ..prices.price_list import PriceList
-from ..storage.catalog import paths_of, tombstone
+from ..storage.catalog import opaque_tombstone, paths_of, tombstone
 from ..storage.database import is_snapshot, write_lock
 from ..storage.derived import derive_all
 from ..storage.locations import spool_folder
@@ -86,6 +86,8 @@ def _add_tombstones(writer: Writer, session_ids: list[int]) -> None:
     ):
         names.update(db.execute(sql, (id_list(session_ids),)))
     db.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*name),) for name in names])
+    opaque = [(opaque_tombstone(*name),) for name in archived_as(db, session_ids).names]
+    db.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", opaque)
     _copy_tombstones(writer)
     _remove_forgotten(writer)
 

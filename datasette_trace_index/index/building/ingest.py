@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 from msgspec import structs
@@ -16,12 +17,22 @@ from ...sources.recognition import Empty, NotATrace, Recognition, Unreadable, re
 from ...sources.streams import Opener, blocks, file_stamp, means_gone, open_source, reason, starts_with, zstd
 from ..archive.archive import Archive
 from ..archive.retained import retained
-from ..storage.catalog import Content, KnownSource, known_source, new_archive_key, paths_of, tombstone
+from ..storage.catalog import (
+    Content,
+    KnownSource,
+    known_source,
+    new_archive_key,
+    opaque_tombstone,
+    paths_of,
+    tombstone,
+)
+from ..storage.origins import IS_OURS, Standing
 from ..storage.sql import column, scalar
 from .matching import Match, match, neighbours
-from .projecting import Forgotten, Pass
+from .projecting import Forgotten, Pass, TellingPass
+from .receive import content_as_received, match_offer, neighbours_of_arrival, open_offer
 from .spool import Side, Spool
-from .tasks import FileState, FileTask, Projected, RetainedTask, Settings, Task, TaskResult
+from .tasks import FileState, FileTask, Projected, ReceivedTask, RetainedTask, Settings, Task, TaskResult
 
 # A Source's state is saved once it is this large, or is seen to grow. Smaller ones are read again whole.
 _RESUME_FROM_BYTES = 4 << 20
@@ -40,10 +51,14 @@ class Ingest:
         try:
             if isinstance(task, FileTask):
                 self._read_file(task, result)
+            elif isinstance(task, ReceivedTask):
+                self._read_received(task, result)
             else:
                 self._read_retained(task, result)
         except Forgotten as forgotten:
-            return TaskResult(task, "forgotten", forgotten_child=forgotten.child)
+            # A received Source must not get one of our Sessions forgotten, by calling it a subagent.
+            is_ours = isinstance(task, ReceivedTask) and forgotten.child and self._is_ours(*forgotten.child)
+            return TaskResult(task, "forgotten", forgotten_child=None if is_ours else forgotten.child)
         except OSError as error:
             return TaskResult(task, "failed", reason(error))
         except NotATrace as error:
@@ -78,6 +93,33 @@ class Ingest:
             content = _content_now(task, found, matched)
             self._project_file(opened, content, matched, result)
         self._spool_sides(path, content, result)
+
+    def _read_received(self, task: ReceivedTask, result: TaskResult) -> None:
+        with open_offer(task) as offer:
+            offered = offer.content
+            if offered.runtime not in adapters():
+                raise OSError(f"no adapter for {offered.runtime} is installed")
+            if self._is_forgotten(offered.runtime, [offered.identity or offered.head]):
+                raise Forgotten
+            found = result.found = Recognition(
+                offered.runtime, offered.identity, offered.head, offered.layout
+            )
+            result.near, result.checkout = neighbours_of_arrival(self.db, task, found), offer.checkout
+            matched = match_offer(self.db, offer, found, result.near)
+            result.source, result.change = matched.source, matched.change
+            if matched.source and (
+                matched.change == "shorter" or matched.source.content.standing == Standing.OWN
+            ):
+                return
+            content = content_as_received(offered, task.origin, matched)
+            self._project_file(offer.opened, content, matched, result)
+            if content.digest != offered.digest:
+                raise OSError("the archive is damaged: a Source's bytes are not those that it lists")
+            if self.archive and self.settings.archive and offer.sides:
+                seen = {(side.name, side.stamp) for side in self.archive.sides.of(content.archive_key)}
+                for side, opened in offer.sides:
+                    if (side.name, side.stamp) not in seen:
+                        self._spool_side(opened, Side(os.fsencode(side.name), side.stamp, side.length))
 
     def _project_file(self, opened: Opener, content: Content, matched: Match, result: TaskResult) -> None:
         source, settings = matched.source, self.settings
@@ -139,7 +181,8 @@ class Ingest:
         grows: bool,
     ) -> None:
         """Read from the start. The first `content.length` bytes must be those already known."""
-        reading = Pass(content, self.spool, self.settings.max_text_bytes, self._is_forgotten, replaces)
+        kind = TellingPass if content.is_told else Pass
+        reading = kind(content, self.spool, self.settings.max_text_bytes, self._is_forgotten, replaces)
         with opened() as stream:
             for block in blocks(stream, content.length):
                 reading.take(block, archive=result.is_new_version)
@@ -194,16 +237,19 @@ class Ingest:
             try:
                 status = os.stat(side)
                 if (name, file_stamp(status)) not in seen:
-                    self._spool_side(side, Side(os.fsencode(name), file_stamp(status), status.st_size))
+                    self._spool_side(
+                        partial(open_source, side, decompress=False),
+                        Side(os.fsencode(name), file_stamp(status), status.st_size),
+                    )
             except OSError as error:
                 self.spool.rewind(start)
                 if not means_gone(error):
                     result.message, result.stamp = f"its side file {locator(side)}: {reason(error)}", ""
 
-    def _spool_side(self, path: str, side: Side) -> None:
+    def _spool_side(self, opened: Opener, side: Side) -> None:
         self.spool.put(side)
         offset = 0
-        with open_source(path, decompress=False) as stream:
+        with opened() as stream:
             for block in blocks(stream, side.length):
                 self.spool.put_bytes(offset, block)
                 offset += len(block)
@@ -211,7 +257,15 @@ class Ingest:
             raise OSError("it was cut while it was read")
 
     def _is_forgotten(self, runtime: str, names: Sequence[str | bytes]) -> bool:
-        return bool(self._tombstones) and any(tombstone(runtime, each) in self._tombstones for each in names)
+        return bool(self._tombstones) and any(
+            tombstone(runtime, name) in self._tombstones
+            or (isinstance(name, str) and opaque_tombstone(runtime, name) in self._tombstones)
+            for name in names
+        )
+
+    def _is_ours(self, runtime: str, native_id: str) -> bool:
+        sql = f"SELECT 1 FROM _sessions s WHERE native_id = ? AND runtime = ? AND {IS_OURS}"
+        return bool(scalar(self.db, sql, native_id, runtime))
 
     def _names_forgotten(self, path: str) -> bool:
         """Noting a forgotten Session's side file would put its id and its project's name back in the index."""

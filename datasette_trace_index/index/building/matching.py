@@ -61,7 +61,8 @@ def neighbours(db: sqlite3.Connection, path: str, found: Recognition) -> Neighbo
         return Neighbours([], None)
     candidates = known_sources(
         db,
-        "head = ?1 AND runtime = ?2" + (" AND identity IN (?3, '')" if found.identity else " AND ?3 = ''"),
+        "standing = 0 AND head = ?1 AND runtime = ?2"
+        + (" AND identity IN (?3, '')" if found.identity else " AND ?3 = ''"),
         found.head,
         found.runtime,
         found.identity,
@@ -81,14 +82,14 @@ def neighbours(db: sqlite3.Connection, path: str, found: Recognition) -> Neighbo
 def match(db: sqlite3.Connection, path: str, opened: Opener, found: Recognition, near: Neighbours) -> Match:
     previous = near.previous
     for candidate in sorted(near.candidates, key=lambda candidate: candidate != previous):
-        if matched := _as_prefix(db, opened, found, candidate):
+        if matched := as_prefix(db, opened, found, candidate):
             return matched
     if previous is None or _has_other_copy(db, path, previous):
         return Match("new")
     return Match("rewritten", previous)
 
 
-def _as_prefix(
+def as_prefix(
     db: sqlite3.Connection, opened: Opener, found: Recognition, source: KnownSource
 ) -> Match | None:
     with opened() as stream:

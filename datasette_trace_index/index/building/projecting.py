@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from blake3 import blake3
 
@@ -10,7 +11,7 @@ from ...sources.framing import Frame, framer_for
 from ..archive.retained import projector_for
 from ..storage.catalog import Content, KnownSource
 from .matching import Rewrite, compare_in_place, compare_lines
-from .rows import encode_batch
+from .rows import PARTS, RECORDS, encode_batch
 from .spool import Spool
 from .tasks import Projected
 
@@ -48,10 +49,7 @@ class Pass:
         self._framer.feed(waiting)
 
     def take(self, block: bytes, *, archive: bool) -> None:
-        self.hasher.update(block)
-        if archive:
-            self._spool.put_bytes(self.length, block)
-        self.length += len(block)
+        self._keep(block, archive)
         self._project(self._framer.feed(block))
 
     def finish(self, *, save: bool) -> Projected:
@@ -72,16 +70,26 @@ class Pass:
             return compare_lines(db, self._replaces.source_id, self._fingerprints)
         return compare_in_place(db, self._replaces.source_id, self._fingerprints, self._items)
 
+    def _keep(self, block: bytes, archive: bool) -> None:
+        self.hasher.update(block)
+        if archive:
+            self._spool.put_bytes(self.length, block)
+        self.length += len(block)
+
+    def _refuse_forgotten(self, native_id: str, parent: str | None) -> None:
+        runtime = self._content.runtime
+        if self._is_forgotten(runtime, [native_id]):
+            raise Forgotten
+        if parent and self._is_forgotten(runtime, [parent]):
+            raise Forgotten((runtime, native_id))
+
     def _project(self, frames: list[Frame]) -> None:
         if not frames:
             return
         runtime = self._content.runtime
         records, facts = self._projector.read(frames)
         if main := facts.sessions.get(0):
-            if self._is_forgotten(runtime, [main.native_id]):
-                raise Forgotten
-            if main.delegated_from and self._is_forgotten(runtime, main.delegated_from[:1]):
-                raise Forgotten((runtime, main.native_id))
+            self._refuse_forgotten(main.native_id, main.delegated_from[0] if main.delegated_from else None)
         if self._replaces:
             self._fingerprints.update(record[3] for record in records)
             if self._content.layout != "lines":
@@ -91,3 +99,34 @@ class Pass:
             _, start, *_, native_locator = records[position - records[0][0]]
             self._projected.damaged.append((start, f"{native_locator}: {what}" if native_locator else what))
         self._spool.put(encode_batch(records, facts, runtime, self._max_text_bytes))
+
+
+class TellingPass(Pass):
+    """For what another index said of a Session, which needs no adapter and is read at once."""
+
+    def take(self, block: bytes, *, archive: bool) -> None:
+        self._keep(block, archive)
+        self._blocks.append(block)
+
+    def finish(self, *, save: bool) -> Projected:
+        from ..receiving.files import blaming_the_file
+        from .told_rows import encode_told
+
+        content = self._content
+        with blaming_the_file():
+            batch = encode_told(
+                b"".join(self._blocks), content.runtime, content.identity, self._max_text_bytes
+            )
+        self._refuse_forgotten(content.identity, batch.parts[PARTS.at["parent_native_id"]][0])
+        self._spool.put(batch)
+        content.length, content.digest = self.length, self.hasher.digest()
+        return Projected(
+            True, self.length, records=len(batch.records) // len(RECORDS.columns), has_items=True
+        )
+
+    def compare(self, db: sqlite3.Connection) -> None:
+        """Its Records keep their ids by where they start, as if it had only grown."""
+
+    @cached_property
+    def _blocks(self) -> list[bytes]:
+        return []

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from ...sources.places import is_in_store, locator
 from ...sources.streams import blocks, open_source
 from ..storage.sql import dicts
-from .tasks import FileTask, TaskResult
+from .tasks import FileTask, ReceivedTask, RetainedTask, TaskResult
 
 _DAMAGED_LINES_LISTED = 20
 
@@ -25,6 +25,9 @@ class BuildReport(Struct):
     searched: list[str] = []
     # Files, by what they were to their Source: new, grown, rewritten, same, shorter; or unchanged and not opened.
     files: Counter[str] = field(default_factory=Counter)
+    # Other archives, indexes and snapshots: read, or unchanged.
+    received: Counter[str] = field(default_factory=Counter)
+    received_sources: Counter[str] = field(default_factory=Counter)  # what was in them, as `files`
     projected_again: int = 0  # Sources, from the archive or under new rules
     records: int = 0
     forgotten: int = 0
@@ -39,12 +42,16 @@ class BuildReport(Struct):
     not_understood: list[dict[str, Any]] = []
 
     def add(self, result: TaskResult) -> None:
-        name = result.task.path if isinstance(result.task, FileTask) else result.task.name
+        name = result.task.name if isinstance(result.task, RetainedTask) else result.task.path
         if result.state == "forgotten":
             self.forgotten += 1
         elif result.state != "indexed":
             note = Note(locator(name), result.message or "")
-            (self.failed if result.state == "failed" else self.skipped).append(note)
+            notes = self.failed if result.state == "failed" else self.skipped
+            if not (isinstance(result.task, ReceivedTask) and note in notes):
+                notes.append(note)
+        elif isinstance(result.task, ReceivedTask):
+            self.received_sources[result.change] += 1
         elif isinstance(result.task, FileTask):
             self.files[result.change] += 1
             if result.projected and result.projected.damaged:

@@ -98,6 +98,8 @@ class Batch(Struct, tag=True):
     rewinds: list[Rewind]
     spawns: list[Spawn]
     problems: list[tuple[str, str, int, int]]  # kind, what, how many Records, and the first
+    # Only of a telling: `abandoned` and `benign` for each Item that is either.
+    told: list[tuple[int, int, ItemRef]] | None = None
 
 
 def encode_batch(records: list[RecordFact], facts: Facts, runtime: str, max_text_bytes: int) -> Batch:

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ...adapters.facts import PLACE_BITS, Amendment, ItemFact, Placement
+from ...adapters.facts import PLACE_BITS, Amendment, Claim, ItemFact, Placement
 from ...model.semantic import TEXT_MEMBER, validate_value
 from ..storage.blobs import store_blobs
 from ..storage.catalog import KnownSource
@@ -71,8 +71,17 @@ class SourceWriter:
             self._amend(ref, change)
         self._write_calls(batch.calls)
         self._write_marks(batch)
+        if batch.told is not None:
+            self._write_told(batch.told)
         if self.transaction.new_rows.is_full:
             self.transaction.new_rows.insert()
+
+    def _write_told(self, flags: list[tuple[int, int, int]]) -> None:
+        """What a trace's later Records and relatives would have settled."""
+        db, own = self.transaction.flushed(), f"source_id = {self.source_id}"
+        db.executemany(f"UPDATE _items SET abandoned = ?, benign = ? WHERE {own} AND ref = ?", flags)
+        for table in ("_loops", "_items"):
+            db.execute(f"UPDATE {table} SET inherited = 1 WHERE {own} AND +claim = {Claim.INHERITED:d}")
 
     def _add(self, table: Table, rows: Rows) -> None:
         rows[table.at["source_id"]] = [self.source_id] * (len(rows) // len(table.columns))

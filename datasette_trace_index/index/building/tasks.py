@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ...adapters.registry import adapters
 from ...sources.recognition import Recognition
+from ..receiving.files import Kind
 from ..storage.catalog import Content, KnownSource
 from ..storage.origins import LOCAL
 from .matching import Change, Neighbours, Rewrite
@@ -43,7 +44,18 @@ class RetainedTask(Struct, frozen=True):
     name: str  # for the report
 
 
-Task = FileTask | RetainedTask
+class ReceivedTask(Struct, frozen=True):
+    """Read one Source of another archive, or one Session of another index or a snapshot."""
+
+    path: str
+    kind: Kind
+    name: str
+    stamp: str
+    size: int
+    origin: str
+
+
+Task = FileTask | RetainedTask | ReceivedTask
 
 
 class Projected(Struct):
@@ -72,4 +84,5 @@ class TaskResult(Struct):
     from_archive: bool = False
     # The Runtime and native id of a Session that was passed by because its parent is forgotten.
     forgotten_child: tuple[str, str] | None = None
+    checkout: tuple[str | None, str | None] | None = None  # as another archive noted it
     span: Span = (0, 0)

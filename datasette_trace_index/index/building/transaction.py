@@ -107,7 +107,7 @@ class Transaction:
     def remove_source(self, source_id: int) -> None:
         self.hand_over_ids(source_id)
         self.remove_facts(source_id)
-        for table in ("_superseded", "_former_items", "_files", "_sources"):
+        for table in ("_superseded", "_former_items", "_files", "_arrivals", "_sources"):
             self.flushed().execute(f"DELETE FROM {table} WHERE source_id = ?", (source_id,))
 
     def reprice(self) -> None:

@@ -14,13 +14,15 @@ from ..storage.database import connect, is_damage
 from ..storage.marks import share_marks
 from ..storage.sql import marks
 from .archiving import Archiving, archive_superseded, index_superseded
+from .arrivals import note_arrival
 from .holders import Holders
 from .matching import neighbours
 from .naming import set_origin
+from .receive import neighbours_of_arrival
 from .rows import Batch
 from .source_writer import SourceWriter
 from .spool import Spool
-from .tasks import FileTask, Projected, Settings, TaskResult
+from .tasks import FileTask, Projected, ReceivedTask, RetainedTask, Settings, TaskResult
 from .transaction import Transaction
 
 
@@ -83,6 +85,8 @@ class Writer:
 
     def is_outdated(self, result: TaskResult) -> bool:
         """Whether a Source that bears on this file has been written since the worker looked."""
+        if result.found and isinstance(result.task, ReceivedTask):
+            return neighbours_of_arrival(self.db, result.task, result.found) != result.near
         if result.found is None or not isinstance(result.task, FileTask):
             return False
         return neighbours(self.db, result.task.path, result.found) != result.near
@@ -98,6 +102,9 @@ class Writer:
                 ):
                     set_origin(self.begin(), self.archive, source_id, [content.origin, task.origin])
                 self.holders.note(task.path, source_id, content, result, archive=self.settings.archive)
+            elif isinstance(task, ReceivedTask):
+                archive = self.archive if self.settings.archive else None
+                note_arrival(self.begin(), archive, task, source_id, result)
             else:
                 self.holders.exchange(source_id, content, result)
         elif isinstance(task, FileTask) and result.state == "forgotten":
@@ -130,7 +137,7 @@ class Writer:
             archiving.finish(superseded_records)
         if archive and result.source and result.is_new_version:
             archive_superseded(self.db, archive, source_id, content.archive_key)
-        elif archive and not isinstance(result.task, FileTask):
+        elif archive and isinstance(result.task, RetainedTask):
             index_superseded(self.db, archive, source_id, content.archive_key, transaction.record_ids)
         return source_id
 

@@ -135,7 +135,7 @@ class Evidence:
             (source_id, id_list(item_ids)),
         ).fetchall()
         source = known_source(self.db, "source_id = ?", source_id)
-        if not rows or source is None or is_snapshot(self.db):
+        if not rows or source is None or source.content.is_told or is_snapshot(self.db):
             return {}
         ids = {ref: item_id for ref, item_id, _ in rows}
         last = max(position or ref >> PLACE_BITS for ref, _, position in rows)
@@ -217,6 +217,11 @@ class Evidence:
                     yield from reread(archive.opener(version_id), list(records))
 
     def _files(self, source_id: int) -> list[Opener]:
+        sql = "SELECT archive_key, revision FROM _sources WHERE source_id = ? AND standing > 0"
+        if received := self.db.execute(sql, (source_id,)).fetchone():
+            # It has no file here: the archive's copy is the Source.
+            version_id = self._archive and self._archive.version_at(*received)
+            return [self._archive.opener(version_id)] if self._archive and version_id else []
         if self._source_roots:
             row = self.db.execute(
                 "SELECT runtime, identity FROM _sources WHERE source_id = ?", (source_id,)

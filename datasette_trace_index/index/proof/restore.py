@@ -46,7 +46,7 @@ def restore(
         archive.db.execute("BEGIN")
         restorer = _Restorer(archive, folder, report, superseded)
         for version in archive.newest_first("1" if superseded else "NOT superseded"):
-            if only is None or _is_among(version, only):
+            if not version.content.is_told and (only is None or _is_among(version, only)):
                 restorer.restore(version)
     return report
 
@@ -103,7 +103,7 @@ class _Restorer:
         version_id, content = version.version_id, version.content
         opened = self._archive.opener(version_id)
         for place, length in self._archive.paths(version_id) or [(content.first_path, content.length)]:
-            root = self._folder
+            root = _under(self._folder, f"received/{content.origin}") if content.standing else self._folder
             if (
                 version.superseded
                 or self._last_holders.get(place, content.archive_key) != content.archive_key

@@ -4,15 +4,13 @@ import re
 import sqlite3
 from pathlib import Path
 
-from blake3 import blake3
-
+from ...model.native_ids import opaque_id
 from ..storage.sql import IDS, column, id_list
 from .columns import COPIED_TABLES
 from .labels import home_folders
 
 _OF_THE_PROJECT = {"project_root", "repository_key"}
 _HOME = re.compile(r".*[/\\](?:home|users)[/\\][^/\\]+", re.IGNORECASE)
-_OPAQUE = re.compile(r"(?=.*\d)[0-9a-f-]{16,}")
 _PROGRAM = re.compile(r"\w[\w.+-]{0,39}", re.ASCII)
 # The shell's exit code for a word that is no program.
 _NOT_FOUND = 127
@@ -28,17 +26,10 @@ _WORDS = {
 }
 
 
-def opaque_id(native_id: str | None) -> str | None:
-    """A native id that holds no word. It is the same on every machine, and when applied again."""
-    if not native_id or _OPAQUE.fullmatch(native_id):
-        return native_id
-    return "0" + blake3(native_id.encode()).hexdigest(16)
-
-
 def remove_words(index: sqlite3.Connection, draft: sqlite3.Connection) -> None:
     """Also copies what is otherwise worked out from the texts."""
     homes = home_folders(draft) | {str(Path.home())}
-    draft.create_function("opaque_id", 1, opaque_id)
+    draft.create_function("opaque_id", 1, lambda name: name and opaque_id(name))
     for table, columns in COPIED_TABLES.items():
         emptied = set(columns.labels.split()) - _OF_THE_PROJECT
         changes = [f"{name} = {columns.stand_ins.get(name, 'NULL')}" for name in emptied]

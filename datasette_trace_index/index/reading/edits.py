@@ -23,6 +23,7 @@ _REWRITES = re.compile(
 # A script that ran has written its here-documents, whatever failed in it afterwards.
 _FAILURE = """SELECT 1 FROM _items o WHERE o.call_item_id = i.item_id AND o.failed AND o.twin_of IS NULL
     AND (o.exit_code IS NULL OR EXISTS (SELECT 1 FROM _touches WHERE item_id = i.item_id))"""
+_IS_RECEIVED = "(SELECT standing > 0 FROM _sources WHERE source_id = i.source_id)"
 
 
 def edits_by_item(db: sqlite3.Connection, item_ids: Iterable[int]) -> dict[int, list[Edit]]:
@@ -39,6 +40,7 @@ class MadeEdit(NamedTuple):
     occurred_at: int | None
     repository: str | None  # the key of its Session's, if that is known
     edit: Edit
+    is_received: bool = False  # so its path is another machine's
 
 
 def edits_of_files_named(
@@ -75,13 +77,14 @@ class UnseenChange(NamedTuple):
     folder: str | None
     repository: str | None
     text: str
+    is_received: bool
 
 
 def unseen_changes(db: sqlite3.Connection, start: int, end: int) -> list[UnseenChange]:
     """What may have changed files between two times, with no Edit to show for it: a program that
     rewrites files, or a subagent whose trace is not indexed."""
     rows = db.execute(
-        """SELECT i.item_id, s.session_id, working_directory, repository_key, t.text, i.role
+        f"""SELECT i.item_id, s.session_id, working_directory, repository_key, t.text, {_IS_RECEIVED}, i.role
             FROM _sessions s CROSS JOIN _items i USING (session_id) CROSS JOIN timeline t USING (item_id)
             WHERE last_active_at >= ?1 AND created_at <= ?2 AND i.occurred_at BETWEEN ?1 AND ?2 AND NOT i.inherited
               AND t.text IS NOT NULL AND CASE i.role
@@ -90,22 +93,22 @@ def unseen_changes(db: sqlite3.Connection, start: int, end: int) -> list[UnseenC
         (start, end),
     )
     return [
-        UnseenChange(*row) for *row, role in rows if role == "subagent.report" or _REWRITES.search(row[-1])
+        UnseenChange(*row) for *row, role in rows if role == "subagent.report" or _REWRITES.search(row[4])
     ]
 
 
 def _made(db: sqlite3.Connection, item_ids: str, parameter: str, until: int = MAX_INTEGER) -> list[MadeEdit]:
     """Oldest first."""
     rows = db.execute(
-        f"""SELECT item_id, session_id, occurred_at, repository_key, edits, value,
+        f"""SELECT item_id, session_id, occurred_at, repository_key, edits, value, {_IS_RECEIVED},
                    json_extract(value, '$.working_directory'), working_directory
             FROM _items i CROSS JOIN _sessions USING (session_id)
             WHERE item_id IN ({item_ids}) AND coalesce(occurred_at, 0) <= ? AND NOT EXISTS ({_FAILURE})""",
         (parameter, until),
     )
     made = [
-        MadeEdit(item_id, session_id, occurred_at, repository, _resolved(edit, folders))
-        for item_id, session_id, occurred_at, repository, packed, value, *folders in rows
+        MadeEdit(item_id, session_id, occurred_at, repository, _resolved(edit, folders), is_received)
+        for item_id, session_id, occurred_at, repository, packed, value, is_received, *folders in rows
         for edit in unpack_edits(packed, value)
     ]
     return sorted(made, key=lambda each: (each.occurred_at or 0, each.item_id))

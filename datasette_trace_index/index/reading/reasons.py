@@ -5,6 +5,7 @@ from bisect import bisect_right
 from functools import cache
 from typing import NamedTuple
 
+from ..storage.origins import IS_OURS
 from ..storage.sql import column, scalar
 from .sessions import SessionSummary, find_session
 
@@ -78,7 +79,7 @@ class Reasons:
 
 
 def session_folders(db: sqlite3.Connection) -> list[str]:
-    """Every folder that a Session ran in, the latest used first."""
-    sql = """SELECT working_directory FROM _sessions WHERE working_directory IS NOT NULL
+    """Every folder that a Session of this machine ran in, the latest used first."""
+    sql = f"""SELECT working_directory FROM _sessions s WHERE working_directory IS NOT NULL AND {IS_OURS}
              GROUP BY 1 ORDER BY max(last_active_at) DESC"""
     return column(db, sql)

@@ -61,7 +61,7 @@ def trace_whereabouts(db: sqlite3.Connection, session_id: int) -> Whereabouts:
     # A build forgets a path that it found empty. The locator stays, and the file may have been put back since.
     sources = db.execute(
         """SELECT DISTINCT source_id, archived,
-               iif(EXISTS (SELECT 1 FROM _files WHERE path = CAST(locator AS BLOB)), '', locator)
+               iif(standing > 0 OR EXISTS (SELECT 1 FROM _files WHERE path = CAST(locator AS BLOB)), '', locator)
            FROM _parts JOIN _sources USING (source_id) WHERE session_id = ?""",
         (session_id,),
     ).fetchall()

@@ -4,6 +4,7 @@ import sqlite3
 
 from ..storage.derived import DerivedRows
 from ..storage.sql import IDS, column, id_list
+from .likeness import match_tellings
 from .ownership import settle_ownership
 from .projects import assign_projects
 from .sessions import describe, link, summarise
@@ -12,6 +13,7 @@ from .twins import merge_twins
 
 def settle(db: sqlite3.Connection, touched: set[int], derived: DerivedRows) -> set[int]:
     """Returns the touched Sessions, and the relatives that were settled with them."""
+    match_tellings(db, touched, derived)
     ids = id_list(touched)
     folders = f"SELECT session_id, working_directory FROM _sessions WHERE session_id IN {IDS} AND items"
     folders_before = set(db.execute(folders, (ids,)))

@@ -103,7 +103,8 @@ def _settle_family(
         flipped = column(
             db,
             f"SELECT {id_column} FROM {facts} CROSS JOIN temp.owners owner ON owner.key = fact.key"
-            f" WHERE inherited != (claim > 0 AND (owner.rank != rank.key OR coalesce({_IS_COPY[table]}, 0)))",
+            f" WHERE inherited != (claim = {Claim.INHERITED:d}"
+            f" OR claim > 0 AND (owner.rank != rank.key OR coalesce({_IS_COPY[table]}, 0)))",
             ranked,
         )
         if table == "_items":

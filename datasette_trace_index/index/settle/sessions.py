@@ -5,7 +5,7 @@ import sqlite3
 
 from ...model.model_names import model_key
 from ...shell.programs import exit_1_is_an_answer
-from ..storage.origins import BY_PRECEDENCE
+from ..storage.origins import BY_PRECEDENCE, Standing
 from ..storage.search_text import TERMINAL_ESCAPE
 from ..storage.sql import IDS, column, id_list
 from ..storage.stored_calls import decode_call
@@ -13,7 +13,7 @@ from ..storage.stored_calls import decode_call
 # A Session's Sources, the one that tells it best first.
 PARTS_IN_ORDER = """
     FROM _parts p JOIN _sources USING (source_id) WHERE session_id = ?
-    ORDER BY coalesce(second_hand, 0),
+    ORDER BY standing, coalesce(second_hand, 0),
         (SELECT occurred_at FROM _records WHERE record_id = identity_record_id AND continues_at IS NOT NULL),
         created_at IS NULL, created_at, items DESC, length DESC, digest
 """
@@ -22,18 +22,30 @@ _DESCRIBED = (
     " forked_native_id, forked_record_id, parent_native_id, parent_record_id"
 )
 _SHOWN = "session_id = s.session_id AND twin_of IS NULL"
+_LAST_ACTIVE, _FIRST_LINK = 1, 9  # among the columns that `describe` reads
 _NAME_LENGTH = 100
 _NOISE = re.compile(r"^[#>*\s]+|[\x00-\x1f\x7f]", re.MULTILINE)
 
 
 def describe(db: sqlite3.Connection, session_id: int, replayed_from: tuple[str, int] | None = None) -> None:
-    """Take each member from the first Source that has it."""
+    """Take each member from the first Source that has it. Only those of the best standing describe the Session,
+    and no received one links a Session of ours to another."""
     parts = db.execute(
-        f"SELECT created_at, last_active_at, housekeeping, {_DESCRIBED} {PARTS_IN_ORDER}", (session_id,)
+        f"SELECT created_at, last_active_at, housekeeping, {_DESCRIBED}, standing {PARTS_IN_ORDER}",
+        (session_id,),
     ).fetchall()
     if not parts:
         return
-    said = [[value for value in values if value is not None] for values in zip(*parts, strict=True)]
+    best = parts[0][-1]
+    said = [
+        [
+            part[at]
+            for part in parts
+            if part[at] is not None
+            and (part[-1] == best or at == _LAST_ACTIVE or (at >= _FIRST_LINK and best != Standing.OWN))
+        ]
+        for at in range(len(parts[0]) - 1)
+    ]
     first = [values[0] if values else None for values in said[3:]]
     if first[6] is None and replayed_from:
         first[6:8] = replayed_from
@@ -159,7 +171,9 @@ def _name_by_requests(db: sqlite3.Connection, ids: str) -> None:
     )
     unnamed = db.execute(
         f"""SELECT session_id, coalesce({opening.format(f"{asked} AND NOT inherited")}, {opening.format(asked)}), requests
-            FROM _sessions s WHERE name IS NULL AND session_id IN {IDS}""",
+            FROM _sessions s WHERE name IS NULL AND session_id IN {IDS} AND EXISTS (
+                SELECT 1 FROM _parts JOIN _sources USING (source_id)
+                WHERE session_id = s.session_id AND standing != {Standing.NUMBERS:d})""",
         (ids,),
     )
     db.executemany(
@@ -176,7 +190,8 @@ def _mark_benign_exits(db: sqlite3.Connection, ids: str) -> None:
     outputs = db.execute(
         f"""SELECT o.item_id, o.benign, iif(o.exit_code = 1, c.value, NULL)
             FROM _items o LEFT JOIN _items c ON c.item_id = o.call_item_id AND c.role = 'agent.tool_call.shell'
-            WHERE o.session_id IN {IDS} AND (o.exit_code = 1 OR o.benign)""",
+            WHERE o.session_id IN {IDS} AND (o.exit_code = 1 OR o.benign)
+              AND (SELECT standing FROM _sources WHERE source_id = o.source_id) != {Standing.NUMBERS:d}""",
         (ids,),
     )
     wrong = [

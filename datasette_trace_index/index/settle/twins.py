@@ -8,12 +8,14 @@ import msgspec
 
 from ...adapters.facts import PLACE_BITS
 from ..storage.derived import DerivedRows
+from ..storage.origins import Standing
 from ..storage.sql import column, id_list, swap_ids
 from .sessions import PARTS_IN_ORDER
 
 Row = sqlite3.Row
 # The rows that several Sources gave for one fact. The first is the one that is shown.
 RowsOfOneFact = list[Row]
+_STANDING = "(SELECT standing FROM _sources WHERE source_id = {}.source_id)"
 
 
 def merge_twins(db: sqlite3.Connection, session_id: int, derived: DerivedRows) -> None:
@@ -33,6 +35,7 @@ def _abandon_reverted(db: sqlite3.Connection, session_id: int) -> None:
         f"""SELECT earlier.source_id, min(later.continues_at) - coalesce(earlier.continues_at, 0)
             FROM _parts earlier JOIN _parts later USING (session_id)
             WHERE session_id = ? AND later.continues_at IS NOT NULL
+              AND {_STANDING.format("earlier")} BETWEEN {_STANDING.format("later")} AND {Standing.ARCHIVED:d}
               AND {written_at("later")} > {written_at("earlier")}
             GROUP BY 1""",
         (session_id,),
@@ -103,9 +106,9 @@ def _merge_items(
     derived: DerivedRows,
 ) -> None:
     settled_columns = "twin_of, position, loop_id, loop_position, call_item_id, merged_record_ids"
-    # The fullest wins: a Runtime that writes a fact twice cuts one of the two.
-    worth = """coalesce((SELECT full_bytes FROM _blobs WHERE blob_id = i.blob_id), 0) + length(value)
-               + (role = 'agent.final_answer') * 0.5"""
+    # The fullest wins: a Runtime that writes a fact twice cuts one of the two. Standing comes before that.
+    worth = f"""coalesce((SELECT full_bytes FROM _blobs WHERE blob_id = i.blob_id), 0) + length(value)
+               + (role = 'agent.final_answer') * 0.5 - {_STANDING.format("i")} * (1 << 40)"""
     sql = f"""SELECT {settled_columns}, item_id AS id, key, {worth if len(sources) > 1 else 0} AS worth,
                      source_id, ref, loop_number, call_ref, record_id, record_ids
               FROM _items i WHERE session_id = ? AND source_id = ? ORDER BY seq"""
@@ -157,9 +160,13 @@ def _all_witnesses(twins: RowsOfOneFact) -> str:
 def _merge_calls(
     db: sqlite3.Connection, session_id: int, sources: list[int], loop_ids: dict[tuple[int, Any], int]
 ) -> None:
-    sql = """SELECT call_id AS id, key, output * 2 + NOT is_lower_bound AS worth, source_id, loop_number, twin_of, loop_id
-             FROM _calls WHERE session_id = ? AND source_id = ?"""
+    sql = f"""SELECT call_id AS id, key, source_id, loop_number, twin_of, loop_id, is_lower_bound,
+                  {_STANDING.format("c")} = {Standing.OWN:d} AS is_ours, output * 2 + (NOT is_lower_bound) AS worth
+              FROM _calls c WHERE session_id = ? AND source_id = ?"""
     for twins in _twins(db, sql, session_id, sources):
+        # A count that was read here yields to a received one only if it is not final.
+        if any(row["is_ours"] and not row["is_lower_bound"] for row in twins):
+            twins.sort(key=lambda row: not row["is_ours"])
         for row in twins:
             settled = (
                 None if row is twins[0] else twins[0]["id"],

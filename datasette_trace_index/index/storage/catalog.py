@@ -6,6 +6,7 @@ import sqlite3
 from blake3 import blake3
 from msgspec import Struct, structs
 
+from ...model.native_ids import opaque_id
 from ...sources.framing import Layout
 from .origins import LOCAL, Standing
 from .sql import column
@@ -32,6 +33,11 @@ class Content(Struct):
     digest: bytes = b""
     origin: str = LOCAL
     standing: int = Standing.OWN
+
+    @property
+    def is_told(self) -> bool:
+        """Whether its bytes are a telling (receiving/telling.py), and not a trace."""
+        return self.standing >= Standing.INDEXED
 
 
 class KnownSource(Struct):
@@ -73,6 +79,11 @@ def paths_of(
 
 def new_archive_key() -> int:
     return int.from_bytes(os.urandom(8)) >> 1
+
+
+def opaque_tombstone(runtime: str, native_id: str) -> bytes:
+    """For a Session, under the id that it has in a snapshot of numbers only."""
+    return tombstone(runtime, opaque_id(native_id).encode())
 
 
 def tombstone(runtime: str, name: str | bytes) -> bytes:

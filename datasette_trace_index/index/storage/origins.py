@@ -36,3 +36,5 @@ def precedence(origin: str) -> tuple[bool, str]:
 
 # The same in SQL, with whatever was read here before all that was received.
 BY_PRECEDENCE = f"standing > {Standing.OWN:d}, origin != '{LOCAL}', origin"
+# Whether a trace of the row `s` of `_sessions` was read here. No other Session's folders are this machine's.
+IS_OURS = "EXISTS (SELECT 1 FROM _parts JOIN _sources USING (source_id) WHERE session_id = s.session_id AND standing = 0)"

@@ -1,0 +1,76 @@
+"""Telling a received file from any other, and opening it so that it reads like one of today's format.
+
+It is never migrated, which would run its triggers. Temporary views stand in for its tables instead.
+"""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Literal
+
+from ...sources.stores import open_database
+from ...sources.streams import open_source
+from ..archive import opening as archives
+from ..storage import database as indexes
+from ..storage.sql import column, scalar
+
+Kind = Literal["archive", "index"]
+# For each table its columns, as `name` or `name=SQL`. The SQL stands in where an earlier format lacks the column.
+Tables = Mapping[str, str]
+
+_KINDS: dict[int, Kind] = {archives.APPLICATION_ID: "archive", indexes.APPLICATION_ID: "index"}
+_FORMATS = {"archive": archives.FORMAT, "index": indexes.FORMAT}
+_APPLICATION_ID = slice(68, 72)  # in SQLite's header
+
+
+def kind_of(path: str) -> Kind | None:
+    """A snapshot is an index."""
+    with suppress(OSError), open_source(path, decompress=False) as stream:
+        header = stream.read(_APPLICATION_ID.stop)
+        return _KINDS.get(int.from_bytes(header[_APPLICATION_ID])) if header.startswith(b"SQLite") else None
+    return None
+
+
+@contextmanager
+def open_received(path: str, kind: Kind, tables: Tables) -> Iterator[sqlite3.Connection]:
+    """Query it within `blaming_the_file`."""
+    with ExitStack() as stack:
+        with blaming_the_file():
+            db = stack.enter_context(open_database(path))
+            db.execute("PRAGMA trusted_schema = OFF")
+            found = scalar(db, "PRAGMA user_version")
+            if found > _FORMATS[kind]:
+                raise OSError(f"a newer trace-index wrote it, in storage format {found}; upgrade to read it")
+            for table, columns in tables.items():
+                _stand_in(db, table, columns.split(), is_first_format=found == 1)
+        yield db
+
+
+@contextmanager
+def blaming_the_file() -> Iterator[None]:
+    """As OSError, which fails this file alone. A build takes SQLite's own errors for the fault of its index."""
+    try:
+        yield
+    except (sqlite3.Error, ValueError, TypeError, LookupError, RecursionError) as error:
+        raise OSError(
+            f"it is damaged or not wholly copied ({error}); the next build tries it again"
+        ) from error
+
+
+def _stand_in(db: sqlite3.Connection, table: str, columns: list[str], *, is_first_format: bool) -> None:
+    """A table that it lacks is empty."""
+    made_by = scalar(
+        db, "SELECT sql FROM main.sqlite_master WHERE name = ? COLLATE NOCASE AND type != 'trigger'", table
+    )
+    if made_by and not made_by.startswith("CREATE TABLE "):
+        raise OSError(f"trace-index did not write it: {table} is not a plain table")
+    # Without generated columns, which are the file's own SQL.
+    present = set(column(db, "SELECT name FROM pragma_table_info(?, 'main')", table)) if made_by else set()
+    if is_first_format:
+        present.discard("origin")  # it meant something else
+    selected = []
+    for name, _, earlier in (each.partition("=") for each in columns):
+        sql = name if name in present else earlier if earlier and made_by else "NULL"
+        selected.append(f"{sql} AS {name}")
+    rows = f"FROM main.{table}" if made_by else "WHERE 0"
+    db.execute(f"CREATE TEMP VIEW {table} AS SELECT {', '.join(selected)} {rows}")

@@ -1,0 +1,56 @@
+"""Spreading traces over origins, and handing each origin's on in one of the ways that a build takes."""
+
+import random
+import shutil
+from pathlib import Path
+
+from tests.support import Index
+
+WAYS = ("traces", "archive", "index", "index and archive", "snapshot", "evidence", "numbers")
+_SNAPSHOT_OPTIONS = {"snapshot": [], "evidence": ["--with-evidence"], "numbers": ["--numbers-only"]}
+_TOTALS = {
+    "sessions": "SELECT runtime, count(*), count(delegated_from) FROM sessions GROUP BY 1",
+    "calls": """SELECT runtime, model_key, count(*), sum(input), sum(cached), sum(output), round(sum(cost_usd), 6)
+                FROM model_calls GROUP BY 1, 2""",
+    "loops": 'SELECT runtime, inherited, count(*), count("end") FROM loops JOIN sessions USING (session_id) GROUP BY 1, 2',
+    "items": """SELECT runtime, role, count(*), total(failed), sum(benign) FROM timeline WHERE NOT inherited
+                GROUP BY 1, 2""",
+    "commands": "SELECT count(DISTINCT item_id) FROM shell_commands",
+}
+
+
+def totals(index):
+    return {name: [tuple(row.values()) for row in index.rows(sql)] for name, sql in _TOTALS.items()}
+
+
+def hand_over(traces, way, work):
+    """The path by which a folder of traces arrives."""
+    if way == "traces":
+        return traces
+    theirs = Index(work / "traces.db").build(traces, archive=way != "index")
+    if way in _SNAPSHOT_OPTIONS:
+        result = theirs.run("snapshot", work / "snapshot", "--all", *_SNAPSHOT_OPTIONS[way])
+        assert result.exit_code == 0, result.output
+        return work / "snapshot"
+    return Path(f"{theirs.path}.archive") if way == "archive" else theirs.path
+
+
+def merged_split(root, units, seed, work, ways=WAYS):
+    """Each unit, a list of files beneath `root`, goes to one or more of three origins."""
+    chance, names = random.Random(seed), ["ana", "bo", "cy"]
+    for number, unit in enumerate(units):
+        for name in {
+            names[number % 3] if number < 3 else chance.choice(names),
+            *chance.sample(names, chance.choice([0, 0, 1])),
+        }:
+            for file in unit:
+                copy = work / name / "home" / file.relative_to(root)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(file, copy)
+    merged = Index(work / "merged" / "traces.db")
+    for name in chance.sample(names, 3):
+        result = merged.run(
+            "build", hand_over(work / name / "home", chance.choice(ways), work / name), "--origin", name
+        )
+        assert result.exit_code == 0, result.output
+    return merged
