@@ -60,7 +60,9 @@ async function loadOutline(link) {
   morph(byId("outline"), (await getPage(link.href)).getElementById("outline"));
 }
 
-const end = new IntersectionObserver(([seen]) => {
+// A busy browser reports several crossings at once, and only the last says where the end is now.
+const end = new IntersectionObserver((crossings) => {
+  const seen = crossings.at(-1);
   const link = seen.target.querySelector("[rel]");
   if (seen.isIntersecting && link) follow(link, loadLater);
 }, { rootMargin: "0px 0px 600px 0px" });

@@ -75,9 +75,7 @@ def test_a_watched_page_equals_a_fresh_one(page, served, traces):
 def test_back_and_reload_keep_the_place(page, served):
     visit(page, served[0], "/session/claude/long")
     call = page.locator(".step", has_text="make t130")
-    while not call.count():
-        page.mouse.wheel(0, 100_000)
-        page.wait_for_timeout(50)
+    wait_for(lambda: page.mouse.wheel(0, 100_000) or call.count())
     call.locator("summary").click()
     record = call.locator(".output").get_by_role("link", name="Record")
     record.evaluate("link => link.scrollIntoView({block: 'center'})")
