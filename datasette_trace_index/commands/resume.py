@@ -44,7 +44,8 @@ def resume(session: str, index: Path, restore: bool, as_json: bool) -> None:
         )
     if found.command is None:
         raise TraceIndexError(
-            f"No command is known that continues it. Open {found.native_id} from {runtime_title(found.runtime)}'s own history."
+            "No command is known that continues it. "
+            f"Open {found.native_id} from {runtime_title(found.runtime)}'s own history."
         )
     if not as_json:
         echo(found.command)

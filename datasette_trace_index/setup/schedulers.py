@@ -32,7 +32,8 @@ def schedule(command: list[str], minutes: int) -> list[Change]:
     if shutil.which("crontab"):
         return cron(command, minutes)
     raise TraceIndexError(
-        f"There is neither a systemd user session nor cron here. Install cron, or have this run hourly: {shlex.join(command)}"
+        "There is neither a systemd user session nor cron here. "
+        f"Install cron, or have this run hourly: {shlex.join(command)}"
     )
 
 

@@ -65,8 +65,13 @@ class Finder:
     def may_hold_traces(self, path: str) -> bool:
         """By its name alone: whether a change to this file is worth a build."""
         name = os.path.basename(path)
-        is_known = name.endswith(self._suffixes) or self._names_database(name.removesuffix("-wal"))
-        return bool(is_known)
+        return self._is_candidate(name, path) or bool(self._names_database(name.removesuffix("-wal")))
+
+    def _is_candidate(self, name: str, path: str) -> bool:
+        """A trace, or a file that a Runtime knows and will say that it cannot read."""
+        return name.endswith(_SUFFIXES) or (
+            name.endswith(self._suffixes) and bool(skip_reason(path, self._runtimes))
+        )
 
     def stamps(self, paths: Iterable[Path]) -> dict[str, object]:
         """What is found there, in a form that differs whenever a build would have work to do."""
@@ -133,9 +138,7 @@ class Finder:
                     folders.append(path)
             elif is_link and not os.path.exists(path):
                 continue
-            elif name.endswith(_SUFFIXES) or (
-                name.endswith(self._suffixes) and skip_reason(path, self._runtimes)
-            ):
+            elif self._is_candidate(name, path):
                 self._add(found, found.files, path, may_vanish=True)
             elif self._names_database(name):
                 self._add(found, found.stores, path, may_vanish=True)

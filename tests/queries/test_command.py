@@ -136,7 +136,7 @@ def test_a_broken_pack_is_said_and_the_rest_run(query, tmp_path):
 def test_names_complete():
     environment = {
         "_TRACE_INDEX_COMPLETE": "bash_complete",
-        "COMP_WORDS": "trace-index query fail",
+        "COMP_WORDS": "trace-index query failing",
         "COMP_CWORD": "2",
     }
     assert run(env=environment).stdout.split() == ["plain,failing_programs", "plain,failing_tools"]
