@@ -28,6 +28,7 @@ from ..storage.catalog import (
 )
 from ..storage.origins import IS_OURS, Standing
 from ..storage.sql import column, scalar
+from .instalments import INSTALMENTS_FROM_BYTES, Instalments
 from .matching import Match, match, neighbours
 from .projecting import Forgotten, Pass, TellingPass
 from .receive import content_as_received, match_offer, neighbours_of_arrival, open_offer
@@ -41,9 +42,15 @@ _STATES: dict[type[NotATrace], FileState] = {Empty: "empty", Unreadable: "failed
 
 class Ingest:
     def __init__(
-        self, db: sqlite3.Connection, archive: Archive | None, settings: Settings, spool: Spool
+        self,
+        db: sqlite3.Connection,
+        archive: Archive | None,
+        settings: Settings,
+        spool: Spool,
+        instalments: Instalments | None,
     ) -> None:
         self.db, self.archive, self.settings, self.spool = db, archive, settings, spool
+        self._instalments = instalments
         self._tombstones = set(column(db, "SELECT digest FROM _tombstones"))
 
     def run(self, task: Task) -> TaskResult:
@@ -190,9 +197,19 @@ class Ingest:
                 raise OSError("its bytes are not those that were indexed")
             for block in blocks(stream) if grows else ():
                 reading.take(block, archive=self.settings.archive)
+                if self._instalments and content.layout == "lines" and _is_new_and_large(result):
+                    self._instalments.put(self._instalment(reading, result))
         has_grown = 0 < content.length < reading.length
         result.projected = reading.finish(save=has_grown or reading.length >= _RESUME_FROM_BYTES)
         result.rewrite = reading.compare(self.db)
+
+    def _instalment(self, reading: Pass, result: TaskResult) -> TaskResult:
+        """What is spooled so far, with no stamp, so that the next build would read on. `result` keeps the rest."""
+        instalment = structs.replace(result, is_instalment=True, stamp="", held=reading.length)
+        instalment.content, instalment.projected = reading.so_far()
+        instalment.span = result.span[0], self.spool.end
+        result.earlier, result.is_new_version, result.span = instalment.content, False, (self.spool.end, 0)
+        return instalment
 
     def _resume(self, opened: Opener, content: Content, matched: Match) -> Projected | None:
         """Read only what was appended, if the adapter's state was saved."""
@@ -271,6 +288,15 @@ class Ingest:
         """Noting a forgotten Session's side file would put its id and its project's name back in the index."""
         names = [part.partition(".")[0] for part in locator(path).split(os.sep)]
         return any(self._is_forgotten(runtime, names) for runtime in adapters())
+
+
+def _is_new_and_large(result: TaskResult) -> bool:
+    """Only then can its start be written at once: a rewrite is judged whole, and so are received bytes."""
+    return (
+        isinstance(result.task, FileTask)
+        and result.source is None
+        and result.task.size >= INSTALMENTS_FROM_BYTES
+    )
 
 
 def _content_now(task: FileTask, found: Recognition, matched: Match) -> Content:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from blake3 import blake3
+from msgspec import structs
 
 from ...adapters.facts import ItemFact
 from ...sources.framing import Frame, framer_for
@@ -51,6 +52,14 @@ class Pass:
     def take(self, block: bytes, *, archive: bool) -> None:
         self._keep(block, archive)
         self._project(self._framer.feed(block))
+
+    def so_far(self) -> tuple[Content, Projected]:
+        """The Source as if it ended here. What is read afterwards is its growth."""
+        content = structs.replace(self._content, length=self.length, digest=self.hasher.digest())
+        projected = Projected(self._projected.is_whole, self._framer.consumed)
+        self._content.revision += 1
+        self._projected.is_whole = False
+        return content, projected
 
     def finish(self, *, save: bool) -> Projected:
         """With `save`, the adapter's state too, if the Source can be resumed."""

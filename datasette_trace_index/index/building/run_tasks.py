@@ -10,11 +10,13 @@ from functools import cache, partial
 from pathlib import Path
 
 from ...processes import processors, worker_pool
+from ...sources.streams import BLOCK_BYTES
 from ..archive.archive import Archive
 from ..prices.price_list import PriceList
 from ..storage.database import connect
 from ..storage.locations import spool_folder
 from .ingest import Ingest
+from .instalments import Instalments
 from .spool import open_spool
 from .task_queue import JOB_BYTES, Job, Queue, as_jobs, cost
 from .tasks import Settings, Task, TaskResult
@@ -42,7 +44,7 @@ def run_tasks(
         return
     total, jobs = cost(tasks), list(as_jobs(tasks))
     if workers is None:
-        workers = min(processors() - 1, _MAX_WORKERS, len(jobs) - 1) if total >= _MIN_PARALLEL_BYTES else 0
+        workers = min(processors() - 1, _MAX_WORKERS, len(jobs)) if total >= _MIN_PARALLEL_BYTES else 0
     with ExitStack() as stack:
         folder = stack.enter_context(_private_folder(spool_folder(index)))
         queue = Queue(jobs, folder)
@@ -55,7 +57,7 @@ def run_tasks(
         committer = _Committer(writer, folder, total, on_result)
         with _connected(index) as connections:
             read_here = partial(_read, connections, settings)
-            for results, spool_path in queue.results(read_here):
+            for results, spool_path in queue.results(read_here, committer.commit_when_idle):
                 committer.write(results, spool_path)
                 committer.commit_if_due(meanwhile=partial(queue.help_out, read_here))
         # The writer's connections must be the last, so that they remove the logs.
@@ -74,14 +76,20 @@ def _commit_bytes(total: int) -> int:
     return min(max(_COMMIT_BYTES[0], total // 32), _COMMIT_BYTES[1])
 
 
-def _read(connections: _Connections, settings: Settings, job: Job, spool_path: Path) -> list[TaskResult]:
+def _read(
+    connections: _Connections,
+    settings: Settings,
+    job: Job,
+    spool_path: Path,
+    instalments: Instalments | None = None,
+) -> list[TaskResult]:
     with open_spool(spool_path) as spool:
-        ingest = Ingest(*connections, settings, spool)
+        ingest = Ingest(*connections, settings, spool, instalments)
         return [ingest.run(task) for task in job]
 
 
 def _read_in_worker(index: Path, settings: Settings, job: Job, spool_path: Path) -> list[TaskResult]:
-    return _read(_worker_connections(index), settings, job, spool_path)
+    return _read(_worker_connections(index), settings, job, spool_path, Instalments(spool_path))
 
 
 def _connect(index: Path) -> _Connections:
@@ -111,23 +119,33 @@ class _Committer:
     def write(self, results: list[TaskResult], spool_path: Path) -> None:
         with open_spool(spool_path) as spool:
             for result in results:
-                if self._writer.is_outdated(result):
-                    result = self._read_again(result.task)
-                else:
+                if not self._writer.is_outdated(result):
                     self._writer.apply(result, spool)
-                self._on_result(result)
-        size = cost([result.task for result in results])
-        self._uncommitted += size
-        self._remaining -= size
+                elif not result.is_instalment:
+                    result = self._read_again(result.task)
+                if result.is_instalment:
+                    self._uncommitted += BLOCK_BYTES
+                else:
+                    self._on_result(result)
+                    self._uncommitted += cost([result.task])
+                    self._remaining -= cost([result.task])
 
     def commit_if_due(self, meanwhile: Callable[[], bool]) -> None:
         # Smaller commits towards the end, as the last is made with the workers idle.
-        is_due = self._uncommitted >= min(self._commit_bytes, max(self._remaining, 2 * JOB_BYTES))
-        if is_due and self._remaining and (started := time.monotonic()) >= self._not_before:
-            settling = self._writer.commit(meanwhile)
-            self._uncommitted = 0
-            # Settling a large family of forks again at every commit would take quadratic time.
-            self._not_before = started + 8 * (settling - _QUICK_SETTLING_SECONDS)
+        if self._remaining:
+            self._commit_from(min(self._commit_bytes, max(self._remaining, 2 * JOB_BYTES)), meanwhile)
+
+    def commit_when_idle(self) -> bool:
+        return self._commit_from(JOB_BYTES, lambda: False)
+
+    def _commit_from(self, least_bytes: int, meanwhile: Callable[[], bool]) -> bool:
+        if self._uncommitted < least_bytes or (started := time.monotonic()) < self._not_before:
+            return False
+        settling = self._writer.commit(meanwhile)
+        self._uncommitted = 0
+        # Settling a huge Session, or a large family of forks, again at every commit would take quadratic time.
+        self._not_before = started + 8 * (settling - _QUICK_SETTLING_SECONDS)
+        return True
 
     def _read_again(self, task: Task) -> TaskResult:
         """On the writer's own connections, which see what is not yet committed."""

@@ -42,14 +42,9 @@ class Spool:
 
     def put(self, entry: Entry) -> None:
         encoded = _encode(entry)
-        try:
+        with blaming_the_disk():
             self.end += self._file.write(len(encoded).to_bytes(_LENGTH_BYTES)) + self._file.write(encoded)
             self._file.flush()
-        except OSError as error:
-            # Not an OSError, which would be blamed on the trace.
-            raise TraceIndexError(
-                f"Cannot write beside the index: {error.strerror}. Make room and build again."
-            ) from error
 
     def put_bytes(self, start: int, block: bytes) -> None:
         self.put(Bytes(start, self.compress(block)))
@@ -64,6 +59,17 @@ class Spool:
             length = int.from_bytes(self._file.read(_LENGTH_BYTES))
             offset += _LENGTH_BYTES + length
             yield _decode(self._file.read(length))
+
+
+@contextmanager
+def blaming_the_disk() -> Iterator[None]:
+    """An OSError would be blamed on the trace."""
+    try:
+        yield
+    except OSError as error:
+        raise TraceIndexError(
+            f"Cannot write beside the index: {error.strerror}. Make room and build again."
+        ) from error
 
 
 @contextmanager

@@ -85,4 +85,6 @@ class TaskResult(Struct):
     # The Runtime and native id of a Session that was passed by because its parent is forgotten.
     forgotten_child: tuple[str, str] | None = None
     checkout: tuple[str | None, str | None] | None = None  # as another archive noted it
+    is_instalment: bool = False  # another result of this task follows
+    earlier: Content | None = None  # the Source as the instalment before this left it
     span: Span = (0, 0)

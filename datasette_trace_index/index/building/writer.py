@@ -9,7 +9,7 @@ from typing import Self
 
 from ..archive.archive import Archive
 from ..prices.price_list import PriceList
-from ..storage.catalog import CONTENT_COLUMNS, Content, content_values, paths_of
+from ..storage.catalog import CONTENT_COLUMNS, Content, KnownSource, content_values, known_source, paths_of
 from ..storage.database import connect, is_damage
 from ..storage.marks import share_marks
 from ..storage.sql import marks
@@ -85,6 +85,9 @@ class Writer:
 
     def is_outdated(self, result: TaskResult) -> bool:
         """Whether a Source that bears on this file has been written since the worker looked."""
+        if result.earlier:
+            source = self._continued(result.earlier)
+            return source is None or source.content != result.earlier
         if result.found and isinstance(result.task, ReceivedTask):
             return neighbours_of_arrival(self.db, result.task, result.found) != result.near
         if result.found is None or not isinstance(result.task, FileTask):
@@ -93,6 +96,8 @@ class Writer:
 
     def apply(self, result: TaskResult, spool: Spool) -> None:
         self.begin()
+        if result.earlier:
+            result.source = self._continued(result.earlier)
         task, content = result.task, result.content or (result.source and result.source.content)
         if content:
             source_id = self._write_source(content, result, spool)
@@ -111,6 +116,9 @@ class Writer:
             self.holders.remove(task.path)
         elif isinstance(task, FileTask):
             self.holders.note_unread(task.path, result.state, result.message, result.stamp)
+
+    def _continued(self, earlier: Content) -> KnownSource | None:
+        return known_source(self.db, "archive_key = ?", earlier.archive_key)
 
     def _write_source(self, content: Content, result: TaskResult, spool: Spool) -> int:
         transaction, archive = self.begin(), self.archive

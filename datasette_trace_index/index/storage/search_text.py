@@ -46,7 +46,7 @@ def as_words(text: str) -> str:
     text = TERMINAL_ESCAPE.sub("", text)
     if text.isascii():
         return text
-    return CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", narrowed(unicodedata.normalize("NFC", text)))
+    return CJK_RUN.sub(lambda run: run[0].replace("", " "), narrowed(unicodedata.normalize("NFC", text)))
 
 
 def narrowed(text: str) -> str:
