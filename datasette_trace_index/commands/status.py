@@ -53,6 +53,7 @@ def _print(found: IndexStatus) -> None:
             + (f", {_size(row['bytes'])}" if row["bytes"] else "")
             for row in found.runtimes
         ],
+        most=len(found.runtimes),
     )
     if not found.is_snapshot:
         _section("Clean-up", retention_notices(row["runtime"] for row in found.runtimes))
@@ -85,11 +86,11 @@ def _print(found: IndexStatus) -> None:
         )
 
 
-def _section(title: str, lines: Sequence[str]) -> None:
+def _section(title: str, lines: Sequence[str], most: int = _LISTED) -> None:
     if lines:
-        echo("\n  ".join([f"\n{title}", *lines[:_LISTED]]))
-    if len(lines) > _LISTED:
-        echo(f"  and {len(lines) - _LISTED:,} more; --json lists them all")
+        echo("\n  ".join([f"\n{title}", *lines[:most]]))
+    if len(lines) > most:
+        echo(f"  and {len(lines) - most:,} more; --json lists them all")
 
 
 def _size(size: int) -> str:
