@@ -103,6 +103,22 @@ def test_the_editors_rows_merge_with_the_transcript(traces, db):
     assert traces.tuples("SELECT model, input, output, is_lower_bound FROM model_calls") == [("m", 90, 9, 1)]
 
 
+def test_a_search_reads_as_lines_and_names_the_workspace(traces, db):
+    lines = [{"lineNumber": 1, "isContextLine": True}, {"lineNumber": 2, "content": "fig"}]
+    matched = {"/w": {"content": {"matches": [{"file": "a.py", "matches": lines}]}}}
+    block = {"relativeWorkspacePath": "b.py", "contents": "x = 1"}
+    put_chat(
+        db,
+        bubble("Go", 1),
+        tool("grep", {}, {"success": {"workspaceResults": matched}}),
+        tool("codebase_search", {}, {"codeResults": [{"codeBlock": block}]}),
+        tool("glob_file_search", {}, {"directories": [{"files": [{"relPath": "c.py"}]}]}),
+    )
+    outputs = traces.build().column("SELECT text FROM timeline WHERE role = 'tool.output' ORDER BY position")
+    assert outputs == ["a.py-1-\na.py:2:fig", "b.py\nx = 1\n", "c.py"]
+    assert traces.column("SELECT working_directory FROM sessions") == ["/w"]
+
+
 def test_edits_come_from_a_files_versions_or_a_diff(traces, db):
     put(db, "composer.content.aa", "a\nb\n")
     put(db, "composer.content.bb", "a\nc\nd\n")

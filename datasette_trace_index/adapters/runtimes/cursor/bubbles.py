@@ -15,7 +15,7 @@ from datasette_trace_index.adapters import (
     uri_path,
 )
 
-from . import tools
+from . import searches, tools
 from .conversation import Call, Conversation, describe
 
 _PERSON = 1
@@ -87,6 +87,8 @@ class Bubbles(Struct):
             result, more = mapping(embedded(tool.get("result"))), mapping(tool.get("additionalData"))
             child = string(result.get("agentId")) or string(more.get("subagentComposerId"))
             call = talk.add_call(name, _arguments(tool), out, child)
+            if out.session.description.working_directory is None:
+                out.describe(working_directory=searches.searched_folder(result))
             if call.kind == "edit":
                 out.edited(call.item, tools.applied_edits(call.path, result, self.contents))
             if tool.get("status") in _ENDED:
@@ -120,5 +122,5 @@ def _add_output(tool: Json, call: Call, child: str | None, out: Projection) -> N
         if exit_code is None and not failed and result.get("notInterrupted"):
             exit_code = 0  # which Cursor leaves out
     elif text is None and result and call.kind != "edit":
-        text = json.encode(result).decode()
+        text = searches.found_lines(result) or json.encode(result).decode()
     out.add("tool.output", text, call=call.item, exit_code=exit_code, failed=failed, key=key)
