@@ -90,7 +90,7 @@ def _note(edit: Edit, view: View) -> str:
     if edit.is_new_file:
         return "new file"
     if edit.is_blind:
-        return "written whole, over anything that it held"
+        return "whole file, which may have replaced another"
     if not (edit.added or edit.removed):
         return "no line changed"
     return "written whole" if edit.action == "write" else ""

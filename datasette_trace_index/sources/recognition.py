@@ -79,7 +79,7 @@ def _recognise_document(path: str, runtimes: Runtimes, opened: Opener) -> Recogn
         return found
     if document:
         raise NotATrace("not a trace of any known Runtime")
-    raise NotATrace("unfinished JSON, or several values spread over lines; a trace has one value a line")
+    raise NotATrace("not valid JSON: it is unfinished or mistyped, or has several values spread over lines")
 
 
 def _ask(framed: Iterable[Frame], path: str, runtimes: Runtimes) -> Recognition | None:

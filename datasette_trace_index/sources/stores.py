@@ -48,9 +48,10 @@ class Store:
         """Whatever goes wrong is raised as OSError, so that one store never stops a build."""
         try:
             for attempt in range(_ATTEMPTS):
-                time.sleep(attempt * 0.05)
-                with suppress(_BeingWritten):
+                try:
                     return cls._read(path, action)
+                except _BeingWritten:
+                    time.sleep((attempt + 1) * 0.05)
         except OSError:
             raise
         except Exception as error:

@@ -36,7 +36,7 @@ def test_a_caption_says_what_became_of_the_file():
     )
     captions = [caption.get_text(" ", strip=True) for caption in shown(edits).select(".caption")]
     assert captions == [
-        "n written whole, over anything that it held, CRLF 1 written",
+        "n whole file, which may have replaced another, CRLF 1 written",
         "d deleted",
         "v moved from u +1 −1",
     ]
@@ -45,8 +45,8 @@ def test_a_caption_says_what_became_of_the_file():
 @pytest.mark.parametrize(
     ("edits", "caption", "lines"),
     [
-        (whole_file("f", "a\n"), "f written whole, over anything that it held 1 written", ["span"]),
-        (whole_file("f", ""), "f written whole, over anything that it held", []),
+        (whole_file("f", "a\n"), "f whole file, which may have replaced another 1 written", ["span"]),
+        (whole_file("f", ""), "f whole file, which may have replaced another", []),
         (new_file("f", "a\n"), "f new file +1", ["ins"]),
         (unified_diff("f", "@@ -1 +1,2 @@\n a\n+b", "write"), "f written whole +1", ["span", "span", "ins"]),
     ],

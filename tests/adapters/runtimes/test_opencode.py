@@ -125,6 +125,10 @@ def test_a_compaction_after_the_answer_leaves_it_unless_the_agent_goes_on(traces
     assert traces.column("SELECT text FROM timeline WHERE role = 'agent.final_answer'") == ["More"]
 
 
+def test_a_quoted_request_can_end_in_a_newline(traces):
+    assert built(traces, session(user('"Go on"\n'))).said() == [("human.request", "Go on")]
+
+
 def test_a_command_that_the_person_ran_is_no_request(traces):
     notice = text("The following tool was executed by the user", synthetic=True)
     built(

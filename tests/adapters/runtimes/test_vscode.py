@@ -39,7 +39,7 @@ def test_a_request_joins_what_was_shown_with_what_the_model_called(traces):
     traces.write(f"{WORKSPACE}/workspace.json", json.dumps({"folder": "file:///my%20work"}))
     reference = {"kind": "inlineReference", "inlineReference": {"path": "/w/a.py"}}
     edit = ("replace_string_in_file", {"filePath": "/w/a.py", "oldString": "1", "newString": "2"}, "Edited")
-    parts = (shown("copilot_replaceString", "e"), "\n```\n", shown("vscode_editFile_internal", "i"))
+    parts = (shown("copilot_replaceString", "e"), "\n````\n", shown("vscode_editFile_internal", "i"))
     ending = finished(READ, edit, ("run_in_terminal", {"command": "make"}, "no rule"))
     asked = request("Go", *parts, terminal("make", 2), "See ", reference, completionTokens=7, **ending)
     index = built(traces, asked, customTitle="Going")

@@ -25,7 +25,7 @@ from .usage import count_call
 _BOOKKEEPING = ("step-start", "snapshot", "patch", "agent")
 _GOING_ON = (None, "tool-calls", "unknown")
 # As `opencode run` stores an argument that has a space.
-_QUOTED = re.compile(r'"((?=[^ ]* )(?:[^"]|(?<=\\)")*)"')
+_QUOTED = re.compile(r'"((?=[^ ]* )(?:[^"]|(?<=\\)")*)"\n?')
 _AFTER_COMPACTION = "Continue if you have next steps"
 _RUN_BY_THE_PERSON = "The following tool was executed by the user"
 

@@ -91,6 +91,10 @@ class Qwen(Adapter):
         return Extensions(files.home(), files.home() / "skills", files.home() / "settings.json")
 
     @classmethod
+    def skip_reason(cls, path: str) -> str | None:
+        return "a Session's state, which its trace has too" if files.is_state(path) else None
+
+    @classmethod
     def metadata_files(cls, path: str) -> Iterable[str]:
         return subagent_metadata(path)
 

@@ -1,8 +1,11 @@
 """Where Qwen Code keeps its traces, and what lies beside a subagent's."""
 
+import re
 from pathlib import Path
 
 from datasette_trace_index.adapters import Projection, embedded, home_folder, mapping, string
+
+_STATE = re.compile(r"[/\\]chats[/\\][0-9a-f-]{36}\.(?:attribution|cwd|prompt-time|recency|title)\.json$")
 
 
 def home() -> Path:
@@ -12,6 +15,11 @@ def home() -> Path:
 def roots() -> list[Path]:
     folders = dict.fromkeys([home_folder("QWEN_RUNTIME_DIR", str(home())), home()])
     return [folder / "projects" for folder in folders]
+
+
+def is_state(path: str) -> bool:
+    """Whether it is one of the small files from which Qwen Code lists its Sessions."""
+    return _STATE.search(path) is not None
 
 
 def introduce_subagent(out: Projection) -> str | None:

@@ -14,7 +14,7 @@ from datasette_trace_index.adapters import Json, Role, mapping, mappings, string
 
 from .tools import Call, made_call, shown_call
 
-_FENCE = "```"  # the chat draws an edit between a pair
+_FENCE = re.compile(r"\s*`{3,}\s*")  # the chat draws an edit between a pair
 _ID_SUFFIX = re.compile(r"__vscode-\d+$")
 
 
@@ -76,7 +76,7 @@ def _passage(part: Json) -> Passage | None:
             role, text = "runtime.notice", string(mapping(part.get("content")).get("value"))
         case _:
             return None
-    return Passage(role, [text]) if text and text.strip() != _FENCE else None
+    return Passage(role, [text]) if text and not _FENCE.fullmatch(text) else None
 
 
 def _with_made(steps: list[Step], made: list[Json]) -> list[Step]:
