@@ -33,7 +33,8 @@ def private(request):
 
 
 def test_no_word_of_the_traces_is_in_any_byte_and_the_figures_are_the_same(private, tmp_path):
-    numbers = Snapshot(private, tmp_path / "out", "--all", "--numbers-only", "--json")
+    # An origin lies right after a hexadecimal id, and would make words with its last letters.
+    numbers = Snapshot(private, tmp_path / "out", "--all", "--numbers-only", "--origin", "1", "--json")
     # The program's own words are those of a snapshot that holds next to nothing.
     empty = Snapshot.of(tmp_path / "empty", Trace().ask("hi"), options=["--all", "--numbers-only"])
     listed = json.dumps(json.loads(numbers.result.stdout)["words"]).encode()
@@ -49,7 +50,7 @@ def test_no_word_of_the_traces_is_in_any_byte_and_the_figures_are_the_same(priva
     found = {word for word in private_words if word in runs and word.strip(b"abcdef")}
     # A number's byte beside a listed word can be a letter.
     assert {word for word in found if word[1:] not in own and word[:-1] not in own} == set()
-    repositories = "SELECT DISTINCT repository_key FROM _sessions ORDER BY 1"
+    repositories = "SELECT session_id, repository_key FROM _sessions ORDER BY 1"
     assert numbers.rows(repositories) == private.rows(repositories)
     for sql in _FIGURES:
         assert numbers.rows(f"{sql} ORDER BY 1, 2") == private.rows(f"{sql} ORDER BY 1, 2")

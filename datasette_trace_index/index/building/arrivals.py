@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable
+from pathlib import Path
 
 from ...errors import TraceIndexError
 from ...sources.discovery import Found, is_beneath
@@ -14,7 +15,8 @@ from ..build_log import BuildLog
 from ..receiving.files import Kind, kind_of
 from ..receiving.offers import Listed
 from ..storage.catalog import tombstone
-from ..storage.origins import IS_OURS, Standing, origin_name
+from ..storage.marks import KeptMark, keep_marks, kept_marks
+from ..storage.origins import IS_OURS, LOCAL, Standing, origin_name
 from ..storage.sql import column, scalar
 from .naming import set_origin
 from .report import BuildReport, Note
@@ -33,60 +35,78 @@ def take_received(found: Found) -> dict[str, Kind]:
         found.stores.pop(path, None)
         if kind_of(path + _ARCHIVE_ENDING) == "archive":
             kinds[path + _ARCHIVE_ENDING] = "archive"
-    folders = [os.path.dirname(path) for path in kinds]
-    for folder in folders:
-        if os.path.isfile(os.path.join(folder, "manifest.json")):
-            for path in [
-                path for path in found.files if is_beneath(path, [folder]) and path.endswith(".json")
-            ]:
-                if os.path.dirname(path) == folder or is_beneath(path, [os.path.join(folder, "site")]):
-                    del found.files[path]
+    snapshots = {Path(path).parent for path in kinds if Path(path).with_name("manifest.json").is_file()}
+    own_folders = snapshots | {folder / "site" for folder in snapshots}
+    for path in [path for path in found.files if path.endswith(".json")] if snapshots else ():
+        if Path(path).parent in own_folders:
+            del found.files[path]
     return kinds
 
 
 class Arrivals:
+    """The tasks for what received files hold that no build has read from them."""
+
     def __init__(
         self, db: sqlite3.Connection, files: dict[str, Kind], log: BuildLog, report: BuildReport
     ) -> None:
         self._db, self._report = db, report
         self.tasks: list[ReceivedTask] = []
-        self._stamps: dict[str, str] = {}  # of each file that changed
+        self._changed: dict[str, tuple[str, list[KeptMark]]] = {}  # each file's stamp and marks
+        roots = [*report.searched, *(each.path for each in log.paths)]
         # Archives first: what they hold, an index need not tell.
         for path in sorted(files, key=lambda path: (files[path], path)):
+            named = log.named_origin(path) or log.named_origin(path.removesuffix(_ARCHIVE_ENDING))
             try:
-                self._check(
-                    path,
-                    files[path],
-                    log.named_origin(path) or log.named_origin(path.removesuffix(_ARCHIVE_ENDING)),
-                )
+                self._check(path, files[path], named, origin_by_place(path, roots))
             except (OSError, TraceIndexError) as error:
                 why = reason(error) if isinstance(error, OSError) else str(error)
                 report.failed.append(Note(locator(path), why))
 
-    def _check(self, path: str, kind: Kind, origin: str | None) -> None:
-        stamp = f"{database_stamp(path)} {database_stamp(path + _ARCHIVE_ENDING)} {origin}"
+    def _check(self, path: str, kind: Kind, named: str | None, by_place: str) -> None:
+        stamp = f"{database_stamp(path)} {database_stamp(path + _ARCHIVE_ENDING)} {named} {by_place}"
         sql = "SELECT stamp FROM _arrivals WHERE path = ? AND name = ''"
         if scalar(self._db, sql, os.fsencode(path)) == stamp:
             self._report.received["unchanged"] += 1
             return
+        from ..receiving.marks import offer_marks
+
         sql = "SELECT name, stamp, origin FROM _arrivals WHERE path = ?"
         noted = set(self._db.execute(sql, (os.fsencode(path),)))
-        self.tasks += [
-            ReceivedTask(path, kind, each.name, each.stamp, each.size, name)
-            for each in _listing(path, kind)
-            if (each.name, each.stamp, name := origin or origin_name(each.origin)) not in noted
-        ]
+        tasks = []
+        for each in _listing(path, kind):
+            origin = named or origin_name(by_place if each.origin == LOCAL else each.origin)
+            if (each.name, each.stamp, origin) not in noted:
+                tasks.append(ReceivedTask(path, kind, each.name, each.stamp, each.size, origin))
+        self._changed[path] = stamp, offer_marks(path, kind)
+        self.tasks += tasks
         self._report.received["read"] += 1
-        self._stamps[path] = stamp
 
     @property
     def has_news(self) -> bool:
-        return bool(self._stamps)
+        return bool(self._changed)
 
-    def finish(self, db: sqlite3.Connection, failed: Iterable[str]) -> None:
+    def finish(self, db: sqlite3.Connection) -> None:
         """A file's stamp stands for all that it holds, so it is noted only once all is read."""
-        for path in self._stamps.keys() - failed:
-            db.execute(_NOTE, (os.fsencode(path), "", self._stamps[path], None, None))
+        failed = {note.path for note in self._report.failed}
+        for path, (stamp, marks) in self._changed.items():
+            _take_marks(db, marks)
+            if locator(path) not in failed:
+                db.execute(_NOTE, (os.fsencode(path), "", stamp, None, None))
+
+
+def origin_by_place(path: str, roots: Iterable[str]) -> str:
+    """For what its sender left `local`. In the folder `team`, team/ana.db and all beneath team/ana are Ana's."""
+    above = [root for root in roots if is_beneath(os.path.dirname(path), [root])]
+    first, *rest = Path(path).relative_to(min(above, key=len)).parts if above else ("traces",)
+    name = first if rest else Path(first.removesuffix(_ARCHIVE_ENDING)).stem
+    return LOCAL if name == "traces" else locator(name)
+
+
+def _take_marks(db: sqlite3.Connection, marks: list[KeptMark]) -> None:
+    """None replaces a mark that is here, or goes on a Session of ours, where a tag could select it for publishing."""
+    taken = {mark[:5] for mark in kept_marks(db)} if marks else set()
+    is_theirs = f"SELECT NOT {IS_OURS} FROM _sessions s WHERE runtime = ? AND native_id = ?"
+    keep_marks(db, [mark for mark in marks if mark[:5] not in taken and scalar(db, is_theirs, *mark[:2])])
 
 
 def _listing(path: str, kind: Kind) -> list[Listed]:

@@ -141,8 +141,7 @@ class _Build:
         self._run(arrivals.tasks)
         if arrivals.has_news or has_copies:
             with self._writer() as writer:
-                failed = {note.path for note in self.report.failed}
-                arrivals.finish(writer.begin().flushed(), [path for path in files if locator(path) in failed])
+                arrivals.finish(writer.begin().flushed())
                 drop_copies(writer.begin(), writer.archive)
                 writer.commit()
 

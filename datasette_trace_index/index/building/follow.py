@@ -11,7 +11,7 @@ from threading import Event
 from watchfiles import Change, watch
 
 from ...adapters.registry import adapters
-from ...sources.discovery import Finder
+from ...sources.discovery import UNFINISHED_PREFIX, Finder
 from ..build_log import changing_log, read_log
 from ..storage.locations import file_identity, own_files_pattern
 from .build import BuildOptions, build
@@ -101,7 +101,7 @@ class Follower:
         return present
 
     def _matters(self, change: Change, path: str) -> bool:
-        if self._own_files.fullmatch(path):
+        if self._own_files.fullmatch(path) or UNFINISHED_PREFIX in path:
             return False
         # A folder that is moved in or out is one event, whatever it holds.
         return (

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import structs
 
 from ...sources.recognition import Recognition
+from ..receiving.files import blaming_the_file
 from ..receiving.offers import Offer
 from ..storage.catalog import Content, KnownSource, known_source, known_sources, new_archive_key
 from ..storage.origins import Standing
@@ -67,7 +68,7 @@ def _may_replace(db: sqlite3.Connection, offer: Offer, previous: KnownSource) ->
         return True
     from ..receiving.telling import decode_telling
 
-    with offer.opened() as stream:
+    with offer.opened() as stream, blaming_the_file():
         telling = decode_telling(stream.read(offer.content.length))
     sql = """SELECT items <= ?
                  AND (SELECT count(*) FROM _calls WHERE session_id = p.session_id AND source_id = p.source_id) <= ?

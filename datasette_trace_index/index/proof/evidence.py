@@ -218,7 +218,7 @@ class Evidence:
 
     def _files(self, source_id: int) -> list[Opener]:
         sql = "SELECT archive_key, revision FROM _sources WHERE source_id = ? AND standing > 0"
-        if received := self.db.execute(sql, (source_id,)).fetchone():
+        if (received := self.db.execute(sql, (source_id,)).fetchone()) and not is_snapshot(self.db):
             # It has no file here: the archive's copy is the Source.
             version_id = self._archive and self._archive.version_at(*received)
             return [self._archive.opener(version_id)] if self._archive and version_id else []

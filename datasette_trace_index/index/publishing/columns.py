@@ -55,12 +55,11 @@ DERIVED_TABLES |= {
 # call's is made from the response's id, and lets a merge count the call once.
 COPIED_TABLES = {
     "_sources": Columns(
-        numbers="source_id",
+        numbers="source_id standing",
         own_words="runtime origin",
         labels="locator",
         native_ids="identity",
-        left_out="first_path layout head length digest consumed metadata archive_key revision archived rules"
-        " standing",
+        left_out="first_path layout head length digest consumed metadata archive_key revision archived rules",
         stand_ins={"locator": "''"},
     ),
     "_records": Columns(

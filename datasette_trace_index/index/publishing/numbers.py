@@ -15,7 +15,10 @@ _PROGRAM = re.compile(r"\w[\w.+-]{0,39}", re.ASCII)
 # The shell's exit code for a word that is no program.
 _NOT_FOUND = 127
 _WORDS = {
-    "projects": "SELECT project FROM _sessions UNION SELECT project_key FROM _sessions",
+    "projects": " UNION ".join(
+        f"SELECT {name} FROM _sessions"
+        for name in ("project", "project_key", "checkout_remote", *_OF_THE_PROJECT)
+    ),
     "models and their settings": " UNION ".join(
         f"SELECT {name} FROM {table}"
         for table in ("_calls", "_loops")
@@ -38,11 +41,12 @@ def remove_words(index: sqlite3.Connection, draft: sqlite3.Connection) -> None:
             draft.execute(f"UPDATE {table} SET {', '.join(changes)}")
     sessions = id_list(column(draft, "SELECT session_id FROM _sessions"))
     projects = index.execute(
-        f"SELECT project, session_id FROM _sessions WHERE session_id IN {IDS}", (sessions,)
+        f"SELECT repository_key, project, session_id FROM _sessions WHERE session_id IN {IDS}", (sessions,)
     )
+    # A repository stands for its folder, since two can be in folders of one name.
     draft.executemany(
         "UPDATE _sessions SET project_root = ? WHERE session_id = ?",
-        ((folder and _project_name(folder, homes), session_id) for folder, session_id in projects),
+        ((key or (folder and _project_name(folder, homes)), id) for key, folder, id in projects),
     )
     commands = index.execute(
         f"""SELECT item_id, number, program,

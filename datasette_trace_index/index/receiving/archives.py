@@ -1,9 +1,9 @@
-"""The Sources of a received archive. Its tombstones, marks and paths are never read."""
+"""The Sources of a received archive. Its tombstones and paths are never read."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from msgspec import convert, structs
+from msgspec import convert, msgpack, structs
 
 from ..archive.archive import Archive
 from ..archive.sides import SideVersion
@@ -39,6 +39,7 @@ def offer_source(path: str, name: str) -> Iterator[Offer]:
         with blaming_the_file():
             (version,) = archive.versions("archive_key = ? AND superseded = 0", int(name))
             content = convert(structs.asdict(version.content), Content)
+            msgpack.decode(content.metadata, type=dict[str, bytes])
             content.standing = Standing(max(content.standing, Standing.ARCHIVED))
             sides = convert(archive.sides.of(content.archive_key), list[SideVersion])
             sql = "SELECT root, remote FROM checkouts WHERE session = ?"

@@ -3,6 +3,7 @@
 It is never migrated, which would run its triggers. Temporary views stand in for its tables instead.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -39,6 +40,9 @@ def open_received(path: str, kind: Kind, tables: Tables) -> Iterator[sqlite3.Con
             db = stack.enter_context(open_database(path))
             db.execute("PRAGMA trusted_schema = OFF")
             found = scalar(db, "PRAGMA user_version")
+            # SQLite notices a missing page, but reads the missing end of one as zeros.
+            if os.path.getsize(path) % scalar(db, "PRAGMA page_size"):
+                raise ValueError("it ends within a page")
             if found > _FORMATS[kind]:
                 raise OSError(f"a newer trace-index wrote it, in storage format {found}; upgrade to read it")
             for table, columns in tables.items():

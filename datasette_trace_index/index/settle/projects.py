@@ -13,6 +13,7 @@ from blake3 import blake3
 
 from ...model.paths import path_key
 from ...model.repositories import repository_key
+from ..storage.origins import IS_OURS
 from ..storage.sql import get_meta, set_meta
 
 # Worktrees kept inside their repository, in `.worktrees` or in a tool's `.TOOL/worktrees`.
@@ -44,14 +45,17 @@ class _Project(NamedTuple):
 
 def assign_projects(db: sqlite3.Connection) -> None:
     rows = db.execute(
-        """SELECT session_id, working_directory, coalesce(checkout_root, project_root, working_directory),
-                  repository, checkout_remote, project, project_key, repository_key
-           FROM _sessions ORDER BY last_active_at DESC, native_id"""
+        f"""SELECT session_id, working_directory, coalesce(checkout_root, project_root, working_directory),
+                  repository, checkout_remote, project, project_key, repository_key, {IS_OURS}
+           FROM _sessions s ORDER BY last_active_at DESC, native_id"""
     ).fetchall()
     projects = _projects(list(dict.fromkeys(_Place(*row[1:5]) for row in rows)))
+    if not all(row[8] for row in rows):
+        # What was received joins our projects, and renames none.
+        projects |= _projects(list(dict.fromkeys(_Place(*row[1:5]) for row in rows if row[8])))
     db.executemany(
         "UPDATE _sessions SET (project, project_key, repository_key) = (?, ?, ?) WHERE session_id = ?",
-        [(*settled, row[0]) for row in rows if (settled := projects[row[1:5]][:3]) != row[5:]],
+        [(*settled, row[0]) for row in rows if (settled := projects[row[1:5]][:3]) != row[5:8]],
     )
     # Most commits add to a Session whose place is known.
     stamp = blake3("".join(sorted(map(ascii, projects.items()))).encode()).hexdigest(16)

@@ -5,7 +5,7 @@ import sqlite3
 
 from ...model.model_names import model_key
 from ...shell.programs import exit_1_is_an_answer
-from ..storage.origins import BY_PRECEDENCE, Standing
+from ..storage.origins import BY_PRECEDENCE, IS_OURS, Standing
 from ..storage.search_text import TERMINAL_ESCAPE
 from ..storage.sql import IDS, column, id_list
 from ..storage.stored_calls import decode_call
@@ -90,7 +90,10 @@ def link(db: sqlite3.Connection, changed: set[int]) -> None:
 
 
 def _adopt(db: sqlite3.Connection, ids: str) -> None:
-    """Where only the parent says that a Session is its subagent, the first request was the parent's task."""
+    """Where only the parent says that a Session is its subagent, the first request was the parent's task.
+
+    A received parent's word does not hold for a Session of ours, which would be forgotten or published with it.
+    """
     for session_id, native_id in db.execute(
         f"SELECT session_id, native_id FROM _sessions WHERE adopted AND session_id IN {IDS}", (ids,)
     ).fetchall():
@@ -101,13 +104,14 @@ def _adopt(db: sqlite3.Connection, ids: str) -> None:
             (session_id, native_id),
         )
     adoptions = db.execute(
-        f"""SELECT child.session_id, child.native_id, min(parent.native_id), spawn.record_id
-            FROM _sessions child
-            JOIN _spawns spawn ON spawn.child_native_id = child.native_id
+        f"""SELECT s.session_id, s.native_id, min(parent.native_id), spawn.record_id
+            FROM _sessions s
+            JOIN _spawns spawn ON spawn.child_native_id = s.native_id
             JOIN _sessions parent ON parent.session_id = spawn.session_id
-            WHERE child.session_id IN {IDS} AND child.parent_native_id IS NULL
-              AND parent.runtime = child.runtime AND parent.session_id != child.session_id
-            GROUP BY child.session_id""",
+            WHERE s.session_id IN {IDS} AND s.parent_native_id IS NULL
+              AND parent.runtime = s.runtime AND parent.session_id != s.session_id
+              AND NOT ((SELECT standing FROM _sources WHERE source_id = spawn.source_id) AND {IS_OURS})
+            GROUP BY s.session_id""",
         (ids,),
     )
     for session_id, native_id, parent, record_id in adoptions.fetchall():

@@ -1,0 +1,151 @@
+"""A build of another archive, index or snapshot: what is read, whose it is, and what lasts."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from datasette_trace_index.sources.streams import zstd
+from tests.support import Index
+from tests.traces import Trace
+
+from .splits import hand_over, totals
+
+# A trace's bytes, an index's word for it, and that without words: the other ways are mixtures of these.
+KINDS = ["archive", "index", "numbers"]
+
+
+def talk(session="their-talk"):
+    return Trace(session).ask("mend the tide table").shell("make", "broken", exit_code=2).answer("mended")
+
+
+def sent(tmp_path, way, *traces, name="ana"):
+    """From a machine of that name, as things stand there now."""
+    for trace in traces:
+        trace.write(tmp_path / name / "home")
+    shutil.rmtree(tmp_path / name / "snapshot", ignore_errors=True)
+    return hand_over(tmp_path / name / "home", way, tmp_path / name)
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("way", KINDS)
+def test_only_what_is_new_is_read_and_the_file_is_left_as_it_was(way, index, tmp_path):
+    trace = talk()
+    path = sent(tmp_path, way, trace, talk("other"))
+    before = files_in(tmp_path / "ana")
+    assert index.build(path).report.received_sources == {"new": 2}
+    assert files_in(tmp_path / "ana") == before
+    assert index.build(path).report.received.keys() == {"unchanged"}
+    items = index.column("SELECT item_id FROM timeline")
+    sent(tmp_path, way, trace.ask("and the moon").answer("that too"))
+    assert sum(index.build(path).report.received_sources.values()) == 1
+    assert (index.report.sources, totals(index)) == (2, totals(Index(tmp_path / "ana" / "traces.db")))
+    assert set(items) < set(index.column("SELECT item_id FROM timeline"))
+    assert index.broken_invariants() == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_session_counts_once_in_every_way_at_once_and_the_best_is_shown(order, index, tmp_path):
+    trace = talk().ask("write to pat@northwind.org").answer("sent")
+    for number, way in list(enumerate([*KINDS, "snapshot"]))[::order]:
+        index.build(sent(tmp_path, way, trace, name=f"copy-{number}"))
+    one = Index(tmp_path / "copy-0" / "traces.db")
+    assert (totals(index), index.said()) == (totals(one), one.said())
+    assert index.search("northwind") == one.search("northwind") != []
+    assert list(index.sessions()) == ["their-talk"]
+
+
+@pytest.mark.parametrize("way", KINDS)
+@pytest.mark.parametrize("ours_first", [True, False])
+def test_our_own_session_coming_back_stays_ours(way, ours_first, index, folder, tmp_path):
+    older = sent(tmp_path, way, trace := talk())
+    trace.ask("more").answer("done").write(folder)
+    for path in (folder, older) if ours_first else (older, folder):
+        index.build(path)
+    one = Index(tmp_path / "one.db").build(folder)
+    assert (totals(index), index.said()) == (totals(one), one.said())
+    assert index.column("SELECT origin FROM sessions") == ["local"]
+
+
+@pytest.mark.parametrize("way", KINDS)
+def test_what_was_received_outlives_the_file_and_the_index(way, index, tmp_path):
+    index.run("build", sent(tmp_path, way, talk()), "--origin", "Ana Ruiz")
+    facts = index.facts()
+    shutil.rmtree(tmp_path / "ana")
+    assert index.build(rebuild=True).facts() == facts
+    index.path.unlink()
+    assert index.build().facts() == facts
+    assert index.column("SELECT origin FROM sessions") == ["Ana Ruiz"]
+    assert index.run("verify").exit_code == 0
+
+
+@pytest.mark.parametrize("way", ["index and archive", "index", "evidence"])
+def test_evidence_is_kept_where_the_bytes_came_along(way, index, tmp_path):
+    trace = Trace(cwd="/srv/app").ask("mend it").answer("mended")
+    index.build(sent(tmp_path, way, trace))
+    shutil.rmtree(tmp_path / "ana")
+    has_bytes = way != "index"
+    record_id = index.items()[0]["record_ids"][0]
+    assert index.json("record", "verify", record_id)["status"] == ("verified" if has_bytes else "withheld")
+
+
+def test_an_archive_s_traces_are_restored_apart_from_ours(index, tmp_path):
+    index.build(sent(tmp_path, "archive", talk())).run("restore", tmp_path / "back")
+    ((path, data),) = files_in(tmp_path / "back").items()
+    assert (path.is_relative_to(tmp_path / "back" / "received" / "local"), data) == (True, talk().bytes)
+
+
+def test_in_a_folder_each_file_goes_by_the_origin_that_it_states_or_else_by_its_name(index, tmp_path):
+    team = tmp_path / "team"
+    (team / "bo").mkdir(parents=True)
+    shutil.copy(sent(tmp_path, "archive", talk("a")), team / "ana.db.archive")
+    shutil.copy(sent(tmp_path, "index", talk("b"), name="b"), team / "bo" / "traces.db")
+    sent(tmp_path, "archive", talk("c"), name="c")
+    Index(tmp_path / "c" / "traces.db").run("snapshot", team / "x", "--all", "--origin", "cy", "--static")
+    report = index.build(team).report
+    assert (report.failed, report.skipped) == ([], [])
+    assert {name: row["origin"] for name, row in index.sessions().items()} == {
+        "a": "ana",
+        "b": "bo",
+        "c": "cy",
+    }
+    index.run("build", team / "bo", "--origin", "dee")
+    assert index.sessions()["b"]["origin"] == "dee"
+
+
+def test_a_snapshot_of_a_merged_index_passes_on_what_it_received(index, tmp_path):
+    lead = Index(tmp_path / "lead" / "traces.db").build(sent(tmp_path, "numbers", talk()))
+    assert lead.run("snapshot", tmp_path / "team", "--all").exit_code == 0
+    index.build(tmp_path / "team").build(tmp_path / "ana" / "traces.db.archive")
+    assert totals(index) == totals(Index(tmp_path / "ana" / "traces.db"))
+
+
+def test_files_of_the_first_format_are_read_as_they_are(index, tmp_path):
+    released = tmp_path / "released"
+    released.mkdir()
+    for packed in (Path(__file__).parents[1] / "formats" / "1").iterdir():
+        (released / packed.stem).write_bytes(zstd.decompress(packed.read_bytes()))
+    before = files_in(released)
+    archive = Index(tmp_path / "archive.db").build(released / "traces.db.archive")
+    snapshot = Index(tmp_path / "snapshot.db").build(released / "snapshot.db")
+    bare = Index(tmp_path / "bare.db").build(shutil.copy(released / "traces.db", tmp_path / "old.db"))
+    for each in snapshot, bare, index.build(released):
+        assert (each.report.failed, each.broken_invariants()) == ([], [])
+        assert totals(each)["calls"] == totals(archive)["calls"] != []
+    assert (index.report.sessions, files_in(released)) == (9, before)
+
+
+@pytest.mark.parametrize("way", KINDS)
+def test_a_forgotten_session_does_not_come_back(way, index, folder, tmp_path):
+    talk().write(folder)
+    assert index.build(folder).run("forget", "--session", "their-talk", "--yes").exit_code == 0
+    assert index.build(sent(tmp_path, way, talk())).sessions() == {}
+
+
+def test_a_session_that_was_forgotten_as_numbers_stays_out(index, tmp_path):
+    index.build(sent(tmp_path, "numbers", talk(), name="bo"))
+    assert index.run("forget", "--origin", "local", "--yes").exit_code == 0
+    assert index.build(sent(tmp_path, "archive", talk())).sessions() == {}
