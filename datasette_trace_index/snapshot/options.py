@@ -1,4 +1,4 @@
-"""What an owner can ask of a snapshot. The members are the command's options."""
+"""What an owner can ask of a snapshot or an export. The members are the commands' options."""
 
 import os
 from pathlib import Path
@@ -16,7 +16,7 @@ class BadOptions(TraceIndexError):
     """They select nothing, or do not go together."""
 
 
-class SnapshotOptions(TypedDict, total=False):
+class ExportOptions(TypedDict, total=False):
     all: bool
     sessions: list[str]
     runtime: str
@@ -33,18 +33,25 @@ class SnapshotOptions(TypedDict, total=False):
     no_reasoning: bool
     no_context: bool
     numbers_only: bool
-    with_evidence: bool
     with_marks: bool
+    origin: str
+
+
+class SnapshotOptions(ExportOptions, total=False):
+    with_evidence: bool
     static: bool
     title: str
     description: str
     licence: str
-    origin: str
     queries: list[str]  # files or folders
 
 
 def selects(options: SnapshotOptions) -> bool:
     return any(options.get(name) for name in _SELECTING)
+
+
+def selecting(options: SnapshotOptions) -> list[object]:
+    return [options.get(name) for name in (*_SELECTING, "origin")]
 
 
 def given(options: SnapshotOptions) -> SnapshotOptions:
