@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from .blame.answers import BlamedCommits, BlamedLine
     from .blame.commits import CommitBlame
     from .blame.files import FileBlame
+    from .export.destination import Format
+    from .export.writing import Exported
     from .index.building.report import BuildReport
     from .index.proof.audit import Audit
     from .index.proof.checked import CheckedRecord
@@ -37,7 +39,7 @@ if TYPE_CHECKING:
     from .index.reading.search import Results
     from .index.status import IndexStatus
     from .snapshot.memory import Verdict
-    from .snapshot.options import SnapshotOptions
+    from .snapshot.options import ExportOptions, SnapshotOptions
     from .snapshot.report import Report
     from .snapshot.review import Reviewed
     from .snapshot.sharing import Form
@@ -345,6 +347,41 @@ class TraceIndex:
             return Snapshot(
                 db, self.path, Path(folder).expanduser(), options, self.filters, update=update
             ).review()
+
+    def export(
+        self,
+        destination: StrPath,
+        *,
+        format: "Format | None" = None,
+        unredacted: bool = False,
+        dry_run: bool = False,
+        **options: "Unpack[ExportOptions]",
+    ) -> "Exported":
+        """Write Parquet or ATIF to a folder or to `s3://`, or bring that up to date. The options are the command's."""
+        from .export.writing import Export
+
+        export = Export(
+            str(self.path.resolve()), os.fspath(destination), format, options, unredacted=unredacted
+        )
+        with self.reading() as db:
+            return export.write(db, self.path, self.filters, dry_run=dry_run)
+
+    def review_export(
+        self,
+        destination: StrPath,
+        *,
+        format: "Format | None" = None,
+        unredacted: bool = False,
+        **options: "Unpack[ExportOptions]",
+    ) -> "list[Reviewed]":
+        """Each value that `export` would replace, or doubt and leave in, with its context."""
+        from .export.writing import Export
+
+        export = Export(
+            str(self.path.resolve()), os.fspath(destination), format, options, unredacted=unredacted
+        )
+        with self.reading() as db:
+            return export.review(db, self.path, self.filters)
 
     def share(
         self,

@@ -32,6 +32,7 @@ COMMANDS = (
     "restore",
     "forget",
     "snapshot",
+    "export",
     "skill",
 )
 

@@ -18,6 +18,7 @@ from .first_pass import Search
 from .ledger import Entry, Ledger
 from .parallel import Runner
 from .redaction.detection import scanner
+from .redaction.findings import Policy
 from .redaction.redactor import Redactor
 from .report import Report, report_of
 
@@ -59,6 +60,16 @@ def redacted_copy(
         ledger.note(redactor.take_marks())
         entries = ledger.entries()
         yield Redacted(draft.db, redactor, entries, report_of(contents, entries, search.policy))
+
+
+@contextmanager
+def unredacted_copy(
+    index: sqlite3.Connection, selection: Selection
+) -> Iterator[tuple[sqlite3.Connection, Report]]:
+    with open_draft(index, None, selection) as draft:
+        draft.put_unredacted(index)
+        contents = replace(draft.finish(str), texts_left_out=0)
+        yield draft.db, report_of(contents, [], Policy())
 
 
 def _write_items(

@@ -18,8 +18,8 @@ from ..settle.projects import assign_projects
 from ..settle.sessions import summarise
 from ..storage.blobs import Blob
 from ..storage.database import create_schema
-from ..storage.derived import derive_all
-from ..storage.sql import IDS, column, get_meta, id_list, scalar, set_meta
+from ..storage.derived import derive_all, derive_calls
+from ..storage.sql import IDS, chunked, column, get_meta, id_list, scalar, set_meta
 from .labels import redact_labels
 from .numbers import finish_numbers, remove_words, words_in
 from .originals import Originals
@@ -142,6 +142,37 @@ class Draft:
             "INSERT INTO _evidence VALUES (?, ?)", [(record_id, raw) for record_id, _, raw in records if raw]
         )
 
+    def put_unredacted(self, index: sqlite3.Connection) -> None:
+        """In place of the three above: texts, calls and fingerprints just as the index has them."""
+        db, omitted = self.db, self.selection.omitted_roles
+        db.execute("DELETE FROM _redacted")
+        going = [
+            item_id for item_id, role in db.execute("SELECT item_id, role FROM _items") if role not in omitted
+        ]
+        for ids in map(id_list, chunked(going)):
+            db.executemany(
+                "UPDATE _items SET (blob_id, value, edits) = (?, ?, ?) WHERE item_id = ?",
+                index.execute(
+                    f"SELECT blob_id, value, edits, item_id FROM _items WHERE item_id IN {IDS}", (ids,)
+                ),
+            )
+            db.executemany(
+                "INSERT OR IGNORE INTO _blobs (blob_id, is_cut, full_bytes, estimated_tokens, text) VALUES (?, ?, ?, ?, ?)",
+                index.execute(
+                    "SELECT blob_id, is_cut, full_bytes, estimated_tokens, text FROM _items JOIN _blobs USING (blob_id)"
+                    f" WHERE item_id IN {IDS}",
+                    (ids,),
+                ),
+            )
+        for ids in map(id_list, chunked(column(db, "SELECT record_id FROM candidates"))):
+            db.executemany(
+                "UPDATE _records SET (fingerprint, native_locator) = (?, ?) WHERE record_id = ?",
+                index.execute(
+                    f"SELECT fingerprint, native_locator, record_id FROM _records WHERE record_id IN {IDS}",
+                    (ids,),
+                ),
+            )
+
     def mark_redacted(self, item_ids: list[int]) -> None:
         self.db.executemany("INSERT OR IGNORE INTO _redacted VALUES (?)", [(each,) for each in item_ids])
 
@@ -173,8 +204,10 @@ class Draft:
         db.execute("UPDATE _sessions SET checkout_remote = repository_key")
         if self.selection.numbers_only:
             finish_numbers(db)
-        else:
+        elif self.selection.is_searched:
             derive_all(db)
+        else:
+            derive_calls(db)
         assign_projects(db)
         self._drop_unquoted_evidence()
         set_meta(db, "max_text_bytes", self.max_text_bytes)

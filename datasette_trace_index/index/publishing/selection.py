@@ -34,6 +34,7 @@ class Selection(Struct, frozen=True):
     other_loop_ids: frozenset[int] = frozenset()
     # For a file that is only read: a long text keeps its end, and no Record is needed.
     is_for_reading: bool = False
+    is_searched: bool = True  # False spares the copy its search index
 
     @property
     def omitted_roles(self) -> set[str]:

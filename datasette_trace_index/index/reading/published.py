@@ -19,8 +19,12 @@ class About(NamedTuple):
 def describe_snapshot(db: sqlite3.Connection, about: About) -> None:
     for name, text in about._asdict().items():
         set_meta(db, name, text or None)
-    for table in ("_sources", "_sessions") if about.origin else ():
-        db.execute(f"UPDATE {table} SET origin = ? WHERE origin = ?", (about.origin, LOCAL))
+    name_local_origin(db, about.origin)
+
+
+def name_local_origin(db: sqlite3.Connection, origin: str | None) -> None:
+    for table in ("_sources", "_sessions") if origin else ():
+        db.execute(f"UPDATE {table} SET origin = ? WHERE origin = ?", (origin, LOCAL))
 
 
 def about_snapshot(db: sqlite3.Connection) -> About:

@@ -57,6 +57,12 @@ def derive_all(db: sqlite3.Connection) -> None:
     derive_passages(db, column(db, "SELECT session_id FROM _sessions"))
 
 
+def derive_calls(db: sqlite3.Connection) -> None:
+    """In a database that has no such rows yet, and that nobody will search."""
+    sql = "SELECT item_id FROM _items WHERE role GLOB 'agent.tool_call*' OR role = 'runtime.notice'"
+    _derive(db, column(db, sql), is_searched=False)
+
+
 class DerivedRows:
     """New and changed Items wait in `pending` until it is settled which of them count."""
 
@@ -90,12 +96,13 @@ class DerivedRows:
         self._losing_outputs.clear()
 
 
-def _derive(db: sqlite3.Connection, item_ids: list[int]) -> None:
+def _derive(db: sqlite3.Connection, item_ids: list[int], *, is_searched: bool = True) -> None:
     rows: dict[Table, list[Row]] = {}
 
     def search_rows(ids: list[int]) -> Iterator[Row]:
         for words, call, folder, edits in _read(db, ids):
-            yield words
+            if is_searched:
+                yield words
             for table, row in _call_rows(call, folder, edits) if call else ():
                 rows.setdefault(table, []).append((words[0], *row))
 

@@ -1,6 +1,7 @@
 """The public relations, declared once: the views, the `schema` command and the docs all come from here."""
 
 import sqlite3
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ...model.semantic import SESSION_MEMBER
@@ -57,14 +58,14 @@ _OF_LOOP = """SELECT i.item_id FROM _items i WHERE i.loop_id = l.loop_id AND i.t
 _BENIGN = "1 if exit code 1 was an answer, as from grep, diff or test. No count takes that for a failure."
 
 
-def semantic_sql(text: str) -> str:
-    """The Semantic of the row `i` of `_items`, with this SQL for its text."""
+def semantic_sql(text: str, item: Callable[[str], str] = str, session: Callable[[str], str] = str) -> str:
+    """The Semantic of the row `i` of `_items`, with this SQL for its text, and around each id in it."""
     session_member = " ".join(f"WHEN '{role}' THEN '{member}'" for role, member in SESSION_MEMBER.items())
     value = f"""CASE WHEN i.blob_id IS NULL AND i.call_item_id IS NULL AND i.peer IS NULL THEN i.value
         ELSE json_patch(i.value, json_object(
             CASE i.role WHEN 'runtime.compaction_summary' THEN 'summary' ELSE 'text' END, json({text}),
             CASE i.role {session_member} ELSE 'call_item_id' END,
-            CASE WHEN i.peer IS NULL THEN i.call_item_id ELSE {_PEER} END)) END"""
+            CASE WHEN i.peer IS NULL THEN {item("i.call_item_id")} ELSE {session(_PEER)} END)) END"""
     return f"""'{{"role":"' || i.role || '","value":' || {value} || ',"evidence_strength":"' || {_STRENGTH} || '"}}'"""
 
 

@@ -3,6 +3,7 @@
 from datasette_trace_index.adapters import Adapter, Json, Projection, mappings
 
 from . import ids
+from .exported import exported_id, read_exported
 from .steps import Trajectory
 from .tools import asked_edits
 
@@ -17,10 +18,13 @@ class Atif(Adapter):
     @classmethod
     def identify(cls, record: Json, path: str) -> str | None:
         if type(record.get("steps")) is list and str(record.get("schema_version")).startswith("ATIF-v"):
-            return ids.file_id(record, path)
+            return exported_id(record) or ids.file_id(record, path)
         return None
 
     def push(self, record: Json, out: Projection) -> None:
+        if exported_id(record):
+            read_exported(record, out)
+            return
         # A data set has a trajectory to a line. Those after the first are told apart by their content.
         line = f"{out.path}/{out.fingerprint.hex()}"
         _read(record, ids.file_id(record, line) if out.position else out.identity, None, out)

@@ -1,0 +1,1 @@
+"""Sessions for other tools: the relations as Parquet, or trajectories in ATIF."""

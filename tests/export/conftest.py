@@ -1,0 +1,1 @@
+from tests.snapshot.conftest import remembered  # noqa: F401

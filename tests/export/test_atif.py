@@ -1,0 +1,106 @@
+import json
+
+import pytest
+
+from tests.snapshot.support import indexed
+from tests.support import Index
+from tests.traces import Trace
+
+from .support import export, files_in
+
+_OWN = "JOIN sessions s USING (session_id)"
+_NAMED = "(SELECT native_id FROM sessions WHERE session_id = json_extract(semantic, '$.value.{}_session_id'))".format
+_FACTS = {
+    "sessions": """SELECT native_id, name, created_at, last_active_at, working_directory, git_branch, project_key,
+        housekeeping, json_extract(forked_from, '$.native_id'), json_extract(delegated_from, '$.native_id') FROM sessions""",
+    "loops": f"""SELECT s.native_id AS session, l.native_id, json_extract("end", '$.outcome'), "end" ISNULL, model, usage,
+        l.git_branch FROM loops l {_OWN} WHERE NOT inherited""",
+    "items": f"""SELECT native_id, row_number() OVER (PARTITION BY session_id ORDER BY position), t.occurred_at, role,
+        text, tool_name, evidence_strength, t.abandoned, exit_code, failed, benign, duration_ms, t.loop_id ISNULL,
+        json_remove(semantic, '$.value.text', '$.value.summary', '$.value.call_item_id', '$.value.child_session_id',
+            '$.value.source_session_id', '$.value.subagent_session_id') AS rest,
+        {_NAMED("child")}, {_NAMED("source")}, {_NAMED("subagent")}
+        FROM timeline t JOIN items USING (item_id, session_id) {_OWN} WHERE NOT t.inherited""",
+    "model_calls": f"""SELECT native_id, model, occurred_at, input, cached, cache_write, output, reasoning, is_lower_bound,
+        round(cost_usd, 9), c.git_branch, loop_id ISNULL FROM model_calls c {_OWN}""",
+    "shell_commands": f"SELECT native_id, program, command, exit_code, failed FROM shell_commands {_OWN}",
+    "file_touches": f"SELECT native_id, resolved_path, action, failed FROM file_touches {_OWN}",
+    "edits": f"SELECT native_id, resolved_path, added, removed, failed FROM edits {_OWN}",
+    "commits": f"SELECT native_id, hash, subject, pull_request FROM commits {_OWN}",
+}
+
+
+def facts(index, relation):
+    return sorted(json.dumps(list(row.values())) for row in index.rows(_FACTS[relation]))
+
+
+@pytest.fixture(scope="module", params=["demo_index", "real_index"])
+def there_and_back(request, tmp_path_factory):
+    work, first = tmp_path_factory.mktemp("atif"), Index(request.getfixturevalue(request.param))
+    export(first, work / "out", "--format", "atif", "--all", "--unredacted")
+    return first, work / "out", Index(work / "again.db").build(work / "out", archive=False)
+
+
+def test_an_export_is_read_back_to_the_same_facts(there_and_back):
+    first, _, again = there_and_back
+    for relation in _FACTS:
+        ours, theirs = facts(first, relation), facts(again, relation)
+        assert (sorted(set(ours) - set(theirs))[:2], len(ours)) == (
+            sorted(set(theirs) - set(ours))[:2],
+            len(theirs),
+        )
+    assert again.report.not_understood == [] and again.broken_invariants() == []
+
+
+def test_other_readers_find_the_counts_the_calls_and_the_subagents_in_atifs_own_members(there_and_back):
+    first, out, _ = there_and_back
+    output = results = children = 0
+    for path in out.glob("*/*.json"):
+        trajectory = json.loads(path.read_bytes())
+        for number, step in enumerate(trajectory["steps"], 1):
+            assert step["step_id"] == number
+            assert step["source"] == "agent" or not step.keys() & {
+                "tool_calls",
+                "metrics",
+                "reasoning_content",
+            }
+            output += step.get("metrics", {}).get("completion_tokens", 0)
+            calls = {call["tool_call_id"]: call["arguments"] for call in step.get("tool_calls", ())}
+            for result in step.get("observation", {}).get("results", ()):
+                assert "source_call_id" not in result or type(calls[result["source_call_id"]]) is dict
+                results += "subagent_trajectory_ref" not in result
+                for child in result.get("subagent_trajectory_ref", ()):
+                    children += 1
+                    assert path.with_name(child["trajectory_path"]).is_file()
+    assert output == first.value("SELECT sum(output) FROM model_calls")
+    assert results == first.value("SELECT count(*) FROM timeline WHERE role = 'tool.output'")
+    assert children and len(list(out.glob("*/*.json"))) == len(first.rows("SELECT * FROM sessions"))
+
+
+def test_it_is_redacted_and_only_a_changed_session_is_written_again(tmp_path):
+    secret, out = "q8Zr4vLx27TnWp", tmp_path / "out"
+    one = (
+        Trace("session-one")
+        .ask("go")
+        .write_file("/app/.env", f"DB_PASSWORD={secret}\n")
+        .shell(f"echo {secret}")
+    )
+    index = indexed(tmp_path, one, Trace("session-two").ask("hello"), Trace("session-three").ask("bye"))
+    export(index, out, "--format", "atif", "--all")
+    assert secret not in (text := (out / "claude" / "session-one.json").read_text()) and "REDACTED" in text
+    before = files_in(out)
+    indexed(tmp_path, Trace("session-two").ask("hello").answer("hi")).run(
+        "forget", "--session", "session-three", "--yes"
+    )
+    done = export(index, out)
+    assert (done["written"], done["unchanged"], done["removed"]) == (1, 1, 1)
+    assert files_in(out)["claude/session-one.json"] == before["claude/session-one.json"]
+
+
+def test_a_file_that_is_not_its_own_is_not_overwritten(tmp_path):
+    (theirs := tmp_path / "out" / "claude" / "session-one.json").parent.mkdir(parents=True)
+    theirs.write_text("mine")
+    index = indexed(tmp_path, Trace("session-one").ask("go"))
+    result = index.run("export", tmp_path / "out", "--format", "atif", "--all", "--unredacted")
+    assert "is not the export's own" in result.stderr and theirs.read_text() == "mine"
+    assert not list((tmp_path / "out").glob("_waiting/*"))
