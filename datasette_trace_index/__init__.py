@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .api import TraceIndex
 
 __all__ = ["NotFound", "TraceIndex", "TraceIndexError"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> "type[TraceIndex]":

@@ -115,11 +115,12 @@ def print_report(report: BuildReport, index: Path) -> None:
     for path in found[:_SEARCHED_LISTED]:
         say(f"Searched {path}")
     absent = [path for path in report.searched if path not in found]
-    if len(absent) > _EXAMPLES and found:
-        say(f"{len(absent):,} other places are not there (--json lists them)")
-    else:
-        for path in absent:
-            say(f"Searched {path} (not there)")
+    # With nothing found, where it looked is what the user needs to know.
+    listed = _SEARCHED_LISTED if not found else _EXAMPLES if len(absent) <= _EXAMPLES else 0
+    for path in absent[:listed]:
+        say(f"Searched {path} (not there)")
+    if absent[listed:]:
+        say(f"{counted(len(absent[listed:]), 'other place')} not there (--json lists them)")
     _print_skipped(report.skipped)
     for notice in report.notices[:10]:
         say(notice)
