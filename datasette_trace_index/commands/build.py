@@ -15,6 +15,7 @@ from ..index.build_log import read_log
 from ..index.building.report import BuildReport, Note
 from .options import db_option, json_option
 from .output import counted, echo_json, say
+from .shared_folder import share_numbers
 
 _EXAMPLES, _SEARCHED_LISTED = 3, 20
 _CHANGES = {"same": "already indexed", "shorter": "a prefix of what is indexed"}
@@ -87,7 +88,9 @@ def _build_unattended(index: Path) -> bool:
     """Whether it failed, which `status` and the pages then tell."""
     if schedule := read_log(index).schedule:
         os.environ.update(schedule.environment)
-    return bool(TraceIndex(index).build(on_wait=lambda message: sys.exit()).failed)
+    report = TraceIndex(index).build(on_wait=lambda message: sys.exit())
+    share_numbers(index)
+    return bool(report.failed)
 
 
 def build_with_progress(index: Path, paths: Sequence[Path], **options: Any) -> BuildReport:
@@ -151,7 +154,8 @@ def print_report(report: BuildReport, index: Path) -> None:
             f"{number:,} {_CHANGES.get(change, change)}" for change, number in report.received_sources.items()
         )
         say(f"Archives, indexes and snapshots: {files}." + (f" Their Sources: {sources}." if sources else ""))
-    say(f"Files: {', '.join(parts) or 'none found'}. {counted(report.records, 'Record')} read{again}.")
+    files = "" if report.received and not parts else f"Files: {', '.join(parts) or 'none found'}. "
+    say(f"{files}{counted(report.records, 'Record')} read{again}.")
     say(f"{index} holds {counted(report.sessions, 'Session')} from {counted(report.sources, 'Source')}.")
 
 

@@ -37,6 +37,8 @@ def _print(found: IndexStatus) -> None:
         minutes = found.scheduled_minutes
         plan = f"every {counted(minutes, 'minute')}" if minutes else "not scheduled (see `trace-index setup`)"
         echo(f"Built    {format_time(found.last_build_at, None)}; {plan}")
+    if found.shared_in:
+        echo(f"Shares   numbers only, in {found.shared_in}")
     if found.prices:
         echo(f"Prices   {found.prices}")
     if found.forgotten_sessions:

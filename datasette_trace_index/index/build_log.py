@@ -37,10 +37,19 @@ class Schedule(Struct):
     environment: dict[str, str]  # what `setup` saw, and a scheduler does not pass on
 
 
+class Share(Struct):
+    """A snapshot of one origin's numbers, which each scheduled build brings up to date."""
+
+    folder: str
+    origin: str
+    stamp: str = ""  # of what it holds
+
+
 class BuildLog(Struct):
     paths: list[NamedPath] = []
     origin: str = LOCAL  # of the traces that are not beneath a path with its own
     schedule: Schedule | None = None
+    share: Share | None = None
     built_at: int | None = None  # when a build last ran to its end, in epoch milliseconds
     built_all_at: int | None = None  # the same, of one that took in every Runtime's usual folders
     unreadable: int = 0  # traces, in that build

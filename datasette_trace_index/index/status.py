@@ -41,6 +41,7 @@ class IndexStatus(Struct):
     paths: list[NamedPath]  # that a bare build looks at, beside the usual folders
     last_build_at: int | None
     scheduled_minutes: int | None
+    shared_in: str | None  # the snapshot that scheduled builds refresh
     warnings: list[str]
 
 
@@ -76,6 +77,7 @@ def read_status(db: sqlite3.Connection, index: Path) -> IndexStatus:
         paths=[structs.replace(each, path=locator(each.path)) for each in log.paths],
         last_build_at=log.built_at,
         scheduled_minutes=log.schedule.minutes if log.schedule else None,
+        shared_in=log.share.folder if log.share else None,
         warnings=log.warnings(db),
     )
 

@@ -14,7 +14,7 @@ from ..adapters.adapter import Extensions
 from ..adapters.registry import adapters
 from ..errors import TraceIndexError
 from ..files import replace_file
-from ..index.build_log import Schedule, changing_log
+from ..index.build_log import Schedule, Share, changing_log
 from ..index.storage.locations import USER, default_index
 from ..sources.discovery import usual_roots
 from .changes import Change, NewFile, SettingsEntry
@@ -32,6 +32,7 @@ class Offer(Struct):
     changes: list[Change] = []
     notes: list[str] = []  # what was left out, and why
     schedule: Schedule | None = None  # what the changes bring about
+    share: Share | None = None
 
 
 class Receipt(Struct):
@@ -46,6 +47,15 @@ def schedule_offer(index: Path, minutes: int) -> Offer:
     except TraceIndexError as error:
         offer.notes.append(str(error))
     return offer
+
+
+def share_offer(share: Share) -> Offer:
+    notes = [
+        f"This machine's Sessions get the origin {share.origin!r}. Each scheduled build then refreshes {share.folder}",
+        "with their times, tokens, costs and outcomes, and the names of projects, models, tools and programs.",
+        "No text, path or command line goes there.",
+    ]
+    return Offer("Share your numbers?", notes=notes, share=share)
 
 
 def agent_offers(index: Path) -> Iterator[Offer]:
@@ -119,9 +129,10 @@ def apply(index: Path, offers: list[Offer]) -> list[str]:
         except (TraceIndexError, OSError) as error:
             failures.append(str(error))
             continue
-        if offer.schedule:
+        if offer.schedule or offer.share:
             with changing_log(index) as log:
-                log.schedule = offer.schedule
+                log.schedule, log.share = offer.schedule or log.schedule, offer.share or log.share
+            replace_file(_receipt_path(), json.encode(receipt))
     return failures
 
 
@@ -140,7 +151,7 @@ def remove() -> list[str]:
             left.insert(0, change)
     if Path(receipt.index).parent.is_dir():
         with changing_log(Path(receipt.index)) as log:
-            log.schedule = None
+            log.schedule = log.share = None
     if left:
         replace_file(_receipt_path(), json.encode(Receipt(receipt.index, left)))
     else:

@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from datasette_trace_index.setup import plan, schedulers
-from tests.support import run
+from tests.support import Index, run
 from tests.traces import Trace
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would reach the real scheduler")
@@ -110,3 +110,29 @@ def test_a_crontab_that_cannot_be_read_is_not_replaced(user, index, tmp_path):
     assert (result.exit_code, "denied" in result.stderr) == (1, True)
     assert (user / "crontab").read_text() == "5 4 * * * mine\n"
     assert index.json("status")["scheduled_minutes"] is None
+
+
+def test_scheduled_builds_keep_our_own_numbers_fresh_in_a_shared_folder(user, index, tmp_path):
+    team, lead = tmp_path / "team", Index(tmp_path / "lead.db")
+    team.mkdir()
+    Trace("a-colleague-s").ask("hi").write(tmp_path / "other")
+    index.run("build", tmp_path / "other", "--origin", "bo")
+    assert "--origin NAME" in index.run("setup", "--share", team, "--yes").stderr
+    assert index.run("setup", "--share", team, "--origin", "../Ana", "--no-agents", "--yes").exit_code == 0
+    (snapshot,) = team.iterdir()
+    assert str(snapshot) in index.run("status").stdout
+    assert lead.build(team).column("SELECT origin FROM sessions") == ["../Ana"]
+    # A second `setup` goes on sharing.
+    index.run("setup", "--no-agents", "--yes")
+    Trace("s2").ask("a private matter").answer("done").write(user / ".claude" / "projects")
+    assert index.run("build", "--scheduled").output == ""
+    assert lead.build(team).value("SELECT sum(output) FROM model_calls") == 10
+    assert b"private matter" not in (snapshot / "traces.db").read_bytes()
+    index.run("build", "--scheduled")
+    assert lead.build(team).report.received == {"unchanged": 1}
+
+    team.rename(tmp_path / "unmounted")
+    assert (index.run("build", "--scheduled").exit_code, team.exists()) == (1, False)
+    assert "your numbers were not shared" in index.run("status").stdout
+    run("setup", "--remove")
+    assert index.run("build", "--scheduled").exit_code == 0
