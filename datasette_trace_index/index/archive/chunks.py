@@ -9,11 +9,11 @@ from ...sources.streams import BLOCK_BYTES, zstd
 from ..storage.sql import column
 
 _Parameter = zstd.CompressionParameter
-# Traces repeat long stretches, far apart: this is a tenth quicker than level 1, and about as small.
+# Traces repeat long stretches, far apart: this is as quick as level 1, and nearly as small as level 3.
 _FOR_TRACES: dict[int, int] = {
     _Parameter.compression_level: 1,
-    _Parameter.min_match: 7,
-    _Parameter.hash_log: 13,
+    _Parameter.min_match: 6,
+    _Parameter.hash_log: 16,
     _Parameter.window_log: 21,
     _Parameter.checksum_flag: 1,
 }

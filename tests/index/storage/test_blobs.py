@@ -1,6 +1,7 @@
 """The six invariants of Blobs, and how their publication fails."""
 
 import json
+import random
 import sqlite3
 import unicodedata
 from contextlib import closing
@@ -167,3 +168,11 @@ def test_the_quick_test_for_cjk_misses_no_character():
     assert [
         c for c, word in spaced.items() if unicodedata.normalize("NFKC", indexed(c.encode()).decode()) != word
     ] == []
+
+
+def test_texts_of_all_sizes_leave_little_of_their_pages_empty(index, folder):
+    trace, sizes = Trace().ask("go"), random.Random(0).choices(range(10, 14_000), k=120)
+    for number, size in enumerate(sizes):
+        trace.shell("ls", f"{number:{size}}")
+    empty = index.build(folder).path.stat().st_size
+    assert index.build(trace.write(folder)).path.stat().st_size - empty < 1.2 * sum(sizes)
