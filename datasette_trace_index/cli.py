@@ -48,6 +48,7 @@ class Commands(click.Group):
         try:
             command: click.Command = getattr(import_module(f"{__package__}.commands.{cmd_name}"), cmd_name)
         finally:
+            gc.freeze()
             gc.enable()
         return command
 

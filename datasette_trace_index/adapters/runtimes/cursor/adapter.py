@@ -40,9 +40,10 @@ class Cursor(Adapter):
     def identify(cls, record: Json, path: str) -> str | None:
         if "bubbles" in record:
             return string(mapping(record.get("data")).get("composerId"))
-        message, place = mapping(record.get("message")), files.place_of(path)
+        message = mapping(record.get("message"))
         if record.get("role") not in ("user", "assistant") or "content" not in message or "type" in record:
             return None
+        place = files.place_of(path)
         # Any chat log could have this shape.
         is_cursors = place.get("project") or "<user_query>" in str(message["content"])
         return place.get("id") if is_cursors else None
