@@ -2,11 +2,13 @@
 
 import json
 import re
+import resource
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import count
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import click
@@ -96,6 +98,14 @@ def _new_message(corpus: Corpus, session_id: str) -> float:
     return seconds(corpus.ours("build", corpus.home))
 
 
+def _with_processor_time(run: Callable[[Corpus], float], corpus: Corpus, spent: list[float]) -> float:
+    """Notes it in `spent`. Unlike the time on the clock, it holds on a busy machine."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    elapsed = run(corpus)
+    spent.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return elapsed
+
+
 @click.command()
 @click.argument("exports", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--megabytes", default=1000, show_default=True, help="The size of the database.")
@@ -107,8 +117,14 @@ def main(exports: Path, megabytes: int, runs: int) -> None:
         _write(scratch / "one" / "home" / _PLACE, _copies(exports), 0)
         whole, one = (Corpus(name, scratch / name / "home", scratch / name, runs) for name in ("all", "one"))
         heading(f"An OpenCode database of {whole.bytes / 1e6:,.0f} MB")
-        cold, peer_cold = medians(runs, lambda: cold_build(whole), lambda: cold_sync(whole))
+        spent, peer_spent = list[float](), list[float]()
+        cold, peer_cold = medians(
+            runs,
+            lambda: _with_processor_time(cold_build, whole, spent),
+            lambda: _with_processor_time(cold_sync, whole, peer_spent),
+        )
         race("Cold build", cold, peer_cold)
+        race("Cold build, processor time", median(spent), median(peer_spent))
         first = next(_copies(exports))["info"]["id"]
         idle, grown, alone = medians(
             5,
