@@ -17,8 +17,9 @@ def decode(raw: bytes | memoryview | str) -> Any:
     try:
         return _decode_fast(raw)
     except ValueError:
-        # The fast decoder refuses lone surrogates, NaN and bad UTF-8, which Runtimes do write.
-        lenient = json.loads(raw if isinstance(raw, str) else str(raw, "utf-8", "replace"))
+        # The fast decoder refuses lone surrogates, NaN and bad UTF-8, which Runtimes do write, and an
+        # editor's byte order mark.
+        lenient = json.loads(raw if isinstance(raw, str) else str(raw, "utf-8-sig", "replace"))
         return json.loads(without_surrogates(json.dumps(lenient, ensure_ascii=False)))
 
 

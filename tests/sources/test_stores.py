@@ -1,5 +1,6 @@
 """Sources in a database and in a tree of files, from the build to `forget`."""
 
+import codecs
 import os
 import shutil
 import sys
@@ -191,6 +192,12 @@ def test_a_store_that_cannot_be_read_is_named_and_its_facts_stay(index, folder, 
     assert f"{database.path}: a store that cannot be read (OperationalError: no such column" in said
     assert f"{folder / 'chatbot-broken.db'}: a store that cannot be read" in said
     assert index.said("a") == SAID
+
+
+def test_a_file_of_a_tree_can_have_a_byte_order_mark(index, folder):
+    file = Tree(folder / "chats").put("a", 0, "hello").path / "a" / "000.json"
+    file.write_bytes(codecs.BOM_UTF8 + file.read_bytes())
+    assert index.build(folder).said("a") == SAID[:1]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links")
