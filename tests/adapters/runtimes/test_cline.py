@@ -133,6 +133,11 @@ def test_a_task_that_was_copied_out_is_read_once(traces, tmp_path):
     assert traces.outcomes() == ["completed", "interrupted"]
 
 
+def test_a_printed_line_of_an_unknown_kind_is_counted(traces):
+    traces.write("printout.jsonl", [*samples.SHOWN, {"type": "hum", "ts": START}])
+    assert [row["type"] for row in traces.build().json("status")["not_understood"]] == ["hum"]
+
+
 def test_conforms(tmp_path):
     written = samples.write_samples(tmp_path)
     assert (

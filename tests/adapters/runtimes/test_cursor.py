@@ -119,6 +119,11 @@ def test_a_search_reads_as_lines_and_names_the_workspace(traces, db):
     assert traces.column("SELECT working_directory FROM sessions") == ["/w"]
 
 
+def test_a_call_in_an_unknown_state_is_counted(traces, db):
+    put_chat(db, bubble("Go", 1), tool("grep", {}, {}, status="paused"))
+    assert [row["type"] for row in traces.build().json("status")["not_understood"]] == ["tool/paused"]
+
+
 def test_edits_come_from_a_files_versions_or_a_diff(traces, db):
     put(db, "composer.content.aa", "a\nb\n")
     put(db, "composer.content.bb", "a\nc\nd\n")

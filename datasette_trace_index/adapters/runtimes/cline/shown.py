@@ -97,7 +97,9 @@ class Display(Struct):
 
     def add_printed(self, entry: Json, out: Projection) -> None:
         """A printout runs tasks together. Each takes its id from its time, as in the store."""
-        if is_entry(entry) and not entry.get("partial"):
+        if not is_entry(entry):
+            out.unknown(entry.get("type"))
+        elif not entry.get("partial"):
             if out.progress.current is None or self._is_task(entry):
                 self.conversation, self.entries = Conversation(is_task=True), 0
                 out.enter(str(entry["ts"]))

@@ -93,6 +93,8 @@ class Bubbles(Struct):
                 out.edited(call.item, tools.applied_edits(call.path, result, self.contents))
             if tool.get("status") in _ENDED:
                 _add_output(tool, call, child, out)
+            elif tool.get("status") not in (None, "loading"):
+                out.unknown(f"tool/{tool['status']}")
             if tool.get("status") == "cancelled":
                 talk.end("interrupted", None, out)
         if error := mapping(bubble.get("errorDetails")):
