@@ -66,7 +66,7 @@ class _Encoder:
         return batch
 
     def _key(self, *what: object) -> int:
-        """Until `likeness` finds the fact in another Source."""
+        """Until `likeness` finds the fact in another Source. Two tellings can have other facts at one place."""
         return MADE_UP_KEYS | hash64(ascii((self._name, what)).encode()) >> 12
 
     def _record_rows(self, data: bytes) -> Rows:
@@ -99,7 +99,7 @@ class _Encoder:
             members |= {
                 "session_id": 0,
                 "start_record_id": self._records[loop.start_record],
-                "key": self._key(number),
+                "key": self._key(number, loop.started_at),
             }
             members["end_record_id"] = loop.end_record and self._records[loop.end_record]
             rows += _row(LOOPS, members)
@@ -111,7 +111,9 @@ class _Encoder:
             members = structs.asdict(call) | {"session_id": 0, "record_id": self._records[call.record]}
             members["loop_id"] = members["loop_number"] = call.loop and self._loops[call.loop]
             members["item_ref"] = None if call.item is None else self._refs[call.item]
-            members["key"] = self._key(number) if call.key is None else call.key
+            members["key"] = (
+                self._key(number, call.occurred_at, call.output) if call.key is None else call.key
+            )
             rows += _row(CALLS, members)
         return rows
 
@@ -149,7 +151,7 @@ class _Encoder:
                 "seq": position,
                 "position": position,
                 "peer": item.peer if item.role in SESSION_MEMBER else None,
-                "key": self._key(position),
+                "key": self._key(position, item.occurred_at, item.role),
                 "value": encoded,
                 "edits": item.edits
                 if isinstance(value, ToolCall) and item.edits and decode_edits(item.edits)

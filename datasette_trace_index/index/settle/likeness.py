@@ -18,7 +18,11 @@ from ..storage.sql import IDS, column, id_list, scalar
 
 # Those from here up were made up for a telling. The least key prevails, and so a true one does.
 MADE_UP_KEYS = 0x7FF << 52
-_LOOP_NAME = "(SELECT native_id FROM _loops WHERE source_id = f.source_id AND number = f.loop_number)"
+_OF_LOOP = "(SELECT {} FROM _loops WHERE source_id = f.source_id AND number = f.loop_number)".format
+_LOOP_NAME = _OF_LOOP("native_id")
+# What was queued has the time at which it was, but a fork's copy has not. Its Loop's time is the same in both.
+_ITEM_TIME = f"""coalesce(iif(role IN ('human.request', 'agent.delegation', 'subagent.report'),
+                              {_OF_LOOP("started_at")}, NULL), occurred_at)"""
 # A role that a later Record, or another Session, can change.
 _ROLE = """CASE role WHEN 'agent.delegation' THEN 'human.request'
                    WHEN 'agent.final_answer' THEN 'agent.commentary' ELSE role END"""
@@ -26,7 +30,7 @@ _ROLE = """CASE role WHEN 'agent.delegation' THEN 'human.request'
 _FACTS = {
     "_calls": ("call_id", "occurred_at", "ifnull(input, '') || ' ' || output", _LOOP_NAME, "call_id"),
     "_loops": ("loop_id", "started_at", "''", "native_id", "number"),
-    "_items": ("item_id", "occurred_at", _ROLE, _LOOP_NAME, "seq"),
+    "_items": ("item_id", _ITEM_TIME, _ROLE, _LOOP_NAME, "seq"),
 }
 _RELATIVES = f"""
     SELECT other.session_id FROM _calls one CROSS JOIN _calls other USING (key) WHERE one.session_id IN {IDS}

@@ -149,3 +149,23 @@ def test_a_session_that_was_forgotten_as_numbers_stays_out(index, tmp_path):
     index.build(sent(tmp_path, "numbers", talk(), name="bo"))
     assert index.run("forget", "--origin", "local", "--yes").exit_code == 0
     assert index.build(sent(tmp_path, "archive", talk())).sessions() == {}
+
+
+def test_two_indexes_that_each_know_a_part_of_a_session_add_up(index, tmp_path):
+    later = Trace("their-talk", start="2026-03-03T09:00:00")
+    later.lines = [{"uuid": None}] * 9  # so that its ids are others
+    later.lines = later.ask("go on").say("looking").answer("done").lines[9:]
+    index.build(sent(tmp_path, "index", talk()), sent(tmp_path, "index", later, name="bo"))
+    one = Index(tmp_path / "one.db").build(tmp_path / "ana" / "home", tmp_path / "bo" / "home")
+    assert (totals(index), index.said()) == (totals(one), one.said())
+
+
+def test_a_fork_s_copy_of_a_queued_request_is_inherited(index, tmp_path):
+    parent = talk()
+    fork = parent.fork("fork").ask("another way").answer("done")
+    queued = {"type": "queue-operation", "operation": "enqueue", "content": "mend the tide table"}
+    parent.lines.insert(0, queued | {"sessionId": parent.session, "timestamp": "2026-03-02T09:00:01.000Z"})
+    index.build(sent(tmp_path, "archive", parent), sent(tmp_path, "index", fork, name="bo"))
+    assert index.column("SELECT text FROM timeline WHERE role = 'human.request' AND inherited") == [
+        "mend the tide table"
+    ]
