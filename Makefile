@@ -22,7 +22,7 @@ benchmark: $(VENV)/.with-benchmark
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Check the adapters against the newest agent programs. ARGS name some: see docs/runtimes/checking.md.
-agents: $(VENV)/.with-run
+agents: $(VENV)/.with-mcp
 	$(BIN)/python -m agent_checks $(ARGS)
 
 $(VENV)/pyvenv.cfg:

@@ -1,6 +1,7 @@
 """Compares the index of an agent's home folder with what the model served."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, fields
 from typing import Any
@@ -10,7 +11,7 @@ from datasette_trace_index import TraceIndex
 from .agents.agent import Agent
 from .model import Served
 from .protocols.wire import Tokens
-from .scenario import PROJECT, SUBAGENT, Action, Edit, Overwrite, Shell, Turn, Write
+from .scenario import PROJECT, RECALL, SUBAGENT, Action, Edit, Overwrite, Shell, Turn, Write
 
 Row = dict[str, Any]
 # What is compared, what is right, and what the index says.
@@ -52,6 +53,15 @@ class Comparison:
                     yield f"{subject} of {turn.prompt!r}", expected, found
         yield from self._sessions(sessions)
         yield from self._other_tokens(sessions)
+        if {"first", RECALL.session} <= sessions.keys():
+            yield self._recalled(sessions["first"], sessions[RECALL.session])
+
+    def _recalled(self, first: int, asking: int) -> Check:
+        """Both have the word that was searched for, but the one that asks is left out."""
+        sql = "SELECT text FROM timeline WHERE session_id = :asking AND role = 'tool.output'"
+        answer = "".join(row["text"] or "" for row in self._rows(sql, {"asking": asking}))
+        found = sorted(set(re.findall(r"Session ([\w-]+) · ", answer)))
+        return "Sessions that the MCP server found", [self._index.session(first).native_id], found
 
     def _is_for(self, loop: Row, turn: Turn) -> bool:
         """The subagent's is the one that no person asked for: its own trace may hold its task encrypted."""

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import msgspec
 
+import datasette_trace_index
+
 from .agents import AGENTS
 from .model import ScriptedModel
 from .scenario import HOME, PROJECT
@@ -81,6 +83,7 @@ def _run(workspace: Workspace, name: str, command: list[str]) -> str:
     node = Path(shutil.which("node") or sys.exit("Node.js is not on the PATH.")).resolve().parents[1]
     namespaces = ["unshare", "--mount", "--pid", "--mount-proc", "--kill-child"]
     sandbox = ["sh", Path(__file__).with_name("sandbox.sh"), workspace.home, workspace.modules, node]
+    sandbox += sys.prefix, sys.base_prefix, *datasette_trace_index.__path__
     variables = [f"{key}={value}" for key, value in {**_ENVIRONMENT, **workspace.agent.environment}.items()]
     clean = ["env", "--ignore-environment", f"--chdir={PROJECT}", *variables]
     # `timeout` is also the namespace's first process, which an agent is not written to be.

@@ -48,7 +48,14 @@ class Wait:
     """For the subagent, where delegating does not wait."""
 
 
-Action = Shell | Write | Edit | Overwrite | Delegate | Wait
+@dataclass(frozen=True)
+class Recall:
+    """Search past Sessions through `trace-index mcp`."""
+
+    query: str
+
+
+Action = Shell | Write | Edit | Overwrite | Delegate | Wait | Recall
 Start = Literal["new", "resume", "fork"]
 
 
@@ -71,6 +78,14 @@ SUBAGENT = Turn(
     "The repository has two commits.",
     session="subagent",
     start=None,
+)
+RECALL = Turn(
+    "Who checked the spelling of the list?",
+    # The server's first build needs a moment.
+    (Shell("sleep 9"), Recall("spelling")),
+    "An earlier Session did.",
+    session="recall",
+    start="new",
 )
 TURNS = (
     Turn(
@@ -98,4 +113,5 @@ TURNS = (
         start="new",
     ),
     SUBAGENT,
+    RECALL,
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .protocols.wire import Call
-from .scenario import Action, Delegate, Edit, Overwrite, Shell, Turn, Wait, Write
+from .scenario import Action, Delegate, Edit, Overwrite, Recall, Shell, Turn, Wait, Write
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Tools:
     can_overwrite: bool = True
     delegate: Callable[[str], Call] | None = None
     wait: Call | None = None
+    # Given words, the tool `search` of the MCP server.
+    recall: Callable[[str], Call] | None = None
     # Where a subagent has to give its answer through a tool.
     report: Callable[[str], Call] | None = None
 
@@ -38,6 +40,8 @@ class Tools:
                 return self.delegate(task) if self.delegate else None
             case Wait():
                 return self.wait
+            case Recall(query):
+                return self.recall(query) if self.recall else None
 
 
 def call(name: str, /, **arguments: object) -> Call:

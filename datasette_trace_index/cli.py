@@ -34,6 +34,7 @@ COMMANDS = (
     "snapshot",
     "export",
     "skill",
+    "mcp",
 )
 
 

@@ -1,5 +1,6 @@
 """What has to be known of an agent program, to run it and to judge its index."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,6 +9,7 @@ from ..scenario import TURNS, Start, Turn
 from ..tools import Tools
 
 KEY = "not-a-real-key"
+MCP_SERVER = {"command": sys.executable, "args": ["-P", "-m", "datasette_trace_index", "mcp"]}
 # What a Runtime's traces may never hold.
 Unwritten = Literal[
     "cache_write",
@@ -48,4 +50,5 @@ class Agent:
             for turn in TURNS
             if (turn.start in self.arguments or turn.start is None)
             and (self.tools.delegate or turn.session not in ("parent", "subagent"))
+            and (self.tools.recall or turn.session != "recall")
         ]

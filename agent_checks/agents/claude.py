@@ -2,7 +2,7 @@
 
 from ..server import URL
 from ..tools import Tools, call
-from .agent import KEY, Agent
+from .agent import KEY, MCP_SERVER, Agent
 
 _RUN = "--dangerously-skip-permissions --output-format json --print"
 
@@ -27,11 +27,13 @@ AGENT = Agent(
             subagent_type="general-purpose",
             run_in_background=False,
         ),
+        recall=lambda query: call("mcp__trace-index__search", query=query),
     ),
     environment={
         "ANTHROPIC_BASE_URL": URL,
         "ANTHROPIC_API_KEY": KEY,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     },
+    files={".claude.json": {"mcpServers": {"trace-index": MCP_SERVER}}},
     unwritten=("exit code 0", "exit code 1"),
 )

@@ -5,7 +5,7 @@ import json
 from ..protocols.wire import Call
 from ..server import URL
 from ..tools import Tools, call
-from .agent import KEY, Agent
+from .agent import KEY, MCP_SERVER, Agent
 
 _OPTIONS = "--dangerously-bypass-approvals-and-sandbox --json"
 _CONFIG = f"""
@@ -13,6 +13,7 @@ model_provider = "loopback"
 model_providers.loopback = {{ name = "Loopback", base_url = "{URL}/v1", env_key = "LOOPBACK_KEY" }}
 analytics.enabled = false
 check_for_update_on_startup = false
+mcp_servers.trace-index = {{ command = {json.dumps(MCP_SERVER["command"])}, args = {json.dumps(MCP_SERVER["args"])} }}
 """
 
 
@@ -42,6 +43,7 @@ AGENT = Agent(
         edit=lambda path, old, new: _patch(f"*** Update File: {path}", "@@", f"-{old}", f"+{new}"),
         delegate=lambda task: call("spawn_agent", task_name="count_commits", message=task),
         wait=call("wait_agent", timeout_ms=100_000),
+        recall=lambda query: _script("mcp__trace_index__search", {"query": query}),
     ),
     environment={"LOOPBACK_KEY": KEY},
     files={".codex/config.toml": _CONFIG},

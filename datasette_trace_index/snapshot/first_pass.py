@@ -37,7 +37,7 @@ class Search:
 
     def read_texts(self, texts: Iterable[str]) -> None:
         for text in (each.encode(errors="replace") for each in texts):
-            self._add(find(text, homes=not self.policy.keep_paths) + self._sealed.find(text))
+            self.add(find(text, homes=not self.policy.keep_paths) + self._sealed.find(text))
 
     def read_draft(self, draft: Draft, runner: Runner) -> None:
         originals, asked = draft.originals, (self.policy, self._sealed)
@@ -49,11 +49,11 @@ class Search:
         ):
             for findings, session_ids, to_detect in batch:
                 self.to_detect.update(to_detect)
-                self._add(findings)
+                self.add(findings)
                 for session_id in session_ids:
                     self._secrets[session_id].update(each for each in findings if each.kind == "secret")
         for found, holders in runner.map(partial(workers.search_records, *asked), originals.records()):
-            self._add(found)
+            self.add(found)
             draft.withhold(holders)
 
     def read_homes(self, homes: set[str]) -> None:
@@ -62,14 +62,21 @@ class Search:
             return
         own = Path.home()
         if str(own) in homes and len(own.parts) > 2:
-            self._add([Finding("user", "home path", own.name.encode(errors="replace"))])
+            self.add([Finding("user", "home path", own.name.encode(errors="replace"))])
         for home in sorted(each.encode(errors="replace") for each in homes | {str(own)}):
             if home.startswith(b"/") and home.count(b"/") > 1 and not find(home + b"/", homes=True):
                 self._findings.homes.append(home)
 
+    def found(self) -> list[Finding]:
+        """What is replaced wherever it occurs."""
+        return [finding for finding, _ in self._with_removed().numbered()]
+
+    def _with_removed(self) -> Findings:
+        self._findings.policy = structs.replace(self.policy, removed=tuple(self._removed.values()))
+        return self._findings
+
     def redactor(self) -> Redactor:
-        findings = self._findings
-        findings.policy = structs.replace(self.policy, removed=tuple(self._removed.values()))
+        findings = self._with_removed()
         if earlier := self._earlier:
             values = (finding.value.lower() for finding, _ in findings.numbered())
             findings.fixed = {value: n for value in values if (n := earlier.numbers.get(digest_of(value)))}
@@ -89,7 +96,7 @@ class Search:
             if secrets
         }
 
-    def _add(self, found: Sequence[Finding]) -> None:
+    def add(self, found: Sequence[Finding]) -> None:
         for finding in found:
             if finding.rule == REMOVED_IN_REVIEW:
                 self._removed.setdefault(finding.value.lower(), finding.value.decode(errors="replace"))

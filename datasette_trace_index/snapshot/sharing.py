@@ -7,7 +7,6 @@ from datetime import UTC
 from typing import Literal
 
 from ..index.proof.evidence import Evidence
-from ..index.publishing.draft import open_draft
 from ..index.publishing.selection import Selection
 from ..index.reading.sessions import sessions_by_id
 from ..index.storage.database import is_snapshot
@@ -19,6 +18,7 @@ from .last_check import check_database
 from .parallel import Runner
 from .redacting import Redacted, redacted_copy
 from .review import Reviewed, review_of
+from .screen import Screen
 
 Form = Literal["html", "markdown"]
 
@@ -48,12 +48,11 @@ def write_file(db: sqlite3.Connection, evidence: Evidence | None, selection: Sel
 
 def redact_texts(db: sqlite3.Connection, texts: Sequence[str], session_ids: list[int]) -> list[str]:
     """A value that one of the texts or Sessions gives away goes from all of the texts."""
-    search = Search()
-    with open_draft(db, None, Selection(session_ids)) as draft:
-        search.read_draft(draft, Runner())
-    search.read_texts(texts)
-    redactor = search.redactor()
-    return [redactor.text(text.encode(errors="replace")).decode(errors="replace") for text in texts]
+    screen = Screen(db)
+    for session_id in session_ids:
+        screen.read(session_id)
+    screen.read_texts(texts)
+    return [screen.redact(text, session_ids) for text in texts]
 
 
 def _rendered(db: sqlite3.Connection, session_ids: list[int], form: Form) -> str:

@@ -136,3 +136,10 @@ def test_scheduled_builds_keep_our_own_numbers_fresh_in_a_shared_folder(user, in
     assert "your numbers were not shared" in index.run("status").stdout
     run("setup", "--remove")
     assert index.run("build", "--scheduled").exit_code == 0
+
+
+def test_without_the_extra_it_registers_no_server_and_says_why(user, index, monkeypatch):
+    monkeypatch.setattr("datasette_trace_index.setup.plan.find_spec", lambda name: None)
+    assert "needs the extra `mcp`" in index.run("setup", "--yes").stdout
+    assert "mcpServers" not in (user / ".claude.json").read_text()
+    assert (user / ".claude/skills/trace-index/SKILL.md").exists()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from ...errors import NotFound, TraceIndexError
-from ..storage.sql import IDS, id_list
+from ..storage.sql import IDS, column, id_list
 from .filters import storable
 
 _EXAMPLES = 5
@@ -54,6 +54,10 @@ _SELECT = f"SELECT {', '.join(SessionSummary.__struct_fields__)} FROM _sessions"
 def sessions_by_id(db: sqlite3.Connection, session_ids: Iterable[int]) -> dict[int, SessionSummary]:
     rows = db.execute(f"{_SELECT} WHERE session_id IN {IDS}", (id_list(session_ids),))
     return {row[0]: SessionSummary(*row) for row in rows}
+
+
+def sessions_of_source(db: sqlite3.Connection, source_id: int) -> list[int]:
+    return column(db, "SELECT session_id FROM _parts WHERE source_id = ?", source_id)
 
 
 def find_session(db: sqlite3.Connection, typed: str | int, runtime: str | None = None) -> SessionSummary:
