@@ -141,17 +141,13 @@ class Transcript:
         )
 
     def _heading(self, loop: LoopLine) -> Markup:
+        facts = filter(None, (moment(loop.started_at, self.view.zone), loop.model))
         return tag(
             "h2",
             "loop",
             tag("span", None, f"Loop {loop.session_position + 1}"),
             " ",
-            tag(
-                "small",
-                None,
-                moment(loop.started_at, self.view.zone),
-                f" · {loop.model}" if loop.model else None,
-            ),
+            tag("small", None, Markup(" · ").join(facts)),
             id=f"loop-{loop.loop_id}",
             data_loop=loop.session_position,
         )
