@@ -64,10 +64,10 @@ def test_no_word_of_the_traces_is_in_any_byte_and_the_figures_are_the_same(priva
 
 def test_names_paths_and_mistyped_programs_stay_out(tmp_path):
     trace = Trace("zorblax-talk", cwd="/home/tmarlowe").ask("go").shell("quokka now", exit_code=127)
-    trace.shell("/opt/wombat/bin/make all").shell("grep x y", exit_code=1)
+    trace.shell("/opt/wombat/bin/make all").shell('grep "`numbat` and `Bilby`" y', exit_code=1)
     other = Trace("s2", cwd="/srv/northwind/app").ask("go").answer("done")
     numbers = Snapshot.of(tmp_path, trace, other, options=["--all", "--numbers-only"])
-    assert not any(map(numbers.holds, ("zorblax", "tmarlowe", "quokka", "wombat", "northwind")))
+    assert not any(map(numbers.holds, ("zorblax", "tmarlowe", "quokka", "wombat", "numbat", "northwind")))
     assert sorted(numbers.column("SELECT project FROM sessions")) == ["app", "home"]
     assert "Programs: grep, make." in numbers.result.stderr
     site = Site(numbers.path)

@@ -25,6 +25,7 @@ from .transaction import Transaction
 
 _NOTE = "INSERT OR REPLACE INTO _arrivals VALUES (?, ?, ?, ?, ?)"
 _ARCHIVE_ENDING = ".archive"
+_BESIDE_A_SNAPSHOT = ("manifest.json", "datasette.json", "inspect-data.json")
 
 
 def take_received(found: Found) -> dict[str, Kind]:
@@ -35,10 +36,8 @@ def take_received(found: Found) -> dict[str, Kind]:
         found.stores.pop(path, None)
         if kind_of(path + _ARCHIVE_ENDING) == "archive":
             kinds[path + _ARCHIVE_ENDING] = "archive"
-    snapshots = {Path(path).parent for path in kinds if Path(path).with_name("manifest.json").is_file()}
-    own_folders = snapshots | {folder / "site" for folder in snapshots}
-    for path in [path for path in found.files if path.endswith(".json")] if snapshots else ():
-        if Path(path).parent in own_folders:
+    for path in [path for path in found.files if path.endswith(_BESIDE_A_SNAPSHOT)]:
+        if kind_of(os.path.join(os.path.dirname(path), "traces.db")):
             del found.files[path]
     return kinds
 

@@ -9,7 +9,7 @@ from blake3 import blake3
 from msgspec import structs
 from xxhash import xxh3_64_intdigest as hash64
 
-from ...adapters.facts import PLACE_BITS
+from ...adapters.facts import PLACE_BITS, Claim
 from ...model.semantic import SESSION_MEMBER, SHAPES, TEXT_MEMBER, ToolCall, Value
 from ..receiving.telling import HEADING, Telling, ToldItem, decode_telling
 from ..settle.likeness import MADE_UP_KEYS
@@ -19,6 +19,14 @@ from ..storage.stored_edits import decode_edits
 from .rows import CALLS, ITEMS, LOOPS, PARTS, Batch, Items, bound_call
 
 _DECODERS = {role: msgspec.json.Decoder(shape).decode for role, shape in SHAPES.items()}
+_NOT_STORED = {
+    role: {
+        name: None
+        for name in shape.__struct_fields__
+        if name in (TEXT_MEMBER.get(role), SESSION_MEMBER.get(role), "call_item_id")
+    }
+    for role, shape in SHAPES.items()
+}
 _LARGEST_BOUND = 256 << 20  # arguments stay as they came, since Edits refer to places in them
 
 
@@ -58,16 +66,18 @@ class _Encoder:
             [],
             [],
         )
-        batch.told = [
+        flags: list[tuple[int, int, int]] = [
             (item.abandoned, item.benign, ref)
             for item, ref in zip(self._telling.items, self._refs, strict=True)
             if item.abandoned or item.benign
         ]
+        claims = (each.claim for facts in (self._telling.loops, self._telling.items) for each in facts)
+        batch.told = flags if flags or Claim.INHERITED in claims else None
         return batch
 
     def _key(self, *what: object) -> int:
         """Until `likeness` finds the fact in another Source. Two tellings can have other facts at one place."""
-        return MADE_UP_KEYS | hash64(ascii((self._name, what)).encode()) >> 12
+        return MADE_UP_KEYS | hash64(msgspec.msgpack.encode((self._name, what))) >> 12
 
     def _record_rows(self, data: bytes) -> Rows:
         records, rows = self._telling.records, Rows()
@@ -130,11 +140,14 @@ class _Encoder:
             loop = item.loop and self._loops[item.loop]
             call = None if item.call is None or item.role != "tool.output" else self._refs[item.call]
             members = {
-                **{
-                    name: getattr(value, name, None)
-                    for name in ("tool_name", "exit_code", "failed", "duration_ms")
-                },
-                **{name: getattr(item, name) for name in ("occurred_at", "role", "heuristic", "claim")},
+                "tool_name": getattr(value, "tool_name", None),
+                "exit_code": getattr(value, "exit_code", None),
+                "failed": getattr(value, "failed", None),
+                "duration_ms": getattr(value, "duration_ms", None),
+                "occurred_at": item.occurred_at,
+                "role": item.role,
+                "heuristic": item.heuristic,
+                "claim": item.claim,
                 "item_id": ref,
                 "ref": ref,
                 "session_id": 0,
@@ -180,5 +193,4 @@ def _value(item: ToldItem) -> Value:
     value: Value = _DECODERS[item.role](item.value)
     if isinstance(value, ToolCall):
         return bound_call(value, None, _LARGEST_BOUND)
-    names = {TEXT_MEMBER.get(item.role), SESSION_MEMBER.get(item.role), "call_item_id"}
-    return structs.replace(value, **{name: None for name in value.__struct_fields__ if name in names})
+    return structs.replace(value, **_NOT_STORED[item.role])

@@ -48,8 +48,9 @@ def remove_words(index: sqlite3.Connection, draft: sqlite3.Connection) -> None:
         "UPDATE _sessions SET project_root = ? WHERE session_id = ?",
         ((key or (folder and _project_name(folder, homes)), id) for key, folder, id in projects),
     )
+    # A word in backticks is mostly a name from the code, in a commit message, which the shell runs by mistake.
     commands = index.execute(
-        f"""SELECT item_id, number, program,
+        f"""SELECT item_id, number, program, instr(value, '`' || program) OR
                 EXISTS (SELECT 1 FROM _items WHERE call_item_id = i.item_id AND exit_code = {_NOT_FOUND})
             FROM _items i JOIN _commands USING (item_id) WHERE session_id IN {IDS}""",
         (sessions,),

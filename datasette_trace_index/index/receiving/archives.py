@@ -9,7 +9,7 @@ from ..archive.archive import Archive
 from ..archive.sides import SideVersion
 from ..storage.catalog import Content, tombstone
 from ..storage.origins import Standing
-from .files import blaming_the_file, open_received
+from .files import REPLACED, blaming_the_file, open_received
 from .offers import Listed, Offer
 
 _TABLES = {
@@ -37,7 +37,8 @@ def offer_source(path: str, name: str) -> Iterator[Offer]:
     with open_received(path, "archive", _TABLES) as db:
         archive = Archive(db)
         with blaming_the_file():
-            (version,) = archive.versions("archive_key = ? AND superseded = 0", int(name))
+            if not (version := archive.current(int(name))):
+                raise OSError(REPLACED)
             content = convert(structs.asdict(version.content), Content)
             msgpack.decode(content.metadata, type=dict[str, bytes])
             content.standing = Standing(max(content.standing, Standing.ARCHIVED))

@@ -13,11 +13,13 @@ from ...sources.stores import open_database
 from ...sources.streams import open_source
 from ..archive import opening as archives
 from ..storage import database as indexes
-from ..storage.sql import column, scalar
+from ..storage.sql import scalar
 
 Kind = Literal["archive", "index"]
 # For each table its columns, as `name` or `name=SQL`. The SQL stands in where an earlier format lacks the column.
 Tables = Mapping[str, str]
+
+REPLACED = "it changed while it was read; the next build tries it again"
 
 _KINDS: dict[int, Kind] = {archives.APPLICATION_ID: "archive", indexes.APPLICATION_ID: "index"}
 _FORMATS = {"archive": archives.FORMAT, "index": indexes.FORMAT}
@@ -38,6 +40,7 @@ def open_received(path: str, kind: Kind, tables: Tables) -> Iterator[sqlite3.Con
     with ExitStack() as stack:
         with blaming_the_file():
             db = stack.enter_context(open_database(path))
+            db.text_factory = str
             db.execute("PRAGMA trusted_schema = OFF")
             found = scalar(db, "PRAGMA user_version")
             # SQLite notices a missing page, but reads the missing end of one as zeros.
@@ -45,8 +48,9 @@ def open_received(path: str, kind: Kind, tables: Tables) -> Iterator[sqlite3.Con
                 raise ValueError("it ends within a page")
             if found > _FORMATS[kind]:
                 raise OSError(f"a newer trace-index wrote it, in storage format {found}; upgrade to read it")
+            made_by = dict(db.execute("SELECT lower(name), sql FROM sqlite_master WHERE type != 'trigger'"))
             for table, columns in tables.items():
-                _stand_in(db, table, columns.split(), is_first_format=found == 1)
+                _stand_in(db, table, made_by.get(table), columns.split(), is_first_format=found == 1)
         yield db
 
 
@@ -61,20 +65,23 @@ def blaming_the_file() -> Iterator[None]:
         ) from error
 
 
-def _stand_in(db: sqlite3.Connection, table: str, columns: list[str], *, is_first_format: bool) -> None:
-    """A table that it lacks is empty."""
-    made_by = scalar(
-        db, "SELECT sql FROM main.sqlite_master WHERE name = ? COLLATE NOCASE AND type != 'trigger'", table
-    )
+def _stand_in(
+    db: sqlite3.Connection, table: str, made_by: str | None, columns: list[str], *, is_first_format: bool
+) -> None:
+    """A view for a table that lacks columns. One that is not there at all is empty."""
     if made_by and not made_by.startswith("CREATE TABLE "):
         raise OSError(f"trace-index did not write it: {table} is not a plain table")
     # Without generated columns, which are the file's own SQL.
-    present = set(column(db, "SELECT name FROM pragma_table_info(?, 'main')", table)) if made_by else set()
+    present = {row[1] for row in db.execute(f"PRAGMA main.table_info({table})")}
     if is_first_format:
         present.discard("origin")  # it meant something else
-    selected = []
-    for name, _, earlier in (each.partition("=") for each in columns):
-        sql = name if name in present else earlier if earlier and made_by else "NULL"
-        selected.append(f"{sql} AS {name}")
-    rows = f"FROM main.{table}" if made_by else "WHERE 0"
-    db.execute(f"CREATE TEMP VIEW {table} AS SELECT {', '.join(selected)} {rows}")
+    wanted = {name: earlier for name, _, earlier in (each.partition("=") for each in columns)}
+    if wanted.keys() <= present:
+        return
+    selected = ", ".join(
+        name if name in present else f"{earlier if earlier and made_by else 'NULL'} AS {name}"
+        for name, earlier in wanted.items()
+    )
+    db.execute(
+        f"CREATE TEMP VIEW {table} AS SELECT {selected} {f'FROM main.{table}' if made_by else 'WHERE 0'}"
+    )

@@ -21,7 +21,7 @@ from ..storage.origins import LOCAL, Standing
 from ..storage.sql import IDS, get_meta, id_list, scalar
 from ..storage.stored_calls import decode_call
 from ..storage.stored_edits import pack_edits
-from .files import blaming_the_file, open_received
+from .files import REPLACED, blaming_the_file, open_received
 from .offers import Listed, Offer
 from .telling import ToldCall, encode_telling
 
@@ -102,14 +102,17 @@ class _Teller:
     def __init__(self, db: sqlite3.Connection, runtime: str, native_id: str) -> None:
         self._db, self._runtime = db, runtime
         self._is_first_format = scalar(db, "PRAGMA user_version") == 1
-        ((self._id, *self._session),) = db.execute(
+        row = db.execute(
             """SELECT session_id, native_id, identity_record_id, forked_native_id, forked_record_id, parent_native_id,
                    parent_record_id, (SELECT min(created_at) FROM _parts WHERE session_id = s.session_id),
                    last_active_at, name, working_directory, coalesce(checkout_root, project_root), git_branch,
                    coalesce(repository, repository_key), housekeeping
                FROM _sessions s WHERE native_id = ? AND runtime = ?""",
             (native_id, runtime),
-        )
+        ).fetchone()
+        if row is None:
+            raise OSError(REPLACED)
+        self._id, *self._session = row
         sql = "SELECT min(standing) FROM _parts JOIN _sources USING (source_id) WHERE session_id = ?"
         self.standing = Standing(max(_standing(db), scalar(db, sql, self._id)))
 
