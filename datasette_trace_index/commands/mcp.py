@@ -1,5 +1,6 @@
 """`trace-index mcp`."""
 
+import gc
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -34,8 +35,11 @@ def mcp(index: Path, unredacted: bool, no_build: bool) -> None:
     if not unredacted:
         Thread(target=_load_scanner, daemon=True).start()
     try:
+        gc.disable()  # what is imported stays for good, and the collector would walk it again and again
         from ..mcp_server.server import make_server
 
+        gc.freeze()
+        gc.enable()
         make_server(index, redacts=not unredacted, catch_up=None if no_build else updater.catch_up).run()
     finally:
         updater.stop()

@@ -14,8 +14,8 @@ from ..index.reading.activity import origins_in
 from ..index.reading.filters import SELECTORS, Filters
 from ..index.reading.marks import tags_in
 from ..index.reading.sessions import starting_with
+from ..index.reading.slips import runtimes_in, slips
 from ..index.reading.times import BadTime, parse_day, zone_named
-from ..index.storage.sql import column
 from .output import inert, say
 
 _Completer = Callable[[click.Context, click.Parameter, str], list[str]]
@@ -52,22 +52,9 @@ def _readable_by(
     return check
 
 
-def runtimes_in(db: sqlite3.Connection) -> list[str]:
-    return column(db, "SELECT DISTINCT runtime FROM sessions ORDER BY 1")
-
-
 def explain_empty(db: sqlite3.Connection, filters: Filters) -> None:
-    """Say which filter can never match, so that a slip does not read as an answer."""
-    if filters.runtime and not Filters(runtime=filters.runtime).session_ids(db):
-        say(
-            f"No Session has the Runtime {filters.runtime!r}. There are: {', '.join(runtimes_in(db)) or 'none'}."
-        )
-    if filters.origin and filters.origin not in (origins := origins_in(db)):
-        say(f"No Session has the origin {filters.origin!r}. There are: {', '.join(origins) or 'none'}.")
-    if filters.tag and not Filters(tag=filters.tag).session_ids(db):
-        say(f"No Session has the tag {filters.tag!r}. There are: {', '.join(tags_in(db)) or 'none'}.")
-    if filters.project and not Filters(project=filters.project, follow_links=True).session_ids(db):
-        say(f"No Session is in the project {filters.project!r}. `trace-index sessions` shows the projects.")
+    for slip in slips(db, filters):
+        say(slip)
 
 
 complete_session = _from_index(

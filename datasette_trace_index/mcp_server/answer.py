@@ -24,17 +24,20 @@ class Answer:
         self.traces, self.screen, self.asking = traces, screen, asking
         self.notes: list[str] = []  # the server's own words, which follow the data
         self._data: list[str] = []
-        self._room = TOKENS
+        self._room, self._has_entry = TOKENS, False
         self._deadline = time.monotonic() + _SECONDS
 
     def add(self, entry: str) -> bool:
         """False if there is no room for it. There always is for the first."""
-        tokens = estimate_tokens(entry, entry.encode())
-        if self._data and (tokens > self._room or time.monotonic() > self._deadline):
+        if self._has_entry and (_tokens(entry) > self._room or time.monotonic() > self._deadline):
             return False
-        self._data.append(entry)
-        self._room -= tokens
+        self.add_heading(entry)
+        self._has_entry = True
         return True
+
+    def add_heading(self, text: str) -> None:
+        self._data.append(text)
+        self._room -= _tokens(text)
 
     def add_page(self, entries: Iterable[str], offset: int, has_more: bool = False) -> int:
         """As many as fit, which is returned. `entries` are those from `offset` on."""
@@ -51,10 +54,9 @@ class Answer:
     def add_text(self, heading: str, text: str, offset: int) -> bool:
         """A page of a redacted text, from a character on. True if that is all the rest."""
         page = text[offset : offset + 4 * TOKENS]
-        while estimate_tokens(heading + page, (heading + page).encode()) > max(self._room, TOKENS // 2):
+        while _tokens(page) > max(self._room, TOKENS // 2):
             page = page[: len(page) * 9 // 10]
-        self._data.append(f"{heading}\n{page}")
-        self._room -= estimate_tokens(page, page.encode())
+        self.add(f"{heading}\n{page}")
         if (end := offset + len(page)) < len(text):
             self.notes.append(f"This is characters {offset:,} to {end:,} of {len(text):,}.")
             self.goes_on(end)
@@ -72,7 +74,7 @@ class Answer:
     def line(self, text: str | None, *session_ids: int, most: int = 200) -> str:
         return _clipped(" ".join(self.quote(text, *session_ids).split()), most)
 
-    def heading(self, session: SessionSummary) -> str:
+    def about(self, session: SessionSummary) -> str:
         facts = (
             f"Session {self.line(session.native_id)}",
             session.runtime,
@@ -90,6 +92,10 @@ class Answer:
         )
         data = [warning, f"<{fence}>", *self._data, f"</{fence}>"] if self._data else []
         return "\n".join([*data, *self.notes])
+
+
+def _tokens(text: str) -> int:
+    return estimate_tokens(text, text.encode())
 
 
 def _clipped(text: str, most: int | None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -13,6 +13,7 @@ from ..blame.files import Author, split_lines_off
 from ..errors import TraceIndexError
 from ..index.reading.hits import KIND_NAMES, Hit
 from ..index.reading.session_list import SessionTree
+from ..index.reading.slips import slips
 from ..index.reading.times import format_time
 from .answer import Answer
 from .parameters import Day, Offset, Project, Runtime
@@ -42,6 +43,9 @@ def search(
     if not query.strip():
         raise TraceIndexError("Give some words to search for.")
     left_out = None if session else answer.asking
+    chosen = _filters(
+        answer, project=project, since=since, until=until, runtime=runtime, tag=tag, starred=starred
+    )
     hits = answer.traces.search(
         query,
         role=role,
@@ -51,17 +55,19 @@ def search(
         limit=_HITS,
         offset=offset,
         time_limit=_SEARCH_SECONDS,
-        project=project,
-        since=since,
-        until=until,
-        runtime=runtime,
-        tag=tag,
-        starred=starred,
+        **chosen,
     )
     answer.notes += [f"Hits: {'at least ' * hits.is_floor}{hits.total:,}.", *hits.notes]
     answer.add_page(_hits(answer, hits), offset, has_more=hits.next_offset is not None)
     if left_out:
         answer.notes.append(f"Your own Session, {answer.line(left_out.native_id)}, is left out.")
+
+
+def _filters(answer: Answer, **typed: Any) -> dict[str, Any]:
+    with answer.traces.reading() as db:
+        for slip in slips(db, answer.traces.filters(**typed)):
+            raise TraceIndexError(answer.line(slip, most=1000))
+    return typed
 
 
 def _hits(answer: Answer, hits: list[Hit]) -> Iterator[str]:
@@ -71,7 +77,7 @@ def _hits(answer: Answer, hits: list[Hit]) -> Iterator[str]:
         if session.session_id in named:
             heading = f"Session {answer.line(session.native_id)}, again"
         else:
-            heading = answer.heading(session)
+            heading = answer.about(session)
         named.add(session.session_id)
         facts = (
             f"Item {hit.item_id}",
@@ -97,11 +103,12 @@ def sessions(
     offset: Offset = 0,
 ) -> None:
     """List past Sessions, the latest first, each with its title, size, outcome and cost. Read one with `show`."""
-    traces = answer.traces
-    filters = traces.filters(
-        project=project, since=since, until=until, runtime=runtime, tag=tag, starred=starred
+    chosen = _filters(
+        answer, project=project, since=since, until=until, runtime=runtime, tag=tag, starred=starred
     )
-    found = traces.session_list(filters, sort=sort, limit=_SESSIONS, offset=offset)
+    found = answer.traces.session_list(
+        answer.traces.filters(**chosen), sort=sort, limit=_SESSIONS, offset=offset
+    )
     answer.notes.append(f"Sessions: {found.total:,}, subagents and forks aside.")
     entries = (_listed(answer, tree) for tree in found.trees)
     answer.add_page(entries, offset, has_more=offset + _SESSIONS < found.total)
@@ -125,7 +132,7 @@ def _listed(answer: Answer, tree: SessionTree) -> str:
         "tags": answer.line(", ".join(marks.tags)),
         "note": answer.line(marks.note, session.session_id),
     }
-    return f"{answer.heading(session)}\n  " + " · ".join(
+    return f"{answer.about(session)}\n  " + " · ".join(
         f"{name}: {fact}" for name, fact in facts.items() if fact
     )
 
@@ -169,14 +176,14 @@ def _share(answer: Answer, share: Share) -> str:
         f"  Asked, Item {each.item_id}: {answer.line(each.text, each.session_id, most=300)}"
         for each in requests
     )
-    return "\n".join([answer.heading(share.session), f"  {share.summary}. Items {items}", *asked])
+    return "\n".join([answer.about(share.session), f"  {share.summary}. Items {items}", *asked])
 
 
 def _edits(answer: Answer, written: list[tuple[int, Author]]) -> str:
     """Of one Session, for one request."""
     first = written[0][1]
     sources = first.session.session_id, first.top_session.session_id
-    lines = [answer.heading(first.session)]
+    lines = [answer.about(first.session)]
     if first.request:
         lines.append(
             f"  Asked, Item {first.request_item_id}: {answer.line(first.request, *sources, most=300)}"

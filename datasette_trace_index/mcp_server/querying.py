@@ -32,9 +32,9 @@ _CELL = 300
 # Columns that hold no more than a number or a name, which can be judged by itself.
 _PLAIN = re.compile(
     r""".*_(id|ids|at|ms|key|position|from|path|bytes|tokens|usd)|rowid|rank|position|runtime|origin|role|kind|model
-    |tool_name|program|path|action|project|working_directory|git_branch|locator|hash|end|usage|evidence_strength
+    |tool_name|program|path|action|project|working_directory|git_branch|.*locator|hash|end|usage|evidence_strength
     |input|cached|cache_write|output|reasoning|is_lower_bound|exit_code|failed|benign|inherited|abandoned
-    |housekeeping|added|removed""",
+    |housekeeping|added|removed|fingerprint|content_range""",
     re.VERBOSE | re.IGNORECASE,
 )
 _KEEPS_TEXT_WHOLE = re.compile(
@@ -120,7 +120,7 @@ def _add_rows(answer: Answer, sql: str, given: dict[str, Any], offset: int, is_c
         " | ".join(_cell(answer, value, session_ids, width) for value in row)
         for row, session_ids in zip(rows, sources, strict=False)
     )
-    answer.add(answer.line(" | ".join(columns), most=TOKENS))
+    answer.add_heading(answer.line(" | ".join(columns), most=TOKENS))
     if not answer.add_page(lines, offset, has_more=len(rows) > most):
         answer.notes.append("No rows.")
 

@@ -47,7 +47,7 @@ def show(
 
 
 def _show_session(answer: Answer, session: SessionSummary, detail: Detail, start: int) -> None:
-    answer.add(answer.heading(session))
+    answer.add_heading(answer.about(session))
     answer.notes.append(
         f"Its Items are at offsets 0 to {session.items - 1:,}. `item` gives a cut one in full."
     )
@@ -62,7 +62,7 @@ def _show_item(answer: Answer, item: Item, offset: int) -> None:
     session = answer.traces.session(item.session_id)
     with answer.traces.reading() as db:
         position = position_of(db, item.item_id)
-    answer.add(answer.heading(session))
+    answer.add_heading(answer.about(session))
     records = ", ".join(map(str, item.record_ids[:_BEFORE]))
     label = f"{_label(answer, item)} · {format_time(item.occurred_at, None)} · from Record {records}"
     is_whole = answer.add_text(f"\n{label}:", answer.quote(_text(item), item.session_id), offset)
@@ -73,7 +73,7 @@ def _show_item(answer: Answer, item: Item, offset: int) -> None:
     if is_whole:
         after = answer.traces.items(session, position + 1, position + 1 + _AFTER)
         before = answer.traces.items(session, max(position - _BEFORE, 0), position)
-        for words, others in ("After it", after), ("Before it", before):
+        for words, others in ("Before it", before), ("After it", after):
             for number, other in enumerate(filter(_says_something, others)):
                 if not answer.add(f"\n{words}:" * (number == 0) + _brief(answer, other)):
                     break

@@ -170,7 +170,7 @@ def test_short_pages_join_up(index):
     sql = "SELECT item_id, text FROM timeline WHERE text LIKE 'Question%' ORDER BY position"
     assert re.findall(r"Question (\d+)", pages(index, "query", query=sql)) == every
     text = pages(index, "show", item=item_with(index, "n8999"))
-    parts = re.findall(r"from Record \d+:\n(.*?)\n(?:</trace-data|\nAfter it)", text, re.DOTALL)
+    parts = re.findall(r"from Record \d+:\n(.*?)\n(?:</trace-data|\nBefore it)", text, re.DOTALL)
     assert "".join(parts).split() == [f"n{n}" for n in range(9000)]
 
 
@@ -197,6 +197,7 @@ def test_the_session_that_asks_is_left_out(index, monkeypatch):
 
 def test_a_mistake_is_told_without_trace_text(index):
     assert "no Item 999999" in ask(index, "show", item=999999, fails=True)
+    assert "There are: claude" in ask(index, "search", query="walrus", runtime="claude-code", fails=True)
     answer = ask(index, "show", session="l", fails=True)
     assert "fits 2 Sessions" in answer and "tides" not in answer
 

@@ -1,0 +1,24 @@
+"""Which filter can never match, so that a slip does not read as an answer."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from ..storage.sql import column
+from .activity import origins_in
+from .filters import Filters
+from .marks import tags_in
+
+
+def runtimes_in(db: sqlite3.Connection) -> list[str]:
+    return column(db, "SELECT DISTINCT runtime FROM sessions ORDER BY 1")
+
+
+def slips(db: sqlite3.Connection, filters: Filters) -> Iterator[str]:
+    if filters.runtime and not Filters(runtime=filters.runtime).session_ids(db):
+        yield f"No Session has the Runtime {filters.runtime!r}. There are: {', '.join(runtimes_in(db)) or 'none'}."
+    if filters.origin and filters.origin not in (origins := origins_in(db)):
+        yield f"No Session has the origin {filters.origin!r}. There are: {', '.join(origins) or 'none'}."
+    if filters.tag and not Filters(tag=filters.tag).session_ids(db):
+        yield f"No Session has the tag {filters.tag!r}. There are: {', '.join(tags_in(db)) or 'none'}."
+    if filters.project and not Filters(project=filters.project, follow_links=True).session_ids(db):
+        yield f"No Session is in the project {filters.project!r}. `trace-index sessions` shows the projects."
