@@ -182,16 +182,16 @@ def _share(answer: Answer, share: Share) -> str:
 def _edits(answer: Answer, written: list[tuple[int, Author]]) -> str:
     """Of one Session, for one request."""
     first = written[0][1]
-    sources = first.session.session_id, first.top_session.session_id
+    session_id = first.session.session_id
     lines = [answer.about(first.session)]
     if first.request:
         lines.append(
-            f"  Asked, Item {first.request_item_id}: {answer.line(first.request, *sources, most=300)}"
+            f"  Asked, Item {first.request_item_id}: {answer.line(first.request, session_id, most=300)}"
         )
     authors = list({author.item_id: author for _, author in written}.values())
     for author in authors[:_ITEMS]:
         numbers = _ranges([number for number, each in written if each.item_id == author.item_id])
-        remark = f" · after saying: {answer.line(author.remark, *sources, most=160)}" * bool(author.remark)
+        remark = f" · after saying: {answer.line(author.remark, session_id, most=160)}" * bool(author.remark)
         lines.append(
             f"  Lines {numbers} · Item {author.item_id} · {format_time(author.occurred_at, None)}{remark}"
         )

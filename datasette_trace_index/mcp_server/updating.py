@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..api import TraceIndex
 from ..errors import NotFound
+from ..index.storage.database import is_being_written
 from ..index.storage.trust import is_own_index
 
 # How long a build's result counts as current, and how long an answer waits for one.
@@ -51,12 +52,11 @@ class Updater:
             return None
         with suppress(subprocess.TimeoutExpired):
             self._build.wait(max(self._started + _WAIT_SECONDS - time.monotonic(), 0))
-        if self._build.poll() is None:
-            return (
-                "The index is being brought up to date, so some Sessions may be missing. Ask again shortly."
-            )
+        # Ours leaves at once if another is running.
+        if self._build.poll() is None or is_being_written(self._index):
+            return "A build is running, so Sessions that are new since the last one may be missing for now."
         if self._build.returncode:
-            return "The last update failed, so some Sessions may be missing. `trace-index status` says why."
+            return "The last build could not read every trace. `trace-index status` says why."
         return None
 
     def stop(self) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from ..index.proof.evidence import Evidence
 from ..index.publishing.draft import open_draft
 from ..index.publishing.selection import Selection, version_of
+from ..index.storage.relatives import with_parents
 from .first_pass import Search
 from .parallel import Runner
 from .redaction.findings import STEMS, Finding, Policy
@@ -45,7 +46,8 @@ class Screen:
     def redact(self, text: str, session_ids: Iterable[int]) -> str:
         """A text from these Sessions. It may have been cut: at its end, or wherever it has an ellipsis."""
         short: set[bytes] = set()
-        for session_id in session_ids:
+        # A parent can hand a secret to its subagent with nothing to show what it is.
+        for session_id in with_parents(self._db, session_ids):
             if session_id not in self._short_secrets:
                 self.read(session_id)
             short |= self._short_secrets[session_id]

@@ -114,6 +114,18 @@ def create_schema(db: sqlite3.Connection, journal_mode: str) -> None:
     db.execute("COMMIT")
 
 
+def is_being_written(index: Path) -> bool:
+    """Whether any process holds `write_lock`."""
+    try:
+        with closing(
+            sqlite3.connect(database_uri(lock_path(index), write=False), uri=True, timeout=0)
+        ) as lock:
+            lock.execute("PRAGMA schema_version")
+    except sqlite3.OperationalError as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+    return False
+
+
 @contextmanager
 def write_lock(index: Path, on_wait: Callable[[str], None] | None = None) -> Iterator[None]:
     """Wait for any other writer. SQLite's own lock, as the system frees it after a crash and

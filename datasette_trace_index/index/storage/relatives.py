@@ -15,6 +15,14 @@ def with_subagents(db: sqlite3.Connection, session_ids: Iterable[int]) -> list[i
     return column(db, sql, id_list(session_ids))
 
 
+def with_parents(db: sqlite3.Connection, session_ids: Iterable[int]) -> list[int]:
+    sql = """WITH RECURSIVE line (session_id) AS (
+                 SELECT value FROM json_each(?)
+                 UNION SELECT parent_id FROM _sessions JOIN line USING (session_id) WHERE parent_id IS NOT NULL)
+             SELECT session_id FROM line"""
+    return column(db, sql, id_list(session_ids))
+
+
 def holders_of_copies(db: sqlite3.Connection, session_ids: list[int]) -> list[int]:
     """Other Sessions that hold some of these Sessions' words: relatives by a fork, and a subagent's parent."""
     sql = """WITH chosen AS (SELECT * FROM _sessions WHERE session_id IN (SELECT value FROM json_each(?)))
