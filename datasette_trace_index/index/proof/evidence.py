@@ -125,8 +125,9 @@ class Evidence:
     def whole_items(self, source_id: int, item_ids: Iterable[int]) -> dict[int, ItemFact]:
         """Items of one Source with nothing bounded: whole `text`, `scripts` and arguments.
 
-        The Source is projected again as far as their last witness. Those whose bytes are gone are left out.
+        The Source is projected again as far as their last witness. Those whose bytes or adapter are gone are left out.
         """
+        from ...adapters.registry import adapters
         from ..archive.retained import projector_for, retained
 
         rows = self.db.execute(
@@ -136,6 +137,8 @@ class Evidence:
         ).fetchall()
         source = known_source(self.db, "source_id = ?", source_id)
         if not rows or source is None or source.content.is_told or is_snapshot(self.db):
+            return {}
+        if source.content.runtime not in adapters():
             return {}
         ids = {ref: item_id for ref, item_id, _ in rows}
         last = max(position or ref >> PLACE_BITS for ref, _, position in rows)

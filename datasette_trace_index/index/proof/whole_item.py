@@ -21,7 +21,7 @@ def whole_item(evidence: Evidence | ShippedEvidence, item: Item) -> Item:
     )
     if fact is None:
         raise NotFound(
-            "The whole of this Item is not to be had here: its trace and archive are gone,"
+            "The whole of this Item is not to be had here: its trace and archive or its adapter are gone,"
             " or this index is a snapshot or was built by somebody else."
         )
     value, changes = item.semantic.value, dict[str, object]()

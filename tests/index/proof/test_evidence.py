@@ -8,6 +8,9 @@ from contextlib import closing
 import pytest
 from blake3 import blake3
 
+from datasette_trace_index import TraceIndex
+from datasette_trace_index.adapters.registry import adapters
+from datasette_trace_index.errors import NotFound
 from datasette_trace_index.index.opening import open_index
 from datasette_trace_index.index.proof.evidence import Evidence
 from datasette_trace_index.index.storage.trust import is_own_index
@@ -149,3 +152,13 @@ def test_an_index_from_elsewhere_is_not_trusted_and_a_build_does_not_vouch_for_i
             None,
             "verified",
         )
+
+
+def test_a_cut_text_stays_cut_once_its_adapter_is_uninstalled(index, folder, tmp_path, monkeypatch):
+    index.build(Trace().ask("long " * 100).write(folder), max_text_bytes=50)
+    others = {name: adapter for name, adapter in adapters().items() if name != "claude"}
+    monkeypatch.setattr("datasette_trace_index.adapters.registry.adapters", lambda: others)
+    with TraceIndex(index.path) as traces:
+        with pytest.raises(NotFound, match="not to be had"):
+            traces.item(1, whole=True)
+        assert traces.snapshot(tmp_path / "out", all=True).texts_left_out == 1
