@@ -40,13 +40,17 @@ class Urls(Links):
         return self.page("", **query)
 
     def session(self, runtime: str, native_id: str, /, **query: object) -> str:
-        return self.page(f"/session/{_segment(runtime)}/{_segment(native_id)}", **query)
+        return self.of_session("session", runtime, native_id, **query)
+
+    def of_session(self, page: str, runtime: str, native_id: str, /, **query: object) -> str:
+        """One of a Session's pages, such as `changes`, `share` or `download`."""
+        return self.page(f"/{page}/{_segment(runtime)}/{_segment(native_id)}", **query)
 
     def verify_session(self, runtime: str, native_id: str) -> str:
-        return self.page(f"/verify/{_segment(runtime)}/{_segment(native_id)}")
+        return self.of_session("verify", runtime, native_id)
 
     def changes(self, runtime: str, native_id: str) -> str:
-        return self.page(f"/changes/{_segment(runtime)}/{_segment(native_id)}")
+        return self.of_session("changes", runtime, native_id)
 
     def item(self, item_id: int, /, **query: object) -> str:
         return self.page(f"/item/{_segment(item_id)}", **query)
@@ -59,11 +63,11 @@ class Urls(Links):
         return self.page(f"/record/{_segment(record_id)}")
 
     def raw(self, record_id: int) -> str:
-        return f"{self.record(record_id)}/raw"
+        return self.page(f"/record/{_segment(record_id)}/raw")
 
     def image(self, record_id: int, number: int = 0) -> str:
         """One of the images embedded in a Record, counted from 0."""
-        return f"{self.record(record_id)}/image/{_segment(number)}"
+        return self.page(f"/record/{_segment(record_id)}/image/{_segment(number)}")
 
     def search(self, /, **query: object) -> str:
         return self.page("/search", **query)

@@ -20,22 +20,23 @@ class ShippedEvidence:
         self.db = db
 
     def verify(self, record_id: int) -> Verification:
-        return self._one(record_id)[0]
+        return self._check_one(record_id)[0]
 
     def verify_source(self, source_id: int) -> list[Verification]:
         return [verification for verification, _ in self._check("source_id", source_id)]
 
     def read(self, record_id: int) -> bytes | None:
-        return self._one(record_id)[1]
+        return self._check_one(record_id)[1]
 
-    def _one(self, record_id: int) -> tuple[Verification, bytes | None]:
-        return next(self._check("record_id", load_record(self.db, record_id)[0].record_id))
+    def _check_one(self, record_id: int) -> tuple[Verification, bytes | None]:
+        load_record(self.db, record_id)  # raises NotFound
+        superseded = Verification(record_id, "not_checked"), None
+        return next(self._check("record_id", record_id), superseded)
 
     def _check(self, key: str, value: int) -> Iterator[tuple[Verification, bytes | None]]:
-        ships = is_snapshot(self.db) and has_table(self.db, "_evidence")
-        shipped = (
-            "(SELECT CAST(bytes AS BLOB) FROM _evidence WHERE record_id = r.record_id)" if ships else "NULL"
-        )
+        shipped = "NULL"
+        if is_snapshot(self.db) and has_table(self.db, "_evidence"):
+            shipped = "(SELECT CAST(bytes AS BLOB) FROM _evidence WHERE record_id = r.record_id)"
         sql = f"SELECT record_id, fingerprint, {shipped} FROM _records r WHERE {key} = ? ORDER BY position"
         rows = self.db.execute(sql, (value,)).fetchall()
         doubted = misquoted(self.db, [record_id for record_id, _, raw in rows if raw])
@@ -45,11 +46,7 @@ class ShippedEvidence:
             if fingerprint is None or raw is None:
                 yield Verification(record_id, "withheld" if fingerprint is None else "not_checked"), None
             elif (actual := blake3(raw).digest()) == fingerprint:
-                yield (
-                    Verification(
-                        record_id, doubt if record_id in doubted else "verified", "snapshot", actual
-                    ),
-                    raw,
-                )
+                status = doubt if record_id in doubted else "verified"
+                yield Verification(record_id, status, "snapshot", actual), raw
             else:
                 yield Verification(record_id, "hash_mismatch", "snapshot", actual), None

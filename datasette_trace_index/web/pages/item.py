@@ -33,7 +33,7 @@ def _mark(context: Context, form: dict[str, str]) -> Redirect:
 def item(context: Context) -> Result:
     db, words = context.db, context.args.get("q")
     if record_id := record_of_former_item(db, context.params["item_id"]):
-        return Redirect(context.urls.record(record_id) + (".json" if context.wants_json else ""))
+        return Redirect(context.urls.page(f"/record/{record_id}{'.json' if context.wants_json else ''}"))
     entry = entry_of(db, context.params["item_id"])
     session = context.traces.session(entry.item.session_id)
     place = context.urls.session(session.runtime, session.native_id, item=entry.item.item_id, q=words)

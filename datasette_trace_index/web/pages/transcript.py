@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from datasette.utils import tilde_encode
-
 from ...errors import NotFound
 from ...index.reading.find import find_in_session
 from ...index.reading.items import session_items, shown_id
@@ -72,12 +70,6 @@ def transcript(context: Context) -> Result:
         "_resume": None if context.is_snapshot or session.parent_id else _resume_command(session, trace),
         "_trace": trace,
         "_changes": trace_changes(context.db, session.session_id),
-        "_share": context.urls.page(
-            f"/share/{tilde_encode(session.runtime)}/{tilde_encode(session.native_id)}"
-        ),
-        "_downloads": context.urls.page(
-            f"/download/{tilde_encode(session.runtime)}/{tilde_encode(session.native_id)}"
-        ),
     }
 
 

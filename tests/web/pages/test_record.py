@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -11,6 +12,8 @@ from html import unescape
 import pytest
 from blake3 import blake3
 
+from datasette_trace_index import TraceIndex
+from datasette_trace_index.index.opening import open_index
 from tests.support import Index
 from tests.traces import Trace
 from tests.web.client import Site
@@ -174,3 +177,30 @@ def test_markup_in_any_column_of_a_sent_index_stays_text(tmp_path, folder):
                 db.executescript(
                     f"DELETE FROM main.{table}; INSERT INTO main.{table} SELECT * FROM original.{table}"
                 )
+
+
+def test_links_work_with_a_zone_in_the_address(index, folder):
+    source = {"type": "base64", "media_type": "image/png", "data": base64.b64encode(PNG).decode()}
+    trace = Trace().ask([{"type": "text", "text": "look"}, {"type": "image", "source": source}]).answer("ok")
+    path = trace.write(folder)
+    site = Site(index.build(path).path)
+
+    def linked(page, word):
+        links = re.findall(r'href="([^"]+)"', site.get(f"/-/traces{page}?tz=Asia/Tokyo").text)
+        return site.follow(unescape(next(link for link in links if word in link)))
+
+    assert linked("/record/1", "/raw").content == first_line(path)
+    assert linked("/record/1", "/image/").content == PNG
+    assert linked("/session/claude/s1", "as=html").headers["content-type"].startswith("text/html")
+    assert linked("/session/claude/s1", "as=answers").headers["content-type"].startswith("text/markdown")
+    path.write_bytes(path.read_bytes().replace(b"look", b"LOOK"))
+    index.build(path)
+    assert site.json("/-/traces/item/1.json?tz=Asia/Tokyo")["status"] == "superseded"
+
+
+def test_a_superseded_record_of_an_index_that_was_sent_is_not_checked(index, trace, tmp_path):
+    index.build(trace)
+    DAMAGE["hash_mismatch"](trace)
+    sent = shutil.copy(index.build(trace).path, tmp_path / "sent.db")
+    with TraceIndex.for_visitor(sent, open_index(sent)) as traces:
+        assert (traces.record(1).status, traces.record(1).data) == ("not_checked", None)
