@@ -12,6 +12,7 @@ db_option = click.option(
     type=click.Path(path_type=Path),
     envvar="TRACE_INDEX_DB",
     default=default_index,
+    callback=lambda ctx, param, path: path and path.expanduser(),  # no shell does in `--db=~/x` or a variable
     help="The index. Default: $TRACE_INDEX_DB, or traces.db in your user data folder.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
@@ -20,4 +21,12 @@ output_option = click.option(
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
     help="A new file to write to. Default: stdout.",
+)
+queries_option = click.option(
+    "--queries",
+    "packs",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    envvar="TRACE_INDEX_QUERIES",
+    help="A query pack: a YAML file, or a folder of .sql files. Can be repeated.",
 )

@@ -14,9 +14,8 @@ from ..queries.errors import BadParameter
 from ..queries.macros import expand
 from ..queries.query import NAME
 from ..queries.running import ALL_ROWS, find_query, limits_itself, run, typed_filters
-from .options import db_option, json_option
+from .options import db_option, json_option, queries_option
 from .output import echo, echo_json, say
-from .packs import load_packs, queries_option
 from .selecting import explain_empty
 from .tables import csv_option, print_rows
 
@@ -70,15 +69,22 @@ def query(
     if listing and text:
         _describe(find_query(text, packs, say), as_json)
     elif listing:
-        _list(load_packs(packs), as_json, as_csv)
+        _list(_load(packs), as_json, as_csv)
     elif not text:
         raise click.UsageError("Give SQL or a canned query's name. --list shows the names.")
     elif save is not None:
-        path = save_query(save, _sql(text), title, load_packs(packs))
+        path = save_query(save, _sql(text), title, _load(packs))
         say(f"Saved as {path}. Run it with `trace-index query {save}`.")
     else:
         sql = find_query(text, packs, say).sql if NAME.fullmatch(text) else expand(_sql(text))
         _print_result(index, sql, dict(given), limit, as_json, as_csv)
+
+
+def _load(packs: tuple[Path, ...]) -> list[Query]:
+    queries, problems = load_queries(packs)
+    for problem in problems:
+        say(problem)
+    return queries
 
 
 def _sql(text: str) -> str:

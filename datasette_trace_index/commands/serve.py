@@ -15,7 +15,7 @@ from .. import __version__
 from ..errors import DamagedIndex, TraceIndexError
 from ..index.building.background import Following, in_background
 from ..index.storage.locations import USER, default_index
-from .options import db_option
+from .options import db_option, queries_option
 from .output import say
 
 if TYPE_CHECKING:
@@ -32,12 +32,7 @@ _USUAL_PORTS = range(8001, 8021)
 @click.option("--no-open", is_flag=True, help="Do not open a browser.")
 @click.option("--no-build", is_flag=True, help="Serve the index as it is, and do not follow the traces.")
 @click.option("--demo", is_flag=True, help="Serve made-up traces, from a database of their own.")
-@click.option(
-    "--queries",
-    multiple=True,
-    type=click.Path(exists=True, path_type=Path),
-    help="A file or folder of more canned queries.",
-)
+@queries_option
 @click.option(
     "--allow-host", multiple=True, metavar="NAME", help="Also answer this host name, as a tunnel needs."
 )
@@ -48,7 +43,7 @@ def serve(
     no_open: bool,
     no_build: bool,
     demo: bool,
-    queries: tuple[Path, ...],
+    packs: tuple[Path, ...],
     allow_host: tuple[str, ...],
 ) -> None:
     """Index the traces, serve them on this machine, and keep following them.
@@ -88,7 +83,7 @@ def serve(
             is_snapshot=is_snapshot,
             following=following,
             allowed_hosts=allow_host,
-            queries=queries,
+            queries=packs,
         )
         port = int(listener.getsockname()[1])
         app, gate = server.application(site, port)

@@ -10,9 +10,8 @@ import click
 from ..api import TraceIndex
 from ..index.reading.times import BadTime
 from ..snapshot.options import BadOptions
-from .options import db_option
+from .options import db_option, queries_option
 from .output import echo_json, inert, say
-from .packs import queries_option
 from .publishing import check_report_file, content_options, report_options, tell_report
 from .review import run_review
 

@@ -236,7 +236,9 @@ def test_an_odd_path_an_unnamed_zone_and_a_query_pack_all_work(folder, tmp_path)
     pack = tmp_path / "my_count.sql"
     pack.write_text("SELECT count(*) AS counted FROM sessions", encoding="utf-8")
     index = tmp_path / "C# 100%41" / "traces.db"
-    with serving(tmp_path / "home", "--db", index, "--queries", pack, folder, TZ="JST-9") as server:
+    with serving(
+        tmp_path / "home", "--db", index, folder, TZ="JST-9", TRACE_INDEX_QUERIES=str(pack)
+    ) as server:
         assert "hello" in server.home()
         assert json.loads(server.get("/traces/-/traces/record/1.json").text)["status"] == "verified"
         assert json.loads(server.get("/traces/my_count.json?_shape=array").text) == [{"counted": 1}]
