@@ -148,6 +148,17 @@ def test_an_early_session_has_its_bubbles_inline_and_its_folder_in_the_workspace
     assert traces.tuples("SELECT working_directory FROM sessions") == [("/w",)]
 
 
+def test_a_process_that_keeps_building_sees_a_workspace_that_was_listed_since(traces, db):
+    put_chat(db, bubble("Other", 1), id="other")
+    traces.build()
+    put_chat(db, bubble("Go", 1))
+    traces.write("User/workspaceStorage/abc/workspace.json", json.dumps({"folder": "file:///w"}))
+    with closing(editor_database(traces.root / "User/workspaceStorage/abc/state.vscdb")) as workspace:
+        put(workspace, "composer.composerData", {"allComposers": [{"composerId": CHAT}]}, "ItemTable")
+    traces.build()
+    assert (CHAT, "/w") in traces.tuples("SELECT native_id, working_directory FROM sessions")
+
+
 def test_a_chat_grows_in_the_log_under_the_same_ids(traces, db):
     running = tool("run_terminal_command_v2", {"command": "make"}, {"output": "wait"}, "loading")
     put_chat(db, bubble("Go", 1), running, status="generating")

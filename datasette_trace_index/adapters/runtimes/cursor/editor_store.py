@@ -76,7 +76,9 @@ class EditorStore(DatabaseStore):
         if not bubbles:
             return
         head = session_head(session, self._header(native_id))
-        head["folder"] = head["folder"] or _listed_folders(self.path.parent.parent).get(native_id)
+        head["folder"] = head["folder"] or _listed_folders(self.path.parent.parent, self._version).get(
+            native_id
+        )
         yield _row(SESSION + native_id, head | {"lastBubbleId": bubbles[-1][0]})
         given: set[str] = set()
         for id, bubble in bubbles:
@@ -97,12 +99,17 @@ class EditorStore(DatabaseStore):
             if bubble:
                 yield id, bubble
 
+    @property
+    def _version(self) -> str:
+        """What is cached for all Sessions is read again once this has changed."""
+        return database_stamp(str(self.path))
+
     def _header(self, native_id: str) -> Json:
         if self.has_tables("composerHeaders"):
             sql = "SELECT CAST(value AS BLOB) FROM composerHeaders WHERE composerId = ?"
             if found := self.db.execute(sql, (native_id,)).fetchone():
                 return json_object(found[0])
-        return _headers(str(self.path), database_stamp(str(self.path))).get(native_id, {})
+        return _headers(str(self.path), self._version).get(native_id, {})
 
     def listed(self, key: str) -> dict[str, Json]:
         """The headers under a key of the editor's settings, by Session."""
@@ -145,7 +152,7 @@ def _headers(path: str, version: str) -> dict[str, Json]:
 
 
 @lru_cache(maxsize=1)
-def _listed_folders(user: Path) -> dict[str, str | None]:
+def _listed_folders(user: Path, version: str) -> dict[str, str | None]:
     """Before 2026 only each workspace's own database listed its Sessions."""
     folders: dict[str, str | None] = {}
     for path in sorted(user.glob("workspaceStorage/*/state.vscdb")):
