@@ -1,50 +1,87 @@
-import shutil
 from pathlib import Path
 
 import click
 
-from .blaming import measure_blame
-from .building import measure_building, measure_snapshot
-from .measure import Corpus, isolated_scratch
-from .reading import measure_json, measure_long_session, measure_pages
-from .shapes import measure_append, measure_shapes
+from .asking import measure_asking, measure_long_session
+from .building import measure_building
+from .folders import as_home, in_place
+from .measure import isolated_scratch
+from .passing_on import measure_passing_on
+from .serving import measure_json
+from .shapes import SHAPES, measure_append, measure_shapes
 
-PARTS = ("json", "pages", "blame", "snapshot", "growth", "shapes")
-_HOME = click.Path(exists=True, file_okay=False, path_type=Path)
+_FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+_folders = click.argument("folders", nargs=-1, required=True, type=_FOLDER)
 
 
-@click.command()
-@click.argument("traces", type=_HOME)
-@click.argument("large", type=_HOME, required=False)
-@click.option("--skip", multiple=True, type=click.Choice(PARTS), help="Leave a part out. Can be repeated.")
-def main(traces: Path, large: Path | None, skip: tuple[str, ...]) -> None:
-    """Time trace-index beside agentsview on TRACES, and on LARGE: folders laid out as a home folder is.
+@click.group()
+@click.option(
+    "--keep", type=click.Path(path_type=Path), help="Work here, and use the indexes of an earlier run."
+)
+@click.pass_context
+def main(ctx: click.Context, keep: Path | None) -> None:
+    """Time trace-index on folders of real traces: see docs/performance.md.
 
-    Linux only. It runs on copies, in a network namespace that has nothing but loopback.
+    Linux only. It runs in a network namespace that has nothing but loopback.
     """
-    with isolated_scratch("benchmarks") as scratch:
-        corpora = [_copy("the traces", traces, scratch / "small", runs=21)]
-        corpora += [_copy("the large set", large, scratch / "large", runs=3)] if large else []
-        for corpus in corpora:
-            cold = measure_building(corpus)
-            if "json" not in skip:
-                measure_json(corpus)
-            if "blame" not in skip:
-                measure_blame(corpus)
-            if "snapshot" not in skip:
-                measure_snapshot(corpus, cold)
-        if "pages" not in skip:
-            measure_pages(corpora[0], corpora[-1])
-            measure_long_session(scratch / "made")
-        if "growth" not in skip:
-            measure_append(scratch / "made")
-        if "shapes" not in skip:
-            measure_shapes(scratch / "made")
+    ctx.obj = ctx.with_resource(isolated_scratch("benchmarks", keep))
 
 
-def _copy(name: str, home: Path, scratch: Path, runs: int) -> Corpus:
-    """agentsview may write into the home folder that it reads."""
-    return Corpus(name, shutil.copytree(home, scratch / "home"), scratch, runs)
+@main.command()
+@_folders
+@click.option(
+    "--runs", type=click.IntRange(1), help="Cold builds of each tool. Default: 11, or 3 above 200 MB."
+)
+@click.pass_obj
+def build(scratch: Path, folders: list[Path], runs: int | None) -> None:
+    """Cold and idle builds, memory and size beside agentsview, and the writer's share."""
+    for folder in folders:
+        corpus = as_home(folder, scratch)
+        measure_building(corpus, runs or (11 if corpus.bytes < 200e6 else 3))
+
+
+@main.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(SHAPES)))
+@click.option("--runs", type=click.IntRange(1), default=1, help="Cold builds of each tool.")
+@click.pass_obj
+def shapes(scratch: Path, names: list[str], runs: int) -> None:
+    """Cold builds of made-up traces in awkward shapes, beside agentsview."""
+    measure_shapes(scratch / "made", names or list(SHAPES), runs)
+
+
+@main.command()
+@click.pass_obj
+def long(scratch: Path) -> None:
+    """Appending to a large Source, and opening a long Session."""
+    measure_append(scratch / "made")
+    measure_long_session(scratch / "made")
+
+
+@main.command()
+@_folders
+@click.pass_obj
+def json(scratch: Path, folders: list[Path]) -> None:
+    """The pages' JSON beside agentsview's."""
+    for folder in folders:
+        measure_json(as_home(folder, scratch))
+
+
+@main.command()
+@click.argument("small", type=_FOLDER)
+@click.argument("large", type=_FOLDER)
+@click.pass_obj
+def scale(scratch: Path, small: Path, large: Path) -> None:
+    """The build, and each page, command, MCP tool and canned query, on LARGE against SMALL."""
+    measure_asking(in_place(small, scratch), in_place(large, scratch))
+
+
+@main.command("pass-on")
+@_folders
+@click.pass_obj
+def pass_on(scratch: Path, folders: list[Path]) -> None:
+    """`verify`, `snapshot`, `export` and building from what another machine made, in cold builds."""
+    for folder in folders:
+        measure_passing_on(in_place(folder, scratch))
 
 
 main()

@@ -1,19 +1,19 @@
-"""`blame`, where it has most to compare: on the file that the traces change most often."""
+"""A repository where `blame` has most to compare: of the file that the traces change most often."""
 
 import sqlite3
 import subprocess
 from contextlib import closing
-from functools import partial
+from pathlib import Path
 
 from datasette_trace_index.index.reading.edits import edits_of_files_named
 
-from .measure import Corpus, duration, heading, medians, row, seconds
+from .measure import Corpus, empty
 
 _LINES, _LINES_IN_THE_COMMIT = 2000, 100
 
 
-def measure_blame(corpus: Corpus) -> None:
-    heading(f"Blame: {corpus.name}")
+def repository_to_blame(corpus: Corpus) -> tuple[Path, Path]:
+    """It, and its one file."""
     with closing(sqlite3.connect(corpus.index)) as db:
         sql = "SELECT resolved_path FROM edits GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
         *_, folder, name = db.execute(sql).fetchone()[0].split("/")
@@ -21,6 +21,7 @@ def measure_blame(corpus: Corpus) -> None:
     added = [line[1:] + "\n" for edit in edits.values() for line in edit.lines() if line[0] == "+"][-_LINES:]
     repository = corpus.scratch / "repository"
     file = repository / folder / name
+    empty(repository)
     file.parent.mkdir(parents=True)
     git = ["git", "-C", repository, "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
     subprocess.run([*git, "init", "-q"], check=True)
@@ -28,8 +29,4 @@ def measure_blame(corpus: Corpus) -> None:
         file.write_text("".join(lines))
         subprocess.run([*git, "add", "."], check=True)
         subprocess.run([*git, "commit", "-qm", "Add lines"], check=True)
-    for figure, arguments in {
-        f"A file of {len(added):,} lines": [file],
-        f"A commit that adds {_LINES_IN_THE_COMMIT} of them": ["--commit", "HEAD", "--repo", repository],
-    }.items():
-        row(figure, duration(*medians(9, partial(seconds, corpus.ours("blame", *arguments, "--json")))))
+    return repository, file

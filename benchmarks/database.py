@@ -115,7 +115,7 @@ def main(exports: Path, megabytes: int, runs: int) -> None:
     with isolated_scratch("benchmarks.database") as scratch:
         _write(scratch / "all" / "home" / _PLACE, _copies(exports), megabytes * 10**6)
         _write(scratch / "one" / "home" / _PLACE, _copies(exports), 0)
-        whole, one = (Corpus(name, scratch / name / "home", scratch / name, runs) for name in ("all", "one"))
+        whole, one = (Corpus(name, scratch / name / "home", scratch / name) for name in ("all", "one"))
         heading(f"An OpenCode database of {whole.bytes / 1e6:,.0f} MB")
         spent, peer_spent = list[float](), list[float]()
         cold, peer_cold = medians(

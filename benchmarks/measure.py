@@ -8,10 +8,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from subprocess import PIPE
 
 import psutil
 
@@ -21,17 +22,21 @@ TRACE_INDEX = Path(sys.executable).with_name("trace-index")
 
 @dataclass
 class Corpus:
-    """A home folder of traces, and the scratch folder where both tools keep what they make of it."""
+    """A folder of traces, and the scratch folder where both tools keep what they make of it."""
 
     name: str
     home: Path
     scratch: Path
-    runs: int
 
     def __post_init__(self) -> None:
-        self.bytes = sum(path.stat().st_size for path in self.home.rglob("*") if path.is_file())
+        sizes = [path.stat().st_size for path in self.home.rglob("*") if path.is_file()]
+        self.files, self.bytes = len(sizes), sum(sizes)
         self.index = self.scratch / "ours" / "traces.db"
+        self.archive = self.index.with_name("traces.db.archive")
         self.peer_data = self.scratch / "peer"
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.bytes / 1e6:,.0f} MB in {self.files:,} files)"
 
     def ours(self, *arguments: str | Path) -> Command:
         return [TRACE_INDEX, *arguments, "--db", self.index]
@@ -49,16 +54,19 @@ class Corpus:
 
 
 @contextmanager
-def isolated_scratch(module: str) -> Iterator[Path]:
+def isolated_scratch(module: str, kept: Path | None = None) -> Iterator[Path]:
     """Runs the module again where the network is only loopback, and gives it a folder that is also its home."""
     if not os.environ.get("BENCHMARK_IS_ISOLATED"):
         isolated = ["unshare", "--map-root-user", "--net", sys.executable, "-m", module, *sys.argv[1:]]
         sys.exit(subprocess.run(isolated, env=os.environ | {"BENCHMARK_IS_ISOLATED": "1"}).returncode)
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    with tempfile.TemporaryDirectory() as name:
+    with nullcontext(os.path.abspath(kept)) if kept else tempfile.TemporaryDirectory() as name:
+        os.makedirs(name, exist_ok=True)
         # As after an ordinary install, which compiles the package once.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        for variable in [variable for variable in os.environ if variable.startswith("XDG_")]:
+        for variable in [
+            variable for variable in os.environ if variable.startswith(("XDG_", "TRACE_INDEX_"))
+        ]:
             del os.environ[variable]
         os.environ["HOME"] = name
         yield Path(name)
@@ -69,6 +77,15 @@ def seconds(command: Command, timeout: float | None = None) -> float:
     # With a timeout Python polls, up to 50 ms late, so only long runs are given one.
     subprocess.run(command, check=True, timeout=timeout, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return time.perf_counter() - started
+
+
+@contextmanager
+def running(command: Command) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 def empty(folder: Path) -> None:
@@ -111,4 +128,4 @@ def row(figure: str, ours: str, beside: str = "", ratio: str = "") -> None:
 
 
 def race(figure: str, ours: float, other: float, name: str = "agentsview") -> None:
-    row(figure, duration(ours), f"{name} {duration(other)}", f"{other / ours:.1f}× as fast")
+    row(figure, duration(ours), f"{name} {duration(other)}", f"{other / ours:.2f}× as fast")

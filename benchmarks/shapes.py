@@ -6,6 +6,7 @@ import subprocess
 import uuid
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from .building import cold_build
@@ -101,41 +102,50 @@ def _forks(home: Path) -> None:
         )
 
 
-SHAPES: dict[str, Callable[[Path], object]] = {
-    "50,000 tiny Sources": _tiny_sources,
-    "One Source of 1 GB": lambda home: session(home, 6500, 20, lambda: prose(6000)),
-    "A Loop of 50,000 Items": lambda home: session(home, 1, 25_000, lambda: prose(400)),
-    "Records of 50 MB": lambda home: session(home, 1, 4, lambda: prose(1 << 20) * 45),
-    "Chinese text": lambda home: [session(home, 20, 10, lambda: chinese(3000)) for _ in range(100)],
-    "200 forks of one long Session": _forks,
+SHAPES: dict[str, tuple[str, Callable[[Path], object]]] = {
+    "tiny": ("50,000 tiny Sources", _tiny_sources),
+    "huge": ("One Source of 1 GB", lambda home: session(home, 6500, 20, lambda: prose(6000))),
+    "loop": ("A Loop of 50,000 Items", lambda home: session(home, 1, 25_000, lambda: prose(400))),
+    "records": ("Records of 50 MB", lambda home: session(home, 1, 4, lambda: prose(1 << 20) * 45)),
+    "chinese": (
+        "Chinese text",
+        lambda home: [session(home, 20, 10, lambda: chinese(3000)) for _ in range(100)],
+    ),
+    "forks": ("200 forks of one long Session", _forks),
 }
 
 
-def measure_shapes(scratch: Path) -> None:
+def measure_shapes(scratch: Path, names: list[str], runs: int) -> None:
     heading("Awkward shapes, built cold")
-    for name, write in SHAPES.items():
-        write(scratch / "home")
-        corpus = Corpus(name, scratch / "home", scratch, 1)
-        memory = peak_megabytes(corpus.ours("build", corpus.home))
-        ours = cold_build(corpus)
-        figure, result = f"{name} ({corpus.bytes / 1e6:,.0f} MB)", f"{duration(ours)}, {memory:.0f} MB"
-        try:
-            peer = seconds(corpus.peer("sync"), _PATIENCE_SECONDS)
-            row(figure, result, f"agentsview {duration(peer)}", f"{peer / ours:.1f}× as fast")
-        except subprocess.TimeoutExpired:
-            row(
-                figure,
-                result,
-                f"agentsview stopped at {_PATIENCE_SECONDS} s",
-                f"over {_PATIENCE_SECONDS / ours:.1f}×",
-            )
+    for name in names:
+        title, write = SHAPES[name]
         empty(scratch)
+        write(scratch / "home")
+        corpus = Corpus(title, scratch / "home", scratch)
+        memory = peak_megabytes(corpus.ours("build", corpus.home))
+        ours, peer = medians(runs, partial(cold_build, corpus), partial(_patient_sync, corpus))
+        over = "over " * (peer >= _PATIENCE_SECONDS)
+        row(
+            f"{title} ({corpus.bytes / 1e6:,.0f} MB)",
+            f"{duration(ours)}, {memory:.0f} MB",
+            f"agentsview {over}{duration(peer)}",
+            f"{over}{peer / ours:.2f}× as fast",
+        )
+    empty(scratch)
+
+
+def _patient_sync(corpus: Corpus) -> float:
+    empty(corpus.peer_data)
+    try:
+        return seconds(corpus.peer("sync"), _PATIENCE_SECONDS)
+    except subprocess.TimeoutExpired:
+        return _PATIENCE_SECONDS
 
 
 def measure_append(scratch: Path) -> None:
     heading("Growth")
     trace = session(scratch / "home", 650, 20, lambda: prose(6000))
-    corpus = Corpus("", scratch / "home", scratch, 1)
+    corpus = Corpus("", scratch / "home", scratch)
 
     def append() -> float:
         trace.write(corpus.home, [trace.line("user", {"role": "user", "content": prose(200)})])
