@@ -45,6 +45,7 @@ def publish_projects_models_and_paths(db: Database) -> None:
         "ALTER TABLE _items ADD benign INTEGER NOT NULL DEFAULT 0",
         """CREATE INDEX _items_that_ask_or_answer ON _items (loop_id, position)
            WHERE role IN ('human.request', 'agent.delegation', 'agent.final_answer')""",
+        "CREATE INDEX _items_that_call ON _items (occurred_at) WHERE role GLOB 'agent.tool_call*'",
         "CREATE INDEX _items_with_exit_1 ON _items (session_id) WHERE exit_code = 1 OR benign",
         "ALTER TABLE _touches ADD resolved_path TEXT",
     ):

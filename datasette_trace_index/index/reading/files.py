@@ -1,5 +1,6 @@
 """Which Sessions read or changed a file, however each of them spelled its path."""
 
+import re
 import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,11 +8,12 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ...model.paths import path_key, resolve_path
-from ..storage.sql import IDS, id_list
+from ..storage.sql import IDS, column, id_list
 from .filters import Condition, Filters, all_of, storable
 from .sessions import SessionSummary, sessions_by_id
 
 _RECENT_CHANGES = 2000
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 # As `file_touches`, with the files that a shell call is known to have written.
 TOUCHES_SQL = """(SELECT item_id, session_id, occurred_at, path, resolved_path, action, failed FROM file_touches
         UNION ALL SELECT item_id, session_id, occurred_at, resolved_path, resolved_path, 'write', failed FROM edits e_
@@ -71,15 +73,28 @@ def file_history(
     ends_with = ends_with_sql("t.resolved_path", "?")
     rows = _rows(db, [(ends_with, [wanted] * 3), selected])
     if not rows:
-        rows = [row for row in _rows(db, [selected]) if wanted.lower() in row.file.lower()]
+        # SQLite knows only ASCII's case, so it is asked for the longest such piece.
+        piece = max(_NOT_ASCII.split(wanted.lower()), key=len)
+        rows = _rows(db, [("instr(lower(t.resolved_path), ?)", [piece]), selected])
+        rows = [row for row in rows if wanted.lower() in row.file.lower()]
     shown = [row for row in rows if row.action != "read" and not row.failed] if changes_only else rows
     return History(_files(rows), _by_session(db, shown[offset : offset + limit]), len(shown))
 
 
 def recently_changed(db: sqlite3.Connection, filters: Filters) -> list[File]:
     """Counts are of the latest changes only."""
-    changes: Condition = "t.action != 'read' AND t.failed IS NOT 1", []
-    return _files(_rows(db, [filters.where(db, "t.occurred_at"), changes], _RECENT_CHANGES))
+    where, parameters = filters.where(db, "i.occurred_at")
+    # The role is spelled as in the index `_items_that_call`, so that SQLite reads no further than it must.
+    latest = f"""SELECT item_id FROM _items i CROSS JOIN _sessions s USING (session_id)
+        WHERE role GLOB 'agent.tool_call*' AND {where}
+          AND (EXISTS (SELECT 1 FROM _edits WHERE item_id = i.item_id)
+               OR EXISTS (SELECT 1 FROM _touches WHERE item_id = i.item_id AND action != 'read'))
+        ORDER BY i.occurred_at DESC, item_id DESC LIMIT {_RECENT_CHANGES}"""
+    # Spelled out, as SQLite does not take a subquery into the parts of a union.
+    item_ids = ", ".join(map(str, column(db, latest, *parameters)))
+    return _files(
+        _rows(db, [(f"t.item_id IN ({item_ids}) AND t.action != 'read' AND t.failed IS NOT 1", [])])
+    )
 
 
 def path_key_sql(path: str) -> str:
@@ -95,13 +110,13 @@ def ends_with_sql(path: str, typed: str) -> str:
     )
 
 
-def _rows(db: sqlite3.Connection, conditions: list[Condition], limit: int = -1) -> list[_Row]:
+def _rows(db: sqlite3.Connection, conditions: list[Condition]) -> list[_Row]:
     where, parameters = all_of(conditions)
     rows = db.execute(
         f"""SELECT t.resolved_path, t.item_id, t.session_id, t.occurred_at, t.action, t.failed, s.project
             FROM {TOUCHES_SQL} t CROSS JOIN _sessions s USING (session_id)
-            WHERE {where} ORDER BY t.occurred_at DESC, t.item_id DESC LIMIT ?""",
-        [*parameters, limit],
+            WHERE {where} ORDER BY t.occurred_at DESC, t.item_id DESC""",
+        parameters,
     )
     return [_Row(*row) for row in rows]
 

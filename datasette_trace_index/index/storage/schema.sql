@@ -291,6 +291,7 @@ CREATE INDEX _items_by_session ON _items (session_id, position);
 CREATE INDEX _items_by_loop ON _items (loop_id) WHERE loop_id IS NOT NULL;
 CREATE INDEX _items_that_ask_or_answer ON _items (loop_id, position)
     WHERE role IN ('human.request', 'agent.delegation', 'agent.final_answer');
+CREATE INDEX _items_that_call ON _items (occurred_at) WHERE role GLOB 'agent.tool_call*';
 CREATE INDEX _items_with_exit_1 ON _items (session_id) WHERE exit_code = 1 OR benign;
 CREATE INDEX _items_by_blob ON _items (blob_id) WHERE blob_id IS NOT NULL;
 CREATE INDEX _items_by_call ON _items (call_item_id, position, exit_code, failed, duration_ms, twin_of)
