@@ -38,6 +38,8 @@ def resume(session: str, index: Path, restore: bool, as_json: bool) -> None:
             if restore
             else "Its trace is gone. The archive has a copy, which --restore puts back."
         )
+    if found.trace == "elsewhere":
+        raise TraceIndexError("It came from another index, and can be continued only where it ran.")
     if found.trace == "lost":
         raise TraceIndexError(
             "Its trace is gone, and no archive has a copy. `trace-index show` prints what is left."

@@ -12,7 +12,7 @@ from ...sources.places import is_gone
 from ..storage.catalog import paths_of
 from .sessions import SessionSummary, find_session
 
-Whereabouts = Literal["in place", "archived", "lost"]
+Whereabouts = Literal["in place", "archived", "lost", "elsewhere"]
 # Words and folders that mean the same to every shell. With any other, there is no safe way to quote for all.
 _PLAIN_WORD = re.compile(r"[\w.=:/-][\w.=:/@-]*", re.ASCII)
 _PLAIN_FOLDER = re.compile(r"/[\w ./@+-]*|[A-Za-z]:[\w .\\/-]*[\w.]")
@@ -61,10 +61,12 @@ def trace_whereabouts(db: sqlite3.Connection, session_id: int) -> Whereabouts:
     # A build forgets a path that it found empty. The locator stays, and the file may have been put back since.
     sources = db.execute(
         """SELECT DISTINCT source_id, archived,
-               iif(standing > 0 OR EXISTS (SELECT 1 FROM _files WHERE path = CAST(locator AS BLOB)), '', locator)
-           FROM _parts JOIN _sources USING (source_id) WHERE session_id = ?""",
+               iif(EXISTS (SELECT 1 FROM _files WHERE path = CAST(locator AS BLOB)), '', locator)
+           FROM _parts JOIN _sources USING (source_id) WHERE session_id = ? AND standing = 0""",
         (session_id,),
     ).fetchall()
+    if not sources:
+        return "elsewhere"  # it was received
     if any(not is_gone(path) for source_id, _, last in sources for path in (*paths_of(db, source_id), last)):
         return "in place"
     return "archived" if any(is_archived for _, is_archived, _ in sources) else "lost"

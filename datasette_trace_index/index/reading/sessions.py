@@ -39,6 +39,7 @@ class SessionSummary(Struct, gc=False):
     cost_usd: float | None
     unpriced_calls: int
     housekeeping: bool
+    origin: str
 
     def __post_init__(self) -> None:
         self.housekeeping = bool(self.housekeeping)

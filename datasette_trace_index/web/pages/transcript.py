@@ -167,4 +167,4 @@ def _resume_command(session: SessionSummary, trace: Whereabouts | None) -> str |
     command = resume_command(session)
     if command and trace == "archived":
         return f"trace-index resume {session.native_id} --restore" if is_plain(session.native_id) else None
-    return None if trace == "lost" else command
+    return None if trace in ("lost", "elsewhere") else command

@@ -99,7 +99,7 @@ def test_no_path_that_it_names_is_read_or_written_here(way, index, tmp_path):
     assert index.run("verify").exit_code == 0
     with TraceIndex(index.path) as traces:
         (native_id,) = index.sessions()
-        assert traces.resume(native_id).command is None
+        assert "only where it ran" in index.run("resume", native_id).stderr
         (home / "s1.jsonl").unlink()
         index.run("build", home)
         assert (traces.resume(native_id, restore=True).restored, files_in(home)) == ([], {})

@@ -8,6 +8,7 @@ import pytest
 from datasette_trace_index.sources.streams import zstd
 from tests.support import Index
 from tests.traces import Trace
+from tests.web.client import Site
 
 from .splits import hand_over, totals
 
@@ -169,3 +170,10 @@ def test_a_fork_s_copy_of_a_queued_request_is_inherited(index, tmp_path):
     assert index.column("SELECT text FROM timeline WHERE role = 'human.request' AND inherited") == [
         "mend the tide table"
     ]
+
+
+def test_its_page_says_whose_it_is_and_offers_no_way_to_resume_it(index, tmp_path):
+    index.run("build", sent(tmp_path, "index", talk()), "--origin", "<b>ana")
+    page = Site(index.path).get("/-/traces/session/claude/their-talk").text
+    assert "from &lt;b&gt;ana" in page and "It came from another archive" in page
+    assert "--resume" not in page

@@ -6,7 +6,7 @@ import pytest
 
 from datasette_trace_index.adapters import Adapter
 from datasette_trace_index.adapters.registry import adapters
-from tests.support import write_jsonl
+from tests.support import Index, write_jsonl
 
 
 class Plain(Adapter):
@@ -167,6 +167,15 @@ def test_a_child_that_only_its_parent_names_is_adopted_at_its_first_request(buil
     assert figures(index, "parent_native_id, requests")["child"] == ("parent", 1)
     index = build("child", turn("earlier", 1))
     assert [role for role, _ in index.said("child")] == ["agent.delegation", "human.request", "human.request"]
+
+
+def test_a_received_parent_adopts_no_session_of_ours(build, tmp_path):
+    parent = write_jsonl(
+        tmp_path / "theirs" / "parent.jsonl", [{"plain": "parent", **turn("p", 1, spawned="child")}]
+    )
+    theirs = Index(tmp_path / "theirs.db").build(parent)
+    index = build("child", turn("task", 2)).build(theirs.path)
+    assert figures(index, "parent_native_id, requests") == {"child": (None, 1), "parent": (None, 1)}
 
 
 def test_a_shared_model_call_alone_makes_a_family(build):
