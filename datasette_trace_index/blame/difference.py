@@ -11,6 +11,7 @@ from .matching import LEAST_RUN, Candidate, Matcher
 from .places import Nearness
 
 _FEW_LINES = 3
+_LEAST_OLD_SHARE = 0.2  # of the lines that no recent edit explains
 
 
 class Difference:
@@ -73,11 +74,17 @@ def _authors(
         matcher.add(Candidate(made.item_id, change, nearness, lambda: had))
     by_item = {made.item_id: made for made, _, _ in changes}
     authors = [by_item[item_id] for item_id in matcher.authors(new.changed).values()]
-    # An old Session that explains next to nothing of the change once wrote a line that has now come back.
+    return _without_chance_matches(authors, len(new.changed), since)
+
+
+def _without_chance_matches(authors: list[MadeEdit], changed: int, since: int) -> list[MadeEdit]:
+    """Old Sessions that explain next to nothing of the change once wrote lines that have now come back."""
+    recent = [made for made in authors if (made.occurred_at or since) >= since]
+    if len(authors) - len(recent) < _LEAST_OLD_SHARE * (changed - len(recent)):
+        return recent
     lines = Counter(made.session_id for made in authors)
     return [
         made
         for made in authors
-        if (made.occurred_at or since) >= since
-        or lines[made.session_id] >= min(_FEW_LINES, len(new.changed) / 10)
+        if (made.occurred_at or since) >= since or lines[made.session_id] >= min(_FEW_LINES, changed / 10)
     ]

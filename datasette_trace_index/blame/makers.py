@@ -5,8 +5,8 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..index.reading.commits import commits_with_subjects
-from ..index.reading.edits import unseen_changes
+from ..index.reading.commits import commits_under_way, commits_with_subjects
+from ..index.reading.edits import UnseenChange, unseen_changes, unseen_subagents
 from .git import Commit
 from .places import Places
 
@@ -30,7 +30,9 @@ def calls_that_made(db: sqlite3.Connection, commits: list[Commit]) -> Iterator[t
         with_subject[commit.subject].append(commit)
         if squashed := _SQUASHED.fullmatch(commit.subject):
             numbers[squashed[1]] = squashed[2]
-    for call in commits_with_subjects(db, filter(None, [*with_subject, *numbers])):
+    newest = commits[0].authored_at
+    under_way = commits_under_way(db, newest - _LONGEST_CALL_MS, newest + SLACK_MS)
+    for call in commits_with_subjects(db, filter(None, [*with_subject, *numbers])) + under_way:
         if call.pull_request:
             is_maker = call.pull_request.rpartition("/")[2] == numbers.get(call.subject)
         else:
@@ -50,7 +52,19 @@ def calls_that_name(
     first, last = min(each.authored_at for each in commits), max(each.authored_at for each in commits)
     # After a rebase, the commit before these can be the younger.
     start = max(since, first - 24 * _HOUR_MS) if since <= first else first - _HOUR_MS
-    for work in unseen_changes(db, start, last + SLACK_MS) if words else ():
+    return _naming(words, unseen_changes(db, start, last + SLACK_MS) if words else [], places)
+
+
+def delegations_at_work(
+    db: sqlite3.Connection, words: set[str], commit: Commit, places: Places
+) -> Iterator[tuple[int, int]]:
+    """To subagents with no trace, which were at work as the commit was made and whose task or report names it."""
+    at_work = unseen_subagents(db, commit.authored_at - _HOUR_MS, commit.authored_at)
+    return _naming(words, at_work, places)
+
+
+def _naming(words: set[str], works: list[UnseenChange], places: Places) -> Iterator[tuple[int, int]]:
+    for work in works:
         if (
             not words.isdisjoint(telling_words(work.text))
             and places.is_ours(work.folder or "", work.repository, work.is_received) is not False
