@@ -4,6 +4,9 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from math import log
+from string import ascii_lowercase
+
+from msgspec import json
 
 from ..storage.search_text import CJK_RUN, as_words
 from ..storage.sql import scalar
@@ -21,6 +24,10 @@ _WORD = re.compile(r"[^\W_]+")
 _MOST_LOOKED_UP = 64
 _SHORTEST_START = 4
 _COUNT = "SELECT count(*) FROM (SELECT 1 FROM _passage_search(?) LIMIT ?)"
+# Mending a word takes a few milliseconds.
+_MOST_MENDED, _LONGEST_MENDED = 4, 16
+_COMMONEST = """SELECT value FROM json_each(?) j WHERE EXISTS (SELECT 1 FROM _passage_search(j.value))
+    ORDER BY (SELECT count(*) FROM _passage_search(j.value)) DESC, value LIMIT 1"""
 
 
 def telling_words(text: str) -> list[str]:
@@ -33,7 +40,7 @@ def weigh(db: sqlite3.Connection, words: list[str], most: int, common: int) -> d
     """Phrases for the `most` telling words, with their weights. One in `common` passages tells nothing,
     and is slow to rank by."""
     counts: dict[str, int] = {}
-    for word in words[:_MOST_LOOKED_UP]:
+    for word in _mended(db, words[:_MOST_LOOKED_UP]):
         for phrase in _spellings(word):
             if count := scalar(db, _COUNT, phrase, common):
                 counts[phrase] = count
@@ -48,8 +55,33 @@ def _pairs(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(max(1, len(run) - 1))]
 
 
+def _mended(db: sqlite3.Connection, words: list[str]) -> list[str]:
+    """For a word that no passage has, the commonest that is one slip of the hand away, if there is one."""
+    unknown = [
+        word
+        for word in words
+        if word.isascii()
+        and word.isalpha()
+        and _SHORTEST_START < len(word) <= _LONGEST_MENDED
+        and not scalar(db, _COUNT, word, 1)
+    ]
+    meant = {
+        word: scalar(db, _COMMONEST, json.encode(_slips(word)).decode()) for word in unknown[:_MOST_MENDED]
+    }
+    return [meant.get(word) or word for word in words]
+
+
+def _slips(word: str) -> set[str]:
+    """With a letter dropped, swapped with the next, added or changed. The first is seldom wrong."""
+    slips = set()
+    for start, rest in ((word[:at], word[at:]) for at in range(1, len(word) + 1)):
+        slips |= {start + rest[1:], start + rest[1:2] + rest[:1] + rest[2:]}
+        slips |= {start + letter + end for letter in ascii_lowercase for end in (rest, rest[1:])}
+    return slips
+
+
 def _spellings(word: str) -> Iterator[str]:
-    """The word, then ever shorter starts of it: that gets past a slip, or an ending that is not English."""
+    """The word, then ever shorter starts of it: that gets past a garbled ending, or one that is not English."""
     phrase = f'"{as_words(word)}"'
     if not word.isalpha() or len(word) <= _SHORTEST_START:
         yield phrase

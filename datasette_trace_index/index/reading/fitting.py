@@ -22,8 +22,8 @@ MOST_SESSIONS = 30
 _MOST_WORDS = 24
 _COMMON = 2000
 _BEST_PASSAGES = 600
-# What a label adds to its Session's best passage. BM25 already makes much of its being short.
-_LABEL_SHARE = 0.3
+# What a label, and what was done, add to the best that a Session said. BM25 already makes much of their being short.
+_LABEL_SHARE, _DID_SHARE = 0.3, 0.2
 _MOST_MARKED = 12
 _MARKED = re.compile("\x02([^\x02\x03]*)\x03")
 
@@ -34,6 +34,10 @@ class Passage(Struct):
     item_ids: str
     label: str
 
+    @property
+    def is_label(self) -> bool:
+        return self.kind not in ("said", "did")
+
 
 class Fit(Struct):
     session_id: int
@@ -42,8 +46,9 @@ class Fit(Struct):
     @property
     def score(self) -> float:
         said = next((each.score for each in self.passages if each.kind == "said"), 0)
-        label = next((each.score for each in self.passages if each.kind != "said"), 0)
-        return max(said + _LABEL_SHARE * label, label)
+        did = next((each.score for each in self.passages if each.kind == "did"), 0)
+        label = next((each.score for each in self.passages if each.is_label), 0)
+        return max(said + _DID_SHARE * did + _LABEL_SHARE * label, did, label)
 
 
 def fitting_sessions(db: sqlite3.Connection, expression: str, sessions: Condition | None = None) -> list[Fit]:
@@ -86,16 +91,16 @@ def _choices(db: sqlite3.Connection, fit: Fit, reach: Reach) -> list[_Choice]:
     """What could stand for the Session: the Items of its best passage that the filters leave, or else a label."""
     roles = [role_among(reach.roles)] * reach.chooses_roles
     where, parameters = all_of([*reach.in_days, *roles])
+    sql = f"""SELECT item_id, j.key, {OPENING} FROM json_each(?) j CROSS JOIN _items i ON item_id = j.value
+              LEFT JOIN _blobs USING (blob_id) WHERE {where}"""
     for passage in fit.passages:
-        if passage.kind == "said":
-            sql = f"""SELECT item_id, {OPENING} FROM json_each(?) j CROSS JOIN _items i ON item_id = j.value
-                      CROSS JOIN _blobs USING (blob_id) WHERE {where}"""
-            if rows := db.execute(sql, [passage.item_ids, *parameters]).fetchall():
-                return [_Choice(item_id, opening_text(text or b"")) for item_id, text in rows]
+        if not passage.is_label and (rows := db.execute(sql, [passage.item_ids, *parameters]).fetchall()):
+            if passage.kind == "said":
+                return [_Choice(item_id, opening_text(text or b"")) for item_id, _, text in rows]
+            deeds = passage.label.split("\n")
+            return [_Choice(item_id, deeds[at], is_label=True) for item_id, at, _ in rows]
     for passage in fit.passages:
-        if passage.kind != "said" and (
-            item_id := item_for_label(db, fit.session_id, passage.item_ids, reach)
-        ):
+        if passage.is_label and (item_id := item_for_label(db, fit.session_id, passage.item_ids, reach)):
             return [_Choice(item_id, passage.label, is_label=True)]
     return []
 

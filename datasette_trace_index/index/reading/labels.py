@@ -22,7 +22,7 @@ def labels_holding(
     """Those with every word, but for the `listed` Sessions, and labels that only repeat their Item."""
     # A word's start need not be the start of its stem, so the index cannot look for it.
     whole = " AND ".join(phrase for term in terms.wanted if not term.is_prefix and (phrase := term.phrase))
-    conditions: list[Condition] = [("kind != 'said'", [])]
+    conditions: list[Condition] = [("kind NOT IN ('said', 'did')", [])]
     if whole:
         conditions.append(("passage_id IN (SELECT rowid FROM _passage_search(?))", [f"label: ({whole})"]))
     if reach.sessions:

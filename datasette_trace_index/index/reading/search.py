@@ -94,7 +94,8 @@ class _Search:
             ways.insert(2 if self._is_worth_scanning_first(terms) else 1, self._fit)
         for way in ways:
             results = way(terms)
-            if results.total or self.deadline.was_reached:
+            # Fitting is quick, so it may still follow a scan that ran out of time.
+            if results.total or (self.deadline.was_reached and not results.scanned):
                 break
         return results
 

@@ -1,9 +1,10 @@
-"""Passages, by which a Session is found from a vague memory: what was said in each Loop, and what it is called.
+"""Passages, by which a Session is found from a vague memory: what each Loop said, what was done, and labels.
 
 `_passage_search` holds their words' stems. It keeps no text, so a row is deleted by repeating what was
 inserted, while its Items still say what they did.
 """
 
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -13,8 +14,9 @@ from .search_text import indexed
 from .sql import IDS, chunked, column, id_list
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
-# An Item's share of a passage. What follows is seldom remembered, and is most often pasted.
-OPENING = "substr(CAST(text AS BLOB), 1, 8000)"
+# An Item's share of a passage. What follows is seldom remembered, and is most often pasted; or, in a task
+# for a subagent, the same instructions as in many others.
+OPENING = "substr(CAST(text AS BLOB), 1, iif(role = 'agent.delegation', 1500, 8000))"
 # A long Loop is several passages, so that one more Item never has much written again.
 _MOST_ITEMS = 40
 # Reasoning and subagents' reports name so many things in passing that they lead to the wrong Sessions.
@@ -27,6 +29,13 @@ _MEMBERS = f"""
            OR role = 'runtime.notice' AND (SELECT outcome FROM _loops WHERE loop_id = i.loop_id) = 'failed')
       AND blob_id IS NOT NULL AND twin_of IS NULL AND NOT inherited
     ORDER BY session_id, position"""
+_DEEDS = f"""
+    SELECT session_id, item_id, resolved_path, subject FROM _items
+    LEFT JOIN _edits USING (item_id) LEFT JOIN _commits USING (item_id)
+    WHERE session_id IN (SELECT session_id FROM _sessions WHERE session_id IN {IDS} AND NOT housekeeping)
+      AND coalesce(resolved_path, subject) IS NOT NULL
+    ORDER BY session_id, position"""
+_HUMP = re.compile("(?<=[a-z])(?=[A-Z][a-z])")
 _COLUMNS = "session_id, kind, item_ids, label"
 _TEXTS = f"""SELECT {OPENING} FROM json_each(?) j CROSS JOIN _items ON item_id = j.value
              CROSS JOIN _blobs USING (blob_id) ORDER BY j.key"""
@@ -43,9 +52,9 @@ def create_passages(db: sqlite3.Connection) -> None:
         """CREATE TABLE _passages (
             passage_id INTEGER PRIMARY KEY,
             session_id INTEGER NOT NULL,
-            kind TEXT NOT NULL,      -- 'said', or the kind of label
-            item_ids TEXT NOT NULL,  -- JSON: the Items that said it, or the one that a label is on
-            label TEXT NOT NULL
+            kind TEXT NOT NULL,      -- 'said', 'did', or the kind of label
+            item_ids TEXT NOT NULL,  -- JSON: the Items that said or did it, or the one that a label is on
+            label TEXT NOT NULL      -- of 'did', a line for each Item
         )""",
         "CREATE INDEX _passages_by_session ON _passages (session_id)",
         f"CREATE VIRTUAL TABLE _passage_search USING fts5(said, label, content='', tokenize='{TOKENIZER}')",
@@ -58,7 +67,7 @@ def derive_passages(db: sqlite3.Connection, session_ids: Iterable[int]) -> None:
     for ids in map(id_list, chunked(sorted(session_ids), 200)):
         rows = db.execute(f"SELECT passage_id, {_COLUMNS} FROM _passages WHERE session_id IN {IDS}", (ids,))
         stored = {row[1:]: row[0] for row in rows}
-        wanted = dict.fromkeys([*_said(db, ids), *_labels(db, ids)])
+        wanted = dict.fromkeys([*_said(db, ids), *_did(db, ids), *_labels(db, ids)])
         _remove(db, [passage_id for passage, passage_id in stored.items() if passage not in wanted])
         _add(db, [passage for passage in wanted if passage not in stored])
 
@@ -85,6 +94,24 @@ def _said(db: sqlite3.Connection, session_ids: str) -> Iterator[Passage]:
     for (session_id, _), rows in groupby(db.execute(_MEMBERS, (session_ids,)), itemgetter(0, 1)):
         for item_ids in chunked([item_id for *_, item_id in rows], _MOST_ITEMS):
             yield session_id, "said", id_list(item_ids), ""
+
+
+def _did(db: sqlite3.Connection, session_ids: str) -> Iterator[Passage]:
+    """The names of the files that a Session changed and the subjects of its commits, each by its first call."""
+    for session_id, rows in groupby(db.execute(_DEEDS, (session_ids,)), itemgetter(0)):
+        calls: dict[str, int] = {}
+        for _, item_id, path, subject in rows:
+            for deed in filter(None, (path and _file_name(path), subject)):
+                calls.setdefault(deed.replace("\n", " "), item_id)
+        for deeds in chunked(list(calls), _MOST_ITEMS):
+            yield session_id, "did", id_list(map(calls.__getitem__, deeds)), "\n".join(deeds)
+
+
+def _file_name(path: str) -> str:
+    """With its words apart, if only capitals part them."""
+    name = path.rpartition("/")[2]
+    spaced = _HUMP.sub(" ", name.partition(".")[0])
+    return name if name.startswith(spaced) else f"{name} ({spaced})"
 
 
 def _labels(db: sqlite3.Connection, session_ids: str) -> Iterable[Passage]:

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -13,6 +13,7 @@ IDS = "(SELECT value FROM json_each(?))"
 
 # The values of several rows, one row after another: the quickest form to send, to give ids to and to bind.
 Rows = list[Any]
+_T = TypeVar("_T")
 
 
 class Table:
@@ -33,8 +34,8 @@ def id_list(ids: Iterable[int]) -> str:
     return msgspec.json.encode(list(ids)).decode()
 
 
-def chunked(ids: list[int], size: int = 5000) -> Iterator[list[int]]:
-    return (ids[start : start + size] for start in range(0, len(ids), size))
+def chunked(values: list[_T], size: int = 5000) -> Iterator[list[_T]]:
+    return (values[start : start + size] for start in range(0, len(values), size))
 
 
 def in_groups(statement: str, row: str, rows: Rows) -> Iterator[tuple[str, Rows]]:

@@ -39,6 +39,8 @@ def sessions(results):
         ("unpleasant updates", "preview"),
         ("harbuor tabels improt tides", "tides"),
         ("debouncd flickerng", "preview"),
+        ("ediotr unplaesant", "preview"),
+        ("hrbour tabbles", "tides"),
         ("サイトを独自のドメインに移した", "ja"),
         ("миграция таблиц сломалась", "ru"),
     ],
@@ -98,6 +100,24 @@ def test_a_title_alone_can_fit(indexed):
     db = indexed(*traces(), titled(Trace("named").ask("go on"), "Rescuing the walrus"))
     (hit,) = search(db, "rescued some walruses")
     assert (hit.session.native_id, hit.kind, hit.snippet) == ("named", "fit", "Rescuing the walrus")
+
+
+def test_a_session_fits_by_the_files_that_it_changed_and_by_its_commits(indexed):
+    worker = Trace("worker").ask("go on").write_file("/w/src/WalrusFeeder.ts", "1").edit("/w/a.ts", "1", "2")
+    db = indexed(
+        *traces(), worker.shell("git commit -m 'Ration the herring'", "[main 1a2b3c4] Ration the herring")
+    )
+    (hit,) = search(db, "feeders for walruses")
+    assert (hit.tool_name, hit.kind, hit.snippet) == ("Write", "fit", "WalrusFeeder.ts (Walrus Feeder)")
+    (hit,) = search(db, "rationing herrings")
+    assert (hit.tool_name, hit.snippet) == ("Bash", "Ration the herring")
+    assert [hit.kind for hit in search(db, "ration the herring")] == ["exact", "exact"]
+    assert search(db, "rationing herrings", Scope(role="conversation")) == []
+
+
+def test_a_misspelt_word_still_fits_when_the_scan_runs_out_of_time(indexed):
+    results = search(indexed(*traces()), "hrabour", time_limit=0)
+    assert results.timed_out and sessions(results) == ["tides"]
 
 
 def test_an_append_to_a_long_loop_writes_only_its_last_passage(indexed):
