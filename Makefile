@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test lint benchmark agents
+.PHONY: run test cluster lint benchmark agents
 
 # Index your traces (or, with none, the demo) and serve them. ARGS go to `trace-index serve`.
 run: $(VENV)/.with-run
@@ -10,6 +10,10 @@ run: $(VENV)/.with-run
 
 test: $(VENV)/.with-test
 	$(BIN)/python -m pytest --numprocesses auto $(ARGS)
+
+# Export on a real Spark cluster and S3 server, on loopback. It needs Java 17 or later, and SeaweedFS's `weed`.
+cluster: $(VENV)/.with-test $(VENV)/.with-spark
+	$(BIN)/python -m pytest tests/export/on_a_cluster.py $(ARGS)
 
 lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .

@@ -383,6 +383,31 @@ class TraceIndex:
         with self.reading() as db:
             return export.review(db, self.path, self.filters)
 
+    @staticmethod
+    def export_archives(
+        archives: StrPath,
+        destination: StrPath,
+        *,
+        spark: Any = "local[*]",
+        format: "Format | None" = None,
+        unredacted: bool = False,
+        **options: "Unpack[ExportOptions]",
+    ) -> "Exported":
+        """As `export`, of a folder or bucket of archives, with no index. `spark` is a master or a SparkContext."""
+        from .export.extras import require
+        from .export.places import place_at
+        from .export.shares import Shares
+        from .export.writing import Export
+
+        require("pyspark", "spark", "--archives")
+        from .export.spark import run_on_spark
+
+        place = place_at(archives)
+        shares = Shares(
+            place, Export(place.address, os.fspath(destination), format, options, unredacted=unredacted)
+        )
+        return shares.commit(run_on_spark(shares, spark))
+
     def share(
         self,
         session: SessionName,

@@ -9,12 +9,13 @@ permissions:
   contents: read
 
 jobs:
-  # Everything: lint, types, browsers and both lines of Datasette.
+  # Everything: lint, types, browsers, both lines of Datasette and Spark.
   full:
     runs-on: ubuntu-latest
     container: python:3.11-bookworm
     steps:
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
 
   # An install with no compiler, and the tests that need no other program.

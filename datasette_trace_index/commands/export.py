@@ -26,11 +26,23 @@ from .review import run_review
 )
 @content_options
 @click.option("--unredacted", is_flag=True, help="Leave secrets, addresses and names in.")
+@click.option(
+    "--archives",
+    metavar="FOLDER",
+    help="Export the archives in this folder or bucket, on Spark, in place of the index.",
+)
+@click.option(
+    "--spark",
+    metavar="MASTER",
+    help="With --archives: spark://HOST:PORT, yarn, local[4]. Default: local[*].",
+)
 @report_options
 def export(
     destination: str,
     index: Path,
     format: Literal["parquet", "atif"] | None,
+    archives: str | None,
+    spark: str | None,
     review: bool,
     decisions: dict[str, str],
     report_file: Path | None,
@@ -47,7 +59,12 @@ def export(
         trace-index export lake --all
         trace-index export s3://team/ana --all --numbers-only --origin ana
         trace-index export runs --format atif --project . --since 7d
+        trace-index export s3://team/lake --all --archives s3://team/archives --spark spark://master:7077
     """
+    if spark and not archives:
+        raise click.UsageError("--spark needs --archives.")
+    if archives and (review or decisions or report_file or dry_run):
+        raise click.UsageError("--review, --decide, --report and --dry-run need an index, not --archives.")
     if report_file:
         check_report_file(report_file, Path(destination))
     if sys.stderr.isatty():
@@ -57,11 +74,18 @@ def export(
             reviewed = partial(traces.review_export, destination, format=format, **options)
             if not run_review(traces, reviewed, review, decisions, as_json):
                 return
-            done = traces.export(destination, format=format, dry_run=dry_run, **options)
+            if archives:
+                done = traces.export_archives(
+                    archives, destination, spark=spark or "local[*]", format=format, **options
+                )
+            else:
+                done = traces.export(destination, format=format, dry_run=dry_run, **options)
     except (BadOptions, BadTime) as error:
         raise click.UsageError(inert(str(error))) from None
     if done.report:
         tell_report(done.report, report_file, dry_run=dry_run, as_json=as_json)
+    else:
+        say(f"{counted(done.sessions, 'Session')} with {counted(done.items, 'Item')}.")
     if as_json:
         echo_json(done)
     for note in done.notes:

@@ -88,7 +88,10 @@ class Destination:
         fresh = {name: digest for name, digest in files.items() if self._in_place.get(name) != digest}
         offered = set(map(_waiting, fresh, fresh.values()))
         if self._read_manifest() != self.manifest or not offered <= self._place.files(_WAITING):
-            raise TraceIndexError(f"Another export wrote to {self.address} meanwhile. Run this one again.")
+            raise TraceIndexError(
+                f"Another export wrote to {self.address} meanwhile, or Spark's workers see another folder there."
+                " Nothing was changed."
+            )
         # Those in place were found by a listing, so no path in a manifest leads out of the folder.
         outdated = self._in_place.keys() - files.keys()
         try:

@@ -33,7 +33,7 @@ from .recovery import means_damage, recover, refuse_foreign
 from .report import BuildReport, Note, problems
 from .run_tasks import run_tasks
 from .task_queue import cost
-from .tasks import FileTask, Task, TaskResult
+from .tasks import FileTask, ReceivedTask, Task, TaskResult
 from .writer import Writer, explain_write_failure
 
 _FIRST_SHOWN_BYTES = 6 << 20
@@ -51,6 +51,8 @@ class BuildOptions(Struct, kw_only=True):
     missing_ok: bool = False
     # For a reader who is waiting. Progress then begins once the newest few traces can be read.
     newest_first: bool = False
+    # For an index that is built once, from a part of what other archives hold.
+    choose_received: Callable[[list[ReceivedTask]], list[ReceivedTask]] = list
     on_wait: Callable[[str], None] | None = None
     # Bytes done and bytes in all. It may raise, to stop the build; what was committed stays.
     on_progress: Callable[[int, int], None] | None = None
@@ -138,7 +140,7 @@ class _Build:
         """After our own traces, so that a copy of one is known for that and not read."""
         with closing(connect(self.index, write=False)) as db:
             arrivals, has_copies = Arrivals(db, files, self.log, self.report), bool(received_copies(db))
-        self._run(arrivals.tasks)
+        self._run(self.options.choose_received(arrivals.tasks))
         if arrivals.has_news or has_copies:
             with self._writer() as writer:
                 arrivals.finish(writer.begin().flushed())

@@ -5,7 +5,7 @@ Only stored rows are used. The folders may be long gone, or on another machine.
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -20,11 +20,14 @@ from ..storage.sql import get_meta, set_meta
 _INNER_WORKTREE = re.compile(r"[/\\]\.(?:claude[/\\])?worktrees[/\\].*", re.DOTALL)
 # Worktrees that a tool keeps in a folder of its own; never the main folder if there is another.
 _OUTER_WORKTREE = re.compile(r"/\.?worktrees/")
+_PLACE = (
+    "working_directory, coalesce(checkout_root, project_root, working_directory), repository, checkout_remote"
+)
 _MAX_DEPTH = 32
 _MOST_PARTS_IN_A_NAME = 4
 
 
-class _Place(NamedTuple):
+class Place(NamedTuple):
     """Where a Session ran."""
 
     directory: str | None
@@ -43,16 +46,21 @@ class _Project(NamedTuple):
     )
 
 
-def assign_projects(db: sqlite3.Connection) -> None:
+def last_used(db: sqlite3.Connection) -> list[tuple[Place, int]]:
+    rows = db.execute(f"SELECT {_PLACE}, ifnull(max(last_active_at), 0) FROM _sessions GROUP BY 1, 2, 3, 4")
+    return [(Place(*row[:4]), row[4]) for row in rows]
+
+
+def assign_projects(db: sqlite3.Connection, known: Sequence[Place] = ()) -> None:
+    """Where the index is one of several, `known` has the places of them all, the latest first."""
     rows = db.execute(
-        f"""SELECT session_id, working_directory, coalesce(checkout_root, project_root, working_directory),
-                  repository, checkout_remote, project, project_key, repository_key, {IS_OURS}
+        f"""SELECT session_id, {_PLACE}, project, project_key, repository_key, {IS_OURS}
            FROM _sessions s ORDER BY last_active_at DESC, native_id"""
     ).fetchall()
-    projects = _projects(list(dict.fromkeys(_Place(*row[1:5]) for row in rows)))
+    projects = _projects(list(dict.fromkeys([*known, *(Place(*row[1:5]) for row in rows)])))
     if not all(row[8] for row in rows):
         # What was received joins our projects, and renames none.
-        projects |= _projects(list(dict.fromkeys(_Place(*row[1:5]) for row in rows if row[8])))
+        projects |= _projects(list(dict.fromkeys(Place(*row[1:5]) for row in rows if row[8])))
     db.executemany(
         "UPDATE _sessions SET (project, project_key, repository_key) = (?, ?, ?) WHERE session_id = ?",
         [(*settled, row[0]) for row in rows if (settled := projects[row[1:5]][:3]) != row[5:8]],
@@ -73,7 +81,7 @@ def _store_names(db: sqlite3.Connection, names: set[tuple[str | None, str, str]]
     db.executemany("INSERT INTO _project_names VALUES (?, ?, ?)", names - stored)
 
 
-def _projects(places: list[_Place]) -> dict[_Place, _Project]:
+def _projects(places: list[Place]) -> dict[Place, _Project]:
     """`places` has the latest first. Folders are compared by their `path_key`."""
     roots = {place: _INNER_WORKTREE.sub("", place.root) for place in places if place.root}
     spelling = {path_key(root): root.rstrip("/\\") or root for root in sorted(roots.values(), reverse=True)}
@@ -103,7 +111,7 @@ def _projects(places: list[_Place]) -> dict[_Place, _Project]:
         main_of.setdefault(folder, main_of_repository.setdefault(repository, folder))
     latest_under = {main_of[folder]: repository for folder, repository in reversed(repository_in.items())}
 
-    def project(place: _Place) -> _Project:
+    def project(place: Place) -> _Project:
         if place not in roots:
             return _Project(None, stated[place], stated[place], "")
         folder = path_key(roots[place])
@@ -122,7 +130,7 @@ def _projects(places: list[_Place]) -> dict[_Place, _Project]:
     return {place: project(place) for place in places}
 
 
-def _names(projects: dict[_Place, _Project]) -> set[tuple[str | None, str, str]]:
+def _names(projects: dict[Place, _Project]) -> set[tuple[str | None, str, str]]:
     """The rows of `_project_names`. A path is a `path_key`; any other name is in lower case."""
     of_project: dict[str | None, set[str]] = {}
     for place, project in projects.items():

@@ -49,9 +49,9 @@ def units_of(index):
     return list(units.values())
 
 
-def merged_split(root, units, seed, work, ways=WAYS):
-    """Each unit, a list of files beneath `root`, goes to one or more of three origins."""
-    chance, names = random.Random(seed), ["ana", "bo", "cy"]
+def split(root, units, chance, work):
+    """Each unit, a list of files beneath `root`, goes to one or more of three origins. Returns their names."""
+    names = ["ana", "bo", "cy"]
     for number, unit in enumerate(units):
         holder = names[number] if number < len(names) else chance.choice(names)
         for name in {holder, *chance.sample(names, chance.choice([0, 0, 1, 2]))}:
@@ -59,6 +59,11 @@ def merged_split(root, units, seed, work, ways=WAYS):
                 copy = work / name / "home" / file.relative_to(root)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(file, copy)
+    return names
+
+
+def merged_split(root, units, seed, work, ways=WAYS):
+    names = split(root, units, chance := random.Random(seed), work)
     merged = Index(work / "merged" / "traces.db")
     for name in chance.sample(names, len(names)):
         path = hand_over(work / name / "home", chance.choice(ways), work / name)
