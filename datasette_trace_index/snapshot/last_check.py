@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from ..errors import TraceIndexError
+from ..files import sqlite_uri
 from ..index.publishing.values import stored_calls, stored_texts
 from . import workers
 from .memory import REMOVED_IN_REVIEW
@@ -24,7 +25,9 @@ _BLOCK_BYTES, _OVERLAP = 4 << 20, 16 << 10
 
 def check_folder(folder: Path, redactor: Redactor, runner: Runner) -> None:
     """Every byte of every file, and every text of the database, as SQLite splits long ones across pages."""
-    with closing(sqlite3.connect(f"{(folder / 'traces.db').resolve().as_uri()}?immutable=1", uri=True)) as db:
+    with closing(
+        sqlite3.connect(f"{sqlite_uri((folder / 'traces.db').resolve())}?immutable=1", uri=True)
+    ) as db:
         check_database(db, redactor, runner)
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     _check_bytes(

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import msgspec
 
+from ..files import sqlite_uri
 from .decoding import decode, is_complete
 from .row_format import Row
 from .streams import blocks, open_source, stamp_if_any
@@ -123,10 +124,9 @@ def open_database(path: str) -> Iterator[sqlite3.Connection]:
     if not stat.S_ISREG(os.stat(path).st_mode):
         raise OSError("not a regular file")
     is_shared, options = _how_to_open(path)
+    uri = f"{sqlite_uri(Path(path))}?{options}"
     try:
-        with closing(
-            sqlite3.connect(f"{Path(path).as_uri()}?{options}", uri=True, isolation_level=None)
-        ) as db:
+        with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as db:
             db.text_factory = lambda text: text.decode(errors="replace")
             if not is_shared:
                 db.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps the log's index in memory

@@ -11,6 +11,7 @@ from datasette.database import Database
 from datasette.utils import tilde_decode
 
 from ..errors import TraceIndexError
+from ..files import sqlite_uri
 from ..index.building.background import Following
 from ..index.opening import readable_file
 from ..index.storage.database import FORMAT, format_of, is_index
@@ -53,7 +54,7 @@ class UriSafe(str):
     """Datasette formats a path into a file: URI as it is, so `#`, `?` or `%` in one would open another file."""
 
     def __format__(self, specification: str) -> str:
-        return Path(self).resolve().as_uri().removeprefix("file:")
+        return sqlite_uri(Path(self).resolve()).removeprefix("file:")
 
 
 async def upgrade_indexes(datasette: Any) -> None:

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ...errors import DamagedIndex, TraceIndexError
+from ...files import sqlite_uri
 from .locations import beside, lock_path
 from .relations import create_views
 from .sql import PAGE_BYTES, get_meta, scalar, set_meta
@@ -28,9 +29,9 @@ def database_uri(path: Path, *, write: bool) -> str:
     path = path.resolve()
     if not write and not os.access(path.parent, os.W_OK) and not beside(path, "-wal").exists():
         # Nobody is writing, and SQLite could not make its shared memory file.
-        return f"{path.as_uri()}?immutable=1"
+        return f"{sqlite_uri(path)}?immutable=1"
     # Read-write even to read, as only such a connection removes the WAL's files when it closes.
-    return f"{path.as_uri()}?mode=rw"
+    return f"{sqlite_uri(path)}?mode=rw"
 
 
 def connect(path: Path, *, write: bool) -> sqlite3.Connection:
