@@ -1,5 +1,6 @@
 """A check that any adapter, built in or not, can be run through with its own sample files."""
 
+import math
 import os
 import random
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from ..sources.decoding import decode
 from ..sources.discovery import discover
 from ..sources.framing import Frame, framer_for, frames
 from ..sources.places import locator, opener, sessions_in
@@ -18,7 +20,6 @@ from .adapter import Adapter
 from .facts import PLACE_BITS, Facts, ItemFact
 from .reader import Projector, read_metadata
 from .registry import adapters
-from .values import decode
 
 # Saving after every Record takes quadratic time, so a longer sample is resumed at this many places.
 MAX_RESUMES = 200
@@ -62,9 +63,8 @@ def _check_file(adapter: type[Adapter], path: str, mutations: int, seed: int) ->
     with opener(path, adapters())() as stream:
         records = [frame for frame, _ in split_records(frames(stream, framer_for(found.layout)))]
     trial = _Trial(adapter, locator(path), found.identity, read_metadata(adapter, path))
-    if faults := trial.faults(
-        records, range(0, len(records), -(-len(records) // MAX_RESUMES)), is_clean=True
-    ):
+    step = math.ceil(len(records) / MAX_RESUMES)
+    if faults := trial.faults(records, range(0, len(records), step), is_clean=True):
         return faults
     generator = random.Random(seed)
     for _ in range(mutations):

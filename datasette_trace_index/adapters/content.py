@@ -2,6 +2,8 @@
 
 import re
 
+from .values import Json, mappings
+
 # What may follow a tag's name, for a regular expression. Runtimes add attributes to their wrappers at will.
 ATTRIBUTES = r"""(?:\s(?:"[^"\n]{0,1000}"|[^<>"]){0,1000})?"""
 _OPENING_TAG = re.compile(rf"<([\w-]+)(?=\s+[\w-]+=){ATTRIBUTES}>")
@@ -17,6 +19,11 @@ def text_of(content: object) -> str | None:
     if type(content) is list:
         return "\n".join([text for block in content if (text := _block_text(block))]) or None
     return _block_text(content)
+
+
+def blocks_of(content: object) -> list[Json]:
+    """A string is one block of text."""
+    return mappings(content) if type(content) is list else [{"type": "text", "text": content}]
 
 
 def opening_of(text: str) -> str:

@@ -14,15 +14,21 @@ _PATCH_HEADING = re.compile(
 _PATCH_ACTIONS: dict[str, EditAction] = {"Add": "write", "Update": "edit", "Delete": "delete"}
 _BETWEEN_PATCHES = re.compile(r"\n\*\*\* End Patch.*?(?:\*\*\* Begin Patch|\Z)", re.S)
 _PATCH_NOTE = re.compile(r"\n\*\*\* .*")
+_ELISION = re.compile(r"^.*\.\.\. ?existing code ?\.\.\..*\n?", re.M)
 _FIRST_HUNK = re.compile(r"^@@", re.M)
 
 
 def replacements(path: object, pairs: Iterable[tuple[object, object]]) -> list[Edit]:
     """From pairs of an old text and the new one that took its place. Each may be part of a line."""
     hunks = [_replaced(old or "", new) for old, new in pairs if type(new) is str and type(old or "") is str]
-    return (
-        [edit_of(name, "edit", "@@\n".join(filter(None, hunks)))] if (name := string(path)) and hunks else []
-    )
+    if not (name := string(path)) or not hunks:
+        return []
+    return [edit_of(name, "edit", "@@\n".join(filter(None, hunks)))]
+
+
+def sketched_edit(path: object, sketch: object) -> list[Edit]:
+    """From new code with comments in place of what stays. It does not tell what was removed."""
+    return replacements(path, [("", _ELISION.sub("", sketch))]) if type(sketch) is str else []
 
 
 def whole_file(path: object, content: object, action: EditAction = "write") -> list[Edit]:

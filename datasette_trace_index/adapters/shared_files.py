@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..sources.framing import LineFramer, frames
 from ..sources.streams import open_source
-from .values import Json, embedded, mapping
+from .values import Json, json_object
 
 _MAX_DOCUMENT_BYTES = 64 * 1024 * 1024
 
@@ -31,14 +31,10 @@ def _version(path: str) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _object(raw: bytes | memoryview) -> Json:
-    return mapping(embedded(str(raw, "utf-8-sig", "replace")))
-
-
 @lru_cache(maxsize=4)
 def _document(path: str, version: tuple[int, int]) -> Json:
     with open_source(path) as stream:
-        return _object(stream.read(min(version[0], _MAX_DOCUMENT_BYTES)))
+        return json_object(stream.read(min(version[0], _MAX_DOCUMENT_BYTES)))
 
 
 @lru_cache(maxsize=4)
@@ -46,7 +42,7 @@ def _lookup(path: str, version: tuple[int, int], key: str, member: str, last: bo
     found: dict[str, str] = {}
     with open_source(path) as stream:
         for *_, raw, _ in frames(stream, LineFramer()):
-            line = _object(raw or b"")
+            line = json_object(raw)
             name, value = line.get(key), line.get(member)
             if type(name) is str and type(value) is str and (last or name not in found):
                 found[name] = value

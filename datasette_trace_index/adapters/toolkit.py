@@ -7,21 +7,35 @@ from ..sources.decoding import without_surrogates
 from ..sources.row_format import Row
 from ..sources.stores import DatabaseStore, FolderStore, database_stamp
 from .adapter import Adapter, Extensions, Retention, hookimpl
-from .content import ATTRIBUTES, has_images, opening_of, text_of
-from .edits import apply_patch, files_of, new_file, replacements, unified_diff, whole_file
+from .content import ATTRIBUTES, blocks_of, has_images, opening_of, text_of
+from .edits import apply_patch, files_of, new_file, replacements, sketched_edit, unified_diff, whole_file
 from .facts import PLACE_BITS, CallFact, ItemRef, Script
 from .folders import editor_user_folders, home_folder
+from .paths import local_path, runs_on_windows, uri_path, usual_script
 from .projection import Projection
 from .shared_files import shared_json, shared_lookup
 from .tree import ROOT, Tree, node_of
 from .turn_keys import TurnKeys
-from .uris import uri_path
-from .values import Json, count, decode, embedded, epoch_ms, integer, is_unique_id, mapping, mappings, string
+from .values import (
+    UUID,
+    Json,
+    count,
+    embedded,
+    epoch_ms,
+    first_string,
+    integer,
+    is_unique_id,
+    json_object,
+    mapping,
+    mappings,
+    string,
+)
 
 __all__ = [
     "ATTRIBUTES",
     "PLACE_BITS",
     "ROOT",
+    "UUID",
     "Adapter",
     "CallFact",
     "DatabaseStore",
@@ -40,30 +54,36 @@ __all__ = [
     "Tree",
     "TurnKeys",
     "apply_patch",
+    "blocks_of",
     "count",
     "database_stamp",
-    "decode",
     "editor_user_folders",
     "embedded",
     "epoch_ms",
     "files_of",
+    "first_string",
     "has_images",
     "home_folder",
     "hookimpl",
     "integer",
     "is_unique_id",
+    "json_object",
+    "local_path",
     "mapping",
     "mappings",
     "new_file",
     "node_of",
     "opening_of",
     "replacements",
+    "runs_on_windows",
     "shared_json",
     "shared_lookup",
+    "sketched_edit",
     "string",
     "text_of",
     "unified_diff",
     "uri_path",
+    "usual_script",
     "whole_file",
     "without_surrogates",
 ]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..model.semantic import MAX_INTEGER
-from ..sources.decoding import decode as decode
+from ..sources.decoding import decode
 
 Json = dict[str, Any]
 
@@ -13,7 +13,8 @@ _from_iso = datetime.fromisoformat
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 _YEAR_10000_MS = 253_402_300_800_000
-_RANDOM_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16}", re.IGNORECASE)
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # for a regular expression
+_RANDOM_ID = re.compile(UUID + "|[0-9a-f]{16}", re.IGNORECASE)
 
 
 def embedded(value: object) -> Any:
@@ -26,9 +27,21 @@ def embedded(value: object) -> Any:
         return value
 
 
+def json_object(content: bytes | memoryview | None) -> Json:
+    """The object that a file or a row holds; empty if it holds anything else."""
+    try:
+        return mapping(decode(content or b""))
+    except (ValueError, RecursionError):
+        return {}
+
+
 def string(value: object) -> str | None:
     """A string that is not empty."""
     return value if value and type(value) is str else None
+
+
+def first_string(*values: object) -> str | None:
+    return next(filter(None, map(string, values)), None)
 
 
 def integer(value: object) -> int | None:
@@ -44,9 +57,9 @@ def count(value: object) -> int | None:
 
 def amount(value: object) -> float | None:
     """A number that is not negative, such as a cost."""
-    return (
-        float(value) if (type(value) is float or type(value) is int) and 0 <= value <= MAX_INTEGER else None
-    )
+    if (type(value) is float or type(value) is int) and 0 <= value <= MAX_INTEGER:
+        return float(value)
+    return None
 
 
 def is_unique_id(native_id: str) -> bool:

@@ -159,7 +159,8 @@ def _lines_with_ends(text: str) -> list[str]:
 
 def _context(lines: list[str], follows_change: bool, precedes_change: bool) -> str:
     """Of a run of unchanged lines, those near a change."""
-    first, last = _CONTEXT_LINES * follows_change, _CONTEXT_LINES * precedes_change
+    first = _CONTEXT_LINES if follows_change else 0
+    last = _CONTEXT_LINES if precedes_change else 0
     if len(lines) <= first + last:
         return marked(" ", "".join(lines))
     gap = "@@\n" if first and last else ""

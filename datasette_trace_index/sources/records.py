@@ -16,12 +16,8 @@ def records(frames: Iterable[Frame]) -> Iterator[tuple[Frame, dict[str, Any] | s
     for frame in frames:
         start, _, _, raw, native_locator = frame
         value = _value(raw, native_locator)
-        if (
-            value is _NOT_JSON
-            and raw
-            and native_locator is None
-            and len(pieces := split_line(bytes(raw))) > 1
-        ):
+        is_odd_line = value is _NOT_JSON and native_locator is None
+        if is_odd_line and raw and len(pieces := split_line(bytes(raw))) > 1:
             for first, last in pieces:
                 yield frame_of(raw[first:last], start + first), _value(raw[first:last], None)
         else:

@@ -5,6 +5,7 @@ its exact bytes, and LF. The bytes follow from the rows alone, so equal rows giv
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, Self
 
 import msgspec
@@ -51,14 +52,10 @@ def encode_rows(runtime: str, native_id: str, rows: Iterable[Row]) -> bytes:
 
 
 def heading_of(start: bytes) -> Heading | None:
-    try:
-        return (
-            msgspec.json.decode(start.partition(b"\n")[0], type=Heading)
-            if start.startswith(OPENING)
-            else None
-        )
-    except ValueError:
-        return None
+    if start.startswith(OPENING):
+        with suppress(ValueError):
+            return msgspec.json.decode(start.partition(b"\n")[0], type=Heading)
+    return None
 
 
 def row_ranges(data: bytes) -> Iterator[tuple[Label, int, int]]:

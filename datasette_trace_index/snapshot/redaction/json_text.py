@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import msgspec
 
-from ...adapters.values import decode
+from ...sources.decoding import decode
 from .rules import EDGE
 
 # Start, end, and what goes there.

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -17,13 +17,14 @@ from datasette_trace_index.adapters import (
     Projection,
     Role,
     count,
-    embedded,
     epoch_ms,
     integer,
-    mapping,
+    json_object,
+    local_path,
     mappings,
     string,
     text_of,
+    usual_script,
 )
 
 from . import files, tools
@@ -98,11 +99,9 @@ class Antigravity(Adapter):
 
     @classmethod
     def skip_reason(cls, path: str) -> str | None:
-        return (
-            "a title and workspace, read with their Session"
-            if os.path.basename(path) == _EXCERPT
-            else files.skip_reason(path)
-        )
+        if os.path.basename(path) == _EXCERPT:
+            return "a title and workspace, read with their Session"
+        return files.skip_reason(path)
 
     @classmethod
     def metadata_files(cls, path: str) -> Iterable[str]:
@@ -122,7 +121,7 @@ class Antigravity(Adapter):
 
     def push(self, record: Json, out: Projection) -> None:
         if out.enter(out.progress.current or out.identity or out.fingerprint.hex()[:32]):
-            said = mapping(embedded(out.metadata.get(_EXCERPT, b"").decode(errors="replace")))
+            said = json_object(out.metadata.get(_EXCERPT))
             out.describe(name=string(said.get("title")), working_directory=string(said.get("workspace")))
         index = integer(record.get("step_index"))
         if index is None:
@@ -219,12 +218,11 @@ class Antigravity(Adapter):
             items = [_put(step, f"{part}.{n}", "agent.delegation", task, out) for n, task in enumerate(tasks)]
             return _Call(items, True)
         command = string(arguments.get("CommandLine")) if name == "run_command" else None
-        folder = files.local_path(arguments.get("Cwd"))
-        is_windows = PureWindowsPath(folder or out.session.description.working_directory or "").drive
+        folder = local_path(arguments.get("Cwd"))
         step.items[part] = out.tool_call(
             name,
             arguments,
-            scripts=[("powershell" if is_windows else "bash", command)] if command else None,
+            scripts=usual_script(command, out, folder) if command else None,
             files=tools.touched_files(name, arguments),
             working_directory=folder,
             key=f"{step.key}/{part}",

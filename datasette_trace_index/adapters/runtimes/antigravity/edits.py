@@ -1,8 +1,14 @@
 """What Antigravity's file tools changed."""
 
-from datasette_trace_index.adapters import Edit, embedded, mapping, mappings, replacements, whole_file
-
-from .files import local_path
+from datasette_trace_index.adapters import (
+    Edit,
+    embedded,
+    local_path,
+    mapping,
+    mappings,
+    replacements,
+    whole_file,
+)
 
 
 def asked_edits(name: str | None, arguments: object) -> list[Edit]:

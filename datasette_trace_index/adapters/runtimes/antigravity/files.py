@@ -4,9 +4,8 @@ import os
 import re
 from itertools import pairwise
 from pathlib import Path
-from urllib.parse import unquote
 
-from datasette_trace_index.adapters import Json, mapping, shared_json, shared_lookup, string
+from datasette_trace_index.adapters import Json, local_path, mapping, shared_json, shared_lookup, string
 
 APPLICATIONS = ("antigravity-cli", "antigravity-ide", "antigravity")
 DATABASE_SUFFIXES = (".db", ".pb")
@@ -58,10 +57,8 @@ def description(path: str) -> Json:
     application, name = os.path.split(brain)
     if name != "brain":
         return {}
-    listed = shared_json(os.path.join(application, "cache", "conversation_metadata.json")).get(
-        "conversations"
-    )
-    summary = mapping(mapping(mapping(listed).get(native_id)).get("summary"))
+    listed = shared_json(os.path.join(application, "cache", "conversation_metadata.json"))
+    summary = mapping(mapping(mapping(listed.get("conversations")).get(native_id)).get("summary"))
     uris = summary.get("WorkspaceURIs")
     workspaces = shared_lookup(os.path.join(application, "history.jsonl"), "conversationId", "workspace")
     found = {
@@ -70,11 +67,3 @@ def description(path: str) -> Json:
         or (local_path(uris[0]) if uris and type(uris) is list else None),
     }
     return {name: value for name, value in found.items() if value}
-
-
-def local_path(location: object) -> str | None:
-    """From a path or a `file:` URI, written on any system."""
-    text = string(location)
-    if text is None or not text.startswith("file://"):
-        return text
-    return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(text.removeprefix("file://")))

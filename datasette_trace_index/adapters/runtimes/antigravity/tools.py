@@ -9,12 +9,11 @@ from datasette_trace_index.adapters import (
     Json,
     embedded,
     epoch_ms,
+    local_path,
     mapping,
     string,
     without_surrogates,
 )
-
-from .files import local_path
 
 _FILE_TOOLS: dict[str | None, tuple[str, FileAction]] = {
     "view_file": ("AbsolutePath", "read"),
@@ -68,12 +67,14 @@ def result_members(record: Json) -> Json:
     """What a result step says of its outcome, as members of a `tool.output`."""
     header = _HEADER.match(string(record.get("content")) or "")
     said = header.groupdict() if header else {}
-    exit_code = 0 if said.get("success") else int(said["code"]) if said.get("code") else None
+    code = "0" if said.get("success") else said.get("code")
+    exit_code = int(code) if code else None
+    failed = None if exit_code is None else exit_code != 0
     created, completed = epoch_ms(said.get("created")), epoch_ms(said.get("completed"))
     cut = record.get("truncated_fields")
     return {
         "exit_code": exit_code,
-        "failed": True if record.get("status") == "ERROR" else None if exit_code is None else exit_code != 0,
+        "failed": record.get("status") == "ERROR" or failed,
         "duration_ms": completed - created if created and completed and completed >= created else None,
         "runtime_truncated": (type(cut) is list and "content" in cut) or None,
     }

@@ -1,8 +1,5 @@
 """Which Session each line belongs to, and who reads it."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 from msgspec import field
 
 from datasette_trace_index.adapters import (
@@ -80,6 +77,10 @@ class Claude(Adapter):
     dot_folder = ".claude"
     telling_arguments = ("skill",)
     edits = staticmethod(asked_edits)
+    roots = staticmethod(files.roots)
+    skip_reason = staticmethod(files.skip_reason)
+    metadata_files = staticmethod(files.metadata_files)
+    attached_files = staticmethod(files.attached_files)
 
     threads: dict[str, Thread] = field(default_factory=dict)
     main: str | None = None  # the Session of lines that do not name theirs
@@ -236,22 +237,6 @@ class Claude(Adapter):
         out.note_activity()
         out.at, out.within = written_at, None
         out.enter(parent.native_id)
-
-    @classmethod
-    def roots(cls) -> Iterable[Path]:
-        return files.roots()
-
-    @classmethod
-    def skip_reason(cls, path: str) -> str | None:
-        return files.skip_reason(path)
-
-    @classmethod
-    def metadata_files(cls, path: str) -> Iterable[str]:
-        return files.metadata_files(path)
-
-    @classmethod
-    def attached_files(cls, path: str) -> Iterable[str]:
-        return files.attached_files(path)
 
     @classmethod
     def extensions(cls) -> Extensions:

@@ -2,7 +2,7 @@
 
 import re
 
-from datasette_trace_index.adapters import Json, Projection, embedded, mapping, string
+from datasette_trace_index.adapters import Json, Projection, json_object, mapping, string
 
 from .thread import Thread
 
@@ -65,5 +65,4 @@ def introduce_subagent(parent: str, agent: str, out: Projection) -> None:
         out.describe(housekeeping=True)
     if out.session.native_id == out.identity:
         for metadata in out.metadata.values():
-            described = mapping(embedded(metadata.decode("utf-8-sig", "replace")))
-            out.describe(name=string(described.get("description")))
+            out.describe(name=string(json_object(metadata).get("description")))

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
-from datasette_trace_index.adapters import home_folder
+from datasette_trace_index.adapters import UUID, home_folder
 
 _SPILLED = "tool-results"
 _METADATA = ".meta.json"
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def roots() -> list[Path]:
@@ -62,4 +61,4 @@ def attached_files(path: str) -> list[str]:
 def _is_spilled(path: str) -> bool:
     """Only a Session's own folder spills: somebody's traces may sit in any folder of that name."""
     session = path.rpartition(os.sep + _SPILLED + os.sep)[0]
-    return bool(_UUID.fullmatch(os.path.basename(session))) or os.path.exists(session + ".jsonl")
+    return bool(re.fullmatch(UUID, os.path.basename(session))) or os.path.exists(session + ".jsonl")

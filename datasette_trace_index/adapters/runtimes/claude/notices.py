@@ -50,7 +50,8 @@ _HOOK: Shape = (
 _REMINDER: Shape = ("runtime.notice", None, ("text", "content", "newDate", "date"))
 _ENVIRONMENT: Shape = ("runtime.context", "environment", ("text",))
 _SILENT: Shape = ("runtime.notice", None, ())
-_UNKNOWN: Shape = ("runtime.unknown", None, ("content", "text", "message", "prompt", "content.content"))
+_ANY_TEXT = ("content", "text", "message", "prompt", "content.content")
+_UNKNOWN: Shape = ("runtime.unknown", None, _ANY_TEXT)
 _ATTACHMENTS: dict[str, Shape] = {
     "skill_listing": _CATALOG,
     "deferred_tools_delta": _CATALOG,
@@ -193,7 +194,7 @@ def _system_prompt(thread: Thread, text: str, out: Projection) -> ItemRef:
 
 def unknown_line(record: Json, out: Projection) -> list[ItemRef]:
     out.unknown(record.get("type"))
-    text = _first_text(record, (*_UNKNOWN[2], "message.content", "message.content.text", "content.text"))
+    text = _first_text(record, (*_ANY_TEXT, "message.content", "message.content.text", "content.text"))
     return [out.add("runtime.unknown", text)] if text else []
 
 

@@ -21,7 +21,12 @@ from .markers import Kind, Part, split
 from .notifications import read_agent_message, read_notification
 from .thread import Thread, Trigger
 
-_TYPED = ("typed", "queued", "suggestion_accepted")
+_SOURCES: dict[str | None, str] = {
+    "typed": "human",
+    "queued": "human",
+    "suggestion_accepted": "human",
+    "system": "system",
+}
 _TURN_ORIGINS = ("human", "scheduled", "system", "task_notification")
 _INJECTED: dict[Kind, tuple[Role, dict[str, Any]]] = {
     "shell": ("runtime.context", {"category": "internal"}),
@@ -69,7 +74,9 @@ def queued_command(thread: Thread, attachment: Json, out: Projection) -> list[It
     said = _input(attachment, attachment.get("prompt"))
     mode = string(attachment.get("commandMode")) or "prompt"
     said.mid_turn = True
-    said.sender = said.sender or ("meta" if said.is_meta else "human" if mode == "prompt" else mode)
+    if said.is_meta:
+        mode = "meta"
+    said.sender = said.sender or ("human" if mode == "prompt" else mode)
     if thread.guessed_end:
         thread.go_on(out)
     return _deliver(thread, said, out)
@@ -101,9 +108,7 @@ def queue_operation(thread: Thread, record: Json, out: Projection) -> None:
 
 def _input(record: Json, content: object) -> Input:
     sender = string(mapping(record.get("origin")).get("kind"))
-    if sender is None:
-        source = record.get("promptSource")
-        sender = "human" if source in _TYPED else "system" if source == "system" else None
+    sender = sender or _SOURCES.get(string(record.get("promptSource")))
     if sender is None and record.get("turnOrigin") in _TURN_ORIGINS:
         sender = record["turnOrigin"]
     return Input(
@@ -213,7 +218,8 @@ def _meta(thread: Thread, record: Json, said: Input, content: object, out: Proje
         said.sender = "meta" if kind != "hook_feedback" else None
         return _deliver(thread, said, out)
     part, command = Part(kind, text_of(content) or ""), thread.command
-    role, members = _NOTICE[0], dict[str, Any]()
+    role: Role = "runtime.notice"
+    members: dict[str, Any] = {}
     if kind == "caveat":
         thread.command = thread.waker = None
     elif said.images or part.text.startswith("[Image: "):

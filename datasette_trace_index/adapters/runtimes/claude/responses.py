@@ -106,13 +106,8 @@ def _count_usage(
     # An advisor is another model, and the response's own figures leave it out.
     for place, step in enumerate(mappings(usage["iterations"]) if "iterations" in usage else ()):
         if step.get("type") == "advisor_message" and (advice := count(step.get("output_tokens"))) is not None:
-            _count(
-                f"{key}/{place}",
-                string(step.get("model")),
-                step,
-                Counted(advice, True, counted.first_item),
-                out,
-            )
+            advised = Counted(advice, True, counted.first_item)
+            _count(f"{key}/{place}", string(step.get("model")), step, advised, out)
 
 
 def _count(key: str, model: str | None, usage: Json, counted: Counted, out: Projection) -> None:
@@ -133,11 +128,9 @@ def _count(key: str, model: str | None, usage: Json, counted: Counted, out: Proj
 
 def _prompt_tokens(usage: Json) -> int | None:
     fresh = count(usage.get("input_tokens"))
-    cached, written = (
-        count(usage.get("cache_read_input_tokens")),
-        count(usage.get("cache_creation_input_tokens")),
-    )
-    return None if fresh is None else fresh + (cached or 0) + (written or 0)
+    cached = count(usage.get("cache_read_input_tokens")) or 0
+    written = count(usage.get("cache_creation_input_tokens")) or 0
+    return None if fresh is None else fresh + cached + written
 
 
 def _handed_back(call: Json) -> str | None:

@@ -12,9 +12,9 @@ from datasette_trace_index.adapters import (
     Json,
     Projection,
     count,
-    embedded,
     epoch_ms,
     home_folder,
+    json_object,
     mapping,
     mappings,
     string,
@@ -108,7 +108,7 @@ class Cline(_Extension):
     @classmethod
     def metadata_excerpts(cls, path: str) -> dict[str, bytes]:
         subagents = path.endswith(files.MESSAGES) and files.subagents_beside(Path(path))
-        return {_SUBAGENTS: msgspec.json.encode(subagents)} if subagents else {}
+        return {_SUBAGENTS: msgspec.json.encode({"subagents": subagents})} if subagents else {}
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:
@@ -128,13 +128,12 @@ class Cline(_Extension):
 
 def _read_session(document: Json, out: Projection) -> None:
     out.enter(out.identity)
-    sides = {name: embedded(data.decode("utf-8-sig", "replace")) for name, data in out.metadata.items()}
-    manifest = next((side for side in mappings(list(sides.values())) if "session_id" in side), {})
-    compaction = next((side for side in mappings(list(sides.values())) if "source_message_count" in side), {})
+    sides = list(map(json_object, out.metadata.values()))
+    manifest = next((side for side in sides if "session_id" in side), {})
+    compaction = next((side for side in sides if "source_message_count" in side), {})
     forked_at = _describe(document, manifest, out)
     conversation = Conversation(model=string(manifest.get("model")))
-    if type(sides.get(_SUBAGENTS)) is list:
-        conversation.calls.subagents = sides[_SUBAGENTS]
+    conversation.calls.subagents = json_object(out.metadata.get(_SUBAGENTS)).get("subagents", [])
     if prompt := string(document.get("system_prompt")):
         out.add("runtime.instructions", prompt, key=f"{out.identity}/system")
     messages = mappings(document.get("messages"))

@@ -9,10 +9,10 @@ from datasette_trace_index.adapters import (
     Json,
     Projection,
     Role,
+    blocks_of,
     count,
     has_images,
     mapping,
-    mappings,
     string,
     text_of,
 )
@@ -34,7 +34,7 @@ class Conversation(Struct):
 
     def add_message(self, message: Json, key: str, out: Projection) -> None:
         out.key, content, metadata = key, message.get("content"), mapping(message.get("metadata"))
-        blocks = mappings(content) if type(content) is list else [{"type": "text", "text": content}]
+        blocks = blocks_of(content)
         if metadata.get("kind") == "compaction_summary" or message.get("isSummary"):
             summary = string(metadata.get("summary")) or text_of(blocks)
             out.add("runtime.compaction_summary", summary, key=f"{key}/summary")
@@ -82,14 +82,11 @@ class Conversation(Struct):
 
     def _add_context(self, text: str, key: str, out: Projection) -> None:
         is_environment = text.lstrip().startswith("<environment_details>")
-        if (
-            is_environment
-            and (folder := _FOLDER.search(text))
-            and not out.session.description.working_directory
-        ):
-            out.describe(working_directory=folder[1])
-        if is_environment and (model := _MODEL.search(text)):
-            self.model = model[1]
+        if is_environment:
+            if not out.session.description.working_directory and (folder := _FOLDER.search(text)):
+                out.describe(working_directory=folder[1])
+            if model := _MODEL.search(text):
+                self.model = model[1]
         category = "environment" if is_environment else None
         out.add("runtime.context", text, key=key, heuristic=True, category=category)
 
@@ -100,7 +97,8 @@ class Conversation(Struct):
             id, content = string(block.get("tool_use_id")), block.get("content")
             if self.is_task:
                 content = markup.without_heading(text_of(content) or "")
-                texts[:0] = [content] if markup.persons_words(content) is not None else []
+                if markup.persons_words(content) is not None:
+                    texts.insert(0, content)
             self.calls.add_result(id, content, block.get("is_error"), f"{key}/result/{place}", out)
         shows_images, text = has_images(blocks), _WRAPPERS.sub("", "\n".join(texts))
         if self.is_task:

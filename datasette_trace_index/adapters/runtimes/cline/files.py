@@ -59,9 +59,9 @@ def subagents_beside(messages: Path) -> list[tuple[int | None, str]]:
     """A hash of each one's task, and its id, oldest first. Nothing in a parent's own file names them."""
     found = []
     for path in set(messages.parent.glob(f"*{MESSAGES}")) - {messages}:
-        document = (
-            {} if path.is_symlink() or path.name.startswith(path.parent.name) else shared_json(str(path))
-        )
+        if path.is_symlink() or path.name.startswith(path.parent.name):
+            continue
+        document = shared_json(str(path))
         for first in mappings(document.get("messages"))[:1]:
             if native_id := string(document.get("sessionId")):
                 found.append((str(first.get("ts")), native_id, node_of(text_of(first.get("content")))))
@@ -94,7 +94,7 @@ class Tasks(FolderStore):
 
     def _summary(self, native_id: str) -> Json:
         path = self.path.parent / "state" / "taskHistory.json"
-        return _summaries(path, *self.stamp([path])).get(native_id, {})
+        return _summaries(path, self.stamp([path])[0]).get(native_id, {})
 
 
 class RooTasks(Tasks):

@@ -12,15 +12,8 @@ from .conversation import Conversation
 _NOTICES = ("error", "api_req_failed", "diff_error", "mistake_limit_reached", "clineignore_error", "info")
 # What the next request repeats, and what only the display needs.
 _BOOKKEEPING = (
-    *(
-        "api_req_",
-        "browser_action_result",
-        "checkpoint_",
-        "command_output",
-        "conditional_rules",
-        "error_retry",
-    ),
-    *("hook", "mcp_", "resume_", "shell_integration", "task_progress", "user_feedback_diff"),
+    *("api_req_", "browser_action_result", "checkpoint_", "command_output", "conditional_rules"),
+    *("error_retry", "hook", "mcp_", "resume_", "shell_integration", "task_progress", "user_feedback_diff"),
 )
 _TOOLS = {
     "followup": "ask_followup_question",

@@ -1,7 +1,6 @@
 """The tools of Cline's two generations, and of Roo Code."""
 
 import re
-from pathlib import PureWindowsPath
 
 from msgspec import Struct
 
@@ -19,6 +18,7 @@ from datasette_trace_index.adapters import (
     replacements,
     string,
     text_of,
+    usual_script,
     whole_file,
 )
 
@@ -79,8 +79,7 @@ class Calls(Struct):
         elif name in _SHELLS and (
             commands := _listed(given.get("commands") or given.get("command"), "command")
         ):
-            is_windows = PureWindowsPath(out.session.description.working_directory or "").drive
-            scripts = [("powershell" if is_windows else "bash", command) for command in commands]
+            scripts = [script for command in commands for script in usual_script(command, out)]
             call.item = out.tool_call(name, arguments, scripts=scripts, key=key)
         else:
             is_read = name in ("read_files", "read_file", "readFile")
@@ -99,32 +98,28 @@ class Calls(Struct):
             if call.item is None:
                 return
         self.are_answered = True
-        structured = (
-            embedded(content) if type(content) is str and content.startswith(("{", "[{")) else content
-        )
+        is_json = type(content) is str and content.startswith(("{", "[{"))
+        structured = embedded(content) if is_json else content
         if call and call.name == _DELEGATING and not is_error:
             report = string(mapping(structured).get("text")) or text_of(content)
             out.add("subagent.report", report, key=key, peer=call.child)
             return
         # One call can run several commands, or read several files.
-        results = [
-            each
-            for each in mappings(structured) or [mapping(structured)]
-            if {"query", "success"} <= each.keys()
-        ]
+        listed = mappings(structured) or [mapping(structured)]
+        results = [each for each in listed if "query" in each and "success" in each]
         texts = [_result_text(each) for each in results] or [text_of(content) or ""]
+        is_shell = call is not None and call.name in _SHELLS
+        codes = [int(code[1]) for code in map(_EXIT_CODE.match, texts) if code and is_shell]
         failed = any(each["success"] is False for each in results) or texts[0].startswith(_FAILURES)
-        codes = [
-            int(code[1]) for code in map(_EXIT_CODE.match, texts) if code and call and call.name in _SHELLS
-        ]
-        is_known = bool(results or codes) or not (call and call.name in _SHELLS)
+        failed = failed or is_error is True or any(codes)
+        is_known = failed or results or codes or not is_shell
         out.add(
             "tool.output",
             "\n".join(texts) or None,
             key=key,
             call=call.item if call and call.name != _DELEGATING else None,
             exit_code=codes[0] if codes else None,
-            failed=failed or is_error is True or any(codes) or (False if is_known else None),
+            failed=failed if is_known else None,
         )
 
     def _child_for(self, task: object) -> str | None:

@@ -44,14 +44,10 @@ def of_output(output: object, is_code_mode: bool) -> tuple[Outcome, str | None]:
         if header := _HEADER.match(text, start):
             body = text[header.end() :]
             return _of_header(header, body.removeprefix("\n") if is_code_mode else body), header["process"]
-    elif text.startswith('{"output":') and (
-        metadata := mapping(mapping(wrapped := embedded(text)).get("metadata"))
-    ):
-        seconds = metadata.get("duration_seconds")
-        outcome = _of_text(string(wrapped["output"])) | exited(integer(metadata.get("exit_code")))
-        return outcome | {
-            "duration_ms": count(seconds * 1000) if isinstance(seconds, int | float) else None
-        }, None
+    elif text.startswith('{"output":'):
+        wrapped = mapping(embedded(text))
+        if metadata := mapping(wrapped.get("metadata")):
+            return _of_text(string(wrapped["output"])) | _of_metadata(metadata), None
     elif _REFUSAL.match(text):
         return {"text": text, "failed": True}, None
     return _of_text(text), None
@@ -75,6 +71,12 @@ def of_event(event: Json, text: str | None) -> Outcome:
     if text and "output truncated for persistence" in text:
         outcome["runtime_truncated"] = True
     return outcome | exited(integer(event.get("exit_code")))
+
+
+def _of_metadata(metadata: Json) -> Outcome:
+    seconds = metadata.get("duration_seconds")
+    duration = count(seconds * 1000) if isinstance(seconds, int | float) else None
+    return exited(integer(metadata.get("exit_code"))) | {"duration_ms": duration}
 
 
 def _of_header(header: re.Match[str], body: str) -> Outcome:

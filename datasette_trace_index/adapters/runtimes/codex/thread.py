@@ -3,13 +3,12 @@
 import os
 import re
 
-from datasette_trace_index.adapters import Json, Projection, count, epoch_ms, mapping, string, text_of
+from datasette_trace_index.adapters import UUID, Json, Projection, count, epoch_ms, mapping, string, text_of
 
 from .state import Ancestor, Rollout, Thread
 from .twins import digest
 
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_FILE_NAME = re.compile(rf"rollout-[\dT-]*?({_UUID})")
+_FILE_NAME = re.compile(rf"rollout-[\dT-]*?({UUID})")
 _UUID_V7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")
 IMPORTED_TURN = "external-import-turn-"
 _HOUSEKEEPING = ("guardian", "compact", "memory_consolidation")

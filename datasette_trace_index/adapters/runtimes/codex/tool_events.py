@@ -1,10 +1,17 @@
 """Tool results as the interface showed them. Within Code Mode they are the only trace of a call."""
 
-from urllib.parse import unquote, urlsplit
-
 from msgspec import json
 
-from datasette_trace_index.adapters import PLACE_BITS, Json, Projection, mapping, string, text_of
+from datasette_trace_index.adapters import (
+    PLACE_BITS,
+    Json,
+    Projection,
+    local_path,
+    mapping,
+    string,
+    text_of,
+    uri_path,
+)
 
 from . import outcomes, subagents
 from .edits import applied_edits
@@ -164,11 +171,6 @@ def _streams(event: Json) -> str | None:
 
 
 def _path(value: object) -> str | None:
-    path = string(value)
-    if path is None or not path.startswith("file:"):
-        return path
-    uri = urlsplit(path)
-    path = unquote(uri.path)
-    if path[2:3] == ":":
-        return path[1:].replace("/", "\\")
-    return f"//{uri.netloc}{path}" if uri.netloc else path
+    """Spelled as in the rest of the rollout."""
+    path = uri_path(value)
+    return path.replace("/", "\\") if path and path[1:2] == ":" else local_path(value)

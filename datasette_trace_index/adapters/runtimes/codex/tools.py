@@ -52,11 +52,7 @@ def _call_id(call: Json) -> str | None:
 
 
 def add_call(
-    rollout: Rollout,
-    call_id: str | None,
-    name: str | None,
-    arguments: object,
-    out: Projection,
+    rollout: Rollout, call_id: str | None, name: str | None, arguments: object, out: Projection
 ) -> Call:
     call = rollout.calls.get(call_id or "")
     # Some providers use an id again once its call has been answered.

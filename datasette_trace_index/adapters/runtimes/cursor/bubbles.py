@@ -8,6 +8,7 @@ from datasette_trace_index.adapters import (
     count,
     embedded,
     epoch_ms,
+    first_string,
     integer,
     mapping,
     string,
@@ -111,8 +112,8 @@ def _arguments(tool: Json) -> object:
 def _add_output(tool: Json, call: Call, child: str | None, out: Projection) -> None:
     value, key = embedded(tool.get("result")), f"{call.key}/output"
     result, error = mapping(value), embedded(tool.get("error"))
-    text = next(filter(None, (string(result.get(name)) for name in _OUTPUTS)), None) or string(value)
-    text = text or string(mapping(error).get("modelVisibleErrorMessage")) or string(error)
+    said = mapping(error).get("modelVisibleErrorMessage")
+    text = first_string(*map(result.get, _OUTPUTS), value, said, error)
     is_refused = result.get("rejected") is True or tool.get("userDecision") == "rejected"
     failed, exit_code = tool.get("status") != "completed" or is_refused, None
     if call.kind == "task" and not failed:

@@ -9,14 +9,14 @@ from datasette_trace_index.adapters import (
     DatabaseStore,
     Json,
     Row,
+    first_string,
+    json_object,
     mapping,
     shared_json,
     string,
     text_of,
     uri_path,
 )
-
-from .editor_store import json_object
 
 # Fields of the root blob. An archive lists, as the root does, the messages that a summary replaced.
 _MESSAGES, _WORKSPACES, _ARCHIVES = 1, 9, 13
@@ -52,14 +52,15 @@ class CliStore(DatabaseStore):
             message = json_object(data := self._blob(digest))
             text = text_of(message.get("content")) or ""
             is_preamble = message.get("role") == "user" and text.startswith("<user_info>")
-            folders += _WORKSPACE_PATH.findall(text) if is_preamble else ()
+            if is_preamble:
+                folders += _WORKSPACE_PATH.findall(text)
             # Cursor writes the system prompt and the preamble anew as the Session goes on.
             if data and message.get("role") != "system" and not (is_preamble and "<user_query>" not in text):
                 seen[digest] += 1
                 rows.append(Row(f"blobs/{digest}" + (f"#{seen[digest]}" if seen[digest] > 1 else ""), data))
         if rows and meta.get("agentId") == native_id:
             head = {name: meta.get(name) for name in ("agentId", "name", "createdAt", "lastUsedModel")} | {
-                "folder": next(filter(None, folders), None),
+                "folder": first_string(*folders),
                 "parent": mapping(meta.get("subagentInfo")).get("parentAgentId"),
             }
             yield from (Row.of("meta/0", head), *rows)

@@ -2,7 +2,16 @@
 
 from msgspec import Struct, field
 
-from datasette_trace_index.adapters import ItemRef, Json, Outcome, Projection, TurnKeys, mapping, string
+from datasette_trace_index.adapters import (
+    ItemRef,
+    Json,
+    Outcome,
+    Projection,
+    TurnKeys,
+    mapping,
+    string,
+    usual_script,
+)
 
 from . import tools
 
@@ -52,8 +61,7 @@ class Conversation(Struct):
             item = out.add("agent.delegation", string(given.get("prompt")), peer=child, key=key)
         elif kind == "shell" and (command := string(given.get("command"))):
             folder = tools.folder_in(given)
-            is_windows = (folder or out.session.description.working_directory or "")[1:2] == ":"
-            scripts = [("powershell" if is_windows else "bash", command)]
+            scripts = usual_script(command, out, folder)
             item = out.tool_call(name, arguments, scripts=scripts, working_directory=folder, key=key)
         else:
             item = out.tool_call(name, arguments, files=tools.files_touched(name, given), key=key)

@@ -13,7 +13,7 @@ from datasette_trace_index.adapters import (
     Json,
     Row,
     database_stamp,
-    decode,
+    json_object,
     mapping,
     mappings,
     shared_json,
@@ -24,18 +24,9 @@ from datasette_trace_index.adapters import (
 SESSION, BUBBLE, CONTENT = "composerData:", "bubbleId:", "composer.content."
 _SESSION_MEMBERS = ("composerId", "name", "createdAt", "status", "modelConfig", "subagentComposerIds")
 _BUBBLE_MEMBERS = (
-    *(
-        "bubbleId",
-        "type",
-        "createdAt",
-        "timingInfo",
-        "text",
-        "thinking",
-        "allThinkingBlocks",
-        "toolFormerData",
-    ),
-    *("modelInfo", "tokenCount", "usageUuid", "isSimulatedMsg", "errorDetails", "conversationSummary"),
-    *("workspaceUris", "turnDurationMs"),
+    *("bubbleId", "type", "createdAt", "timingInfo", "text", "thinking", "allThinkingBlocks"),
+    *("toolFormerData", "modelInfo", "tokenCount", "usageUuid", "isSimulatedMsg", "errorDetails"),
+    *("conversationSummary", "workspaceUris", "turnDurationMs"),
 )
 # A search of the code base carries the keys to the repository's index, inside a string of JSON.
 _KEY_VALUE = re.compile(rb'([Ee]ncryptionKey\\*"\s*:\s*\\*")(?:[\w+/=-]|\\+/)+')
@@ -133,12 +124,6 @@ def session_head(session: Json, header: Json) -> Json:
         "folder": uri_path(mapping(both.get("workspaceIdentifier")).get("uri")),
         "parent": mapping(both.get("subagentInfo")).get("parentComposerId"),
     }
-
-
-def json_object(raw: bytes | None) -> Json:
-    with suppress(ValueError, RecursionError):
-        return mapping(decode(raw or b""))
-    return {}
 
 
 def _row(key: str, value: Any) -> Row:

@@ -8,13 +8,13 @@ from msgspec import Struct, json
 from datasette_trace_index.adapters import (
     Json,
     Projection,
+    blocks_of,
     count,
     embedded,
     epoch_ms,
     has_images,
     integer,
     mapping,
-    mappings,
     string,
     text_of,
     unified_diff,
@@ -54,8 +54,7 @@ class Messages(Struct):
     waiting: dict[str, Call] = {}
 
     def push(self, role: object, message: Json, talk: Conversation, out: Projection) -> None:
-        content = message.get("content")
-        blocks = [{"type": "text", "text": content}] if type(content) is str else mappings(content)
+        blocks = blocks_of(message.get("content"))
         if role == "user":
             _add_prompt(message, talk, out)
         elif role == "assistant":

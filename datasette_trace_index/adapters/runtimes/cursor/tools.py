@@ -7,16 +7,16 @@ from datasette_trace_index.adapters import (
     FileAction,
     Json,
     apply_patch,
+    first_string,
     mapping,
     mappings,
     new_file,
     replacements,
+    sketched_edit,
     string,
     unified_diff,
     whole_file,
 )
-
-from ..vscode.tools import sketched_edit
 
 _NAMES = {
     "shell": "Shell run_terminal_cmd run_terminal_command_v2",
@@ -37,11 +37,11 @@ def kind_of(name: str | None) -> str:
 
 
 def path_in(arguments: Json) -> str | None:
-    return next(filter(None, (string(arguments.get(name)) for name in _PATHS)), None)
+    return first_string(*map(arguments.get, _PATHS))
 
 
 def folder_in(arguments: Json) -> str | None:
-    return next(filter(None, (string(arguments.get(name)) for name in _FOLDERS)), None)
+    return first_string(*map(arguments.get, _FOLDERS))
 
 
 def files_touched(name: str | None, arguments: Json) -> list[tuple[str, FileAction]] | None:
@@ -72,13 +72,12 @@ def applied_edits(path: str | None, result: Json, contents: dict[str, str]) -> l
         return new_file(path, after)
     if after is not None:
         return replacements(path, [(before, after)]) if before else whole_file(path, after)
-    hunks = [
-        "@@ -{},{} +{},{} @@\n".format(
-            *(chunk.get(name, 0) for name in ("oldStart", "oldLines", "newStart", "newLines"))
-        )
-        # Each line has a space after its mark.
-        + re.sub(r"(?m)^(.) ", r"\1", string(chunk.get("diffString")) or "").removesuffix("\n")
-        + "\n"
-        for chunk in mappings(mapping(result.get("diff")).get("chunks"))
-    ]
-    return unified_diff(path, "".join(hunks)) if hunks else []
+    hunks = "".join(map(_hunk, mappings(mapping(result.get("diff")).get("chunks"))))
+    return unified_diff(path, hunks) if hunks else []
+
+
+def _hunk(chunk: Json) -> str:
+    place = (chunk.get(name, 0) for name in ("oldStart", "oldLines", "newStart", "newLines"))
+    # Each line has a space after its mark.
+    lines = re.sub(r"(?m)^(.) ", r"\1", string(chunk.get("diffString")) or "").removesuffix("\n")
+    return "@@ -{},{} +{},{} @@\n{}\n".format(*place, lines)

@@ -13,10 +13,10 @@ from datasette_trace_index.adapters import (
     Outcome,
     Projection,
     Role,
+    blocks_of,
     has_images,
     home_folder,
     mapping,
-    mappings,
     opening_of,
     string,
     text_of,
@@ -116,8 +116,7 @@ class Droid(Adapter):
         self.last_copied = string(record.get("forkedAtMessageId"))
 
     def _message(self, id: str | None, message: Json, out: Projection) -> None:
-        content = message.get("content")
-        blocks = mappings(content) if type(content) is list else [{"type": "text", "text": content}]
+        blocks = blocks_of(message.get("content"))
         for block in blocks:
             if block.get("type") == "tool_result":
                 self.calls.add_result(block, out)

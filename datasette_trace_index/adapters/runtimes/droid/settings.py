@@ -5,10 +5,18 @@ import re
 
 from msgspec import Struct
 
-from datasette_trace_index.adapters import Json, Projection, count, embedded, mapping, string
+from datasette_trace_index.adapters import (
+    UUID,
+    Json,
+    Projection,
+    count,
+    json_object,
+    mapping,
+    string,
+)
 
 _ENDING = ".settings.json"
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = re.compile(UUID)
 _LINE_BYTES = 16 * 1024
 _FIGURES = ("inputTokens", "cacheReadTokens", "cacheCreationTokens", "outputTokens", "thinkingTokens")
 
@@ -43,7 +51,7 @@ def files_for(path: str) -> list[str]:
 
 
 def read_totals(out: Projection) -> Totals:
-    files = {os.path.basename(name): _decoded(content) for name, content in out.metadata.items()}
+    files = {os.path.basename(name): json_object(content) for name, content in out.metadata.items()}
     own = files.pop(os.path.basename(_own_file(out.path)), {})
     totals = Totals(string(own.get("model")))
     stated = mapping(own.get("tokenUsage"))
@@ -73,13 +81,9 @@ def _compacted_parent(path: str) -> str | None:
     """`/compact` starts a Session that opens with a summary. A fork of that Session says that it is a fork."""
     try:
         with open(path, "rb") as file:
-            header, second = _decoded(file.readline(_LINE_BYTES)), file.readline(_LINE_BYTES)
+            header, second = json_object(file.readline(_LINE_BYTES)), file.readline(_LINE_BYTES)
     except OSError:
         return None
     parent = string(header.get("parent")) or ""
     is_compacted = b'"compaction_state"' in second[:64] and "forkedAtMessageId" not in header
     return parent if is_compacted and _UUID.fullmatch(parent) else None
-
-
-def _decoded(content: bytes) -> Json:
-    return mapping(embedded(content.decode("utf-8-sig", "replace")))

@@ -1,7 +1,6 @@
 """Droid's tool calls and their results."""
 
 import re
-from pathlib import PureWindowsPath
 
 from msgspec import Struct
 
@@ -18,6 +17,7 @@ from datasette_trace_index.adapters import (
     string,
     text_of,
     unified_diff,
+    usual_script,
     whole_file,
 )
 
@@ -52,8 +52,7 @@ class Calls(Struct):
         if name == _DELEGATING:
             item = out.add("agent.delegation", string(given.get("prompt")))
         elif name == _SHELL and (command := string(given.get("command"))):
-            is_windows = PureWindowsPath(out.session.description.working_directory or "").drive
-            item = out.tool_call(name, arguments, scripts=[("powershell" if is_windows else "bash", command)])
+            item = out.tool_call(name, arguments, scripts=usual_script(command, out))
         else:
             path = string(given.get("file_path")) if name == "Read" else None
             item = out.tool_call(name, arguments, files=[(path, "read")] if path else None)

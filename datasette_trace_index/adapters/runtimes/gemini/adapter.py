@@ -5,7 +5,7 @@ The log is not replayed as Gemini CLI replays it, which would lose rewound and c
 
 import os
 from collections.abc import Iterable
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from msgspec import Struct, field
 from xxhash import xxh3_64_intdigest as hash64
@@ -58,7 +58,6 @@ class Gemini(Adapter):
     edits = staticmethod(asked_edits)
 
     is_subagent: bool = False
-    is_windows: bool = False
     project_hash: str | None = None
     is_working: bool = False  # the agent is between tool calls, so what the person types is steering
     cancelled_at: int | None = None  # when a request that has no line yet was cancelled
@@ -81,10 +80,8 @@ class Gemini(Adapter):
     @classmethod
     def roots(cls) -> Iterable[Path]:
         home = home_folder("GEMINI_CLI_HOME")
-        return [
-            home / ".gemini" / "tmp",
-            home / ".cache" / ".gemini" / "tmp",
-        ]  # the second under macOS's sandbox
+        sandboxed = home / ".cache"  # on macOS
+        return [home / ".gemini" / "tmp", sandboxed / ".gemini" / "tmp"]
 
     @classmethod
     def skip_reason(cls, path: str) -> str | None:
@@ -97,12 +94,10 @@ class Gemini(Adapter):
 
     @classmethod
     def metadata_excerpts(cls, path: str) -> dict[str, bytes]:
-        root = files.registered_root(path)
-        return (
-            {"../" * (1 + bool(files.parent_session(path))) + files.PROJECT_ROOT: root.encode()}
-            if root
-            else {}
-        )
+        if not (root := files.registered_root(path)):
+            return {}
+        project = "../../" if files.parent_session(path) else "../"
+        return {project + files.PROJECT_ROOT: root.encode()}
 
     @classmethod
     def extensions(cls) -> Extensions:
@@ -135,15 +130,10 @@ class Gemini(Adapter):
 
     def _begin(self, record: Json, out: Projection) -> None:
         for root in out.metadata.values():
-            self._settle_in(files.named_root(root), out)
+            out.describe(working_directory=files.named_root(root))
         if parent := files.parent_session(out.path):
             self.is_subagent = True
             out.delegated_from(_native_id(parent, record))
-
-    def _settle_in(self, folder: str | None, out: Projection) -> None:
-        if folder:
-            out.describe(working_directory=folder)
-            self.is_windows = bool(PureWindowsPath(folder).drive)
 
     def _set(self, changes: Json, out: Projection) -> None:
         self.project_hash = string(changes.get("projectHash")) or self.project_hash
@@ -223,7 +213,7 @@ class Gemini(Adapter):
             elif role == "runtime.compaction_summary" and not is_listed:
                 self._expect_copies(set())
             elif category == "environment":
-                self._settle_in(workspace(text or ""), out)
+                out.describe(working_directory=workspace(text or ""))
             part = f"passage{number}"
             message.items[part] = out.add(role, text, heuristic=True, key=_key(message, part, out), **members)
         if self.cancelled_at and out.at and 0 <= out.at - self.cancelled_at < _CANCEL_RACE_MS:
@@ -316,11 +306,10 @@ class Gemini(Adapter):
     def _call(self, call: Json, id: str, message: _Message, out: Projection) -> None:
         if self.project_hash and out.session.description.working_directory is None:
             path = string(mapping(call.get("resultDisplay")).get("filePath")) or tools.file_path(call)
-            self._settle_in(path and files.proven_root(path, self.project_hash), out)
+            out.describe(working_directory=path and files.proven_root(path, self.project_hash))
         asked, answered = f"call/{id}", f"result/{id}"
         if asked not in message.items:
-            language = "powershell" if self.is_windows else "bash"
-            message.items[asked] = tools.add_call(call, language, _key(message, asked, out), out)
+            message.items[asked] = tools.add_call(call, _key(message, asked, out), out)
         if child := string(call.get("agentId")):  # known only once the subagent has finished
             out.amend(message.items[asked], peer=child)
         if id in self.unclaimed_outputs:

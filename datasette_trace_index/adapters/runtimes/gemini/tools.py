@@ -15,6 +15,7 @@ from datasette_trace_index.adapters import (
     mapping,
     string,
     text_of,
+    usual_script,
 )
 
 from .edits import applied_edits
@@ -39,23 +40,17 @@ def is_delegation(call: Json) -> bool:
     return bool(call.get("agentId")) or call.get("name") in _DELEGATING
 
 
-def add_call(call: Json, language: str, key: str, out: Projection) -> ItemRef:
+def add_call(call: Json, key: str, out: Projection) -> ItemRef:
     name, arguments = string(call.get("name")), mapping(call.get("args"))
     if is_delegation(call):
         task = string(arguments.get("prompt")) or _as_text(arguments)
         return out.add("agent.delegation", task, key=key)
-    command = string(arguments.get("command")) if name == _SHELL else None
+    if name == _SHELL and (command := string(arguments.get("command"))):
+        folder = string(arguments.get("dir_path") or arguments.get("directory"))
+        scripts = usual_script(command, out)
+        return out.tool_call(name, arguments, scripts=scripts, working_directory=folder, key=key)
     path, action = file_path(call), _FILE_ACTIONS.get(name)
-    return out.tool_call(
-        name,
-        call.get("args"),
-        scripts=[(language, command)] if command else None,
-        files=[(path, action)] if path and action else None,
-        working_directory=string(arguments.get("dir_path") or arguments.get("directory"))
-        if command
-        else None,
-        key=key,
-    )
+    return out.tool_call(name, call.get("args"), files=[(path, action)] if path and action else None, key=key)
 
 
 def submitted(calls: list[Json]) -> str | None:

@@ -9,7 +9,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from datasette_trace_index.adapters import DatabaseStore, FolderStore, Row, embedded, home_folder, mapping
+from msgspec import json
+
+from datasette_trace_index.adapters import (
+    DatabaseStore,
+    FolderStore,
+    Row,
+    home_folder,
+    json_object,
+    mapping,
+)
 
 _SESSION = (
     "SELECT id, project_id, parent_id, slug, directory, title, version, revert, time_created FROM session"
@@ -93,7 +102,8 @@ class Tree(FolderStore):
 
 def _without_secret(session: Row) -> Row:
     """Early versions kept the secret of a shared Session in its file."""
-    info = mapping(embedded(session.data.decode("utf-8-sig", "replace")))
+    info = json_object(session.data)
     if "secret" not in mapping(info.get("share")):
         return session
-    return Row(session.locator, Row.of("", info | {"share": {"url": info["share"].get("url")}}).data, True)
+    info["share"] = {"url": info["share"].get("url")}
+    return Row(session.locator, json.encode(info), is_file=True)

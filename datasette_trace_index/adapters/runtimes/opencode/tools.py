@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from pathlib import PureWindowsPath
 
 from datasette_trace_index.adapters import (
     Edit,
@@ -19,6 +18,7 @@ from datasette_trace_index.adapters import (
     replacements,
     string,
     unified_diff,
+    usual_script,
     whole_file,
 )
 
@@ -55,11 +55,8 @@ def add_call(part: Json, key: str, out: Projection) -> None:
         child = string(metadata.get("sessionId"))
         call = out.add("agent.delegation", string(given.get("prompt")), key=key, peer=child)
     elif name == _SHELL and (command := string(given.get("command"))):
-        is_windows = PureWindowsPath(out.session.description.working_directory or "").drive
-        scripts = [("powershell" if is_windows else "bash", command)]
-        call = out.tool_call(
-            name, given, scripts=scripts, working_directory=string(given.get("workdir")), key=key
-        )
+        scripts, folder = usual_script(command, out), string(given.get("workdir"))
+        call = out.tool_call(name, given, scripts=scripts, working_directory=folder, key=key)
     else:
         path = string(given.get("filePath")) if name == "read" else None
         call = out.tool_call(name, given, files=[(path, "read")] if path else None, key=key)

@@ -19,6 +19,7 @@ from datasette_trace_index.adapters import (
     Projection,
     Role,
     Tree,
+    blocks_of,
     count,
     embedded,
     has_images,
@@ -197,15 +198,10 @@ class Pi(Adapter):
         steering = self.awaits_tools and out.in_loop
         if not steering:
             out.open_loop()
-        role: Role = "agent.delegation" if is_subagent else "human.steering" if steering else "human.request"
+        role: Role = "human.steering" if steering else "human.request"
+        role, peer = ("agent.delegation", self.native_id) if is_subagent else (role, None)
         # An extension can send the same shape as a person.
-        out.add(
-            role,
-            text or None,
-            heuristic=True,
-            peer=self.native_id if is_subagent else None,
-            has_images=images,
-        )
+        out.add(role, text or None, heuristic=True, peer=peer, has_images=images)
         if skill:
             out.add("runtime.instructions", skill, heuristic=True, category="skill")
 
@@ -216,8 +212,7 @@ class Pi(Adapter):
         elif not out.in_loop:
             out.open_loop()  # an extension woke the agent
         answer = None
-        content = message.get("content")
-        for block in mappings(content) if type(content) is list else [{"type": "text", "text": content}]:
+        for block in blocks_of(message.get("content")):
             answer = self._block(block, message, out) or answer
         if error := string(message.get("errorMessage")):
             out.add("runtime.notice", error)

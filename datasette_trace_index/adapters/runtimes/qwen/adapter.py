@@ -1,8 +1,5 @@
 """Qwen Code: Gemini's message parts, one message to a line, in an envelope like Claude Code's."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 from msgspec import field
 
 from datasette_trace_index.adapters import (
@@ -70,6 +67,8 @@ class Qwen(Adapter):
     dot_folder = ".qwen"
     telling_arguments = ("skill",)
     edits = staticmethod(asked_edits)
+    roots = staticmethod(files.roots)
+    metadata_files = staticmethod(subagent_metadata)
 
     subagent_model: str | None = None  # a subagent's lines do not name it
     calls: Calls = field(default_factory=Calls)
@@ -83,20 +82,12 @@ class Qwen(Adapter):
         return _native_id(record) if "uuid" in record and (is_message or "systemPayload" in record) else None
 
     @classmethod
-    def roots(cls) -> Iterable[Path]:
-        return files.roots()
-
-    @classmethod
     def extensions(cls) -> Extensions:
         return Extensions(files.home(), files.home() / "skills", files.home() / "settings.json")
 
     @classmethod
     def skip_reason(cls, path: str) -> str | None:
         return "a Session's state, which its trace has too" if files.is_state(path) else None
-
-    @classmethod
-    def metadata_files(cls, path: str) -> Iterable[str]:
-        return subagent_metadata(path)
 
     @classmethod
     def resume_command(cls, native_id: str) -> list[str] | None:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from datasette_trace_index.adapters import Projection, embedded, home_folder, mapping, string
+from datasette_trace_index.adapters import Projection, home_folder, json_object, mapping, string
 
 _STATE = re.compile(r"[/\\]chats[/\\][0-9a-f-]{36}\.(?:attribution|cwd|prompt-time|recency|title)\.json$")
 
@@ -24,7 +24,7 @@ def is_state(path: str) -> bool:
 
 def introduce_subagent(out: Projection) -> str | None:
     """Name the current Session and its parent, and return its model."""
-    described = mapping(embedded(b"".join(out.metadata.values()).decode("utf-8-sig", "replace")))
+    described = json_object(b"".join(out.metadata.values()))
     session, parent_agent = out.identity.partition("/")[0], string(described.get("parentAgentId"))
     out.delegated_from(f"{session}/{parent_agent}" if parent_agent else session)
     out.describe(name=string(described.get("description")))

@@ -1,7 +1,6 @@
 """Qwen Code's tool calls and their results, which descend from Gemini CLI's."""
 
 import re
-from pathlib import PureWindowsPath
 
 from msgspec import Struct
 
@@ -13,6 +12,7 @@ from datasette_trace_index.adapters import (
     count,
     integer,
     mapping,
+    runs_on_windows,
     string,
     unified_diff,
 )
@@ -55,13 +55,9 @@ class Calls(Struct):
             child = _child(family, arguments.get("subagent_type"), id)
             item = out.add("agent.delegation", string(arguments.get("prompt")), peer=child)
         elif name == _SHELL and (command := string(arguments.get("command"))):
-            is_windows = PureWindowsPath(out.session.description.working_directory or "").drive
-            item = out.tool_call(
-                name,
-                arguments,
-                scripts=[("cmd" if is_windows else "bash", command)],
-                working_directory=string(arguments.get("directory")),
-            )
+            scripts = [("cmd" if runs_on_windows(out) else "bash", command)]
+            folder = string(arguments.get("directory"))
+            item = out.tool_call(name, arguments, scripts=scripts, working_directory=folder)
         else:
             item = out.tool_call(
                 name, call.get("args"), files=[(path, "read")] if path and name == "read_file" else None
@@ -84,20 +80,15 @@ class Calls(Struct):
         answer, shown = part["functionResponse"], mapping(outcome.get("resultDisplay"))
         id, name, text = string(answer.get("id")), string(answer.get("name")), result_text(part)
         call = self.waiting.pop(id or "", None) or self.waiting.pop(name or "", None)
-        failed: bool | None = "error" in mapping(answer.get("response")) or outcome.get("status") in (
-            "error",
-            "cancelled",
-        )
+        is_error = "error" in mapping(answer.get("response"))
+        failed: bool | None = is_error or outcome.get("status") in ("error", "cancelled")
         if name in _DELEGATING and not failed:
             child = _child(family, shown["subagentName"], id) if "subagentName" in shown else None
             if call:
                 out.amend(call.item, peer=child)
                 child = child or call.child
-            out.add(
-                "subagent.activity" if (text or "").startswith(_LAUNCHED) else "subagent.report",
-                text,
-                peer=child,
-            )
+            is_launch = (text or "").startswith(_LAUNCHED)
+            out.add("subagent.activity" if is_launch else "subagent.report", text, peer=child)
             return
         exit_code = None
         if name == _SHELL:
@@ -109,15 +100,14 @@ class Calls(Struct):
                 text = "\n\n".join(filter(None, (printed, *notes))) or None
         if call:
             out.edited(call.item, _applied_edits(call, shown))
+        duration = call.duration_ms if call else None
         out.add(
             "tool.output",
             text,
             call=call.item if call else None,
             exit_code=exit_code,
             failed=failed,
-            duration_ms=call.duration_ms
-            if call and call.duration_ms is not None
-            else count(outcome.get("durationMs")),
+            duration_ms=count(outcome.get("durationMs")) if duration is None else duration,
             runtime_truncated=shown.get("truncated") is True or (text or "").startswith(_TRUNCATED) or None,
         )
 

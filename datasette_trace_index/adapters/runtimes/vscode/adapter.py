@@ -1,17 +1,14 @@
 """Copilot Chat: a chat is one document, stored whole, exported, or as a log of its changes; or else a transcript."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 from msgspec import field
 
 from datasette_trace_index.adapters import (
     Adapter,
-    Extensions,
     Json,
     Projection,
     TurnKeys,
     epoch_ms,
+    first_string,
     mappings,
     string,
 )
@@ -28,6 +25,9 @@ class VsCode(Adapter):
     colour = "#2489ca"
     telling_arguments = ("filePath", "explanation")
     edits = staticmethod(asked_edits)
+    roots = staticmethod(files.roots)
+    extensions = staticmethod(files.extensions)
+    metadata_files = staticmethod(files.workspace_files)
 
     events: Events = field(default_factory=Events)
 
@@ -42,23 +42,11 @@ class VsCode(Adapter):
         # An export has no id of its own.
         first = requests[0] if requests else {}
         ids = (document.get("sessionId"), metadata_of(first).get("sessionId"), first.get("requestId"))
-        return next(filter(None, map(string, ids)), "")
+        return first_string(*ids) or ""
 
     @classmethod
     def starts_change_log(cls, record: Json) -> bool:
         return bool(changes.first_document(record))
-
-    @classmethod
-    def roots(cls) -> Iterable[Path]:
-        return files.roots()
-
-    @classmethod
-    def extensions(cls) -> Extensions:
-        return files.extensions()
-
-    @classmethod
-    def metadata_files(cls, path: str) -> Iterable[str]:
-        return files.workspace_files(path)
 
     def push(self, record: Json, out: Projection) -> None:
         if "type" in record:

@@ -34,10 +34,8 @@ class Events(Struct):
                 self._add_call(data | {"name": data.get("toolName")}, out)
             case "tool.execution_complete":
                 item, key = self.calls.get(str(data.get("toolCallId")), (None, ""))
-                text, failed = (
-                    string(mapping(data.get("result")).get("content")),
-                    data.get("success") is False,
-                )
+                text = string(mapping(data.get("result")).get("content"))
+                failed = data.get("success") is False
                 if item is not None and (text or failed):
                     out.add("tool.output", text, call=item, failed=failed, key=f"{key}/output")
             case _ if kind not in _BOOKKEEPING:

@@ -8,8 +8,7 @@ from datasette_trace_index.adapters import (
     Extensions,
     Json,
     editor_user_folders,
-    embedded,
-    mapping,
+    json_object,
     uri_path,
 )
 
@@ -45,7 +44,7 @@ def workspace_files(path: str) -> list[str]:
 
 def workspace_folder(metadata: dict[str, bytes]) -> str | None:
     """For a workspace of several folders, the one that holds its file."""
-    workspace = mapping(embedded(b"".join(metadata.values()).decode("utf-8-sig", "replace")))
+    workspace = json_object(b"".join(metadata.values()))
     file = uri_path(workspace.get("workspace")) or ""
     holder = file.rpartition("/")[0] if file.endswith(".code-workspace") else None
     return uri_path(workspace.get("folder")) or holder

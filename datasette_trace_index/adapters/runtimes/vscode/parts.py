@@ -83,7 +83,7 @@ def _with_made(steps: list[Step], made: list[Json]) -> list[Step]:
     """A call that was not shown goes before the next one that was, or else before the closing words."""
     places = _places(steps, made)
     hidden: dict[int, list[Call]] = defaultdict(list)
-    place = len(steps) - isinstance(steps[-1], Passage)
+    place = len(steps) - 1 if isinstance(steps[-1], Passage) else len(steps)
     for number, call in reversed(list(enumerate(made))):
         place = places.get(number, place)
         if number in places and isinstance(shown := steps[place], Call):

@@ -131,7 +131,9 @@ class Request:
         if "modelState" in self.request:
             stated = _OUTCOMES.get(count(mapping(self.request["modelState"]).get("value")))
             return "failed" if error and stated == "completed" else stated
-        return "failed" if error else "completed" if self.result else None
+        if error:
+            return "failed"
+        return "completed" if self.result else None
 
     def _count(self) -> None:
         """VS Code keeps one count for a request of many rounds, and its prompt is only the last round's."""

@@ -13,11 +13,14 @@ from datasette_trace_index.adapters import (
     apply_patch,
     count,
     embedded,
+    first_string,
     integer,
     mapping,
     mappings,
     new_file,
     replacements,
+    runs_on_windows,
+    sketched_edit,
     string,
     uri_path,
 )
@@ -35,7 +38,6 @@ _MODEL_NAMES = {
     "replace_string": "replace_string_in_file",
     "search_codebase": "semantic_search",
 }
-_ELISION = re.compile(r"^.*\.\.\. ?existing code ?\.\.\..*\n?", re.M)
 _EXIT_CODE = re.compile(r"^Command exited with code (\d{1,9})\s*\Z", re.M)
 _FAILURES = ("ERROR while calling tool", "ERROR: ", "String replacement failed", "Applying patch failed")
 _DENIED, _SKIPPED = 0, 5
@@ -86,29 +88,16 @@ def asked_edits(name: str | None, arguments: object) -> list[Edit]:
     return []
 
 
-def sketched_edit(path: object, sketch: object) -> list[Edit]:
-    """From new code with comments in place of what stays. It does not tell what was removed."""
-    return replacements(path, [("", _ELISION.sub("", sketch))]) if type(sketch) is str else []
-
-
 def add_call(call: Call, key: str, out: Projection) -> ItemRef:
     given, line = mapping(call.arguments), mapping(call.details.get("commandLine"))
     if call.name == _SHELL or call.details.get("kind") == "terminal":
-        said = (
-            line.get("userEdited"),
-            given.get("command"),
-            line.get("original"),
-            call.details.get("command"),
-        )
-        if command := next(filter(None, map(string, said)), None):
-            is_windows = (out.session.description.working_directory or "")[1:2] == ":"
-            language = call.details.get("language") or ("pwsh" if is_windows else "sh")
+        said = line.get("userEdited"), given.get("command"), line.get("original"), call.details.get("command")
+        if command := first_string(*said):
+            language = call.details.get("language") or ("pwsh" if runs_on_windows(out) else "sh")
+            scripts = [("powershell" if language in ("pwsh", "powershell") else "bash", command)]
+            folder = uri_path(call.details.get("cwd"))
             return out.tool_call(
-                call.name,
-                call.arguments,
-                scripts=[("powershell" if language in ("pwsh", "powershell") else "bash", command)],
-                working_directory=uri_path(call.details.get("cwd")),
-                key=key,
+                call.name, call.arguments, scripts=scripts, working_directory=folder, key=key
             )
     path = string(given.get("filePath")) or _shown_path(call.shown) if call.name == "read_file" else None
     return out.tool_call(call.name, call.arguments, files=[(path, "read")] if path else None, key=key)
@@ -116,10 +105,8 @@ def add_call(call: Call, key: str, out: Projection) -> ItemRef:
 
 def add_output(call: Call, item: ItemRef, text: str | None, key: str, out: Projection) -> None:
     """`text` is what the model was given."""
-    state, result = (
-        mapping(call.details.get("terminalCommandState")),
-        mapping(call.shown.get("resultDetails")),
-    )
+    state = mapping(call.details.get("terminalCommandState"))
+    result = mapping(call.shown.get("resultDetails"))
     exit_code, confirmed = integer(state.get("exitCode")), call.shown.get("isConfirmed")
     if exit_code is None and call.name == _SHELL and (said := _EXIT_CODE.search(text or "")):
         exit_code = int(said[1])
