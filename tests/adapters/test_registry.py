@@ -30,7 +30,8 @@ class Scribe(Adapter):
 
 @pytest.mark.parametrize("package", ["render", "snapshot", "commands", "web"])
 def test_no_runtime_is_named_in(package):
-    names = re.compile(rf"\b(?:{'|'.join(adapters())})\b", re.IGNORECASE)
+    runtimes = adapters().keys() - {"atif"}  # which is also a format that `export` writes
+    names = re.compile(rf"\b(?:{'|'.join(runtimes)})\b", re.IGNORECASE)
     files = [path for path in (PACKAGE / package).rglob("*") if path.suffix in (".py", ".md")]
     named = {path.name: names.findall(path.read_text("utf-8")) for path in files}
     assert files and {name: found for name, found in named.items() if found} == {}
