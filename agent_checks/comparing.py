@@ -54,14 +54,16 @@ class Comparison:
         yield from self._sessions(sessions)
         yield from self._other_tokens(sessions)
         if {"first", RECALL.session} <= sessions.keys():
-            yield self._recalled(sessions["first"], sessions[RECALL.session])
+            yield from self._recalled(sessions["first"], sessions[RECALL.session])
 
-    def _recalled(self, first: int, asking: int) -> Check:
+    def _recalled(self, first: int, asking: int) -> Iterator[Check]:
         """Both have the word that was searched for, but the one that asks is left out."""
         sql = "SELECT text FROM timeline WHERE session_id = :asking AND role = 'tool.output'"
         answer = "".join(row["text"] or "" for row in self._rows(sql, {"asking": asking}))
         found = sorted(set(re.findall(r"Session ([\w-]+) · ", answer)))
-        return "Sessions that the MCP server found", [self._index.session(first).native_id], found
+        yield "Sessions that the MCP server found", [self._index.session(first).native_id], found
+        left_out = sorted(set(re.findall(r"Your own Session, ([\w-]+),", answer)))
+        yield "Sessions that it left out", [self._index.session(asking).native_id], left_out
 
     def _is_for(self, loop: Row, turn: Turn) -> bool:
         """The subagent's is the one that no person asked for: its own trace may hold its task encrypted."""

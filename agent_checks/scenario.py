@@ -81,8 +81,8 @@ SUBAGENT = Turn(
 )
 RECALL = Turn(
     "Who checked the spelling of the list?",
-    # The server's first build needs a moment.
-    (Shell("sleep 9"), Recall("spelling")),
+    # The first search starts a build, so by the second the Session that asks is in the index.
+    (Shell("sleep 6"), Recall("spelling"), Shell("sleep 5"), Recall("list spelling")),
     "An earlier Session did.",
     session="recall",
     start="new",

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 
 from ..api import TraceIndex
 from ..errors import NotFound
@@ -23,6 +24,7 @@ class Updater:
         self._index = index
         self._build: subprocess.Popen[bytes] | None = None
         self._started = 0.0
+        self._lock = Lock()  # an agent can ask several questions at once
 
     def start(self) -> None:
         """Unless a build is running or has just run."""
@@ -47,7 +49,8 @@ class Updater:
 
     def catch_up(self) -> str | None:
         """Returns why the index may be behind, if it may."""
-        self.start()
+        with self._lock:
+            self.start()
         if self._build is None:
             return None
         with suppress(subprocess.TimeoutExpired):
