@@ -37,6 +37,8 @@ _PLAIN = re.compile(
     |housekeeping|added|removed|fingerprint|content_range""",
     re.VERBOSE | re.IGNORECASE,
 )
+# What even an empty database has, and would give the words or pages of the real one.
+_RAW = re.compile(r"item_search_\w+|sqlite_dbpage", re.IGNORECASE)
 _KEEPS_TEXT_WHOLE = re.compile(
     r"""abs|avg|count|max|min|round|sum|total|length|instr|like|glob|match|bm25|typeof|coalesce|ifnull|iif|nullif
     |lower|upper|date|time|datetime|julianday|unixepoch|strftime|json_extract|json_type|json_array_length|->>?
@@ -135,7 +137,7 @@ def _uses(sql: str) -> _Uses:
             functions.add(str(second).lower())
         elif action == sqlite3.SQLITE_READ and second and first in public and first != "project_names":
             columns.add(second)
-        is_raw = action == sqlite3.SQLITE_READ and first in ("sqlite_dbpage", "bytecode", "sqlite_stmt")
+        is_raw = action == sqlite3.SQLITE_READ and _RAW.fullmatch(str(first))
         return sqlite3.SQLITE_DENY if is_raw else sqlite3.SQLITE_OK
 
     with closing(sqlite3.connect(":memory:")) as db:

@@ -142,6 +142,7 @@ def test_each_tool_answers_without_the_secrets_that_it_would_show(index, number)
         ("SELECT text FROM blobs", "item_id or session_id"),
         ("SELECT 0 AS item_id, text FROM timeline", "item_id or session_id"),
         ("SELECT 1 AS item_id, text FROM _blobs", "no such table"),
+        ("SELECT block FROM item_search_data", "prohibited"),
         ("DELETE FROM marks", "Cannot run"),
         ("WITH RECURSIVE n(x) AS (SELECT 1 UNION SELECT x + 1 FROM n) SELECT count(*) FROM n", "took over"),
     ],
