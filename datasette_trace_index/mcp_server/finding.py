@@ -16,7 +16,7 @@ from ..index.reading.session_list import SessionTree
 from ..index.reading.slips import slips
 from ..index.reading.times import format_time
 from .answer import Answer
-from .parameters import Day, Offset, Project, Runtime
+from .parameters import Day, Offset, Origin, Project, Runtime
 
 _HITS, _SESSIONS, _REQUESTS, _ITEMS = 8, 10, 3, 10
 _SEARCH_SECONDS = 5
@@ -31,6 +31,7 @@ def search(
     since: Day = "",
     until: Day = "",
     runtime: Runtime = "",
+    origin: Origin = "",
     tag: str = "",
     starred: bool = False,
     role: Annotated[str, Field(description="human, agent, conversation or tools.")] = "",
@@ -44,7 +45,14 @@ def search(
         raise TraceIndexError("Give some words to search for.")
     left_out = None if session else answer.asking
     chosen = _filters(
-        answer, project=project, since=since, until=until, runtime=runtime, tag=tag, starred=starred
+        answer,
+        project=project,
+        since=since,
+        until=until,
+        runtime=runtime,
+        origin=origin,
+        tag=tag,
+        starred=starred,
     )
     hits = answer.traces.search(
         query,
@@ -97,6 +105,7 @@ def sessions(
     since: Day = "",
     until: Day = "",
     runtime: Runtime = "",
+    origin: Origin = "",
     tag: str = "",
     starred: bool = False,
     sort: Literal["recent", "created", "cost", "length", "failures", "duration"] = "recent",
@@ -104,7 +113,14 @@ def sessions(
 ) -> None:
     """List past Sessions, the latest first, each with its title, size, outcome and cost. Read one with `show`."""
     chosen = _filters(
-        answer, project=project, since=since, until=until, runtime=runtime, tag=tag, starred=starred
+        answer,
+        project=project,
+        since=since,
+        until=until,
+        runtime=runtime,
+        origin=origin,
+        tag=tag,
+        starred=starred,
     )
     found = answer.traces.session_list(
         answer.traces.filters(**chosen), sort=sort, limit=_SESSIONS, offset=offset

@@ -63,7 +63,7 @@ def query(
     parameters: Annotated[
         dict[str, str | int] | None,
         Field(
-            description="Its :parameters. Canned queries also take project, since, until, runtime and tag."
+            description="Its :parameters. Canned queries also take project, since, until, runtime, origin and tag."
         ),
     ] = None,
     offset: Offset = 0,
