@@ -48,6 +48,12 @@ def index(tmp_path_factory):
     return indexed(folder, secrets, helper, long, hostile, Trace("asking").ask("What about the walrus?"))
 
 
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """On a busy machine a page would end early."""
+    monkeypatch.setattr("datasette_trace_index.mcp_server.answer._SECONDS", 3600)
+
+
 def ask(index, tool, *, meta=None, redacts=True, fails=False, **arguments):
     async def call():
         async with Client(make_server(index.path, redacts=redacts)) as client:
@@ -177,6 +183,11 @@ def test_short_pages_join_up(index):
     text = pages(index, "show", item=item_with(index, "n8999"))
     parts = re.findall(r"from Record \d+:\n(.*?)\n(?:</trace-data|\nBefore it)", text, re.DOTALL)
     assert "".join(parts).split() == [f"n{n}" for n in range(9000)]
+
+
+def test_a_slow_answer_ends_early_and_says_how_to_go_on(index, monkeypatch):
+    monkeypatch.setattr("datasette_trace_index.mcp_server.answer._SECONDS", -1)
+    assert "ask again with offset=1." in ask(index, "search", query="herring")
 
 
 def test_a_trace_cannot_leave_its_fence(index):
