@@ -1313,8 +1313,7 @@ databases:
         - starred
         - tz
         sql: |-
-          WITH calls AS (
-              SELECT t.tool_name, t.item_id, t.occurred_at,
+          WITH calls AS (SELECT t.session_id, t.item_id, t.occurred_at, t.tool_name,
                   (SELECT failed FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
                    ORDER BY position DESC LIMIT 1) AS failed,
                   EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
@@ -1354,8 +1353,7 @@ databases:
         - starred
         - tz
         sql: |-
-          WITH calls AS (
-              SELECT t.session_id, t.item_id, t.occurred_at,
+          WITH calls AS (SELECT t.session_id, t.item_id, t.occurred_at, t.tool_name,
                   (SELECT failed FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
                    ORDER BY position DESC LIMIT 1) AS failed,
                   EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign

@@ -79,6 +79,14 @@ MACROS = {
     "action": """CASE WHEN NOT {{given(action)}} THEN 1 WHEN :action = 'change' THEN $1.action <> 'read'
         WHEN :action IN ('read', 'write', 'edit', 'delete') THEN $1.action = :action
         ELSE {{fail('The parameter action must be read or write or edit or delete or change')}} END""",
+    "tool_calls": """(SELECT t.session_id, t.item_id, t.occurred_at, t.tool_name,
+        (SELECT failed FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
+         ORDER BY position DESC LIMIT 1) AS failed,
+        EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
+    FROM timeline t
+    WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND {{filters(t)}}
+    GROUP BY t.item_id -- so that each subquery runs once
+)""",
     # Over rows with `failed`, `benign`, `occurred_at` and `item_id`.
     "failures": """sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
     sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,

@@ -1,15 +1,14 @@
 """Queries as YAML, in the shape that Datasette gives `queries`."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
+from ..sources.decoding import without_surrogates
 from .errors import BadQuery
 from .query import Query, make_query
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _TEXTS = ("sql", "title", "description", "topic")
 # Datasette's own, and harmless. A query's parameters are read from its SQL.
 _UNUSED = ("params", "hide_sql", "fragment")
@@ -70,7 +69,7 @@ def parse_yaml_entry(name: str, entry: object, origin: str) -> Query:
             raise BadQuery(f"a pack cannot set {key!r}; it may give {', '.join(_TEXTS)}")
         if key in _TEXTS and not isinstance(value, str):
             raise BadQuery(f"its {key} must be text")
-        if key in _TEXTS and _SURROGATE.search(str(value)):
+        if key in _TEXTS and without_surrogates(str(value)) != value:
             raise BadQuery(f"its {key} is not valid Unicode")
     if not members.get("sql"):
         raise BadQuery("it has no sql")
