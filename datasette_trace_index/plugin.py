@@ -153,13 +153,11 @@ def extra_template_vars(datasette: Any, database: str, view_name: str | None, re
 
     if view_name == "index":
         return home_variables(datasette, request.actor)
-    # For the search box. 1.0 would not pass it on from `filters_from_request`.
-    box = (
-        {"search": request.args.get("_search", "")}
-        if view_name == "table" and _is_index(datasette, database)
-        else {}
-    )
-    return warning_variables(datasette) | box
+    variables = warning_variables(datasette)
+    if view_name == "table" and _is_index(datasette, database):
+        # For the search box. 1.0 would not pass it on from `filters_from_request`.
+        variables["search"] = request.args.get("_search", "")
+    return variables
 
 
 def _static_urls(datasette: Any, database: str | None, *names: str) -> list[str]:

@@ -36,13 +36,8 @@ def extract(reference: str, index: Path, output: Path, as_json: bool) -> None:
         found = embedded_asset(traces.record(int(parsed[1])).exact_bytes(), parsed[2] or "")
     write_new(found.data, output)
     if as_json:
-        echo_json(
-            {
-                "output": click.format_filename(output),
-                "media_type": found.media_type,
-                "bytes": len(found.data),
-            }
-        )
+        name = click.format_filename(output)
+        echo_json({"output": name, "media_type": found.media_type, "bytes": len(found.data)})
     else:
         say(
             f"Wrote {counted(len(found.data), 'byte')} ({found.media_type or 'type not stated'}) to {output}."

@@ -11,6 +11,7 @@ from ..blame.answers import line_numbers
 from ..blame.commits import CommitBlame
 from ..blame.files import Author, FileBlame, split_lines_off
 from ..index.reading.times import format_time
+from ..model.text import shortened
 from .options import db_option, json_option
 from .output import counted, echo, echo_json, say
 
@@ -107,5 +108,4 @@ def _print_commits(traces: TraceIndex, found: CommitBlame) -> None:
 
 
 def _brief(text: str | None) -> str:
-    words = " ".join((text or "").split())
-    return words[:_WIDTH] + "…" * (len(words) > _WIDTH)
+    return shortened(" ".join((text or "").split()), _WIDTH)

@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import click
 
 from ..api import TraceIndex
 from ..index.build_log import read_log
-from ..index.building.report import BuildReport, Note
+from ..index.building.report import BuildReport, Note, paths_by_message
 from .options import db_option, json_option
 from .output import counted, echo_json, say
 from .shared_folder import share_numbers
@@ -114,16 +114,7 @@ def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
 
 def print_report(report: BuildReport, index: Path) -> None:
-    found = list(filter(os.path.exists, report.searched))
-    for path in found[:_SEARCHED_LISTED]:
-        say(f"Searched {path}")
-    absent = [path for path in report.searched if path not in found]
-    # With nothing found, where it looked is what the user needs to know.
-    listed = _SEARCHED_LISTED if not found else _EXAMPLES if len(absent) <= _EXAMPLES else 0
-    for path in absent[:listed]:
-        say(f"Searched {path} (not there)")
-    if absent[listed:]:
-        say(f"{counted(len(absent[listed:]), 'other place')} not there (--json lists them)")
+    _print_searched(report.searched)
     _print_skipped(report.skipped)
     for notice in report.notices[:10]:
         say(notice)
@@ -136,35 +127,46 @@ def print_report(report: BuildReport, index: Path) -> None:
         )
     for note in report.failed:
         say(f"Could not read {note.path}: {note.message}")
-    parts = [f"{number:,} {_CHANGES.get(change, change)}" for change, number in report.files.items()]
-    parts += [
-        f"{number:,} {what}"
-        for number, what in (
-            (len(report.skipped), "skipped"),
-            (report.forgotten, "forgotten"),
-            (len(report.failed), "unreadable"),
-            (report.other_files, "of other kinds"),
-        )
-        if number
-    ]
-    again = f", {counted(report.projected_again, 'Source')} projected again" if report.projected_again else ""
-    if report.received:
-        files = ", ".join(f"{number:,} {state}" for state, number in report.received.items())
-        sources = ", ".join(
-            f"{number:,} {_CHANGES.get(change, change)}" for change, number in report.received_sources.items()
-        )
-        say(f"Archives, indexes and snapshots: {files}." + (f" Their Sources: {sources}." if sources else ""))
-    files = "" if report.received and not parts else f"Files: {', '.join(parts) or 'none found'}. "
-    say(f"{files}{counted(report.records, 'Record')} read{again}.")
+    _print_counts(report)
     say(f"{index} holds {counted(report.sessions, 'Session')} from {counted(report.sources, 'Source')}.")
 
 
+def _print_searched(searched: list[str]) -> None:
+    found = list(filter(os.path.exists, searched))
+    absent = [path for path in searched if path not in found]
+    for path in found[:_SEARCHED_LISTED]:
+        say(f"Searched {path}")
+    # With nothing found, where it looked is what the user needs to know.
+    listed = absent[:_SEARCHED_LISTED] if not found or len(absent) <= _EXAMPLES else []
+    for path in listed:
+        say(f"Searched {path} (not there)")
+    if others := len(absent) - len(listed):
+        say(f"{counted(others, 'other place')} not there (--json lists them)")
+
+
 def _print_skipped(skipped: list[Note]) -> None:
-    by_reason: dict[str, list[str]] = {}
-    for note in skipped:
-        by_reason.setdefault(note.message, []).append(note.path)
-    for reason, paths in by_reason.items():
+    for reason, paths in paths_by_message(skipped).items():
         for path in paths[:_EXAMPLES]:
             say(f"Skipped {path}: {reason}")
         if len(paths) > _EXAMPLES:
             say(f"Skipped {len(paths) - _EXAMPLES:,} more like it (--json lists them)")
+
+
+def _print_counts(report: BuildReport) -> None:
+    if report.received:
+        sources = f" Their Sources: {_tally(report.received_sources)}." if report.received_sources else ""
+        say(f"Archives, indexes and snapshots: {_tally(report.received)}.{sources}")
+    others = {
+        "skipped": len(report.skipped),
+        "forgotten": report.forgotten,
+        "unreadable": len(report.failed),
+        "of other kinds": report.other_files,
+    }
+    tally = _tally({**report.files, **others})
+    files = "" if report.received and not tally else f"Files: {tally or 'none found'}. "
+    again = f", {counted(report.projected_again, 'Source')} projected again" if report.projected_again else ""
+    say(f"{files}{counted(report.records, 'Record')} read{again}.")
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{number:,} {_CHANGES.get(kind, kind)}" for kind, number in counts.items() if number)

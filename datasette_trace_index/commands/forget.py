@@ -14,16 +14,14 @@ from ..index.reading.times import BadTime, day_span, format_time, parse_day
 from ..index.storage.relatives import holders_of_copies, with_subagents
 from .options import db_option, json_option
 from .output import counted, echo_json, say
-from .selecting import complete_session, origin_option, project_option, starred_option, tag_option
+from .selecting import origin_option, project_option, sessions_option, starred_option, tag_option
 
 _LISTED = 20
 
 
 @click.command()
 @db_option
-@click.option(
-    "--session", "names", multiple=True, shell_complete=complete_session, help="A Session. Can be repeated."
-)
+@sessions_option
 @project_option
 @origin_option
 @tag_option
@@ -33,7 +31,7 @@ _LISTED = 20
 @json_option
 def forget(
     index: Path,
-    names: tuple[str, ...],
+    sessions: tuple[str, ...],
     project: str | None,
     origin: str | None,
     tag: str | None,
@@ -50,39 +48,34 @@ def forget(
         trace-index forget --session 6513270e
         trace-index forget --project ~/clients/acme --before 2026-01-01 --yes
     """
-    if not (names or project or origin or tag or starred or before):
+    if not (sessions or project or origin or tag or starred or before):
         raise click.UsageError(
             "Say what to forget, with --session, --project, --origin, --tag, --starred or --before."
         )
-    if any(value is not None and not value.strip() for value in (*names, project, origin, tag, before)):
+    if any(value is not None and not value.strip() for value in (*sessions, project, origin, tag, before)):
         raise click.UsageError(
             "An option is empty, as an unset variable would leave it. Nothing was removed."
         )
     with TraceIndex(index) as traces, traces.reading() as db:
         filters = traces.filters(project=project, origin=origin, tag=tag, starred=starred)
-        ids = with_subagents(db, _selected(db, names, filters, before))
-        sessions = list(sessions_by_id(db, ids).values())
+        ids = with_subagents(db, _selected(db, sessions, filters, before))
+        forgotten = list(sessions_by_id(db, ids).values())
         holders = list(sessions_by_id(db, holders_of_copies(db, ids)).values())
-    if sessions and not yes:
-        _list("These would be forgotten:", sessions)
+    if forgotten and not yes:
+        _list("These would be forgotten:", forgotten)
         if not sys.stdin.isatty():
             raise click.UsageError("This cannot be undone. Add --yes to go ahead.")
         click.confirm(
-            f"Forget {counted(len(sessions), 'Session')}? This cannot be undone.", abort=True, err=True
+            f"Forget {counted(len(forgotten), 'Session')}? This cannot be undone.", abort=True, err=True
         )
-    if sessions:
-        TraceIndex(index).forget(*sessions, on_wait=say)
+    if forgotten:
+        TraceIndex(index).forget(*forgotten, on_wait=say)
     if as_json:
-        echo_json(
-            {
-                "forgotten": [_named(each) for each in sessions],
-                "copies_in": [_named(each) for each in holders],
-            }
-        )
+        echo_json({"forgotten": list(map(_named, forgotten)), "copies_in": list(map(_named, holders))})
         return
     say(
-        f"Forgot {counted(len(sessions), 'Session')}."
-        if sessions
+        f"Forgot {counted(len(forgotten), 'Session')}."
+        if forgotten
         else "No Session matches. Nothing was removed."
     )
     if holders:

@@ -10,6 +10,7 @@ import msgspec
 
 from ..errors import TraceIndexError
 from ..model.text import CONTROLS
+from ..model.text import counted as counted
 
 _ACTIVE = re.compile(f"[{CONTROLS}\ud800-\udfff]")
 
@@ -42,10 +43,6 @@ def write_new(data: bytes, output: Path | None) -> None:
     except FileExistsError:
         raise TraceIndexError(f"{output} exists, and is not overwritten. Name another file.") from None
     output.write_bytes(data)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def explain(error: Exception) -> str:

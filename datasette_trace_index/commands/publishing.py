@@ -12,7 +12,7 @@ from ..errors import TraceIndexError
 from .options import json_option
 from .output import counted, echo, inert, say, write_new
 from .review import review_options
-from .selecting import complete_session, filter_options
+from .selecting import filter_options, sessions_option
 
 if TYPE_CHECKING:
     from ..snapshot.report import Report
@@ -34,13 +34,7 @@ def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 
 content_options = _together(
-    click.option(
-        "--session",
-        "sessions",
-        multiple=True,
-        shell_complete=complete_session,
-        help="A Session. Can be repeated.",
-    ),
+    sessions_option,
     filter_options,
     click.option("--all", is_flag=True, help="Every Session."),
     click.option(
@@ -98,6 +92,11 @@ def check_report_file(path: Path, folder: Path) -> None:
         raise TraceIndexError(f"Cannot write the report to {path}. Name a new file in a folder that exists.")
 
 
+def published_words(report: "Report") -> list[str]:
+    """All that a snapshot of numbers only quotes of the traces."""
+    return [f"{kind.capitalize()}: {', '.join(words) or 'none'}." for kind, words in report.words.items()]
+
+
 def _sessions(report: "Report") -> Iterator[str]:
     for session in report.sessions:
         yield f"{session.runtime:11} {session.native_id}  {counted(session.items, 'Item')}  {session.name or ''}"
@@ -110,8 +109,8 @@ def _replacements(report: "Report", limit: int | None = None) -> Iterator[str]:
         seen[each.kind] += 1
         if limit is None or seen[each.kind] <= limit:
             where = f", as in Item {each.item_id}" if each.item_id else ""
-            value = " ".join(each.value.split())
-            yield f"{each.placeholder:20} {each.rule}{': ' * bool(value)}{value}, {counted(each.count, 'time')}{where}"
+            what = ": ".join(filter(None, (each.rule, " ".join(each.value.split()))))
+            yield f"{each.placeholder:20} {what}, {counted(each.count, 'time')}{where}"
     for kind, count in seen.items():
         if limit and count > limit:
             yield f"{count - limit:,} more of the kind '{_KINDS[kind]}'; --report FILE lists them all."
@@ -122,9 +121,7 @@ def _summary(report: "Report") -> Iterator[str]:
     contents = f"{counted(len(report.sessions), 'Session')} with {counted(report.items, 'Item')}"
     if report.words:
         yield f"{contents}, as numbers. Its only words from the traces are these."
-        yield from (
-            f"{kind.capitalize()}: {', '.join(words) or 'none'}." for kind, words in report.words.items()
-        )
+        yield from published_words(report)
         return
     yield f"{contents}, {report.redacted_items:,} of them redacted."
     yield f"{counted(report.records, 'Record')}, {report.withheld:,} of them with the fingerprint withheld."

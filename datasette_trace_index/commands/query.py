@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing
+from operator import attrgetter
 from pathlib import Path
 
 import click
@@ -96,8 +97,8 @@ def _print_result(
     index: Path, sql: str, parameters: dict[str, str], limit: int | None, as_json: bool, as_csv: bool
 ) -> None:
     has_own_limit = limits_itself(sql) and parameters.get("limit")
-    if limit is None:
-        limit = 0 if has_own_limit else _EXPORT_ROWS if as_json or as_csv else _TABLE_ROWS
+    if limit is None and not has_own_limit:
+        limit = _EXPORT_ROWS if as_json or as_csv else _TABLE_ROWS
     if limit and limits_itself(sql) and not has_own_limit:
         # One more than is printed, so that a cut is seen and said.
         parameters["limit"] = str(limit + 1)
@@ -111,13 +112,8 @@ def _print_result(
 
 
 def _list(queries: list[Query], as_json: bool, as_csv: bool) -> None:
-    columns = ["name", "title", "topic", "description", "parameters"][: None if as_json else 2]
-    print_rows(
-        columns,
-        ([getattr(canned, name) for name in columns] for canned in queries),
-        as_json=as_json,
-        as_csv=as_csv,
-    )
+    columns = ["name", "title", "topic", "description", "parameters"] if as_json else ["name", "title"]
+    print_rows(columns, map(attrgetter(*columns), queries), as_json=as_json, as_csv=as_csv)
 
 
 def _describe(canned: Query, as_json: bool) -> None:

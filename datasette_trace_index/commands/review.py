@@ -1,4 +1,4 @@
-"""The review in a terminal, for `snapshot` and `show`."""
+"""The review in a terminal, for `snapshot`, `export` and `show`."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -8,6 +8,7 @@ import click
 
 from ..api import TraceIndex
 from ..errors import NotFound
+from ..model.text import shortened
 from .output import counted, echo, echo_json, say
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ def _ask(traces: TraceIndex, values: list["Reviewed"]) -> bool:
 def _lines(each: "Reviewed") -> Iterator[str]:
     state = _STATES[each.state].format(each.placeholder)
     yield f"{each.id}  {state}: {each.rule}, {counted(each.count, 'time')}"
-    value = each.value[:_MOST_CHARACTERS] + "…" * (len(each.value) > _MOST_CHARACTERS)
+    value = shortened(each.value, _MOST_CHARACTERS)
     for place in each.places:
         where = f"Item {place.item_id}" if place.item_id else "A name or title"
         yield f"    {where}: " + f"{place.before}«{value}»{place.after}".strip().replace("\n", " ⏎ ")

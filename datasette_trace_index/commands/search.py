@@ -38,7 +38,8 @@ class _TakesDashes(click.Command):
             if arg == "--":
                 words += rest
             elif name not in is_flag:
-                like_options += [name] * (name.startswith("--") and " " not in name)
+                if name.startswith("--") and " " not in name:
+                    like_options.append(name)
                 words.append(arg)
             elif is_flag[name] or "=" in arg:
                 options.append(arg)
@@ -134,26 +135,25 @@ def search(
             click.echo(line)
     else:
         for hit in results:
-            fields = (
-                hit.item_id,
-                hit.session.runtime,
-                hit.session.native_id,
-                format_time(hit.occurred_at, filters.zone),
-                hit.role,
-            )
-            kind = f"[{KIND_NAMES[hit.kind]}] " * (hit.kind != "exact")
-            echo("\t".join([*(_one_line(str(field)) for field in fields), kind + hit.snippet]))
+            echo(_as_fields(hit, filters.zone))
     sys.stdout.flush()
     for note in [*_extent(results, offset), *results.notes]:
         say(note)
 
 
 def _extent(results: Results, offset: int) -> Iterator[str]:
-    total = f"{'at least ' * results.is_floor}{results.total:,}"
+    total = f"{'at least ' if results.is_floor else ''}{results.total:,}"
     if end := results.next_offset:
         yield f"Hits {offset + 1:,} to {end:,} of {total}. --offset {end} goes on; --limit 0 gives all."
     elif results.total and not results:
         yield f"--offset {offset} is past the last hit, number {total}."
+
+
+def _as_fields(hit: Hit, zone: tzinfo | None) -> str:
+    session, time = hit.session, format_time(hit.occurred_at, zone)
+    fields = map(_one_line, (str(hit.item_id), session.runtime, session.native_id, time, hit.role))
+    kind = "" if hit.kind == "exact" else f"[{KIND_NAMES[hit.kind]}] "
+    return "\t".join([*fields, kind + hit.snippet])
 
 
 def _by_session(hits: list[Hit], zone: tzinfo | None) -> Iterator[str]:
@@ -171,8 +171,8 @@ def _by_session(hits: list[Hit], zone: tzinfo | None) -> Iterator[str]:
 def _remarks(hit: Hit) -> list[str]:
     return [
         KIND_NAMES[hit.kind],
-        f"{hit.repeats + 1:,} times" * bool(hit.repeats),
-        "undone by a rewind" * hit.abandoned,
+        f"{hit.repeats + 1:,} times" if hit.repeats else "",
+        "undone by a rewind" if hit.abandoned else "",
     ]
 
 

@@ -61,6 +61,13 @@ complete_session = _from_index(
     lambda db, prefix: [session.native_id for session in starting_with(db, prefix)]
 )
 
+sessions_option = click.option(
+    "--session",
+    "sessions",
+    multiple=True,
+    shell_complete=complete_session,
+    help="A Session. Can be repeated.",
+)
 _COMPLETERS: dict[str, Any] = {
     "runtime": _from_index(lambda db, _: runtimes_in(db)),
     "origin": _from_index(lambda db, _: origins_in(db)),

@@ -67,7 +67,7 @@ def sessions(
             offset=offset,
             housekeeping=housekeeping,
         )
-        listed = [session for tree in listing.trees for session in (tree.session, *tree.descendants)]
+        listed = listing.listed
         if as_json or as_csv:
             print_rows(ListedSession.__struct_fields__, map(astuple, listed), as_json=as_json, as_csv=as_csv)
         elif listed:
@@ -86,11 +86,9 @@ def sessions(
 
 def _brief(id: str, session: ListedSession, marks: Marks, zone: tzinfo | None) -> tuple[object, ...]:
     cost = "" if session.total_cost_usd is None else f"{session.total_cost_usd:.2f}"
-    kind = (
-        f"{'·' * (min(session.depth, 5) - 1)}↳ {'' if session.parent_id else 'fork: '}"
-        if session.depth
-        else ""
-    )
+    words = ["★"] if marks.star else []
+    if session.depth:
+        words.insert(0, "·" * (min(session.depth, 5) - 1) + ("↳" if session.parent_id else "↳ fork:"))
     return (
         id,
         session.runtime,
@@ -98,7 +96,7 @@ def _brief(id: str, session: ListedSession, marks: Marks, zone: tzinfo | None) -
         PureWindowsPath(session.project or "").name or session.project,  # it reads either separator
         session.loops,
         f"{cost}+" if cost and session.total_unpriced_calls else cost,
-        kind + "★ " * marks.star + "".join(f"[{tag}] " for tag in marks.tags) + (session.name or ""),
+        " ".join([*words, *(f"[{tag}]" for tag in marks.tags), session.name or ""]),
     )
 
 

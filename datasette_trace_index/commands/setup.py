@@ -10,6 +10,7 @@ from ..setup import plan
 from .build import build_with_progress, print_report
 from .options import db_option
 from .output import counted, echo, inert, say
+from .publishing import published_words
 from .shared_folder import plan_share, share_numbers
 
 
@@ -79,8 +80,7 @@ def setup(
         say(
             f"Shared the numbers of {counted(len(report.sessions), 'Session')}, and these words from the traces."
         )
-        for kind, words in report.words.items():
-            say(f"{kind.capitalize()}: {', '.join(words) or 'none'}.")
+        say("\n".join(published_words(report)))
     _finish(failures)
     say(
         "Set up. `trace-index status` says when the last build ran, and `trace-index setup --remove` undoes this."
@@ -100,14 +100,9 @@ def _remove(dry_run: bool) -> list[str]:
     if receipt is None:
         say("Nothing is set up.")
         return []
-    echo(
-        "\n".join(
-            [
-                "To be taken back:",
-                *(change.describe().splitlines()[0].rstrip(":") for change in receipt.changes),
-            ]
-        )
-    )
+    echo("To be taken back:")
+    for change in receipt.changes:
+        echo(change.describe().splitlines()[0].rstrip(":"))
     sys.stdout.flush()
     if share := read_log(Path(receipt.index)).share:
         say(f"Your numbers stay in {share.folder}, no longer refreshed, until you delete it.")

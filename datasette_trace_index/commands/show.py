@@ -1,6 +1,7 @@
 """`trace-index show`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -20,6 +21,7 @@ from .selecting import complete_session, tz_option
 
 _LIMIT = 5000
 _LIMIT_AROUND = 7
+_OMITTED: dict[Detail, list[Omission]] = {"all": [], "calls": ["tool-output"], "answers": ["steps"]}
 _COUNT = click.IntRange(0, MAX_INTEGER)
 
 
@@ -67,33 +69,27 @@ def show(
         trace-index show 6513270e --html > session.html
         trace-index show 6513270e --redacted --answers --loops 2-3
     """
+    detail: Detail = "calls" if no_tool_output else "all"
+    if answers:
+        detail = "answers"
     if as_html or redacted:
         if injected or offset or tz or (as_json and not review) or (around, limit) != (None, None):
             raise click.UsageError(
                 "With --html or --redacted, choose by --answers, --no-tool-output and --loops."
             )
-        omit: list[Omission] = ["steps"] if answers else ["tool-output"] if no_tool_output else []
+        omit, chosen = _OMITTED[detail], loop_numbers(loops)
         with TraceIndex(index) as traces:
-            if run_review(
-                traces,
-                lambda: traces.review_share(session, loops=loop_numbers(loops), omit=omit),
-                review,
-                decisions,
-                as_json,
-            ):
-                echo(
-                    traces.share(
-                        session, "html" if as_html else "markdown", loops=loop_numbers(loops), omit=omit
-                    )
-                )
+            reviewed = partial(traces.review_share, session, loops=chosen, omit=omit)
+            if run_review(traces, reviewed, review, decisions, as_json):
+                echo(traces.share(session, "html" if as_html else "markdown", loops=chosen, omit=omit))
         return
     if loops or review or decisions:
         raise click.UsageError("--loops, --review and --decide go with --html or --redacted.")
     if around is not None and offset:
         raise click.UsageError("Choose one of --around and --offset.")
-    detail: Detail = "answers" if answers else "calls" if no_tool_output else "all"
     if limit is None:
-        limit = _LIMIT_AROUND if around is not None else 0 if answers else _LIMIT
+        usual = 0 if answers else _LIMIT
+        limit = usual if around is None else _LIMIT_AROUND
     with TraceIndex(index) as traces, traces.reading() as db:
         found = traces.session(session)
         start = offset if around is None else max(_position(traces, found, around) - limit // 2, 0)

@@ -7,6 +7,7 @@ import click
 
 from ..adapters.registry import retention_notices
 from ..api import TraceIndex
+from ..index.building.report import paths_by_message
 from ..index.reading.times import format_time
 from ..index.status import IndexStatus
 from .options import db_option, json_option
@@ -25,10 +26,11 @@ def status(index: Path, as_json: bool) -> None:
     if as_json:
         echo_json(found)
     else:
-        _print(found)
+        _print_summary(found)
+        _print_details(found)
 
 
-def _print(found: IndexStatus) -> None:
+def _print_summary(found: IndexStatus) -> None:
     echo(f"{'Snapshot' if found.is_snapshot else 'Index':9}{found.index}, {_size(found.index_bytes)}")
     if not found.is_snapshot:
         echo(f"Archive  {'on' if found.archive else 'off'}, {_size(found.archive_bytes)}")
@@ -43,6 +45,9 @@ def _print(found: IndexStatus) -> None:
         echo(f"Prices   {found.prices}")
     if found.forgotten_sessions:
         echo(f"Forgot   {counted(found.forgotten_sessions, 'Session')}")
+
+
+def _print_details(found: IndexStatus) -> None:
     _section("Warnings", found.warnings)
     _section(
         "Remembered paths; `build --drop PATH` stops",
@@ -71,9 +76,7 @@ def _print(found: IndexStatus) -> None:
         [f"{row['path']} ({_size(row['bytes'])})" for row in found.superseded],
     )
     _section("Could not be read", [f"{note.path}: {note.message}" for note in found.failed])
-    skipped: dict[str, list[str]] = {}
-    for note in found.skipped:
-        skipped.setdefault(note.message, []).append(note.path)
+    skipped = paths_by_message(found.skipped)
     _section(
         "Skipped",
         [f"{counted(len(paths), 'file')}: {reason}, such as {paths[0]}" for reason, paths in skipped.items()],

@@ -8,13 +8,13 @@ from datetime import datetime
 from wcwidth import clip
 from wcwidth import width as cell_len
 
+from ..index.reading.times import LIKELY_TIMES
 from .output import echo, inert, say
 
 _GAP = "  "
 _NEVER_CUT_BELOW = 20  # a date and time, or any number
 _LONGEST_READ = 2000
 _PATH = re.compile(r"(?:[/~]|[A-Za-z]:\\)\S*")
-_TIMES = range(10**11, 10**13)  # epoch milliseconds from 1973 to 2286
 
 
 def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> int:
@@ -41,7 +41,7 @@ def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> int
 
 
 def _shown(column: str, value: object) -> str:
-    if column.endswith("_at") and isinstance(value, int) and value in _TIMES:
+    if column.endswith("_at") and isinstance(value, int) and value in LIKELY_TIMES:
         return f"{datetime.fromtimestamp(value / 1000):%Y-%m-%d %H:%M:%S}"
     return "" if value is None else inert(" ".join(str(value)[:_LONGEST_READ].split()))
 

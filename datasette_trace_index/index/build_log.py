@@ -61,22 +61,20 @@ class BuildLog(Struct):
 
     def remember(self, paths: Sequence[Path], origin: str | None = None) -> None:
         """Not a file in a folder that is looked at anyway, or a hook that names each trace would fill the list."""
-        if origin:
-            named = list(dict.fromkeys(filter(os.path.exists, map(os.path.realpath, paths))))
+        named = list(dict.fromkeys(filter(os.path.exists, map(os.path.realpath, paths))))
+        if origin and not paths:
+            self.origin = origin
+        elif origin:
             self.paths = [each for each in self.paths if each.path not in named]
             self.paths += [
                 NamedPath(path, origin)
                 for path in named
                 if self.named_origin(path) != origin or os.path.isdir(path)
             ]
-            self.origin = self.origin if paths else origin
         known = [os.path.realpath(root) for root in self.roots()]
-        for path in map(os.path.realpath, paths):
-            if (
-                path not in known
-                if os.path.isdir(path)
-                else os.path.isfile(path) and not is_beneath(path, known)
-            ):
+        for path in named:
+            is_new_folder = os.path.isdir(path) and path not in known
+            if is_new_folder or (os.path.isfile(path) and not is_beneath(path, known)):
                 self.paths.append(NamedPath(path))
                 known.append(path)
 

@@ -1,4 +1,4 @@
-"""Bounded text that says how large the whole was."""
+"""Bounded text that says how large the whole was, and wording that commands and pages share."""
 
 from msgspec import Struct
 
@@ -39,3 +39,11 @@ def bound_text(text: str, max_bytes: int) -> TextContent:
     encoded = text.encode()
     value = text if len(encoded) <= max_bytes else utf8_prefix(encoded, max_bytes).decode()
     return TextContent(value, len(encoded), estimate_tokens(text, encoded))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"

@@ -60,23 +60,20 @@ class Call:
         return not self.fragments and any(edit.hunks is not None for edit in self.edits)
 
     def subject(self) -> str:
-        if self.fragments and not self.value.files:
-            words = self._shortened(self.fragments[0].text.value)
-        elif self.value.files:
-            words = ", ".join(
-                dict.fromkeys(relative_path(file.path, self.view.root) for file in self.value.files)
-            )
-        elif self.todos:
+        return one_line(self._subject(), _LINE_CHARACTERS)
+
+    def _subject(self) -> str:
+        if files := self.value.files:
+            return ", ".join(dict.fromkeys(relative_path(file.path, self.view.root) for file in files))
+        if self.fragments:
+            return self._shortened(self.fragments[0].text.value)
+        if self.todos:
             done = sum(todo.status == "completed" for todo in self.todos)
             current = next((f" · {todo.words}" for todo in self.todos if todo.status == "in_progress"), "")
-            words = f"{done} of {len(self.todos)} done{current}"
-        else:
-            words = (
-                self.plan.lstrip("# ").partition("\n")[0]
-                if self.plan
-                else self._telling(self.value.arguments)
-            )
-        return one_line(words, _LINE_CHARACTERS)
+            return f"{done} of {len(self.todos)} done{current}"
+        if self.plan:
+            return self.plan.lstrip("# ").partition("\n")[0]
+        return self._telling(self.value.arguments)
 
     def length(self) -> int:
         """About how many characters its body shows."""
@@ -103,14 +100,13 @@ class Call:
         if not arguments:
             return NOTHING, False
         text = arguments if type(arguments) is str else json.dumps(arguments, ensure_ascii=False)
-        if type(arguments) is str or self.view.clip(text) != text:
-            language = "json" if type(arguments) is not str else self.adapter.code_tools.get(self.name, "")
-            return tag(
-                "div", "panel", tag("pre", None, highlight(self.view.clip(text), language))
-            ), self.view.clip(text) != text
+        shown = self.view.clip(text)
+        if type(arguments) is str or shown != text:
+            language = self.adapter.code_tools.get(self.name, "") if type(arguments) is str else "json"
+            return tag("div", "panel", tag("pre", None, highlight(shown, language))), shown != text
         server = self.value.tool_name if "__" in (self.value.tool_name or "") else None
         caption = self.arguments.get("explanation") if self.todos else server
-        content = _todo_list(self.todos) if self.todos else _nested(arguments, 0)
+        content = tag("ul", "todos", *map(_todo_line, self.todos)) if self.todos else _nested(arguments, 0)
         return tag("div", "panel", tag("div", "caption", str(caption)) if caption else None, content), False
 
     def _scripts(self) -> tuple[Markup, bool]:
@@ -144,17 +140,12 @@ class Call:
         if type(arguments) is not dict or depth >= _MAX_DEPTH:
             return arguments if type(arguments) is str else ""
         names = (*_TELLING, *self.adapter.telling_arguments, "path", "text")
-        name = next(
-            (name for name in names if type(arguments.get(name)) is str and arguments[name].strip()), None
-        )
-        if name:
-            where = arguments.get("path") if name == "pattern" else None
-            place = (
-                f"  in {relative_path(where, self.view.root)}"
-                if type(where) is str and where != self.view.root
-                else ""
-            )
-            return relative_path(arguments[name], self.view.root) + place
+        for name in names:
+            if type(text := arguments.get(name)) is str and text.strip():
+                words, where = relative_path(text, self.view.root), arguments.get("path")
+                if name == "pattern" and type(where) is str and where != self.view.root:
+                    words += f"  in {relative_path(where, self.view.root)}"
+                return words
         simple = [
             f"{key}: {value}" for key, value in arguments.items() if type(value) in (str, int) and value != ""
         ]
@@ -165,36 +156,20 @@ def _todos(arguments: dict[str, Any]) -> list[Todo]:
     listed = arguments.get("todos") or arguments.get("plan")
     if type(listed) is not list or not all(type(todo) is dict for todo in listed):
         return []
-    words = [
-        next((todo[name] for name in _TODO_WORDS if type(todo.get(name)) is str), None) for todo in listed
-    ]
-    return (
-        []
-        if None in words
-        else [
-            Todo(str(todo.get("status", "pending")), str(text))
-            for todo, text in zip(listed, words, strict=True)
-        ]
-    )
+    todos = []
+    for todo in listed:
+        words = next((todo[name] for name in _TODO_WORDS if type(todo.get(name)) is str), None)
+        if words is None:
+            return []
+        todos.append(Todo(str(todo.get("status", "pending")), words))
+    return todos
 
 
-def _todo_list(todos: list[Todo]) -> Markup:
-    lines = (
-        tag(
-            "li",
-            todo.status if todo.status in _TODO_MARKS else None,
-            tag(
-                "span",
-                "state",
-                _TODO_MARKS.get(todo.status, "○"),
-                role="img",
-                aria_label=todo.status.replace("_", " ") or "pending",
-            ),
-            tag("span", None, visible(todo.words)),
-        )
-        for todo in todos
-    )
-    return tag("ul", "todos", *lines)
+def _todo_line(todo: Todo) -> Markup:
+    label = todo.status.replace("_", " ") or "pending"
+    state = tag("span", "state", _TODO_MARKS.get(todo.status, "○"), role="img", aria_label=label)
+    kind = todo.status if todo.status in _TODO_MARKS else None
+    return tag("li", kind, state, tag("span", None, visible(todo.words)))
 
 
 def _nested(value: Any, depth: int) -> Markup:

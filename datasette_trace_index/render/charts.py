@@ -38,20 +38,11 @@ def bars_over_time(
     is_few = len(bars) <= _EACH_LABELLED
     labels = [bar.label for bar in (bars if is_few else (bars[0], bars[len(bars) // 2], bars[-1]))]
     legend = (tag("span", f"key series-{n % SERIES_COLOURS}", name) for n, name in enumerate(series))
-    return tag(
-        "figure",
-        "chart",
-        tag(
-            "figcaption", None, tag("strong", None, title), *legend, tag("span", "peak", f"peak {show(top)}")
-        ),
-        tag("svg", None, *columns, role="group", aria_label=title),
-        tag(
-            "div",
-            "axis each" if is_few else "axis",
-            *(tag("span", None, label) for label in labels),
-            aria_hidden="true",
-        ),
-    )
+    peak = tag("span", "peak", f"peak {show(top)}")
+    caption = tag("figcaption", None, tag("strong", None, title), *legend, peak)
+    ticks = (tag("span", None, label) for label in labels)
+    axis = tag("div", "axis each" if is_few else "axis", *ticks, aria_hidden="true")
+    return tag("figure", "chart", caption, tag("svg", None, *columns, role="group", aria_label=title), axis)
 
 
 def _column(bar: Bar, left: float, slot: float, top: float, show: Callable[[float], str]) -> Markup:
@@ -60,14 +51,11 @@ def _column(bar: Bar, left: float, slot: float, top: float, show: Callable[[floa
     # The smallest value still shows.
     scale, floor = max(bar.value / top * 100, 2) / bar.value, 100.0
     width = min(slot * 0.8, _WIDEST_BAR)
+    x = left + (slot - width) / 2
     for number, part in enumerate(bar.parts or (bar.value,)):
         if part > 0:
             floor -= part * scale
-            shapes.append(
-                _rect(
-                    f"series-{number % SERIES_COLOURS}", left + (slot - width) / 2, width, floor, part * scale
-                )
-            )
+            shapes.append(_rect(f"series-{number % SERIES_COLOURS}", x, width, floor, part * scale))
     if bar.href is None:
         return tag("g", None, *shapes, role="img", aria_label=words)
     # Hundreds of stops would trap a keyboard; each page has a form or table that leads to the same places.

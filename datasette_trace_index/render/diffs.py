@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from ..model.edits import Edit, shared_ends
 from ..model.text import CONTROLS
-from .formats import plural, relative_path
+from .formats import counted, relative_path
 from .html import join, link, tag
 from .view import View
 
@@ -44,14 +44,15 @@ def diffs(edits: list[Edit], view: View) -> tuple[Markup, bool]:
         room -= len(edit.path) + 10 * _LINE_OVERHEAD
         for line in lines:
             if room <= 0:
-                shown.append("@@" + plural(len(lines) - len(shown), "more line"))
+                shown.append("@@" + counted(len(lines) - len(shown), "more line"))
                 is_clipped = True
                 break
-            shown.append(view.clip(line).removesuffix("\r" * is_crlf))
-            is_clipped |= view.clip(line) != line
+            clipped = view.clip(line)
+            shown.append(clipped.removesuffix("\r") if is_crlf else clipped)
+            is_clipped |= clipped != line
             room -= len(line) + _LINE_OVERHEAD
         name = link(view.links.files(edit.path), relative_path(edit.path, view.root))
-        notes = ", ".join(filter(None, [_note(edit, view), "CRLF" * is_crlf]))
+        notes = ", ".join(filter(None, [_note(edit, view), "CRLF" if is_crlf else ""]))
         caption = tag("div", "caption", name, tag("span", None, notes), tag("span", None, counts([edit])))
         panels.append(tag("div", "panel", caption, tag("pre", "diff", _lines(shown)) if shown else None))
     return join(panels), is_clipped
@@ -124,8 +125,7 @@ def _stressed(line: str, other: str) -> Markup:
     """Marks the part that differs, if the lines are much alike."""
     head, tail = shared_ends(line, other)
     end = len(line) - tail
-    if head == end or len((line[:head] + line[end:]).strip()) * 3 < max(
-        len(line.strip()), len(other.strip())
-    ):
+    shared, longest = len((line[:head] + line[end:]).strip()), max(len(line.strip()), len(other.strip()))
+    if head == end or shared * 3 < longest:
         return spelled_out(line)
     return spelled_out(line[:head]) + tag("b", None, spelled_out(line[head:end])) + spelled_out(line[end:])

@@ -9,7 +9,7 @@ from ..index.reading.transcript import Entry
 from ..model.objects import Item
 from ..model.semantic import ToolCall, ToolOutput
 from .calls import Call
-from .formats import cost, count, duration, gist, moment, one_line, plural
+from .formats import cost, count, counted, duration, gist, moment, one_line
 from .highlights import mark_words
 from .html import NOTHING, badge, link, tag
 from .items import TITLES, content, outcome
@@ -94,18 +94,12 @@ def citation(item: Item, entry: Entry, view: View) -> Markup:
         link(view.links.record(record_id), f"{noun} {record_id}" if number == 0 else str(record_id))
         for number, record_id in enumerate(record_ids[:_LINKED_RECORDS])
     ]
+    is_redacted, clock = item.item_id in entry.redacted, moment(item.occurred_at, view.zone, "clock")
     return tag(
         "span",
         "cite",
-        badge("redacted", "warn", "Something in this Item was replaced")
-        if item.item_id in entry.redacted
-        else None,
-        tag(
-            "a",
-            "permalink",
-            moment(item.occurred_at, view.zone, "clock") or "Link",
-            href=view.place(item.item_id),
-        ),
+        badge("redacted", "warn", "Something in this Item was replaced") if is_redacted else None,
+        tag("a", "permalink", clock or "Link", href=view.place(item.item_id)),
         link(view.links.item(item.item_id), strength, classes=strength, title=_STRENGTHS[strength]),
         *records,
         f"+{len(record_ids) - _LINKED_RECORDS}" if len(record_ids) > _LINKED_RECORDS else None,
@@ -131,16 +125,12 @@ def _images(item: Item, view: View, in_outputs: bool) -> Markup:
     addresses = view.images(item) if is_stated or (in_outputs and item.semantic.role == "tool.output") else ()
     if not addresses:
         return tag("p", "cut", "It came with an image that cannot be shown here.") if is_stated else NOTHING
-    images = (
-        tag(
-            "a",
-            None,
-            tag("img", None, src=address, alt=f"Image {number} of this Item", loading="lazy"),
-            href=address,
-        )
-        for number, address in enumerate(addresses, 1)
-    )
-    return tag("div", "images", *images)
+    return tag("div", "images", *(_image(number, address) for number, address in enumerate(addresses, 1)))
+
+
+def _image(number: int, address: str) -> Markup:
+    image = tag("img", None, src=address, alt=f"Image {number} of this Item", loading="lazy")
+    return tag("a", None, image, href=address)
 
 
 def _call_of(entry: Entry, view: View) -> Call | None:
@@ -236,13 +226,9 @@ class _Step:
     def _figures(self) -> Markup:
         figures = [self.call.counts() if self.call else ""]
         if (peer := self.entry.peer) and self.semantic.role == "agent.delegation":
-            figures += [plural(peer.items, "Item"), cost(peer.cost_usd) if peer.cost_usd is not None else ""]
+            figures += [counted(peer.items, "Item"), cost(peer.cost_usd) if peer.cost_usd is not None else ""]
         elif self.outputs and not figures[0] and not (self.call and self.call.todos):
-            lines = sum(
-                output.text.value.strip("\n").count("\n") + 1 for output in self.outputs if output.text
-            )
-            is_cut = any(output.text and output.text.is_cut for output in self.outputs)
-            figures.append(f"{lines:,}+ lines" if is_cut else plural(lines, "line") if lines else "")
+            figures.append(self._length_of_output())
         elif self.call and not self.outputs:
             figures.append("no result")
         elif not self.call and (text := self.semantic.text) and text.estimated_tokens >= 200:
@@ -256,6 +242,13 @@ class _Step:
         elif told:
             parts.append(badge(outcome(told[-1]), "bad" if told[-1].failed else ""))
         return tag("span", "figures", *parts) if parts else NOTHING
+
+    def _length_of_output(self) -> str:
+        texts = [output.text for output in self.outputs if output.text]
+        lines = sum(text.value.strip("\n").count("\n") + 1 for text in texts)
+        if any(text.is_cut for text in texts):
+            return f"{lines:,}+ lines"
+        return counted(lines, "line") if lines else ""
 
     def _reason(self) -> Markup:
         """The line of a failure's output that is likeliest to say why."""

@@ -8,11 +8,13 @@ from markupsafe import Markup
 from ..adapters.registry import adapter_for
 from ..adapters.registry import runtime_title as runtime_title
 from ..index.reading.times import format_time
+from ..model.text import counted as counted
 from .html import NOTHING, tag
 from .terminal import visible
 
 # Markdown's loudest marks, and the tags in which Runtimes wrap what they inject.
 _MARKUP = re.compile(r"\*\*|`|^#+ |</?[a-z]{1,30}(?:[_-][a-z_-]{1,40}| instructions)>", re.MULTILINE)
+_SIZE_UNITS = {"k": "kB", "M": "MB", "B": "GB"}
 # Drawn, since the pages' policy allows no inline style.
 _DOT = Markup('<svg width="8" height="8" aria-hidden="true"><circle cx="4" cy="4" r="4" fill="{}"/></svg>')
 
@@ -37,16 +39,11 @@ def count(number: float | None) -> str:
     return f"{number:.0f}"
 
 
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def size(length: int) -> str:
-    return plural(length, "byte") if length < 1000 else f"{count(length)[:-1]} {_size_unit(length)}"
-
-
-def _size_unit(length: int) -> str:
-    return {"k": "kB", "M": "MB", "B": "GB"}[count(length)[-1]]
+    if length < 1000:
+        return counted(length, "byte")
+    figure = count(length)
+    return f"{figure[:-1]} {_SIZE_UNITS[figure[-1]]}"
 
 
 def duration(ms: int | None) -> str:
@@ -94,5 +91,7 @@ def one_line(text: str, length: int) -> str:
 
 def gist(text: str, length: int) -> str:
     """The opening words of a message."""
-    opening = text[: length * 5].replace("**\n\n", " · ", text.startswith("**"))
-    return one_line(_MARKUP.sub(lambda found: " " * found[0].startswith("<"), opening), length)
+    opening = text[: length * 5]
+    if opening.startswith("**"):  # a heading
+        opening = opening.replace("**\n\n", " · ", 1)
+    return one_line(_MARKUP.sub(lambda found: " " if found[0].startswith("<") else "", opening), length)

@@ -6,7 +6,7 @@ from ..model.semantic import Reasoning, Role, Semantic, ShellCall, ToolCall, Too
 from ..model.text import TextContent
 from .calls import Call
 from .formats import duration, size
-from .html import NOTHING, Child, badge, join, link, tag
+from .html import NOTHING, Child, badge, link, tag
 from .links import Links
 from .prose import as_typed, prose
 from .terminal import terminal
@@ -118,4 +118,4 @@ def _rest(texts: list[TextContent], is_clipped: bool, view: View, item_id: int |
 
 def _whole_link(view: View, item_id: int | None, words: str) -> Markup:
     href = view.links.item(item_id, whole=1) if item_id is not None and view.has_wholes else None
-    return join([tag("a", None, words, href=href) if href else None])
+    return tag("a", None, words, href=href) if href else NOTHING

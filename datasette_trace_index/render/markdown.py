@@ -61,7 +61,7 @@ def session_markdown(
             was_named = False
         if item.semantic.role in _INJECTED and not injected:
             # Runtimes inject a dozen of these at a time, so a run of them is one list.
-            yield "\n" * (not was_named) + f"- {_label(db, item)}"
+            yield ("- " if was_named else "\n- ") + _label(db, item)
             was_named = True
         else:
             yield from (f"\n{block}" for block in (_label(db, item), *_body(item, has_wholes)))
@@ -108,8 +108,10 @@ def _label(db: sqlite3.Connection, item: Item) -> str:
             db, "SELECT benign FROM timeline WHERE item_id = ?", item.item_id
         )
         title = "Failed" if value.failed and not is_benign else "Output"
-        facts += [f"answers Item {value.call_item_id}"] * (value.call_item_id is not None)
-        facts += [f"exit code {value.exit_code}"] * (value.exit_code is not None)
+        if value.call_item_id is not None:
+            facts.append(f"answers Item {value.call_item_id}")
+        if value.exit_code is not None:
+            facts.append(f"exit code {value.exit_code}")
     elif isinstance(value, Delegation) and value.child_session_id not in (None, item.session_id):
         children = sessions_by_id(db, filter(None, [value.child_session_id]))
         facts += [f"to {inline(child.native_id)}" for child in children.values()]

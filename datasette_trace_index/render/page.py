@@ -15,6 +15,11 @@ from . import charts, formats
 from .links import Links
 
 STYLESHEETS = ("traces.css", "pages.css", "transcript.css")
+# The functions of `formats` that templates have as filters.
+_FORMATS = (
+    *("cost", "count", "counted", "size", "duration"),
+    *("folder_name", "runtime_title", "runtime_tag", "one_line", "gist"),
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,12 @@ def _moment(context: Context, ms: int | None, style: str = "full") -> Markup:
     return formats.moment(ms, context["frame"].zone, style)
 
 
+def _session_name(session: Any, length: int) -> str:
+    """Of a Session as an object or a row."""
+    row = session if isinstance(session, dict) else {"name": session.name, "native_id": session.native_id}
+    return formats.one_line(row["name"] or row["native_id"], length)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -58,20 +69,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in (
-        "cost",
-        "count",
-        "plural",
-        "size",
-        "duration",
-        "folder_name",
-        "runtime_title",
-        "runtime_tag",
-        "one_line",
-        "gist",
-    ):
-        environment.filters[name] = getattr(formats, name)
-    environment.filters |= {"moment": _moment, "number": "{:,}".format}
+    environment.filters |= {name: getattr(formats, name) for name in _FORMATS}
+    environment.filters |= {"moment": _moment, "session_name": _session_name, "number": "{:,}".format}
     environment.globals |= {"charts": charts, "stylesheets": STYLESHEETS, "inline_styles": inline_styles}
     environment.globals["runtime_titles"] = runtime_titles
     return environment

@@ -49,11 +49,8 @@ def _last_drawn(line: str) -> str:
 
 def _styled(text: str, style: dict[str, str]) -> str:
     html = escape(visible(text))
-    return (
-        f'<span class="{" ".join(f"a-{name}" for name in style.values())}">{html}</span>'
-        if html and style
-        else html
-    )
+    classes = " ".join(f"a-{name}" for name in style.values())
+    return f'<span class="{classes}">{html}</span>' if html and classes else html
 
 
 def _apply(codes: list[int], style: dict[str, str]) -> None:

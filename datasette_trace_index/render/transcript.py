@@ -14,7 +14,7 @@ from ..index.reading.outline import LoopLine, loops_by_id
 from ..index.reading.transcript import Entry, entries
 from ..model.semantic import MAX_INTEGER
 from .entries import Focus, render_entry
-from .formats import moment, plural
+from .formats import counted, moment
 from .html import NOTHING, join, tag
 from .marks import render_marks
 from .view import View
@@ -134,7 +134,7 @@ class Transcript:
         return tag(
             "details",
             f"group {kind}",
-            tag("summary", "line", f"{plural(len(ids), 'Item')} {_GROUPS[kind]}"),
+            tag("summary", "line", f"{counted(len(ids), 'Item')} {_GROUPS[kind]}"),
             tag("div", "entries", html),
             id=f"{kind}-{ids[0]}",
             open=is_open or self.focus.item_id in ids,

@@ -97,7 +97,8 @@ class SettingsEntry(_OnFile):
     def _read(self) -> tuple[bytes, str]:
         """Its byte order mark, if it has one, and its text."""
         content = Path(self.path).read_bytes() if Path(self.path).exists() else b""
-        return codecs.BOM_UTF8 * content.startswith(codecs.BOM_UTF8), content.decode("utf-8-sig")
+        mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+        return mark, content.decode("utf-8-sig")
 
 
 class Run(Struct, tag=True):

@@ -61,11 +61,8 @@ def share_offer(share: Share) -> Offer:
 def agent_offers(index: Path) -> Iterator[Offer]:
     """For each agent that is installed. What the user has put there under our name stays as it is."""
     receipt = read_receipt()
-    ours = (
-        {each.path for each in receipt.changes if isinstance(each, NewFile | SettingsEntry)}
-        if receipt
-        else set()
-    )
+    made = receipt.changes if receipt else []
+    ours = {each.path for each in made if isinstance(each, NewFile | SettingsEntry)}
     for adapter in adapters().values():
         extensions = adapter.extensions()
         if extensions and extensions.home.is_dir():

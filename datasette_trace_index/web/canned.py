@@ -15,9 +15,8 @@ from ..queries.metadata import canned_query
 from .datasette_lines import STORES_QUERIES
 from .permissions import may_view_table
 from .query_page import extend_query_pages
-from .served import served_index
+from .served import PLUGIN, served_index
 
-_PLUGIN = "datasette-trace-index"
 _RELATION = re.compile(rf"\b(?:{'|'.join(relation.name for relation in RELATIONS)})\b")
 _MOST_LISTED = 1000
 # For each instance, by database and then by name.
@@ -33,7 +32,7 @@ async def start_queries(datasette: Any) -> None:
     problems: list[str] = []
     for name, database in datasette.databases.items():
         if await served_index(datasette, database):
-            packs = (datasette.plugin_config(_PLUGIN, database=name) or {}).get("queries") or []
+            packs = (datasette.plugin_config(PLUGIN, database=name) or {}).get("queries") or []
             # A snapshot is for others to see, and the queries that its host has saved are not.
             personal = not await database.execute_fn(is_snapshot)
             queries, found = load_queries(
@@ -60,14 +59,14 @@ async def canned_queries(datasette: Any, database: str) -> dict[str, dict[str, A
 
 async def _store(datasette: Any, database: str, queries: Iterable[Query]) -> None:
     """For 1.0, whose store can outlast the process: what was ours is replaced, and the owner's is kept."""
-    for old in (await datasette.list_queries(database, source=_PLUGIN, limit=_MOST_LISTED)).queries:
+    for old in (await datasette.list_queries(database, source=PLUGIN, limit=_MOST_LISTED)).queries:
         await datasette.remove_query(database, old.name)
     for query in queries:
         existing = await datasette.get_query(database, query.name)
-        if existing is None or existing.source == _PLUGIN:
+        if existing is None or existing.source == PLUGIN:
             entry = canned_query(query)
             entry["parameters"] = entry.pop("params")
-            await datasette.add_query(database, query.name, **entry, is_trusted=True, source=_PLUGIN)
+            await datasette.add_query(database, query.name, **entry, is_trusted=True, source=PLUGIN)
 
 
 def _prefer_queries(datasette: Any) -> None:

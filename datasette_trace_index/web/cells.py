@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from markupsafe import Markup
 
+from ..index.reading.times import LIKELY_TIMES
 from ..model.semantic import MAX_INTEGER, TEXT_MEMBER, parse_semantic
 from ..model.text import TextContent
 from ..render import formats
@@ -24,8 +25,6 @@ _ID = re.compile(r"(?:^|_)(item|session|record|loop|blob|source)_ids?$")
 _OURS = re.compile(r'\{\s*"(role|blob_id|value|record_id|session_id|native_id)"')
 _TEXT_COLUMNS = ("text", "command")
 _TEXT_CHARACTERS, _IDS_LINKED = 600, 20
-# From 1973 on, so that a count of seconds or a duration is not taken for a time.
-_TIMES = range(10**11, 10**13)
 
 
 @dataclass
@@ -56,7 +55,7 @@ async def cell(datasette: Any, database: str, row: Any, column: str, value: Any)
 
 
 def _number(reader: _Reader, column: str, number: int) -> Markup | None:
-    if column.endswith("_at") and number in _TIMES:
+    if column.endswith("_at") and number in LIKELY_TIMES:
         return tag("span", "ti-time", formats.moment(number, reader.zone))
     found = _ID.search(column)
     return _id_link(reader.urls, found[1], number) if found else None
@@ -65,12 +64,11 @@ def _number(reader: _Reader, column: str, number: int) -> Markup | None:
 def _id_link(urls: Urls, kind: str, id: int) -> Markup:
     if kind == "source":
         return link(urls.table("sources", source_id=id), str(id))
-    href = urls.item(id) if kind == "item" else urls.record(id) if kind == "record" else urls.go(kind, id)
-    return link(href, str(id))
+    return link(urls.page(f"/{kind}/{id}") if kind in ("item", "record") else urls.go(kind, id), str(id))
 
 
 async def _string(reader: _Reader, row: Any, column: str, value: str) -> Markup | None:
-    if column in _TEXT_COLUMNS and not (value.startswith('{"blob_id"') or value.startswith('{"value"')):
+    if column in _TEXT_COLUMNS and not value.startswith(('{"blob_id"', '{"value"')):
         return _text(reader, value, _member(row, "full_bytes") if column == "text" else None, row)
     if found := _OURS.match(value):
         document = msgspec.json.decode(value)
@@ -110,28 +108,19 @@ async def _resolved(reader: _Reader, text: Any) -> Any:
 def _text(
     reader: _Reader, text: str, full_bytes: int | None, row: Any, blob_id: int | None = None
 ) -> Markup | None:
-    item_id, blob_id = _member(row, "item_id"), blob_id or _member(row, "blob_id")
-    whole = (
-        reader.urls.item(item_id, whole=1)
-        if item_id
-        else reader.urls.go("blob", blob_id)
-        if blob_id
-        else None
-    )
+    if not text:
+        return None
+    whole, note = None, None
+    if item_id := _member(row, "item_id"):
+        whole = reader.urls.item(item_id, whole=1)
+    elif blob_id := blob_id or _member(row, "blob_id"):
+        whole = reader.urls.go("blob", blob_id)
     # With nowhere to read the rest, it is cut only where Datasette would cut it.
     shown = text[: _TEXT_CHARACTERS if whole else 2048]
     size = max(full_bytes or 0, len(text.encode()))
-    is_cut = len(shown.encode()) < size
-    note = (
-        tag("p", "cut", f"Cut from {formats.size(size)}. ", whole and link(whole, "Read it whole"))
-        if is_cut
-        else None
-    )
-    return (
-        tag("div", "ti cell" if len(shown) > 60 else "ti", tag("pre", None, terminal(shown)), note)
-        if text
-        else None
-    )
+    if len(shown.encode()) < size:
+        note = tag("p", "cut", f"Cut from {formats.size(size)}. ", whole and link(whole, "Read it whole"))
+    return tag("div", "ti cell" if len(shown) > 60 else "ti", tag("pre", None, terminal(shown)), note)
 
 
 def _with_ids(urls: Urls, document: dict[str, Any]) -> Markup | None:

@@ -44,8 +44,8 @@ def with_whole_csv(datasette: Any, app: App) -> App:
         if not (database and known_index(database) and scope["path"].endswith(".csv")):
             return await app(scope, receive, send)
         given = dict(reversed(parse_qsl(scope["query_string"].decode("latin-1"))))
-        is_sql = addressed(datasette, scope)[1] in _SQL_PATHS
-        sql = query.sql if query else given.get("sql", "") if is_sql else ""
+        typed = given.get("sql") if addressed(datasette, scope)[1] in _SQL_PATHS else None
+        sql = query.sql if query else typed
         # Where the owner has turned streaming off, one page of rows is all that a visitor may take.
         if not (sql and datasette.setting("allow_csv_stream")):
             return await _without_formulas(app, scope, receive, send)

@@ -13,6 +13,7 @@ from ..errors import TraceIndexError
 from ..index.build_log import read_log
 from ..index.proof.evidence import Evidence
 from ..index.proof.shipped import ShippedEvidence
+from ..index.reading.sessions import SessionSummary
 from ..index.storage.database import is_snapshot
 from .served import ServedIndex
 from .urls import Urls
@@ -60,6 +61,11 @@ class Context:
     @cached_property
     def traces(self) -> TraceIndex:
         return TraceIndex.for_visitor(self.index.path or self.index.name, self.db)
+
+    @cached_property
+    def session(self) -> SessionSummary:
+        """The one that the path's `runtime` and `native_id` name."""
+        return self.traces.session(self.params["native_id"], self.params["runtime"])
 
     @cached_property
     def evidence(self) -> Evidence | ShippedEvidence:

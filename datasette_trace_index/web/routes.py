@@ -60,7 +60,7 @@ async def _serve_page(datasette: Any, request: Any) -> Any:
 
     def run(db: sqlite3.Connection) -> Any:
         # The end of a build is a change too, even if it writes nothing more.
-        edition = f"{index.editions.current(db)}{'-' * index.is_incomplete}"
+        edition = index.editions.current(db) + ("-" if index.is_incomplete else "")
         with _reading(db), ExitStack() as resources:
             context = Context(
                 db,

@@ -21,6 +21,13 @@ class Note(Struct, omit_defaults=True):
     line: int | None = None
 
 
+def paths_by_message(notes: list[Note]) -> dict[str, list[str]]:
+    paths: dict[str, list[str]] = {}
+    for note in notes:
+        paths.setdefault(note.message, []).append(note.path)
+    return paths
+
+
 class BuildReport(Struct):
     searched: list[str] = []
     # Files, by what they were to their Source: new, grown, rewritten, same, shorter; or unchanged and not opened.

@@ -152,7 +152,7 @@ class Evidence:
                     for run in runs_of_frames(stream, framer):
                         first = projector.position
                         records, facts = projector.read(run[: last + 1 - first])
-                        read = [record[3] for record in records[: last + 1 - first]]
+                        read = [fingerprint for _, _, _, fingerprint, _, _ in records[: last + 1 - first]]
                         if read != fingerprints[first : first + len(read)]:
                             break
                         items |= {ids[ref]: item for ref, item in facts.items.items() if ref in ids}
@@ -184,11 +184,7 @@ class Evidence:
         best = {
             record.record_id: Verification(
                 record.record_id,
-                "superseded"
-                if record.superseded_at
-                else "source_missing"
-                if record.fingerprint
-                else "withheld",
+                _before_reading(record),
                 "source",
                 superseded_at=record.superseded_at,
                 changes_in_place=bool(in_place),
@@ -226,10 +222,9 @@ class Evidence:
             version_id = self._archive and self._archive.version_at(*received)
             return [self._archive.opener(version_id)] if self._archive and version_id else []
         if self._source_roots:
-            row = self.db.execute(
-                "SELECT runtime, identity FROM _sources WHERE source_id = ?", (source_id,)
-            ).fetchone()
-            paths = self._relocated.get((row[0], row[1]), [])
+            sql = "SELECT runtime, identity FROM _sources WHERE source_id = ?"
+            runtime, identity = self.db.execute(sql, (source_id,)).fetchone()
+            paths = self._relocated.get((runtime, identity), [])
         else:
             paths = [] if is_snapshot(self.db) else paths_of(self.db, source_id, unconfirmed=self._for_owner)
         return list(map(_opener, paths))
@@ -263,6 +258,12 @@ class Evidence:
                 for place in sessions_in(path, adapters()) or ():
                     places.setdefault(Place.parse(place)[1:], []).append(place)
         return places
+
+
+def _before_reading(record: Wanted) -> RecordStatus:
+    if record.superseded_at:
+        return "superseded"
+    return "source_missing" if record.fingerprint else "withheld"
 
 
 def _opener(place: str) -> Opener:

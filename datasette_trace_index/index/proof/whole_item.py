@@ -14,12 +14,8 @@ from .shipped import ShippedEvidence
 
 def whole_item(evidence: Evidence | ShippedEvidence, item: Item) -> Item:
     source_id = scalar(evidence.db, "SELECT source_id FROM _items WHERE item_id = ?", item.item_id)
-    fact = (
-        evidence.whole_items(source_id, [item.item_id]).get(item.item_id)
-        if isinstance(evidence, Evidence)
-        else None
-    )
-    if fact is None:
+    facts = evidence.whole_items(source_id, [item.item_id]) if isinstance(evidence, Evidence) else {}
+    if (fact := facts.get(item.item_id)) is None:
         raise NotFound(
             "The whole of this Item is not to be had here: its trace and archive or its adapter are gone,"
             " or this index is a snapshot or was built by somebody else."

@@ -48,6 +48,11 @@ class SessionList(Struct):
     cost_usd: float | None  # hidden housekeeping included
     unpriced_calls: int
 
+    @property
+    def listed(self) -> list[ListedSession]:
+        """Those of this page, each followed by its subagents and forks."""
+        return [session for tree in self.trees for session in (tree.session, *tree.descendants)]
+
 
 class _Spend(Struct, gc=False, frozen=True):
     input: int | None = None

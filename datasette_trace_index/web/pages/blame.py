@@ -89,7 +89,7 @@ def _commits(context: Context, commit: str, repo: str) -> dict[str, Any]:
 
 @page("/changes/<runtime>/<native_id>", template="changes.html", shows=_SHOWS)
 def changes(context: Context) -> Result:
-    db, session = context.db, context.traces.session(context.params["native_id"], context.params["runtime"])
+    db, session = context.db, context.session
     family, only = with_subagents(db, [session.session_id]), context.args.get("path")
     files = net_changes(edits_of_sessions(db, family))
     if only and not (files := [file for file in files if path_key(file.edit.path) == path_key(only)]):
@@ -101,9 +101,9 @@ def changes(context: Context) -> Result:
     if context.wants_json:
         return values
     view, room, panels = view_of(context, session), _PAGE_CHARACTERS, []
+    limit = _FILE_CHARACTERS if only else _DIFF_CHARACTERS
     for file in files:
-        limit = _FILE_CHARACTERS if only else _DIFF_CHARACTERS if room > 0 else 1
-        panel, is_clipped = diffs([file.edit], replace(view, limit=limit))
+        panel, is_clipped = diffs([file.edit], replace(view, limit=limit if room > 0 else 1))
         panels.append((file, panel, is_clipped and not only))
         room -= len(panel)
     repo = None

@@ -17,7 +17,7 @@ from ...index.reading.sessions import SessionSummary
 from ...index.reading.times import QUARTER_HOUR_MS
 from ...index.storage.sql import scalar
 from ...model.objects import Item
-from ...render.formats import folder_name
+from ...render.formats import folder_name, runtime_title
 from ...render.page import Frame
 from ...render.session_page import session_view
 from ...render.view import View
@@ -60,7 +60,7 @@ def filter_form(context: Context) -> dict[str, Any]:
     runtimes, projects = remembered(context.db, filter_choices)
     names = Counter(map(folder_name, projects))
     return {
-        "_runtimes": runtimes,
+        "_runtimes": {runtime: runtime_title(runtime) for runtime in runtimes},
         "_origins": remembered(context.db, origins_in),
         "_tags": tags_in(context.db),
         "_has_stars": has_stars(context.db),

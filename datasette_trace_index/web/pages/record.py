@@ -48,23 +48,14 @@ def record(context: Context) -> Result:
 
 @page("/record/<int:id>/raw", shows=_BYTES)
 def raw_record(context: Context) -> Result:
-    return Download(
-        context.traces.record(context.params["id"]).exact_bytes(),
-        "application/octet-stream",
-        f"record-{context.params['id']}.json",
-    )
+    found = context.traces.record(context.params["id"])
+    return Download(found.exact_bytes(), "application/octet-stream", f"record-{found.record_id}.json")
 
 
 @page("/record/<int:id>/image/<int:number>", shows=_BYTES)
 def image(context: Context) -> Result:
-    asset = next(
-        islice(
-            images_in(context.traces.record(context.params["id"]).exact_bytes()),
-            context.params["number"],
-            None,
-        ),
-        None,
-    )
+    images = images_in(context.traces.record(context.params["id"]).exact_bytes())
+    asset = next(islice(images, context.params["number"], None), None)
     if asset is None:
         raise NotFound("This Record holds no such image.")
     return Download(asset.data, str(asset.media_type))
@@ -77,7 +68,7 @@ def image(context: Context) -> Result:
     patience=60,
 )
 def verify_session(context: Context) -> Result:
-    session = context.traces.session(context.params["native_id"], context.params["runtime"])
+    session = context.session
     sources, counts, ok = sources_of(context.db, session.session_id), Counter[str](), True
     for source in sources:
         checks = context.evidence.verify_source(source["source_id"])

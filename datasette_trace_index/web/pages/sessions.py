@@ -28,9 +28,8 @@ def sessions(context: Context) -> Result:
         offset=offset,
         housekeeping="housekeeping" in context.args,
     )
-    listed = [session for tree in found.trees for session in (tree.session, *tree.descendants)]
     values = {
-        "sessions": listed,
+        "sessions": found.listed,
         "total": found.sessions,
         "hidden_housekeeping": found.hidden_housekeeping,
         "cost_usd": found.cost_usd,
@@ -39,7 +38,7 @@ def sessions(context: Context) -> Result:
     }
     if context.wants_json:
         return values
-    marks = stars_and_tags(context.db, (session.session_id for session in listed))
+    marks = stars_and_tags(context.db, (session.session_id for session in found.listed))
     counted = remembered(context.db, activity, filters)
     return {
         **values,

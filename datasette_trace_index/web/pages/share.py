@@ -26,7 +26,7 @@ def _decide(context: Context, form: dict[str, str]) -> Redirect:
 
 @page("/share/<runtime>/<path:native_id>", template="share.html", shows=_SHOWS, on_post=_decide, patience=120)
 def share(context: Context) -> Result:
-    session = context.traces.session(context.params["native_id"], context.params["runtime"])
+    session = context.session
     if context.is_snapshot:
         return Redirect(context.urls.session(session.runtime, session.native_id))
     if (omit := _PARTS.get(context.args.get("part", ""))) is None:

@@ -28,14 +28,14 @@ _FIND_SECONDS = 2
 
 
 def _mark(context: Context, form: dict[str, str]) -> Redirect:
-    return save_marks(context, _session(context).session_id, None, form)
+    return save_marks(context, context.session.session_id, None, form)
 
 
 @page("/session/<runtime>/<path:native_id>", template="session.html", shows=_SHOWS, on_post=_mark)
 def transcript(context: Context) -> Result:
-    session = _session(context)
+    session = context.session
     if context.wants_json:
-        return _twin(context, session)
+        return _as_json(context, session)
     if record_id := record_of_former_item(context.db, context.integer("item") or 0):
         return Redirect(context.urls.record(record_id))
     if context.args.get("go") == "failure":
@@ -75,7 +75,7 @@ def transcript(context: Context) -> Result:
 
 @page("/download/<runtime>/<path:native_id>", shows=_SHOWS, patience=120)
 def download(context: Context) -> Result:
-    session, form = _session(context), context.args.get("as", "markdown")
+    session, form = context.session, context.args.get("as", "markdown")
     name = f"{session.runtime}-{session.native_id}"
     if form in ("markdown", "answers"):
         pieces = session_markdown(
@@ -88,19 +88,13 @@ def download(context: Context) -> Result:
     raise BadRequest("`as` must be markdown, answers or html.")
 
 
-def _session(context: Context) -> SessionSummary:
-    return context.traces.session(context.params["native_id"], context.params["runtime"])
-
-
-def _twin(context: Context, session: SessionSummary) -> Result:
+def _as_json(context: Context, session: SessionSummary) -> Result:
     """Items in order from a position, each output an Item of its own."""
     db, limit = context.db, context.integer("limit", 0, 1000)
     item_id = context.integer("item")
-    start = (
-        context.integer("from", 0, MAX_INTEGER) or 0
-        if item_id is None
-        else _position(context, session, item_id)
-    )
+    start = context.integer("from", 0, MAX_INTEGER) or 0
+    if item_id is not None:
+        start = _position(context, session, item_id)
     items, room = [], _JSON_CHARACTERS
     for item in session_items(
         db, session.session_id, start, start + (_JSON_ITEMS if limit is None else limit)

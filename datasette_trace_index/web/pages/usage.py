@@ -52,19 +52,17 @@ def usage(context: Context) -> Result:
     def project_name(key: str) -> str:
         return str(form["_projects"].get(key) or formats.folder_name(key))
 
-    return (
-        report
-        | form
-        | {
-            "_project_name": project_name,
-            "_sql": sql,
-            "_not_stated": NOT_STATED,
-            "_time_charts": _time_charts(found, sql),
-            "_model_chart": _ranked("model", found.models, str, lambda name: sql(model=name)),
-            "_origin_chart": _ranked("origin", found.origins, str, lambda name: sql(origin=name)),
-            "_project_chart": _ranked("project", found.projects, project_name, lambda name: sql(folder=name)),
-        }
-    )
+    return {
+        **report,
+        **form,
+        "_project_name": project_name,
+        "_sql": sql,
+        "_not_stated": NOT_STATED,
+        "_time_charts": _time_charts(found, sql),
+        "_model_chart": _ranked("model", found.models, str, lambda name: sql(model=name)),
+        "_origin_chart": _ranked("origin", found.origins, str, lambda name: sql(origin=name)),
+        "_project_chart": _ranked("project", found.projects, project_name, lambda name: sql(folder=name)),
+    }
 
 
 @page("/usage/sql", shows=_SHOWS)
@@ -128,4 +126,4 @@ def _ranked(
 
 
 def _unpriced(figures: Figures) -> str:
-    return f"{formats.plural(figures.unpriced_calls, 'call')} unpriced" if figures.unpriced_calls else ""
+    return f"{formats.counted(figures.unpriced_calls, 'call')} unpriced" if figures.unpriced_calls else ""
