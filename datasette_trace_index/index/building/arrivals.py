@@ -122,9 +122,14 @@ def _listing(path: str, kind: Kind) -> list[Listed]:
 
 
 def note_arrival(
-    transaction: Transaction, archive: Archive | None, task: ReceivedTask, source_id: int, result: TaskResult
+    db: sqlite3.Connection,
+    transaction: Transaction,
+    archive: Archive | None,
+    task: ReceivedTask,
+    source_id: int,
+    result: TaskResult,
 ) -> None:
-    db = transaction.flushed()
+    """`db` is the transaction's own connection, on which rows go on waiting to be inserted many at a time."""
     db.execute(_NOTE, (os.fsencode(task.path), task.name, task.stamp, source_id, task.origin))
     if result.source and result.source.content.standing != Standing.OWN:
         origins = column(db, "SELECT origin FROM _arrivals WHERE source_id = ?", source_id)
@@ -132,7 +137,7 @@ def note_arrival(
     if archive and result.checkout and result.found:
         name = result.found.runtime, result.found.identity
         # It is taken up with those of the other Sessions, unless this Session is one of ours.
-        reopened = db.execute(
+        reopened = transaction.flushed().execute(
             f"UPDATE _sessions AS s SET checkout_remote = NULL WHERE runtime = ? AND native_id = ? AND NOT {IS_OURS}",
             name,
         )

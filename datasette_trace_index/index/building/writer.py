@@ -109,7 +109,7 @@ class Writer:
                 self.holders.note(task.path, source_id, content, result, archive=self.settings.archive)
             elif isinstance(task, ReceivedTask):
                 archive = self.archive if self.settings.archive else None
-                note_arrival(self.begin(), archive, task, source_id, result)
+                note_arrival(self.db, self.begin(), archive, task, source_id, result)
             else:
                 self.holders.exchange(source_id, content, result)
         elif isinstance(task, FileTask) and result.state == "forgotten":
