@@ -89,7 +89,7 @@ class _Search:
     def first_to_find(self, terms: Terms) -> Results:
         if not (self.has_index and terms.expression):
             return self._scan(terms, "The word index does not hold this")
-        ways = [self._look_up, self._scan]
+        ways = [self._look_up, self._scan] if terms.can_hide_in_words else [self._look_up]
         if not self.only_items and not terms.is_one_literal:
             ways.insert(2 if self._is_worth_scanning_first(terms) else 1, self._fit)
         for way in ways:

@@ -120,6 +120,11 @@ class Terms:
         return not others and not term.text.isalpha() and not CJK_RUN.search(term.text)
 
     @property
+    def can_hide_in_words(self) -> bool:
+        """Not if all is Chinese, Japanese or Korean, whose every character the index has as a word."""
+        return not all(CJK_RUN.fullmatch(term.text) for term in self.wanted)
+
+    @property
     def expression(self) -> str | None:
         """For MATCH: it finds every text that matches, and if `is_exact` no other."""
         return self._expression("")

@@ -96,6 +96,12 @@ def test_a_scan_inside_words_says_so(indexed):
     assert found(db, "parse", substring=True) == ["parse it", "parseHeader failed"]
 
 
+def test_only_what_can_hide_inside_a_word_is_scanned_for(indexed):
+    db = indexed(Trace().ask("parseHeader を削除"))
+    assert search(db, "header 削除").scanned
+    assert not search(db, "署名 失敗", exact=True).scanned
+
+
 def test_arguments_output_and_subagents_are_searched(indexed):
     parent = Trace().ask("go").tool("Read", {"file_path": "/w/quince.txt"}, "a medlar")
     db = indexed(parent, parent.subagent("a1").ask("look").answer("a loquat"))
