@@ -6,6 +6,7 @@ from ..model.semantic import FileAction, Role
 from ..sources.decoding import without_surrogates
 from ..sources.row_format import Row
 from ..sources.stores import DatabaseStore, FolderStore, database_stamp
+from ..sources.streams import open_source
 from .adapter import Adapter, Extensions, Retention, hookimpl
 from .content import ATTRIBUTES, blocks_of, has_images, opening_of, text_of
 from .edits import apply_patch, files_of, new_file, replacements, sketched_edit, unified_diff, whole_file
@@ -73,6 +74,7 @@ __all__ = [
     "mappings",
     "new_file",
     "node_of",
+    "open_source",
     "opening_of",
     "replacements",
     "runs_on_windows",

@@ -4,6 +4,7 @@ import pytest
 
 from datasette_trace_index.adapters.conformance import check_adapter
 from datasette_trace_index.adapters.runtimes.droid.adapter import Droid
+from datasette_trace_index.sources.streams import zstd
 from tests.adapters.runtimes.droid_lines import (
     MAIN,
     OTHER,
@@ -122,12 +123,16 @@ def test_a_fork_counts_its_copies_once(traces, built):
     assert index.value("SELECT sum(output) FROM model_calls") == 50
 
 
-def test_a_compacted_session_leaves_out_the_tokens_that_it_took_over(traces, built):
+@pytest.mark.parametrize("is_compressed", [False, True])
+def test_a_compacted_session_leaves_out_the_tokens_that_it_took_over(traces, built, is_compressed):
     summary = {"type": "compaction_state", "summaryKind": "llm_summary", "summaryText": "So far."}
-    traces.write(
+    path = traces.write(
         f"-w/{OTHER}.jsonl",
         [header(OTHER, parent=MAIN), summary, *numbered(user("c"), reply("d"), prefix="f")],
     )
+    if is_compressed:
+        path.write_bytes(zstd.compress(path.read_bytes()))
+        path.rename(f"{path}.zst")
     write_settings(traces, MAIN, 10)
     write_settings(traces, OTHER, 40)
     index = built(user("a"), reply("b"))

@@ -12,12 +12,13 @@ from datasette_trace_index.adapters import (
     count,
     json_object,
     mapping,
+    open_source,
     string,
 )
 
 _ENDING = ".settings.json"
 _UUID = re.compile(UUID)
-_LINE_BYTES = 16 * 1024
+_HEAD_BYTES = 16 * 1024
 _FIGURES = ("inputTokens", "cacheReadTokens", "cacheCreationTokens", "outputTokens", "thinkingTokens")
 
 
@@ -80,10 +81,11 @@ def _own_file(path: str) -> str:
 def _compacted_parent(path: str) -> str | None:
     """`/compact` starts a Session that opens with a summary. A fork of that Session says that it is a fork."""
     try:
-        with open(path, "rb") as file:
-            header, second = json_object(file.readline(_LINE_BYTES)), file.readline(_LINE_BYTES)
+        with open_source(path) as stream:
+            first, _, second = stream.read(_HEAD_BYTES).partition(b"\n")
     except OSError:
         return None
+    header = json_object(first)
     parent = string(header.get("parent")) or ""
     is_compacted = b'"compaction_state"' in second[:64] and "forkedAtMessageId" not in header
     return parent if is_compacted and _UUID.fullmatch(parent) else None
