@@ -235,7 +235,7 @@ class TraceIndex:
             limit=limit,
             offset=offset,
         )
-        return [session for tree in listing.trees for session in (tree.session, *tree.descendants)]
+        return listing.listed
 
     def session_list(self, filters: Filters, **options: Any) -> SessionList:
         """As `sessions`, in trees, and with the totals of all that the filters select."""

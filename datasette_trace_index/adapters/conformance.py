@@ -195,8 +195,9 @@ def _with_odd_member(record: Any, generator: random.Random) -> tuple[Any, str]:
     places: list[tuple[Any, Any, str]] = [([record], 0, "")]
     for container, key, pointer in places:
         value = container[key]
-        keys = value if type(value) is dict else range(len(value)) if type(value) is list else ()
-        places += [(value, inner, f"{pointer}/{inner}") for inner in keys]
+        if type(value) in (dict, list):
+            keys = value if type(value) is dict else range(len(value))
+            places += [(value, inner, f"{pointer}/{inner}") for inner in keys]
     container, key, pointer = generator.choice(places[1:] or places)
     if generator.random() < 0.2:
         del container[key]

@@ -19,8 +19,6 @@ from .facts import (
     Spawn,
 )
 
-_OWN, _UNSTATED, _REPLAYED, _IMPORTED, _ = map(int, Claim)
-
 
 class Progress(Struct):
     """All that a Projection needs in order to go on later."""
@@ -57,7 +55,7 @@ class Structure:
 
     def enter(self, native_id: str) -> bool:
         """Make this Session the current one; True if it is new."""
-        if native_id == self.progress.current is not None:
+        if self.progress.current is not None and native_id == self.progress.current:
             return False
         sessions = self.progress.sessions
         is_new = native_id not in sessions
@@ -139,14 +137,16 @@ class Structure:
         """
         session, loops = self.session, self.progress.loops
         key = key or self.key
-        claim = _IMPORTED if imported else _REPLAYED if self.replayed else _UNSTATED if key else _OWN
+        claim = Claim.UNSTATED if key else Claim.OWN
+        if imported or self.replayed:
+            claim = Claim.IMPORTED if imported else Claim.REPLAYED
         loop = LoopFact(
             len(loops),
             session.number,
             session.loops,
             optional_text(native_id),
             hash64((key or f"{session.native_id}/{session.loops}/{self.at}").encode()) >> 1,
-            claim,
+            int(claim),
             self.position if start is None else start,
             self.at,
             ModelSettings(),

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING
 
 import click
@@ -20,6 +21,7 @@ from .output import say
 
 if TYPE_CHECKING:
     from ..index.building.report import BuildReport
+    from ..web.token_gate import TokenGate
 
 _HOST = "127.0.0.1"
 _USUAL_PORTS = range(8001, 8021)
@@ -57,9 +59,8 @@ def serve(
     if demo and paths:
         raise click.UsageError("--demo shows made-up traces, so it takes no PATHS.")
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        stack.callback(
-            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
-        )
+        former_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends it as Ctrl-C does
+        stack.callback(signal.signal, signal.SIGTERM, former_handler)
         listener = stack.enter_context(_listen(port))
         following = None
         if not (demo or no_build or _was_sent(index, paths)):
@@ -87,12 +88,7 @@ def serve(
         )
         port = int(listener.getsockname()[1])
         app, gate = server.application(site, port)
-        say("Serving at this address, until Ctrl-C:")
-        click.echo(f"http://{_HOST}:{port}/?token={gate.token}")
-        if no_open:
-            gate.one_use_token = None
-        else:
-            _open_browser(f"http://{_HOST}:{port}/?token={gate.one_use_token}")
+        _announce(f"http://{_HOST}:{port}/", gate, opens_browser=not no_open)
         gc.freeze()
         server.run(app, listener)
 
@@ -180,9 +176,13 @@ def _tell_of_clean_up(index: Path) -> None:
             create_private(told)
 
 
-def _open_browser(url: str) -> None:
-    import threading
+def _announce(address: str, gate: "TokenGate", *, opens_browser: bool) -> None:
+    say("Serving at this address, until Ctrl-C:")
+    click.echo(f"{address}?token={gate.token}")
+    if not opens_browser:
+        gate.one_use_token = None
+        return
     import webbrowser
 
     # Some browsers do not return until they are closed.
-    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    Thread(target=webbrowser.open, args=[f"{address}?token={gate.one_use_token}"], daemon=True).start()

@@ -103,7 +103,9 @@ def _missing(db: sqlite3.Connection) -> list[dict[str, Any]]:
         states = set(map(presence, paths_of(db, source["source_id"], unconfirmed=True)))
         if source.pop("was_whole") and "there" in states:
             continue
-        state = "cut" if "there" in states else "unreadable" if "unreadable" in states else "deleted"
+        state = "unreadable" if "unreadable" in states else "deleted"
+        if "there" in states:
+            state = "cut"
         missing.append(source | {"archived": bool(source["archived"]), "state": state})
     return missing
 

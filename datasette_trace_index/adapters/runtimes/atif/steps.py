@@ -211,9 +211,8 @@ def _calls_answered(calls: list[Json], results: list[Json]) -> list[int | None]:
     """For each result, its call's place. With no id, results go with calls in order, or all with the last."""
     places = {string(call.get("tool_call_id")): number for number, call in enumerate(calls)}
     last = len(calls) - 1 if calls else None
+    in_order = range(len(results)) if len(calls) == len(results) else [last] * len(results)
     return [
-        places.get(string(result["source_call_id"]))
-        if result.get("source_call_id")
-        else (number if len(calls) == len(results) else last)
-        for number, result in enumerate(results)
+        places.get(string(result["source_call_id"])) if result.get("source_call_id") else place
+        for place, result in zip(in_order, results, strict=True)
     ]
