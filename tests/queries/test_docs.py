@@ -39,6 +39,7 @@ PAGES = ["README.md", *sorted(path.relative_to(ROOT).as_posix() for path in ROOT
 EXAMPLES = [
     pytest.param(name, sql, id=f"{name}-{number}")
     for name in PAGES
+    if name != "docs/export.md"  # whose SQL is DuckDB's, over Parquet
     for number, block in enumerate(blocks("sql", name))
     for sql in statements(block)
 ]
