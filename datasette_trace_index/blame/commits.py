@@ -15,7 +15,7 @@ from ..index.reading.reasons import Reasons
 from ..index.reading.sessions import SessionSummary
 from .difference import Difference
 from .git import Commit, Repository
-from .makers import SLACK_MS, calls_that_made, calls_that_name, delegations_at_work, telling_words
+from .makers import SLACK_MS, calls_that_made, calls_that_name
 from .places import Nearness, Places
 from .renamed import edits_of_files_like
 
@@ -31,7 +31,6 @@ class Share(Struct):
     lines: Counter[int] = field(default_factory=Counter)  # added, by the Item that wrote them
     removed: Counter[int] = field(default_factory=Counter)
     commit_item_ids: list[int] = []
-    delegation_item_ids: list[int] = []  # to subagents with no trace, which were then at work on it
     # Scripts, and reports of subagents with no trace, that name what the commits bring in.
     naming_item_ids: list[int] = []
     requests: list[int] = []  # the Items in which the person asked for this work
@@ -42,18 +41,13 @@ class Share(Struct):
             f"lines written: {self.lines.total():,}": self.lines,
             f"lines removed: {self.removed.total():,}": self.removed,
             "ran the commit": self.commit_item_ids,
-            "a subagent with no trace was at work on it": self.delegation_item_ids,
             "a script or a subagent's report names what the commit brings in": self.naming_item_ids,
         }
         return "; ".join(words for words, evidence in said.items() if evidence).capitalize()
 
     @property
-    def work_item_ids(self) -> list[int]:
-        return [*self.lines, *self.removed, *self.delegation_item_ids, *self.naming_item_ids]
-
-    @property
     def item_ids(self) -> list[int]:
-        return sorted({*self.work_item_ids, *self.commit_item_ids})
+        return sorted({*self.lines, *self.removed, *self.commit_item_ids, *self.naming_item_ids})
 
 
 class FileShare(Struct):
@@ -93,14 +87,10 @@ def blame_commits(db: sqlite3.Connection, folder: Path, revisions: str) -> Commi
         for made in removers:
             shares.of(made.session_id).removed[made.item_id] += 1
         blame.files.append(FileShare(path, len(difference.added), len(authors)))
-        if not authors:
+        if not shares:
             new_words |= difference.new_words()
     for item_id, session_id in calls_that_made(db, commits):
         shares.of(session_id).commit_item_ids.append(item_id)
-    if len(commits) == 1 and not any(share.commit_item_ids for share in shares.values()):
-        words = new_words | telling_words(" ".join(file.path for file in blame.files if not file.attributed))
-        for item_id, session_id in delegations_at_work(db, words, commits[0], places):
-            shares.of(session_id).delegation_item_ids.append(item_id)
     if not shares:
         for item_id, session_id in calls_that_name(db, new_words, commits, since, places):
             shares.of(session_id).naming_item_ids.append(item_id)
@@ -121,7 +111,7 @@ class _Shares(dict[int, Share]):
     def with_requests(self) -> Iterator[Share]:
         for share in self.values():
             # A request to commit says least, so it stands only for want of another.
-            calls = share.work_item_ids or share.commit_item_ids
+            calls = [*share.lines, *share.removed, *share.naming_item_ids] or share.commit_item_ids
             share.requests = sorted(set(filter(None, map(self._reasons.request, calls))))
             yield share
 
@@ -160,8 +150,6 @@ def _standing(blame: CommitBlame, share: Share) -> tuple[float, ...]:
     lines: float = share.lines.total() + share.removed.total()
     if share.commit_item_ids and len(blame.commits) == 1:
         lines = lines * _WEIGHT_OF_THE_COMMITTER + blame.unattributed / 2
-    elif share.delegation_item_ids:
-        lines += blame.unattributed / 2
     return lines, len(share.commit_item_ids), len(share.naming_item_ids), share.session.last_active_at or 0
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..index.reading.commits import commits_under_way, commits_with_subjects
-from ..index.reading.edits import UnseenChange, unseen_changes, unseen_subagents
+from ..index.reading.edits import unseen_changes
 from .git import Commit
 from .places import Places
 
@@ -52,19 +52,7 @@ def calls_that_name(
     first, last = min(each.authored_at for each in commits), max(each.authored_at for each in commits)
     # After a rebase, the commit before these can be the younger.
     start = max(since, first - 24 * _HOUR_MS) if since <= first else first - _HOUR_MS
-    return _naming(words, unseen_changes(db, start, last + SLACK_MS) if words else [], places)
-
-
-def delegations_at_work(
-    db: sqlite3.Connection, words: set[str], commit: Commit, places: Places
-) -> Iterator[tuple[int, int]]:
-    """To subagents with no trace, which were at work as the commit was made and whose task or report names it."""
-    at_work = unseen_subagents(db, commit.authored_at - _HOUR_MS, commit.authored_at)
-    return _naming(words, at_work, places)
-
-
-def _naming(words: set[str], works: list[UnseenChange], places: Places) -> Iterator[tuple[int, int]]:
-    for work in works:
+    for work in unseen_changes(db, start, last + SLACK_MS) if words else ():
         if (
             not words.isdisjoint(telling_words(work.text))
             and places.is_ours(work.folder or "", work.repository, work.is_received) is not False

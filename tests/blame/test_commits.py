@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 from tests.blame.test_files import BLOCK, OWN
-from tests.traces import Trace
 
 
 def test_an_edit_after_the_commit_is_not_behind_it(shop):
@@ -50,32 +49,6 @@ def test_a_script_counts_if_it_names_what_is_new(shop):
     shop.session("s", "go").shell("sed -i s/read_setting/load_setting/ a.py")
     shop.write("a.py", BLOCK.replace("read_", "load_"))
     assert shop.sessions(shop.commit("Rename")) == [("s", 0)]
-
-
-def test_a_subagent_with_no_trace_counts_if_it_was_then_at_work_on_these_files(shop):
-    def delegate(name, task, report, minutes):
-        trace = Trace(name, str(shop.repo), start.isoformat()).ask("go")
-        shop.traces.append(trace.tool("Task", {"prompt": task}, report))
-        trace.lines[-1] |= {
-            "toolUseResult": {"status": "completed", "agentId": f"a-{name}"},
-            "timestamp": (start + timedelta(minutes=minutes)).isoformat(),
-        }
-        return trace
-
-    start = shop.time + timedelta(days=1)
-    delegate("tasked", "Write src/tide_table.py", "Done.", 30)
-    delegate("reported", "Do step 2", "Wrote tide_table.py.", 30)
-    delegate("unfinished", "Write src/tide_table.py", "", 30).lines.pop()
-    delegate("finished", "Read src/tide_table.py", "It is empty.", 5)
-    refused = Trace("refused", str(shop.repo), start.isoformat()).ask("go")
-    shop.traces.append(refused.tool("Task", {"prompt": "Write src/tide_table.py"}, "No.", failed=True))
-    delegate("elsewhere", "Write src/moon_phase.py", "Done.", 30)
-    traced = delegate("traced", "Review src/tide_table.py", "Fine.", 30)
-    shop.traces.append(traced.subagent("a-traced").ask("Review src/tide_table.py").answer("Fine."))
-    shop.write("src/tide_table.py", BLOCK)
-    shop.git("add", "-A")
-    shop.git("commit", "-m", "Add", at=start + timedelta(minutes=20))
-    assert sorted(shop.sessions("HEAD")) == [("reported", 0), ("tasked", 0), ("unfinished", 0)]
 
 
 def test_a_trace_that_ends_in_the_call_that_commits(shop):

@@ -97,26 +97,6 @@ def unseen_changes(db: sqlite3.Connection, start: int, end: int) -> list[UnseenC
     ]
 
 
-def unseen_subagents(db: sqlite3.Connection, earliest: int, moment: int) -> list[UnseenChange]:
-    """Delegations since `earliest` whose subagent has no trace here and had not reported by `moment`.
-    The text is its task, and what it went on to report."""
-    rows = db.execute(
-        f"""SELECT i.item_id, s.session_id, working_directory, repository_key,
-                   ifnull(task.text, '') || ' ' || ifnull(report.text, ''), {_IS_RECEIVED}
-            FROM _sessions s CROSS JOIN _items i USING (session_id) CROSS JOIN _blobs task USING (blob_id)
-            LEFT JOIN _items r ON r.item_id = (
-                SELECT item_id FROM _items WHERE session_id = i.session_id AND position > i.position
-                AND (role = 'subagent.report' AND peer IS i.peer OR call_item_id = i.item_id AND failed)
-                ORDER BY position LIMIT 1)
-            LEFT JOIN _blobs report ON report.blob_id = r.blob_id
-            WHERE last_active_at >= ?1 AND created_at <= ?2 AND i.occurred_at BETWEEN ?1 AND ?2
-              AND i.role = 'agent.delegation' AND NOT i.inherited AND ifnull(r.occurred_at, ?2) >= ?2
-              AND NOT EXISTS (SELECT 1 FROM _sessions WHERE native_id = i.peer)""",
-        (earliest, moment),
-    )
-    return [UnseenChange(*row) for row in rows]
-
-
 def _made(db: sqlite3.Connection, item_ids: str, parameter: str, until: int = MAX_INTEGER) -> list[MadeEdit]:
     """Oldest first."""
     rows = db.execute(
