@@ -124,7 +124,8 @@ class TraceIndex:
         self.close()  # a connection must not be carried into a forked worker
         named, log = [Path(path).expanduser() for path in paths], read_log(self.path)
         origin = None if origin is None else origin_name(origin)
-        log.remember(named, origin)
+        if origin:
+            log.remember(named, origin)
         roots = named or log.roots()
         options = BuildOptions(
             renamed=log if origin else None,

@@ -1,7 +1,6 @@
 """Native ids for trajectories. ATIF's own may be absent, or the same for every run of a job."""
 
 import re
-from hashlib import sha256
 from pathlib import PurePosixPath
 
 from datasette_trace_index.adapters import Json, is_unique_id, mapping, string
@@ -21,6 +20,8 @@ def file_id(trajectory: Json, path: str) -> str:
     said = _CONTINUED_ID.sub("", (run or own if place.name == _MAIN_FILE else own or run) or "trajectory")
     if _is_unique(said):
         return said
+    from hashlib import sha256  # it loads OpenSSL, and few Sessions need it
+
     where = "/".join(place.parts[-_JOB_TO_FILE:])
     return f"{said}-{sha256(where.encode()).hexdigest()[:12]}"
 
