@@ -18,6 +18,7 @@ from ..adapters.registry import adapter_for, adapters, runtime_title
 from ..errors import NotFound, TraceIndexError
 from ..files import replace_file
 from ..sources.discovery import is_beneath, usual_roots
+from .storage.database import write_lock
 from .storage.locations import beside
 from .storage.origins import LOCAL
 from .storage.sql import column
@@ -138,9 +139,12 @@ def read_log(index: Path) -> BuildLog:
 
 @contextmanager
 def changing_log(index: Path) -> Iterator[BuildLog]:
-    log = read_log(index)
-    yield log
-    replace_file(build_log_path(index), json.dumps(msgspec.to_builtins(log), indent=2).encode() + b"\n")
+    """It has a lock of its own, as a long build holds the index's."""
+    path = build_log_path(index)
+    with write_lock(path):
+        log = read_log(index)
+        yield log
+        replace_file(path, json.dumps(msgspec.to_builtins(log), indent=2).encode() + b"\n")
 
 
 @contextmanager
@@ -150,7 +154,7 @@ def noting_failure(index: Path) -> Iterator[None]:
         yield
     except Exception as error:
         if build_log_path(index).exists():
-            with suppress(OSError), changing_log(index) as log:
+            with suppress(OSError, sqlite3.Error), changing_log(index) as log:
                 log.error = str(error) or type(error).__name__
         raise
 

@@ -1,12 +1,14 @@
 """What is remembered between builds, and what `status` makes of it."""
 
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
 from datasette_trace_index.index import build_log
-from datasette_trace_index.index.build_log import Schedule, build_log_path, changing_log
+from datasette_trace_index.index.build_log import Schedule, build_log_path, changing_log, read_log
 from datasette_trace_index.index.storage.database import write_lock
 from tests.traces import Trace
 from tests.web.pages.reader import Reader, texts
@@ -126,3 +128,15 @@ def test_the_pages_tell_the_owner_of_a_failed_build(index, usual):
     with changing_log(index.path) as log:
         log.error = "the disk is <full>"
     assert texts(Reader(index.path).open(), "#notices .warn") == ["The last build failed: the disk is <full>"]
+
+
+def test_changes_at_the_same_moment_are_all_kept(index, tmp_path):
+    def remember(number):
+        (tmp_path / f"box{number}").mkdir()
+        with changing_log(index.path) as log:
+            time.sleep(0.01)
+            log.remember([tmp_path / f"box{number}"])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(remember, range(4)))
+    assert len(read_log(index.path).paths) == 4

@@ -23,7 +23,7 @@ def archive_path(index: Path) -> Path:
 def own_files_pattern(index: Path) -> re.Pattern[str]:
     """Matches the whole path of the index and of all that is kept beside it."""
     companions = (
-        r"(\.damaged-\w+)?(\.archive|\.salvaged|\.builds|\.lock|\.spool)?(-wal|-shm|-journal)?([/\\].*)?"
+        r"(\.damaged-\w+)?(\.archive|\.salvaged|\.builds|\.spool)?(\.lock|-wal|-shm|-journal)?([/\\].*)?"
     )
     return re.compile(re.escape(str(index.resolve())) + companions)
 
