@@ -14,6 +14,8 @@ ItemRef = int
 PLACE_BITS = 24
 PLACE_MASK = (1 << PLACE_BITS) - 1
 
+RETOLD = 2  # see `Description.second_hand`
+
 # A language (only "bash" is parsed) and the script's text.
 Script = tuple[str, str]
 
@@ -40,7 +42,8 @@ class Description(Struct, omit_defaults=True, forbid_unknown_fields=True):
     git_branch: str | None = None
     repository: str | None = None
     housekeeping: bool | None = None  # the Runtime ran it for itself
-    second_hand: bool | None = None  # another Source, if there is one, tells it better
+    # Another Source, if there is one, tells it better. RETOLD says that this is a copy of such a one, with new ids.
+    second_hand: bool | int | None = None
     # It goes on from so many Records of the Session's earlier Sources, and undoes the rest of them.
     continues_at: Count | None = None
 

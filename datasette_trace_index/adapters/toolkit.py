@@ -10,7 +10,7 @@ from ..sources.streams import open_source
 from .adapter import Adapter, Extensions, Retention, hookimpl
 from .content import ATTRIBUTES, blocks_of, has_images, opening_of, text_of
 from .edits import apply_patch, files_of, new_file, replacements, sketched_edit, unified_diff, whole_file
-from .facts import PLACE_BITS, CallFact, ItemRef, Script
+from .facts import PLACE_BITS, RETOLD, CallFact, ItemRef, Script
 from .folders import editor_user_folders, home_folder
 from .paths import local_path, runs_on_windows, uri_path, usual_script
 from .projection import Projection
@@ -35,6 +35,7 @@ from .values import (
 __all__ = [
     "ATTRIBUTES",
     "PLACE_BITS",
+    "RETOLD",
     "ROOT",
     "UUID",
     "Adapter",

@@ -104,3 +104,43 @@ def test_a_file_that_is_not_its_own_is_not_overwritten(tmp_path):
     result = index.run("export", tmp_path / "out", "--format", "atif", "--all", "--unredacted")
     assert "is not the export's own" in result.stderr and theirs.read_text() == "mine"
     assert not list((tmp_path / "out").glob("_waiting/*"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_beside_its_own_traces_an_export_counts_only_for_what_they_lack(tmp_path, order):
+    def counted(index):
+        tables = (
+            "model_calls",
+            "shell_commands",
+            "timeline WHERE NOT inherited",
+            "loops WHERE NOT inherited",
+        )
+        return [index.value(f"SELECT count(*) FROM {table}") for table in tables]
+
+    same, longer = (Trace(name).ask("go").shell("make").answer("made") for name in ("the-same", "the-longer"))
+    indexed(tmp_path / "earlier", same, longer)
+    whole = indexed(tmp_path / "later", same, longer.ask("more").shell("ls").answer("listed"))
+    export(whole, tmp_path / "out", "--format", "atif", "--all")
+    both = Index(tmp_path / "both.db")
+    for path in [tmp_path / "earlier" / "traces", tmp_path / "out"][::order]:
+        both.build(path)
+    assert counted(both) == counted(whole)
+    assert both.value("SELECT count(*) FROM model_calls WHERE runtime = 'atif'") == 2
+    assert both.value("SELECT count(forked_from) FROM sessions") == 0 and both.broken_invariants() == []
+    assert counted(both.build(tmp_path / "later" / "traces")) == counted(whole)
+
+
+def test_an_export_of_a_trajectory_adds_nothing_to_it(tmp_path):
+    steps = [
+        {"source": "user", "message": "go"},
+        {"source": "agent", "message": "ok", "metrics": {"completion_tokens": 7}},
+    ]
+    (tmp_path / "jobs").mkdir()
+    (tmp_path / "jobs" / "trajectory.json").write_text(
+        json.dumps({"schema_version": "ATIF-v1.7", "steps": steps})
+    )
+    index = Index(tmp_path / "traces.db").build(tmp_path / "jobs")
+    export(index, tmp_path / "jobs" / "out", "--format", "atif", "--all", "--unredacted")
+    assert len(index.build(tmp_path / "jobs").rows("SELECT * FROM sources")) == 2
+    assert index.column("SELECT output FROM model_calls") == [7]
+    assert index.column("SELECT text FROM timeline WHERE NOT inherited ORDER BY position") == ["go", "ok"]

@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 
-from ...adapters.facts import Claim
+from ...adapters.facts import RETOLD, Claim
 from ..storage.derived import DerivedRows
 from ..storage.sql import IDS, column, id_list
 
@@ -56,7 +56,21 @@ def _sharing_keys(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
                   WHERE key IN (SELECT key FROM {table} WHERE session_id IN {IDS})
                   GROUP BY key HAVING count(*) > 1"""
         groups += [set(map(int, ids.split(","))) for ids in column(db, sql, id_list(sessions))]
-    return [group for group in groups if len(group) > 1] + _imports(db, sessions)
+    retold = [{copy, original} for copy, original, *_ in _retellings(db, sessions)]
+    return [group for group in groups if len(group) > 1] + _imports(db, sessions) + retold
+
+
+def _retellings(db: sqlite3.Connection, sessions: Iterable[int]) -> list[tuple[int, int, int, int]]:
+    """Where an export lies beside a trace of the same native id: its Session and the trace's, its Source, and the
+    time up to which it is a copy. The longest copy comes first."""
+    sql = f"""SELECT copy.session_id, original.session_id, retold.source_id,
+                  iif(retold.last_active_at > told.last_active_at, told.last_active_at, 1 << 62)
+              FROM _sessions copy CROSS JOIN _parts retold ON retold.session_id = copy.session_id
+              CROSS JOIN _sessions original ON original.native_id = copy.native_id
+              CROSS JOIN _parts told ON told.session_id = original.session_id
+              WHERE copy.native_id IN (SELECT native_id FROM _sessions WHERE session_id IN {IDS})
+                AND retold.second_hand = {RETOLD} AND told.second_hand IS NOT {RETOLD} ORDER BY 4 DESC"""
+    return db.execute(sql, (id_list(sessions),)).fetchall()
 
 
 def _imports(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
@@ -90,9 +104,13 @@ def _settle_family(
         f"UPDATE _sessions SET family = ? WHERE session_id IN {IDS}",
         (min(family) if len(family) > 1 else None, ranked),
     )
+    retold = " ".join(f"WHEN {source_id} THEN {until}" for *_, source_id, until in _retellings(db, family))
     # In this order, since a Loop can follow its model calls, and an Item its Loop.
     for table, id_column in (("_calls", "call_id"), ("_loops", "loop_id"), ("_items", "item_id")):
-        facts = _RANKED.format(table)
+        facts, is_copy = _RANKED.format(table), _IS_COPY[table]
+        if retold:
+            time = "started_at" if table == "_loops" else "occurred_at"
+            is_copy = f"({is_copy}) OR ifnull({time}, 0) <= CASE source_id {retold} END"
         db.execute("DELETE FROM temp.owners")
         # A Session that says it only replays a fact yields to one that does not, whatever their ages.
         db.execute(
@@ -104,7 +122,7 @@ def _settle_family(
             db,
             f"SELECT {id_column} FROM {facts} CROSS JOIN temp.owners owner ON owner.key = fact.key"
             f" WHERE inherited != (claim = {Claim.INHERITED:d}"
-            f" OR claim > 0 AND (owner.rank != rank.key OR coalesce({_IS_COPY[table]}, 0)))",
+            f" OR claim > 0 AND (owner.rank != rank.key OR coalesce({is_copy}, 0)))",
             ranked,
         )
         if table == "_items":
@@ -144,6 +162,6 @@ def _replayed_from(db: sqlite3.Connection, session_id: int, order: list[int]) ->
            WHERE session_id = ? AND inherited AND twin_of IS NULL ORDER BY occurred_at DESC, key LIMIT 1""",
         (session_id,),
     ).fetchone()
-    if last is None:
+    if last is None or order[last[0]] == session_id:
         return None
     return column(db, "SELECT native_id FROM _sessions WHERE session_id = ?", order[last[0]])[0], last[1]

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct, convert
 
 from datasette_trace_index.adapters import (
+    RETOLD,
     Edit,
     ItemRef,
     Json,
@@ -139,7 +140,7 @@ def _enter(session: SessionNote, out: Projection) -> None:
     out.at = session.last_active_at
     out.note_activity()
     described = ("name", "working_directory", "project_root", "git_branch", "repository", "housekeeping")
-    out.describe(**{name: getattr(session, name) for name in described})
+    out.describe(**{name: getattr(session, name) for name in described}, second_hand=RETOLD)
     if session.forked_from:
         out.forked_from(session.forked_from)
     if session.delegated_from:
