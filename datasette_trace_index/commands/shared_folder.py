@@ -37,7 +37,8 @@ def share_numbers(index: Path) -> "Report | None":
     with noting_failure(index), TraceIndex(index) as traces:
         (activity,) = traces.query(_ACTIVITY, origin=share.origin)
         stamp = f"{__version__} {activity['sessions']} {activity['times']}"
-        if not activity["sessions"] or (stamp == share.stamp and folder.is_dir()):
+        is_current = stamp == share.stamp if folder.is_dir() else not activity["sessions"]
+        if is_current:
             return None
         if not folder.parent.is_dir():
             # To make it would put a folder where a drive is to be mounted.

@@ -33,6 +33,7 @@ class Recipe(Struct):
 
     index: str
     options: SnapshotOptions
+    selects_origin: bool = False  # whether the origin chose the Sessions, or only named them
     numbers: dict[str, int] = {}  # each placeholder's, by the digest of its value in lower case
     highest: dict[Kind, int] = {}
     secrets: list[Sealed] = []  # still replaced once the text that gave them away is no longer selected

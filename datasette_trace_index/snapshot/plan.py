@@ -24,6 +24,10 @@ _OMISSIONS: dict[str, Omission] = {
     "no_reasoning": "reasoning",
     "no_context": "context",
 }
+_SAY_WHAT = (
+    "Say what goes out: either --all, or any of --session, --project, --runtime, --tag, --starred,"
+    " --since and --until."
+)
 
 
 class Plan:
@@ -55,9 +59,7 @@ class Plan:
     def check(self, *, selects_an_origin: bool = False) -> None:
         options = self.options
         if bool(options.get("all")) == (selects_an_origin or selects(options | {"all": False})):
-            raise BadOptions(
-                "Say what goes out: either --all, or any of --session, --project, --tag, --starred, --since and --until."
-            )
+            raise BadOptions(" ".join([*self.notes, _SAY_WHAT]))
         if options.get("numbers_only") and any(map(options.get, ("with_evidence", "with_marks", "static"))):
             raise BadOptions("--numbers-only leaves no text for --with-evidence, --with-marks or --static.")
 
@@ -66,7 +68,10 @@ class Plan:
     ) -> Selection:
         """With `missing_ok`, a Session that is named may be gone, and the selection may be empty."""
         options, origin = self.options, self.options.get("origin")
-        only_origin = origin if origin in origins_in(db) and not options.get("all") else None
+        # An update must not turn to other people's Sessions because an origin has come or gone.
+        if not self.selects_as_before:
+            self._recipe.selects_origin = origin in origins_in(db) and not options.get("all")
+        only_origin = origin if self._recipe.selects_origin else None
         self.check(selects_an_origin=bool(only_origin))
         typed = {name: options.get(name) for name in (*FILTERS, "tz")}
         selected = set(filters(origin=only_origin, **typed).session_ids(db))

@@ -54,7 +54,7 @@ class Snapshot:
             plan.recall(folder)
         else:
             refuse_to_overwrite(folder)
-        self._selection = plan.selection(db, filters)
+        self._selection = plan.selection(db, filters, missing_ok=plan.selects_as_before)
 
     def review(self) -> list[Reviewed]:
         with self._drafted(for_review=True) as drafted:

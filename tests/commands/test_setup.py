@@ -130,7 +130,11 @@ def test_scheduled_builds_keep_our_own_numbers_fresh_in_a_shared_folder(user, in
     assert b"private matter" not in (snapshot / "traces.db").read_bytes()
     index.run("build", "--scheduled")
     assert lead.build(team).report.received == {"unchanged": 1}
+    index.run("forget", "--origin", "../Ana", "--yes")
+    index.run("build", "--scheduled")
+    assert Index(snapshot / "traces.db").sessions() == {}
 
+    Trace("s3").ask("more").write(user / ".claude" / "projects")
     team.rename(tmp_path / "unmounted")
     assert (index.run("build", "--scheduled").exit_code, team.exists()) == (1, False)
     assert "your numbers were not shared" in index.run("status").stdout

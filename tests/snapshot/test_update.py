@@ -55,3 +55,15 @@ def test_it_refuses_a_missing_list_another_index_and_any_other_folder(first, tmp
     (tmp_path / "names").unlink()
     assert first.index.run("snapshot", first.folder, "--update").exit_code == 1
     assert not first.holds("zorblax")
+
+
+def test_what_was_forgotten_goes_and_nothing_takes_its_place(tmp_path):
+    index = indexed(tmp_path, Trace("s1").ask("zorblax"), Trace("s2").ask("hi"))
+    Trace("of-bo").ask("hi").write(tmp_path / "bo")
+    index.run("build", tmp_path / "bo", "--origin", "bo")
+    named = Snapshot(index, tmp_path / "named", "--session", "s1", "--session", "s2")
+    of_bo = Snapshot(index, tmp_path / "of-bo", "--origin", "bo", "--runtime", "claude", "--static")
+    index.run("forget", "--session", "s1", "--session", "of-bo", "--yes")
+    assert list(Snapshot(index, named.folder, "--update").sessions()) == ["s2"]
+    assert not named.holds("zorblax")
+    assert list(Snapshot(index, of_bo.folder, "--update").sessions()) == []
