@@ -17,7 +17,7 @@ from .storage.database import (
     is_snapshot,
     write_lock,
 )
-from .storage.locations import USER, beside
+from .storage.locations import beside, migrated_copies
 
 
 def open_index(path: Path) -> sqlite3.Connection:
@@ -66,7 +66,7 @@ def _migrated_copy(db: sqlite3.Connection, path: Path) -> Path:
     content = blake3(f"{FORMAT}".encode())
     for file in filter(Path.exists, (path, beside(path, "-wal"))):
         content.update_mmap(file)
-    copy = USER.user_cache_path / "migrated" / content.hexdigest(16) / path.name
+    copy = migrated_copies() / content.hexdigest(16) / path.name
     with write_lock(copy):
         if not copy.exists():
             unfinished = beside(copy, ".unfinished")

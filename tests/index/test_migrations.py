@@ -9,6 +9,7 @@ from sqlite_utils import Migrations
 
 from datasette_trace_index.index import migrations
 from datasette_trace_index.index.storage.database import FORMAT
+from datasette_trace_index.index.storage.locations import migrated_copies
 from datasette_trace_index.sources.streams import zstd
 from tests.support import Index, cold_facts
 from tests.traces import Trace
@@ -98,3 +99,10 @@ def test_what_was_released_shows_its_diffs_with_no_build(released, demo_index, n
     assert index.json("query", sql) == Index(demo_index).rows(sql)
     (edit,) = index.json("query", "SELECT min(item_id) AS item_id FROM edits WHERE removed")
     assert Reader(index.path).open(f"/item/{edit['item_id']}").select(".diff ins")
+
+
+def test_forgetting_leaves_no_migrated_copy(released):
+    listed = Index(released / "snapshot.db").json("sessions")
+    assert list(migrated_copies().rglob("snapshot.db"))
+    Index(released / "traces.db").run("forget", "--session", listed[0]["native_id"], "--yes")
+    assert not migrated_copies().exists()

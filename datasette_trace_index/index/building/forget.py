@@ -12,7 +12,7 @@ from ..prices.price_list import PriceList
 from ..storage.catalog import opaque_tombstone, paths_of, tombstone
 from ..storage.database import is_snapshot, write_lock
 from ..storage.derived import derive_all
-from ..storage.locations import spool_folder
+from ..storage.locations import migrated_copies, spool_folder
 from ..storage.marks import drop_forgotten_marks
 from ..storage.relatives import archived_as, sharing_files, with_subagents
 from ..storage.sql import IDS, column, get_meta, id_list, set_meta
@@ -39,7 +39,8 @@ def forget(index: Path, session_ids: list[int], on_wait: Callable[[str], None] |
             _stop_looking_at_files(index, db, session_ids)
             _add_tombstones(writer, session_ids)
             writer.commit()
-            shutil.rmtree(spool_folder(index), ignore_errors=True)
+            for copies in spool_folder(index), migrated_copies():
+                shutil.rmtree(copies, ignore_errors=True)
             for damaged in index.resolve().parent.glob(f"{escape(index.resolve().name)}.damaged-*"):
                 damaged.unlink()
             if not finish_scrubbing(writer):

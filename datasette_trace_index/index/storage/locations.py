@@ -12,6 +12,11 @@ def default_index() -> Path:
     return USER.user_data_path / "traces.db"
 
 
+def migrated_copies() -> Path:
+    """The folder for copies, in today's format, of older indexes that cannot be changed."""
+    return USER.user_cache_path / "migrated"
+
+
 def beside(index: Path, ending: str) -> Path:
     return index.with_name(index.name + ending)
 
