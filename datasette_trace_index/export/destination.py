@@ -17,11 +17,11 @@ from blake3 import blake3
 from msgspec import Struct, structs
 
 from ..errors import TraceIndexError
+from ..index.storage.own_exports import EXPORT_MANIFEST
 from .places import place_at
 
 Format = Literal["parquet", "atif"]
-# Spark and Arrow pass over names that start so.
-MANIFEST, _WAITING = "_export.json", "_waiting"
+_WAITING = "_waiting"  # Spark and Arrow pass over names that start so
 # Not Parquet, and the first file of its relation, so a query fails on it while files are being exchanged.
 _BARRIER = "{}/origin=!unfinished/month=unknown/export-is-being-updated.parquet".format
 _UNSURE = ""
@@ -126,17 +126,17 @@ class Destination:
             )
 
     def _read_manifest(self) -> Manifest | None:
-        content = self._place.read(MANIFEST)
+        content = self._place.read(EXPORT_MANIFEST)
         try:
             return None if content is None else msgspec.json.decode(content, type=Manifest)
         except msgspec.DecodeError as error:
             raise TraceIndexError(
-                f"Cannot read {self.address}/{MANIFEST} ({error}), so nothing was changed. Name a new folder."
+                f"Cannot read {self.address}/{EXPORT_MANIFEST} ({error}), so nothing was changed. Name a new folder."
             ) from error
 
     def _write_manifest(self, files: dict[str, str]) -> None:
         manifest = structs.replace(self.manifest, files=dict(sorted(files.items())))
-        self._write(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        self._write(EXPORT_MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
     def _write(self, name: str, content: bytes) -> None:
         with TemporaryDirectory() as scratch:

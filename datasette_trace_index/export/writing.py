@@ -15,6 +15,7 @@ from ..index.proof.evidence import Evidence
 from ..index.publishing.selection import Selection
 from ..index.reading.filters import Filters
 from ..index.reading.published import name_local_origin
+from ..index.storage.own_exports import note_own_export
 from ..snapshot.first_pass import Search
 from ..snapshot.folder import explaining_a_full_disk
 from ..snapshot.last_check import check_database
@@ -93,6 +94,7 @@ class Export:
             done = self.described(len(copy.report.sessions), copy.report.items, copy.report)
             if dry_run:
                 return done
+            note_own_export(index, self.plan.id)
             self.destination.begin()
             return self.commit(self.offer(db, copy.db), done, copy.redactor)
 

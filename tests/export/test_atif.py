@@ -144,3 +144,10 @@ def test_an_export_of_a_trajectory_adds_nothing_to_it(tmp_path):
     assert len(index.build(tmp_path / "jobs").rows("SELECT * FROM sources")) == 2
     assert index.column("SELECT output FROM model_calls") == [7]
     assert index.column("SELECT text FROM timeline WHERE NOT inherited ORDER BY position") == ["go", "ok"]
+
+
+def test_the_index_that_it_was_made_from_does_not_read_it_back(tmp_path):
+    index, out = indexed(tmp_path, Trace().ask("go").answer("done")), tmp_path / "traces" / "out"
+    export(index, out, "--format", "atif", "--all")
+    assert index.build(out.parent).column("SELECT runtime FROM sessions") == ["claude"]
+    assert [note.path for note in index.report.skipped] == [str(out)]

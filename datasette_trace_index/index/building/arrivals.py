@@ -17,6 +17,7 @@ from ..receiving.offers import Listed
 from ..storage.catalog import tombstone
 from ..storage.marks import KeptMark, keep_marks, kept_marks
 from ..storage.origins import IS_OURS, LOCAL, Standing, origin_name
+from ..storage.own_exports import EXPORT_MANIFEST, is_own_export
 from ..storage.sql import column, scalar
 from .naming import set_origin
 from .report import BuildReport, Note
@@ -25,6 +26,7 @@ from .transaction import Transaction
 
 _NOTE = "INSERT OR REPLACE INTO _arrivals VALUES (?, ?, ?, ?, ?)"
 _ARCHIVE_ENDING = ".archive"
+_OWN_EXPORT = "an export of this index, whose Sessions would count twice; another --db can read it"
 _BESIDE_A_SNAPSHOT = ("manifest.json", "datasette.json", "inspect-data.json")
 
 
@@ -40,6 +42,14 @@ def take_received(found: Found) -> dict[str, Kind]:
         if kind_of(os.path.join(os.path.dirname(path), "traces.db")):
             del found.files[path]
     return kinds
+
+
+def pass_by_own_exports(found: Found, index: Path) -> list[Note]:
+    manifests = (Path(path) for path in found.files if path.endswith(EXPORT_MANIFEST))
+    folders = [str(each.parent) for each in manifests if is_own_export(index, each.parent)]
+    if folders:
+        found.files = {path: status for path, status in found.files.items() if not is_beneath(path, folders)}
+    return [Note(locator(folder), _OWN_EXPORT) for folder in folders]
 
 
 class Arrivals:

@@ -22,7 +22,7 @@ from ..receiving.files import Kind
 from ..storage.database import connect, write_lock
 from ..storage.locations import own_files_pattern, spool_folder
 from ..storage.sql import scalar
-from .arrivals import Arrivals, drop_copies, received_copies, take_received
+from .arrivals import Arrivals, drop_copies, pass_by_own_exports, received_copies, take_received
 from .changes import Changes, displaced_copies
 from .checkouts import has_checkouts_to_note, note_checkouts
 from .forget import finish_scrubbing, forget_subagents
@@ -90,6 +90,7 @@ class _Build:
         # Closing one of its own files after a look inside would drop SQLite's locks on it.
         found = discover(paths, adapters(), ignore=own_files_pattern(self.index))
         received = take_received(found)
+        report.skipped += pass_by_own_exports(found, self.index)
         report.searched, report.other_files = list(map(locator, found.searched)), found.other_files
         report.failed += [
             Note(locator(path), why)
