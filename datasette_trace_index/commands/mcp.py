@@ -26,7 +26,7 @@ def mcp(index: Path, unredacted: bool, no_build: bool) -> None:
     """
     if not find_spec("mcp"):
         raise TraceIndexError(
-            "The MCP server needs the extra `mcp`: pip install 'datasette-trace-index[mcp]'"
+            "The MCP server needs the extra `mcp`. In a clone of the project, run: pip install '.[mcp]'"
         )
     updater = Updater(index)
     # Both go on while the SDK is imported, which takes a second.

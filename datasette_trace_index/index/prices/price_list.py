@@ -106,7 +106,7 @@ def _read_own_prices(path: Path) -> dict[str, OwnPrice]:
     except (OSError, msgspec.DecodeError) as error:
         raise TraceIndexError(
             f"Cannot read the prices in {path}: {error}. Each entry is `model: {{input: 3, output: 15}}`,"
-            " in dollars for a million tokens."
+            " in dollars for a million tokens, and the file is saved as UTF-8."
         ) from error
 
 
