@@ -141,7 +141,8 @@ def test_an_export_of_a_trajectory_adds_nothing_to_it(tmp_path):
     )
     index = Index(tmp_path / "traces.db").build(tmp_path / "jobs")
     export(index, tmp_path / "jobs" / "out", "--format", "atif", "--all", "--unredacted")
-    assert len(index.build(tmp_path / "jobs").rows("SELECT * FROM sources")) == 2
+    index = Index(tmp_path / "both.db").build(tmp_path / "jobs")
+    assert len(index.rows("SELECT * FROM sources")) == 2
     assert index.column("SELECT output FROM model_calls") == [7]
     assert index.column("SELECT text FROM timeline WHERE NOT inherited ORDER BY position") == ["go", "ok"]
 

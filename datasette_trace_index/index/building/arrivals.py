@@ -26,7 +26,7 @@ from .transaction import Transaction
 
 _NOTE = "INSERT OR REPLACE INTO _arrivals VALUES (?, ?, ?, ?, ?)"
 _ARCHIVE_ENDING = ".archive"
-_OWN_EXPORT = "an export of this index, whose Sessions would count twice; another --db can read it"
+_OWN_EXPORT = "an export of this index; another --db can read it"
 _BESIDE_A_SNAPSHOT = ("manifest.json", "datasette.json", "inspect-data.json")
 
 

@@ -1,4 +1,4 @@
-"""Which exports were made from an index. A build must not read those back: each Session would count twice.
+"""Which exports were made from an index. Read back, they would list each Session twice, and outlast `forget`.
 
 An export is passed on, so it does not name its index. The answer is kept in the user's state folder.
 """
