@@ -9,12 +9,13 @@ from pathlib import Path
 from msgspec import structs
 
 from ..index.publishing.draft import Draft
-from ..index.publishing.labels import home_folders, labels
+from ..index.publishing.labels import home_folders, labels, session_uuids
 from . import workers
 from .memory import REMOVED_IN_REVIEW, Recipe, decisions
 from .parallel import Runner
 from .redaction.findings import Finding, Findings, Policy, find
 from .redaction.redactor import Redactor
+from .redaction.setting import setting_of_label
 from .sealed import Seals, digest_of
 
 
@@ -33,14 +34,17 @@ class Search:
         self._findings = Findings(self.policy)
         self._secrets: defaultdict[int, set[Finding]] = defaultdict(set)  # by Session
         self.to_detect: set[int] = set()  # Items in which it is not enough to replace the values found
+        self._session_ids: set[bytes] = set()  # no secrets, even beside one
         self._removed: dict[bytes, str] = {}  # by the value in lower case
 
     def read_texts(self, texts: Iterable[str]) -> None:
-        for text in (each.encode(errors="replace") for each in texts):
-            self.add(find(text, homes=not self.policy.keep_paths) + self._sealed.find(text))
+        for label in texts:
+            text, setting = label.encode(errors="replace"), setting_of_label(label)
+            self.add(find(text, setting, homes=not self.policy.keep_paths) + self._sealed.find(text))
 
     def read_draft(self, draft: Draft, runner: Runner) -> None:
         originals, asked = draft.originals, (self.policy, self._sealed)
+        self._session_ids = {each.encode(errors="replace") for each in session_uuids(draft.db)}
         self.read_texts(labels(draft.db))
         self.read_homes(home_folders(draft.db))
         for batch in chain(
@@ -100,5 +104,5 @@ class Search:
         for finding in found:
             if finding.rule == REMOVED_IN_REVIEW:
                 self._removed.setdefault(finding.value.lower(), finding.value.decode(errors="replace"))
-            else:
+            elif finding.value not in self._session_ids:
                 self._findings.add([finding])

@@ -20,6 +20,7 @@ from .parallel import Runner
 from .redaction.detection import scanner
 from .redaction.findings import Policy
 from .redaction.redactor import Redactor
+from .redaction.setting import RECORD
 from .report import Report, report_of
 
 
@@ -104,7 +105,7 @@ def _write_records(
     draft: Draft, redactor: Redactor, runner: Runner, short_secrets: dict[int, set[bytes]]
 ) -> None:
     """A Record that cannot be read cannot be shown to hold no secret, so its fingerprint stays out."""
-    draft.withhold_sources(lambda identity: bool(redactor.hits(identity.encode())))
+    draft.withhold_sources(lambda identity: bool(redactor.hits(identity.encode(), RECORD)))
     clear = partial(workers.clear_records, redactor, short_secrets, draft.selection.with_evidence)
     for cleared in runner.map(clear, draft.originals.candidates()):
         draft.put_records(cleared)

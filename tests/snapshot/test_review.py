@@ -9,6 +9,8 @@ from click.testing import CliRunner
 
 from datasette_trace_index import TraceIndex
 from datasette_trace_index.commands import review
+from datasette_trace_index.snapshot.redaction import weighing
+from datasette_trace_index.snapshot.redaction.shapes import Shape
 from tests.traces import Trace
 
 from .made_up import Secrets
@@ -19,7 +21,12 @@ DOUBTFUL = "7f3c2a9e-5b1d-4c8e-9a6f-2d4b8e1c7a53"
 
 
 @pytest.fixture
-def private(tmp_path):
+def private(tmp_path, monkeypatch):
+    # Which values are doubtful changes with each fit of the weights.
+    weight_of = weighing.weight_of
+    monkeypatch.setattr(
+        weighing, "weight_of", lambda each: weighing.DOUBTFUL if each.shape is Shape.HASH else weight_of(each)
+    )
     trace = (
         Trace(cwd="/srv/app")
         .ask(f"use {TOKEN} and DB_PASSWORD={PASSWORD}")

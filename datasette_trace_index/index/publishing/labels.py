@@ -19,6 +19,13 @@ def labels(draft: sqlite3.Connection) -> Iterator[str]:
         yield from column(draft, f"SELECT DISTINCT {name} FROM {table} WHERE {name} != ''")
 
 
+def session_uuids(draft: sqlite3.Connection) -> list[str]:
+    """The native ids that a Runtime made up, and that nobody chose."""
+    return column(
+        draft, "SELECT native_id FROM _sessions WHERE native_id LIKE '________-____-____-____-____________'"
+    )
+
+
 def home_folders(draft: sqlite3.Connection) -> set[str]:
     """The folders that hold a Runtime's usual one. They are somebody's home, wherever they are."""
     locators = column(draft, "SELECT locator FROM _sources")

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from .cues import PASSWORD, SECRET, Cue
-from .lines import QUOTE, QUOTES, Line, Value, rest_of_line, value_at, whole_value
-from .shapes import GRAMMAR, KEYWORDS, ODD, shape_of
-from .ties import VALUE_KEY, Tie
+from .lines import QUOTE, QUOTES, Line, Value, read_line, rest_of_line, value_at, whole_value
+from .shapes import GRAMMAR, KEYWORDS, Shape, shape_of
+from .ties import VALUE_KEY, Link, Tie
 
 _AT_A_VALUE_KEY = re.compile(
     rf"[\s,.{{-]*(?:(?:{QUOTE}|<)?(?:{VALUE_KEY}|string)(?:{QUOTE})? *[:=(>]|send(?:line)?[ (](?:-- )?) *"
@@ -16,15 +17,15 @@ _OPENS_A_BLOCK = re.compile(
     r"[^:=]{0,50}[:=]? *(?:[|>][\d+-]{0,2}|(?:\[\]string)?[\[({\\]|: *\w+\[\w+\] = \[)? *(?:#.*)?$"
 )
 _STATEMENT = re.compile(r"[\s\[\"]*(?:if|elif|for|while|def|class|with|except|case|func\w*|fn)\b.*[:{(]$")
-_NEAR_LINES = 4
+_NEAR_LINES, _MOST_MEMBERS = 4, 30
 
 
-def keyed_as_a_value(line: str, strength: int, reason: str) -> Tie | None:
+def keyed_as_a_value(line: str, name: str, strength: int) -> Tie | None:
     """For what follows `value:`, `default =` and the like."""
     if not (key := _AT_A_VALUE_KEY.match(line)):
         return None
     read = value_at if key[0].endswith((">", "(")) else rest_of_line
-    return Tie(read(line, key.end()), strength - bool(key["loose"]), reason)
+    return Tie(read(line, key.end()), Link.VALUE_KEY, name, strength - bool(key["loose"]))
 
 
 class Block:
@@ -49,10 +50,10 @@ class Block:
             self.is_over = self._lines > 0 or self._blanks > _NEAR_LINES
             return
         self._lines += 1
-        keyed = keyed_as_a_value(line.text, self.strength, f"the value for “{self.name}”")
+        keyed = keyed_as_a_value(line.text, self.name, self.strength)
         if keyed and self._lines <= _NEAR_LINES:
             yield keyed
-        if self.is_open:
+        if self.is_open and not keyed:
             yield from self._member(line)
         self.is_over = not self.is_open and (
             self._lines >= _NEAR_LINES or bool(_NAMES_ANOTHER.match(line.text))
@@ -62,26 +63,23 @@ class Block:
         if self._is_flush is None:
             self._is_flush = line.indent <= self._indent
         value, has_key = whole_value(line)
-        is_odd = shape_of(value.text) >= ODD
+        is_odd = shape_of(value.text) > Shape.NUMBERED
         if self._is_flush:
             self.is_open = is_odd and not has_key and GRAMMAR.isdisjoint(value.text.lower().split())
         else:
-            self.is_open = line.indent > self._indent
-        # `user2` under a key of its own, or on the next line of prose, is probably something else.
-        is_loose = has_key or (self._is_flush and not re.search(r"\d\d| |-.*-", value.text))
+            self.is_open = line.indent > self._indent and self._lines <= _MOST_MEMBERS
         if self.is_open:
-            yield Tie(
-                value, self.strength - 1 - (is_loose and shape_of(value.text) <= ODD), f"below “{self.name}”"
-            )
+            yield Tie(value, Link.BELOW, self.name, self.strength)
 
 
 _CELLS = {
     separator: re.compile(rf"(?:^|{re.escape(separator)}) *(\"[^\"]*\"|'[^']*'|[^{separator}]*)")
-    for separator in "|\t,;"
-} | {"  ": re.compile(r"(\S+(?: \S+)*)")}
+    for separator in "|,;"
+} | {"\t": re.compile(r"(?:^|\t+) *([^\t]*)"), "  ": re.compile(r"(\S+(?: \S+)*)")}
 _COLUMNS_OF_SQL = re.compile(r"(?i)\b(?:into|copy) [^()]{1,80}\(([^()]*)\)")
 _ROW_OF_SQL = re.compile(r"\(((?:'[^']*'|\(\)|[^()'])*+)\)")
-_HEADING = re.compile(r"[^\W\d]{1,30}(?:[ ./-][^\W\d]{1,20}){0,2}(?: \d| ?\(\w+\))?|#?")
+_MAY_BE_A_HEADER = re.compile(r" *+\d*+[^\d=:{}\[\]]{8,200}$")
+_HEADING = re.compile(r"[^\W\d]{1,30}(?:[ ./-][^\W\d]{1,20}){0,2}(?: \d| ?\(\w+\))?|\(\w+\)|#?")
 
 
 class Table:
@@ -109,14 +107,39 @@ class Table:
         for row in rows:
             # The index of a data frame has no heading.
             row = row[1:] if self._separator == "  " and len(row) == len(self._header) + 1 else row
-            if len(row) == len(self._header) and row != self._header:
-                yield from zip(row, (cell.text for cell in self._header), self._strengths, strict=True)
+            # A first cell that is a number may have been taken for the line's own.
+            skipped = len(self._header) - len(row)
+            if (skipped == 0 or (skipped == 1 and line.indent and len(row) > 1)) and row != self._header:
+                headings = (cell.text for cell in self._header[skipped:])
+                yield from zip(row, headings, self._strengths[skipped:], strict=True)
 
 
 def table_under(line: Line, cues: list[Cue], above: Iterable[Line]) -> Table | None:
     """If the line is a header. Below another row it is none, but a row about a field named `password`."""
     if columns := _COLUMNS_OF_SQL.search(line.text):
         return Table(",", _cells(line.text, ",", *columns.span(1)), cues, is_sql=True)
+    separator, header = _as_a_header(line)
+    rows = (_cells(each.text, separator, each.indent) for each in above if any(map(str.isalnum, each.text)))
+    return Table(separator, header, cues) if header and all(len(row) != len(header) for row in rows) else None
+
+
+def heading_over(value: Value, line: str, above: str) -> str:
+    """Of any column, in the nearest line above that looks like a header."""
+    separator, header = _last_header(above)
+    if separator == "  ":
+        return " ".join(cell.text for cell in header if cell.start < value.end and value.start < cell.end)
+    cells_before = len(re.findall(rf"{re.escape(separator)}+", line[: value.start].lstrip())) if header else 0
+    return header[cells_before].text if 0 <= cells_before < len(header) and separator in line else ""
+
+
+@lru_cache(maxsize=4)
+def _last_header(above: str) -> tuple[str, list[Value]]:
+    lines = [line for line in above.split("\n") if _MAY_BE_A_HEADER.match(line)]
+    return next((found for line in lines if (found := _as_a_header(read_line(line)))[1]), ("", []))
+
+
+def _as_a_header(line: Line) -> tuple[str, list[Value]]:
+    """The separator and the headings, or none."""
     for separator in _CELLS:
         header = _cells(line.text, separator, line.indent) if separator in line.text[line.indent :] else []
         is_prose = separator in ",;" and (
@@ -124,13 +147,8 @@ def table_under(line: Line, cues: list[Cue], above: Iterable[Line]) -> Table | N
             or (separator + " " in line.text and any(" " in cell.text for cell in header))
         )
         if len(header) > 1 and not is_prose and all(map(_is_a_heading, header)):
-            rows = (
-                _cells(each.text, separator, each.indent)
-                for each in above
-                if any(map(str.isalnum, each.text))
-            )
-            return None if any(len(row) == len(header) for row in rows) else Table(separator, header, cues)
-    return None
+            return separator, header
+    return "", []
 
 
 def _is_a_heading(cell: Value) -> bool:

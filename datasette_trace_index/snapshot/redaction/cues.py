@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, Implementation, MatchKind
 
-from .words import UNSPACED, listed, words_of
+from .words import UNSPACED, is_of_the_trade, listed, words_of
 
 # A cue's strength. With a value's shape it must reach the threshold in `weighing.py`.
 PASSWORD, SECRET, TOKEN, KEY = 5, 4, 3, 2
@@ -63,6 +63,8 @@ def cues_in(line: str) -> list[Cue]:
         after = _matched(_NEXT_WORD, line, end + len(tail))
         if backwards.startswith("$") and line[start:end] == "PWD":
             continue
+        if _RESULT_OF_A_TEST(line[max(start - 1, 0) : end + 2].encode(errors="replace"), min(start, 1)):
+            continue
         if _IS_NO_NAME(head[::-1] + line[start:end] + tail) or ":nra" in backwards.partition(" ")[0]:
             continue  # a part of a random string, or of an ARN
         strength, names_it = _judged(entry, before, line[start:end], tail, after.strip().lower())
@@ -86,7 +88,11 @@ def _judged(entry: str, before: str, word: str, tail: str, next_word: str) -> tu
     if not entry.endswith("*"):
         if ending.lower() not in ("", "s") and not (strength == PASSWORD and ending.lower() in _SAME):
             return 0, False
-        if is_glued and entry not in _ENDINGS and not (entry == "key" and earlier[-1] in _PRIVATE):
+        if (
+            is_glued
+            and entry not in _ENDINGS
+            and not (entry == "key" and earlier[-1].endswith(tuple(_PRIVATE)))
+        ):
             return 0, False
     later = [each for each in words_of(tail[len(ending) :]) if not each.isdigit() and each not in _SAME]
     if earlier[-1] in _PUBLIC and strength < PASSWORD and not (earlier[-1] == "test" and before.isupper()):
@@ -108,8 +114,10 @@ def _judged(entry: str, before: str, word: str, tail: str, next_word: str) -> tu
     if earlier[-1] in _PUBLIC and earlier[-1] != "test" and not before.endswith(" "):
         return TOKEN, True
     is_compound = entry in ("pass", "pwd", "pw") and (before[-1:].isalpha() or before[-1:] in ("_", "."))
-    if entry == "pass" and not is_compound and not tail and (word.isupper() or before.endswith(" ")):
-        return KEY, not word.isupper()  # far more often a test's result, or the verb
+    if is_compound and entry == "pass" and len(earlier[-1]) > 4 and not is_of_the_trade(earlier[-1]):
+        return TOKEN, True  # as is a boarding pass
+    if entry == "pass" and not is_compound and not tail and before.endswith(" ") and not word.isupper():
+        return TOKEN, True  # far more often the verb
     if word == "PWD" and not is_compound:
         return SECRET, True  # or the working directory, but a path is no secret
     return strength + (is_compound or (word.isupper() and (before[-1:] == "_" or strength > KEY))) - 2 * bool(
@@ -134,6 +142,11 @@ def _triggers(entry: str) -> Iterator[str]:
 _TRIGGERS = {
     trigger.encode().lower(): strength for entry, strength in _ENTRIES.items() for trigger in _triggers(entry)
 }
+_TRIGGERS |= {
+    f"{word} {key} ".encode(): SECRET
+    for word in ("api", "access", "private", "signing", "encryption")
+    for key in ("key", "keys")
+}
 _STRENGTHS = list(_TRIGGERS.values())
 _search_text = BytesAhoCorasick(
     list(_TRIGGERS), MatchKind.LeftmostLongest, implementation=Implementation.DFA
@@ -141,7 +154,13 @@ _search_text = BytesAhoCorasick(
 
 
 _IS_ASSIGNED = re.compile(rb"""[\w-]{0,24}[\\"'\x02]{0,3} ?[:=] ?[\\"'\x02]{0,3}[^\s\x02,;{(\[]{3}""").match
-_MAY_GIVE_A_VALUE = re.compile(rb"(?![./]\w)(?:[^\n]{0,12}?(?:[:=,|\t\n]|$)|[^\n]{0,60}\d)").match
+# A weak cue needs an odd value, which may be below it.
+_MAY_GIVE_A_VALUE = re.compile(
+    rb"""(?x) (?![./]\w) (?: [^\n]{0,100}? (?:[A-Za-z_!-]\d|\d[A-Za-z]|\d{8}|\d,\ ?\d)
+    | [\w"'\ ]{0,12} (?:[:=]?[\ \[{]*(?:\n|$)|[|\t]|[,;]\w|\ \ \w)
+    | (?<=[A-Z])\w{0,12}=[\\"']*\w )"""
+).match
+_RESULT_OF_A_TEST = re.compile(rb"(?<!\w)PASS(?::|$|\s[^=])").match
 
 
 def places_of_cues(text: bytes, *, only_assigned: bool) -> list[int]:
@@ -154,5 +173,6 @@ def places_of_cues(text: bytes, *, only_assigned: bool) -> list[int]:
     return [
         start
         for number, start, end in found
-        if _STRENGTHS[number] > TOKEN or (_STRENGTHS[number] and _MAY_GIVE_A_VALUE(text, end - 1))
+        if (_STRENGTHS[number] > TOKEN and not _RESULT_OF_A_TEST(text, start))
+        or (0 < _STRENGTHS[number] <= TOKEN and _MAY_GIVE_A_VALUE(text, end - 1))
     ]

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from ...errors import TraceIndexError
 from . import formats, people
 from .encodings import base64_readings, base64_spellings
-from .reader import weighed
 from .rules import EDGE, Match, Range, Rule, RuleSet, Span, as_text, unescaped
 from .setting import NO_SETTING, Setting
-from .shapes import is_id, is_stand_in, looks_random
+from .shapes import Shape, is_stand_in, shape_of
+from .weighing import weighed
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -57,9 +57,7 @@ def _scan(view: bytes) -> Iterator[Span]:
 
 
 def _is_a_hidden_key(rule: str, value: str) -> bool:
-    return (
-        looks_random(value) and not is_id(value) and not re.search(r"id\b|user|host|url|domain|account", rule)
-    )
+    return shape_of(value) is Shape.GENERATED and not re.search(r"id\b|user|host|url|domain|account", rule)
 
 
 def _holds_a_secret(match: Match, _text: bytes) -> Iterator[Range]:

@@ -17,6 +17,7 @@ class File(Enum):
     SETTINGS = "a file of settings"
     RECORDS = "a table of data"
     CODE = "source code"
+    PROSE = "a document"
     WORDING = "translations"
 
     @property
@@ -33,15 +34,18 @@ _LANGUAGES = "ar|cs|da|de|el|en|es|fa|fi|fr|he|hi|hu|id|it|ja|ko|nb|nl|no|pl|pt|
 _FILES = {
     File.WORDING: r"(?:^|/)(?:locales?|i18n|l10n|lang|translations?|values-\w+)/|\.(?:po|arb|xlf|resx|strings|ftl)$"
     rf"|(?:^|/)(?:strings\.xml|messages\w*\.properties|(?:{_LANGUAGES})(?:[_-][a-z]{{2,4}})?\.(?:json|ya?ml))$",
-    File.CODE: r"\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|cs|fs|php|swift|dart|exs?|erl|hs|lua|pl|r|jl|c|cc|cpp|h|m"
-    r"|ps1|vue|svelte|html|css|md|rst|lock|sum|pub|prisma|graphql|proto)$",
+    File.CODE: r"\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|cs|fs|php|swift|dart|exs?|erl|hs|lua|pl|r|jl|c|cc"
+    r"|cpp|h|m|ino|hpp|sol|clj|groovy|zig|nim|ml|vb|ps1|vue|svelte|html|css|lock|sum|pub"
+    r"|prisma|graphql|proto)$",
     File.ENVIRONMENT: r"(?:^|[/.])(?:env|s3cfg|tfvars|tfstate|dev\.vars"
     r"|(?<=\.)(?!bash|zsh|vim|eslint|prettier|babel)[a-z]+rc)"
     r"(?:$|[._-](?!example|sample|template|dist))",
-    File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key|token|creds|auth\.json|userlist|logins)"
-    r"(?:$|[._-])|secrets|credentials|htpasswd",
+    File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key|keyfile|token|creds|cookies"
+    r"|auth\.(?:json|txt)|userlist|logins?)"
+    r"(?:$|[._-])|secrets|credentials|\.auth/|htpasswd",
+    File.PROSE: r"\.(?:mdx?|rst|adoc)$",
     File.RECORDS: r"\.[ct]sv$",
-    File.SETTINGS: r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|config|properties|toml|service|nmconnection)|rc)$",
+    File.SETTINGS: r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|config|properties|toml|service|nmconnection|tf|hcl)|rc)$|^/?etc/",
 }
 _FILE_PATTERNS = {file: re.compile(pattern) for file, pattern in _FILES.items()}
 _PRINTS_A_SECRET = re.compile(rf"(?x)(?<![\w-])(?:{LISTS['programs']['printing']})")
@@ -66,13 +70,20 @@ def file_named(path: str) -> File:
     return File.UNKNOWN
 
 
+class Voice(Enum):
+    PERSON = "a person"
+    AGENT = "an agent"
+    COMMAND = "a command line"
+    FORM = "a tool that fills in forms"
+    OTHER = "a tool or a file"
+
+
 class Expectation(NamedTuple):
     file: File
     asked: int  # the strength of the secret that the text is an answer to
     reason: str
-    is_from_a_person: bool
-    is_a_command: bool
-    is_typed_in: bool  # by a tool that fills in forms
+    voice: Voice
+    call: str  # the command, the file's name, the tool or the question
 
 
 @lru_cache(maxsize=256)
@@ -83,18 +94,32 @@ def expectation_of(setting: Setting) -> Expectation:
     file = File.WORDING if setting == RECORD else file_named(path)  # it may hold anything
     asked, reason = 0, ""
     if setting.question:
-        asked, reason = _asked_by_question(setting.question[-300:]), "the answer to a question about a secret"
+        asked, reason = _asked_by_question(setting.question[-300:]), "said when asked for a secret"
     elif file is File.SECRETS:
         asked, reason = max(_strongest(re.sub(r"\W", " ", path[-40:])), SECRET), f"in {file.value}"
     elif file is File.ENVIRONMENT:
         asked, reason = TOKEN, f"in {file.value}"
     elif is_output and file is not File.CODE:
         asked, reason = _asked_by_call(setting), "printed by a call for a secret"
-    is_typed_in = setting.role == "agent.tool_call" and not {"fill", "type"}.isdisjoint(
-        words_of(setting.tool)
+    call = (
+        setting.question[-200:]
+        or path[-40:].rpartition(".")[0]
+        or path[-40:]
+        or (setting.command[:200] if is_output else "")
     )
-    is_from_a_person, is_a_command = setting.role.startswith("human."), setting.role.endswith(".shell")
-    return Expectation(file, asked, reason, is_from_a_person, is_a_command, is_typed_in)
+    if not (call or setting.command):
+        call = f"{setting.tool} {setting.arguments[:200] if is_output else ''}"
+    return Expectation(file, asked, reason, _voice_of(setting), call)
+
+
+def _voice_of(setting: Setting) -> Voice:
+    if setting.role.startswith("human."):
+        return Voice.PERSON
+    if setting.role.endswith(".shell"):
+        return Voice.COMMAND
+    if setting.role == "agent.tool_call" and not {"fill", "type"}.isdisjoint(words_of(setting.tool)):
+        return Voice.FORM
+    return Voice.AGENT if setting.role.startswith("agent.") and not setting.tool else Voice.OTHER
 
 
 def _asked_by_question(question: str) -> int:
@@ -117,11 +142,15 @@ def _asked_by_call(setting: Setting) -> int:
     for command in re.split(r"&&|[;\n]", setting.command.partition("<<")[0])[-6:]:
         if re.search(r"pubkey|pubout|keygen -y|public.?key", command):
             return 0
-        if _PRINTS_A_SECRET.search(command):
+        if _PRINTS_A_SECRET.search(command) and "ls" not in command.split()[:3]:
             asked = max(asked, SECRET)
         if not re.search(r"(?i)echo|print|write-", command):
             command = re.sub(r"\$\{?[\w:]+", "", command)
-        if _LOOKING.isdisjoint(command.split()[:2]) or "cut " in command or "credential" in command:
+        if (
+            (_LOOKING.isdisjoint(command.split()[:2]) and "ls" not in command.split()[:3])
+            or "cut " in command
+            or "credential" in command
+        ):
             # In `PASSWORD=… psql` and `--token …` the command is given one, and need not print it.
             asked = max(
                 asked,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .rules import Match, Range, Rule, as_text
-from .shapes import MIXED, ODD, is_stand_in, looks_random, shape_of
+from .shapes import Shape, is_stand_in, looks_random, shape_of
 
 # The scanner wants a token's exact length and a high entropy. These are enough with any tail of 16.
 _PREFIXES = b"""
@@ -60,13 +60,13 @@ def _in_url(match: Match, _text: bytes) -> Iterator[Range]:
 
 def _if_odd(match: Match, _text: bytes) -> Iterator[Range]:
     value = match[1].rstrip(b".")
-    if len(value) >= 6 and shape_of(as_text(value)) >= ODD:
+    if len(value) >= 6 and shape_of(as_text(value)) >= Shape.NUMBERED:
         yield match.start(1), match.start(1) + len(value)
 
 
 def _cookies(match: Match, _text: bytes) -> Iterator[Range]:
     for cookie in _COOKIE.finditer(match.string, *match.span(1)):
-        if len(cookie[1]) >= 12 and shape_of(as_text(cookie[1])) >= MIXED:
+        if len(cookie[1]) >= 12 and shape_of(as_text(cookie[1])) >= Shape.HASH:
             yield cookie.span(1)
 
 

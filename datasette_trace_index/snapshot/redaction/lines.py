@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...index.storage.search_text import TERMINAL_ESCAPE
-from .shapes import GRAMMAR, MIXED, NEVER, ODD, is_common, is_scrambled, looks_random, shape_of
+from .shapes import GRAMMAR, Shape, is_common, is_scrambled, looks_random, shape_of
 from .words import UNSPACED
 
 # \x02 is the quote around a string of decoded JSON. In nested JSON, quotes are escaped.
@@ -14,17 +14,22 @@ QUOTE = rf"\\{{0,7}}[{QUOTES}]"
 
 # What `grep`, `cat -n` or a diff puts before a line.
 _MARGIN = re.compile(
-    r"(?:(?P<path>[\w./~-]*[./][\w-]+)(?::\d+:|-\d+-|:(?=[^\s/]))| *\d+(?: ?\t|→|[:|-](?!\d)| \|))?"
+    r"(?:(?P<path>[\w./~-]*[./][\w-]+)(?::\d+:|-\d+-(?![0-9a-f]{4}[-.]|[0-9a-f]{12})|:(?=[^\s/]))"
+    r"| *\d+(?: ?\t|→|[:|-](?!\d)| \|))?"
     r"(?:[+<>](?= )|\+|-(?![ -])|-(?=  ))?"
 )
 _AS_ASCII = str.maketrans("：＝，、。；（）「」『』“”„«»‘’\xa0\u3000｜│\r", ":=,, ;()" + '"' * 9 + "''  || ")
 # Half a character, at the edge of a part of a long line.
 _AS_ASCII |= dict.fromkeys(range(0xDC80, 0xDD00), ord(" "))
-_OPENING = re.compile(rf"(?:[bfrusNL@$]|[A-Za-z_.:]{{2,30}}\(|<<|\[\]byte\()?(\\{{0,7}})(\"\"\"|[{QUOTES}])")
+_OPENING = re.compile(
+    rf"(?:[bfrusNL@$]|(?![\w.:]{{0,30}}(?i:get|env|read|load|fetch|lookup|open|input))[A-Za-z_.:]{{2,30}}\("
+    rf"|<<|\[\]byte\()?(\\{{0,7}})(\"\"\"|[{QUOTES}])"
+)
 _BARE = re.compile(rf"(?:[^\s{QUOTES}{UNSPACED}]++|(?<![=(,:\[\\])[\"'`](?=[A-Za-z0-9])(?!s\b))+")
 # Where another setting, statement or element begins with no space before it.
 _NEXT = re.compile(
-    r"[;&,](?:[a-z_.-]{2,40}|(?:[A-Z][a-z]+)+|[A-Z_]{3,40})(?:=|:\w+[,}])|;(?:User|Initial|Data)$|(?:(?<=^null)|(?<=^![01])|(?<=^[a-z]))[;,]|&&|\|\||</"
+    r"[;&,](?:[a-z_.-]{2,40}|(?:[A-Z][a-z]+)+|[A-Z_]{3,40})(?:=|:\w+[,}])|;(?:User|Initial|Data)$"
+    r"|(?:(?<=^null)|(?<=^![01])|(?<=^[a-z]))[;,]|:\d+:\d+:|&&|\|\||</"
 )
 _MORE_WORDS = re.compile(rf" ([^\s{QUOTES}{UNSPACED}(#|<>=/\\$&-][^\s{QUOTES}=/]*)(?![^\s{QUOTES}])")
 _REST = re.compile(r"(?:(?! (?:[#;]|//)(?: |$)|  |</|\"\]$)[^\x02\t])+")
@@ -37,12 +42,17 @@ _ENDS_A_LINE = re.compile(rf"(?:{QUOTE})?[,;]?\s*(?:(?:#|//).*|[\x02\"\])]+)?$")
 _ODD_WORD = re.compile(
     rf"(?<![^\s{QUOTES},|<>{UNSPACED}])(?=[^\s{QUOTES},|<>{UNSPACED}]{{6}})[^\s{QUOTES},|<>{UNSPACED}]++"
 )
-_HAS_A_TRAIT = re.compile(r"[\d!@#$%^&]|[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]").search
+_HAS_A_TRAIT = re.compile(
+    r"[\d!@#$%^&]|[A-Z][a-z]{0,2}[A-Z]+[a-z]{1,2}[A-Z]|[a-z]{14}|[a-z]{3}-[a-z]+-[a-z]{3}"
+).search
 _LEAD = re.compile(
-    r"[(\[{*]+|/[A-Za-z]{1,2}:|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+|[a-z_]+[/%](?![0-9A-F]{2})"
+    r"[(\[{*]+|/[A-Za-z]{1,2}:|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+"
+    r"|[a-z_]+[/%](?![0-9A-F]{2})|[A-Z]{3,}\}"
 )
 _HOST = re.compile(r"@(?:tcp\(|unix\(|//|(?![0-9a-f]{7}|v\d)[a-z][a-z\d.-]*(?:[:/]|$)|\d+\.\d+\.)")
 _USER_AND_HOST = re.compile(rf"[a-z]\w*[/:]([^/:]{{6,64}}){_HOST.pattern}")
+_OPEN_STRING = re.compile(rf"(?<!\w)(?:{QUOTE}|[\"'](?:\w+ )+)$")
+_SUBSTITUTION = re.compile(r"s/[^/]+/([^/]{6,})/g?$")  # of `sed`
 _MOST_LEADS = 8
 _URL_PART = re.compile(r"[\w+%-]{16,}=*")
 
@@ -89,6 +99,7 @@ def value_at(line: str, start: int) -> Value:
 
 
 def _first_part(word: str) -> str:
+    word = re.split(r"</\w+>", word)[0]
     following = _NEXT.search(word)
     return _without_punctuation(word[: following.start()] if following and not is_scrambled(word) else word)
 
@@ -145,7 +156,7 @@ def answer_in(line: str, whole: Value) -> Value:
     for word in re.finditer(r"\S+", whole.text) if not whole.is_quoted else ():
         if word[0].lower().rstrip(",.:!") not in GRAMMAR:
             answer = with_later_words(line, value_at(line, whole.start + word.start()))
-            return answer if shape_of(answer.text) >= ODD else whole
+            return answer if shape_of(answer.text) >= Shape.NUMBERED else whole
     return whole
 
 
@@ -154,10 +165,12 @@ def odd_values(line: str) -> Iterator[Value]:
     for match in _ODD_WORD.finditer(line):
         if not _HAS_A_TRAIT(word := match[0]):
             continue
-        if "://" in word and not _USER_AND_HOST.match(word):
+        if edit := _SUBSTITUTION.match(word):
+            yield Value(match.start() + edit.start(1), edit[1])
+        elif "://" in word and not _USER_AND_HOST.match(word):
             parts = _URL_PART.finditer(line, *match.span())
             yield from (Value(part.start(), part[0]) for part in parts if looks_random(part[0]))
-        elif len((value := _core(line, *match.span())).text) >= 6 and shape_of(value.text) >= ODD:
+        elif len((value := _core(line, *match.span())).text) >= 6 and shape_of(value.text) >= Shape.NUMBERED:
             yield _whole_string(line, value)
 
 
@@ -167,22 +180,22 @@ def _core(line: str, start: int, end: int) -> Value:
         if login := _USER_AND_HOST.match(line, start, end):
             return Value(login.start(1), login[1])
         word, lead = line[start:end], _LEAD.match(line, start, end)
-        if not lead or lead.end() == end or is_scrambled(word) or shape_of(lead[0][:-1]) > MIXED:
+        if not lead or lead.end() == end or is_scrambled(word) or shape_of(lead[0][:-1]) >= Shape.HOMEMADE:
             break
-        if shape_of(word) == NEVER and not word.startswith("/"):
+        if shape_of(word) == Shape.NOTHING and not word.startswith("/"):
             break
         start = lead.end()
     return Value(start, _first_part(line[start:end]))
 
 
 def _whole_string(line: str, value: Value) -> Value:
-    """A word that begins or ends a short string may be only a part of the password."""
-    if value.start and line[value.start - 1] in QUOTES:
-        whole = value_at(line, len(line[: value.start - 1].rstrip("\\")))
-        if (
-            whole.is_quoted
-            and len(whole.text) <= len(value.text) + 24
-            and shape_of(whole.text) >= shape_of(value.text)
+    """A word in a short string may be only a part of the password."""
+    if opening := _OPEN_STRING.search(line, max(value.start - 24, 0), value.start):
+        whole = value_at(line, opening.start())
+        is_short = whole.is_quoted and value.end <= whole.end <= value.end + 24
+        is_short = is_short and (opening[0] != "\x02" or whole.text == value.text)  # that may be a command
+        if is_short and (
+            whole.text == value.text or shape_of(whole.text) >= min(shape_of(value.text), Shape.PHRASE)
         ):
             return whole
     return value

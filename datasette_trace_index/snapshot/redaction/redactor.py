@@ -11,7 +11,7 @@ from . import detection
 from .findings import PLACEHOLDER, STEMS, Finding, Findings, finding_at
 from .json_text import Edit, JsonText, apply_edits, map_strings
 from .matcher import Hit, Matcher
-from .setting import NO_SETTING, Setting
+from .setting import NO_SETTING, Setting, setting_of_label
 from .views import views_of, without_controls
 
 _PRECEDENCE = {"binary": 0, "secret": 1, "literal": 2, "email": 3, "user": 4}
@@ -57,7 +57,7 @@ class Redactor:
         return apply_edits(text, edits) if edits else text
 
     def label(self, text: str) -> str:
-        return self.text(text.encode()).decode(errors="replace")
+        return self.text(text.encode(), setting_of_label(text)).decode(errors="replace")
 
     def json(self, document: bytes, setting: Setting = NO_SETTING, *, detect: bool = True) -> bytes:
         if b"\\u001b" in document or b"\\u0000" in document:

@@ -1,10 +1,13 @@
 """What a reader knows about a text before reading it."""
 
+import re
+
 import msgspec
 from msgspec import Raw, Struct
 
 # Enough of a command, of arguments or of a question to tell what it asks for.
 _MOST_CHARACTERS = 1000
+_ID_OR_PATH = re.compile(r"(?:(?:~?/|[A-Za-z]:\\)(?:[^/\\\n]*+[/\\]){2,}+)?[\w./\\@-]*")
 
 
 class Setting(Struct, frozen=True, gc=False, array_like=True):
@@ -54,6 +57,11 @@ def setting_of_call(role: str, call: bytes | str) -> Setting:
     return Setting(
         role, stored.tool_name or "", command[:_MOST_CHARACTERS], path[:_MOST_CHARACTERS], arguments
     )
+
+
+def setting_of_label(label: str) -> Setting:
+    """A label of one word is an id or a name, and a path a place, however random they look."""
+    return RECORD if _ID_OR_PATH.fullmatch(label) else NO_SETTING
 
 
 def setting_of_reply(role: str, last_words: str) -> Setting:

@@ -150,7 +150,7 @@ commit 9fceb02d0ae598e95dc970b74767f19372d61af8
 id: 6513270e-269e-4d37-b2a7-4de452e6b438
 GIT_SHA=9fceb02d0ae598e95dc970b74767f19372d61af8 BASE=9fceb02d0ae598e95dc970b74767f19372d61af8
 REQUEST_ID=req011CUfZk3Jq8vX2mNp7RtYw4 PATH=/usr/local/bin:/usr/bin PWD=/srv/app
-key: 6513270e-269e-4d37-b2a7-4de452e6b438
+cache_key: 6513270e-269e-4d37-b2a7-4de452e6b438
 "integrity": "sha512-9Xk2mPq7Lw3Zr8Tn5Vb1Yc4Hd6Jf0GsAeUi2Oo7KlMx3Nz8Qw5Er1Ty4Ui6Op9As=="
 if (apiKey == "") return;
 if password == other: pass
@@ -217,7 +217,7 @@ def test_ordinary_code_survives(line):
 def test_a_secret_has_one_placeholder_in_every_spelling():
     secret = Secrets(1).password() + "/+&"
     spellings = [secret, secret.upper(), quote(secret, safe=""), secret.replace("&", "&amp;")]
-    text = redacted(" ".join(spellings), f'password = "{secret}"')
+    text = redactor_for(f'password = "{secret}"').text(" ".join(spellings).encode(), detect=False).decode()
     assert text.split() == ["REDACTED_SECRET_1"] * 4
 
 
@@ -225,13 +225,20 @@ def test_a_secret_has_one_placeholder_in_every_spelling():
 def test_a_known_secret_goes_from_base64(before):
     secret = Secrets(2).password()
     encoded = base64.b64encode(f"{before}{secret}\n".encode()).decode()
-    assert "REDACTED_SECRET_1" in redacted(encoded, f"PASSWORD={secret}")
+    assert (
+        "REDACTED_SECRET_1"
+        in redactor_for(f"PASSWORD={secret}").text(encoded.encode(), detect=False).decode()
+    )
 
 
 def test_any_long_part_of_a_known_secret_goes():
     secret = Secrets(3).run(60)
+    redactor = redactor_for(f"API_KEY={secret}")
     for start in range(40):
-        assert redacted(f"… {secret[start : start + 20]} …", f"API_KEY={secret}") == "… REDACTED_SECRET_1 …"
+        assert (
+            redactor.text(f"… {secret[start : start + 20]} …".encode(), detect=False).decode()
+            == "… REDACTED_SECRET_1 …"
+        )
 
 
 def test_colour_codes_inside_a_secret_do_not_hide_it():

@@ -1,8 +1,14 @@
 """Values in their settings. A secret stands between ⟦ and ⟧, and nothing else may change."""
 
+import json
 import re
 
 import pytest
+
+from datasette_trace_index.snapshot.redaction import weighing
+from datasette_trace_index.snapshot.redaction.reader import candidates_in
+from datasette_trace_index.snapshot.redaction.setting import Setting
+from datasette_trace_index.snapshot.redaction.shapes import Shape
 
 from ..made_up import ALNUM, HEX, Secrets
 from .support import agent, command, file, output, person, redacted, redactor_for, tool_output
@@ -77,6 +83,16 @@ SECRETS = [
     command("deploy --set 'db.password=⟦salt & vinegar⟧' --wait"),
     file("aes.c", "static uint8_t key[16] = {⟦43, 126, 21, 22, 40, 174, 210, 166, 171, 247, 21, 136⟧};"),
     file("mail.conf", "user jo\npassword ⟦abfk wmzp qqrt lodx⟧"),
+    file(
+        "deploy.js",
+        'new Signer("⟦gravity lunch orbit pencil salad tiger urban velvet wagon zebra acid baby⟧")',
+    ),
+    file("/etc/ups/watch.conf", "WATCH shelf 1 monitor ⟦copperLynx41⟧ primary"),
+    command("depot -u builder -P ⟦Workspace8Gnu⟧ sync"),
+    output("sqlite3 -header app.db 'select * from bots'", "id|name|auth_token\n1|alerts|⟦{HEX32}⟧"),
+    output(
+        "psql -c 'table staff'", " id | login | password\n----+-------+---------\n  1 | jo | ⟦gooseberry⟧"
+    ),
     # By what was asked for
     output("pass show work/db", "⟦lantern fig orbit moss⟧"),
     output("op read op://dev/api/credential", "⟦{HEX32}⟧"),
@@ -159,6 +175,11 @@ INNOCENT = [
     command("docker run -p 8080:80 -u 1000 nginx:1.25 && mkdir -p build/x86_64"),
     command("ssh -p 2222 -i ~/.ssh/id_ed25519 root@10.0.0.4"),
     command("docker login -u ci --password-stdin < token.txt"),
+    command("flash -p attiny85 -c usb && git cherry-pick {COMMIT}"),
+    output("ls -d */*", "token-quota-2026/bc147b0a-3147-4d58-b7e1-5c2d9f001234.jsonl"),
+    output("go test -v", "=== RUN   TestRetryOnUnauthorized401CallsReject\ncredentials: ok"),
+    file("ipsec.conf", "authby=secret\nike=aes128gcm16-prfsha256-ecp256"),
+    agent("Excellent! The tests pass and the checker is happy!"),
     agent("The password is hashed with Argon2id, and the token is signed with RS256 (see commit 9fceb02)."),
     agent("| Field | Password rules |\n|---|---|\n| length | twelve or more |"),
     person("Das Passwort ist abgelaufen und la contraseña es incorrecta. 密码是必填项。"),
@@ -204,12 +225,36 @@ def test_no_part_of_a_generated_password_stays(place):
         assert not any(password[at : at + 4] in result for at in range(17)), result
 
 
+def test_a_file_that_is_written_reads_as_the_file():
+    call = json.dumps({"content": "login,password\njo,gooseberry"}).encode()
+    result = redactor_for().json(call, Setting("agent.tool_call", "Write", path="staff.csv"))
+    assert json.loads(result) == {"content": "login,password\njo,REDACTED_SECRET"}
+
+
+@pytest.mark.parametrize("label", ["ses_{KEY}", "{KEY}", "/srv/My Traces/api-token-2026/{UUID}.jsonl"])
+def test_an_id_or_a_path_is_not_weighed_as_a_text(label):
+    assert redactor_for().label(_filled(label)) == _filled(label)
+
+
+def test_all_evidence_has_a_weight():
+    """It has none if `weights.tsv` was not fitted again after a change."""
+    found = (
+        each
+        for text, setting in SECRETS + INNOCENT
+        for each in candidates_in(_filled(text).encode(), setting)
+    )
+    evidence = {name for each in found for name in each.evidence}
+    assert len(evidence) > 100
+    assert evidence <= weighing.weights()[Shape.GENERATED, True].keys()
+
+
 def test_the_same_word_is_a_secret_only_as_an_answer():
     assert redacted("juniper88", setting=person("", "Which branch?")[1]) == "juniper88"
 
 
-def test_a_doubtful_value_is_marked_and_can_be_removed():
+def test_a_doubtful_value_is_marked_and_can_be_removed(monkeypatch):
     text = f"cache[key] = 1; key = '{UUID}'"
+    monkeypatch.setattr(weighing, "weight_of", lambda _: weighing.DOUBTFUL)
     redactor = redactor_for(text)
     assert redactor.label(text) == text
     (mark,) = redactor.take_marks()
