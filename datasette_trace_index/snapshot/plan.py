@@ -54,6 +54,7 @@ class Plan:
             )
         self.options = updated(earlier.options, self.options)
         self.selects_as_before = is_same_index and selecting(self.options) == selecting(earlier.options)
+        earlier.selects_origin &= self.options.get("origin") == earlier.options.get("origin")
         earlier.index, earlier.options, self._recipe = self._recipe.index, self.options, earlier
 
     def check(self, *, selects_an_origin: bool = False) -> None:
@@ -70,7 +71,8 @@ class Plan:
         options, origin = self.options, self.options.get("origin")
         # An update must not turn to other people's Sessions because an origin has come or gone.
         if not self.selects_as_before:
-            self._recipe.selects_origin = origin in origins_in(db) and not options.get("all")
+            is_known = self._recipe.selects_origin or origin in origins_in(db)
+            self._recipe.selects_origin = is_known and not options.get("all")
         only_origin = origin if self._recipe.selects_origin else None
         self.check(selects_an_origin=bool(only_origin))
         typed = {name: options.get(name) for name in (*FILTERS, "tz")}
@@ -85,6 +87,7 @@ class Plan:
             with_evidence=options.get("with_evidence", False),
             with_marks=options.get("with_marks", False),
             numbers_only=options.get("numbers_only", False),
+            stated_origin=origin,
         )
 
     def search(self, *, for_review: bool = False) -> Search:

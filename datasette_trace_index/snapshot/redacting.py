@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ..index.proof.evidence import Evidence
 from ..index.publishing.draft import Draft, open_draft
-from ..index.publishing.labels import drop_titles, shorten_locators
+from ..index.publishing.labels import drop_titles, redact_origins, shorten_locators
 from ..index.publishing.selection import Selection
 from . import workers
 from .first_pass import Search
@@ -55,6 +55,7 @@ def redacted_copy(
         if not search.policy.keep_paths:
             shorten_locators(draft.db)
         drop_titles(draft.db, lambda title: redactor.known_secrets.ends_in_a_secret(title.encode()))
+        redact_origins(draft.db, partial(_redacted_origin, redactor), selection.stated_origin)
         contents = draft.finish(redactor.label)
         for text in other_texts:
             redactor.label(text)
@@ -71,6 +72,12 @@ def unredacted_copy(
         draft.put_unredacted(index)
         contents = replace(draft.finish(str), texts_left_out=0)
         yield draft.db, report_of(contents, [], Policy())
+
+
+def _redacted_origin(redactor: Redactor, origin: str) -> str:
+    """It is there to name somebody, so being a user's name or address is no reason to replace it."""
+    is_listed = any(hit.finding.kind in ("literal", "secret") for hit in redactor.known.hits(origin.encode()))
+    return redactor.label(origin) if is_listed else origin
 
 
 def _write_items(

@@ -215,3 +215,30 @@ def test_the_current_folder_is_not_replaced(family, tmp_path, monkeypatch):
     assert result.exit_code == 1
     assert "Name a new folder inside it" in result.output
     assert (tmp_path / "here").samefile(".")
+
+
+def test_a_listed_origin_is_replaced_unless_it_is_the_one_that_is_stated(tmp_path):
+    index = Index(tmp_path / "index.db")
+    for origin in ("northwind-laptop", "joanna", "roberto"):
+        Trace(f"s{len(origin)}").ask(f"see /home/roberto/app{len(origin)}").write(tmp_path / str(len(origin)))
+        index.run("build", tmp_path / str(len(origin)), "--origin", origin)
+    (tmp_path / "names").write_text("Northwind\nJoanna\n", encoding="utf-8")
+    made = Snapshot(index, tmp_path / "out", "--all", "--origin", "joanna", "--redact", tmp_path / "names")
+    assert sorted(made.column("SELECT origin FROM sessions")) == [
+        "REDACTED_TEXT_1-laptop",
+        "joanna",
+        "roberto",
+    ]
+    assert not made.holds("northwind")
+
+
+def test_a_session_keeps_its_id_whatever_its_folder_is_called(tmp_path):
+    native_id = "019e5c7d-27d9-7c41-b3f2-8a61d04e9b57"
+    path = (
+        tmp_path
+        / ".pi/agent/sessions/--app-token-accounting--"
+        / f"2026-05-25T00-16-06-617Z_{native_id}.jsonl"
+    )
+    write_jsonl(path, Trace(native_id).ask("hi").lines)
+    made = Snapshot(Index(tmp_path / "index.db").build(path), tmp_path / "out")
+    assert list(made.sessions()) == [native_id]

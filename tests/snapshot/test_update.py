@@ -67,3 +67,4 @@ def test_what_was_forgotten_goes_and_nothing_takes_its_place(tmp_path):
     assert list(Snapshot(index, named.folder, "--update").sessions()) == ["s2"]
     assert not named.holds("zorblax")
     assert list(Snapshot(index, of_bo.folder, "--update").sessions()) == []
+    assert index.run("snapshot", of_bo.folder, "--update", "--since", "2020-01-01").exit_code == 1

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 from ...adapters.registry import adapters
+from ..storage.origins import LOCAL
 from ..storage.sql import column
 from .columns import COPIED_TABLES
 
@@ -16,7 +17,9 @@ LABELS.append(("_commands", "program"))
 
 def labels(draft: sqlite3.Connection) -> Iterator[str]:
     for table, name in LABELS:
-        yield from column(draft, f"SELECT DISTINCT {name} FROM {table} WHERE {name} != ''")
+        # After a folder such as `token-counting` a Session's id would pass for a secret, and go everywhere.
+        text = "replace(locator, ifnull(identity, ''), '')" if name == "locator" else name
+        yield from column(draft, f"SELECT DISTINCT {text} FROM {table} WHERE {name} != ''")
 
 
 def session_uuids(draft: sqlite3.Connection) -> list[str]:
@@ -48,6 +51,13 @@ def shorten_locators(draft: sqlite3.Connection) -> None:
 def drop_titles(draft: sqlite3.Connection, is_unsafe: Callable[[str], bool]) -> None:
     draft.create_function("is_unsafe", 1, is_unsafe)
     draft.execute("UPDATE _sessions SET name = NULL WHERE name IS NOT NULL AND is_unsafe(name)")
+
+
+def redact_origins(draft: sqlite3.Connection, redact: Callable[[str], str], stated: str | None) -> None:
+    draft.create_function("redacted_origin", 1, cache(redact))
+    for table in ("_sources", "_sessions"):
+        sql = f"UPDATE {table} SET origin = redacted_origin(origin) WHERE origin NOT IN (?, ?)"
+        draft.execute(sql, (LOCAL, stated or LOCAL))
 
 
 def redact_labels(draft: sqlite3.Connection, redact: Callable[[str], str]) -> None:

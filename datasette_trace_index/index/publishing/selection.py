@@ -30,6 +30,7 @@ class Selection(Struct, frozen=True):
     with_evidence: bool = False
     with_marks: bool = False
     numbers_only: bool = False
+    stated_origin: str | None = None  # it is there to name the owner, so it is never redacted
     # The Loops of the first Session that stay out.
     other_loop_ids: frozenset[int] = frozenset()
     # For a file that is only read: a long text keeps its end, and no Record is needed.
