@@ -89,7 +89,7 @@ class PriceList:
         if _OPEN_WEIGHTS.search(model):
             return []
         # Gateways put the tier in the name.
-        if named := re.fullmatch(r"(.*claude.*)-(fast)|(.*):(batch)", model):
+        if named := re.fullmatch(r"(.*claude.*)-(fast)|(.+):(batch)", model):
             model, tier = filter(None, named.groups())
         if not tier and (own := self._own.get(model_key(model))):
             return own

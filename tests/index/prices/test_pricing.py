@@ -69,6 +69,7 @@ def test_a_gateways_spelling_is_the_same_model(spelling):
         ("claude-haiku-4-5", {"tier": "fast"}, None),
         ("claude-opus-4-8", {"tier": "batch"}, 0.375),
         ("gpt-5.4", {"tier": "priority"}, 0.8),
+        (":batch", {}, None),
         ("deepseek/deepseek-r1:free", {}, 0),
         ("deepseek-r1:7b", {}, None),
         ("deepseek-r1-distill-llama-70b", {}, None),
