@@ -107,3 +107,11 @@ def test_reading_creates_no_index(tmp_path):
 def test_importing_the_package_does_not_import_the_library():
     code = "import sys, datasette_trace_index; print('sqlite3' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_session_that_has_been_forgotten_takes_no_mark(index, folder):
+    with TraceIndex(index.build(Trace().ask("hi").write(folder)).path) as traces:
+        session = traces.session("s1")
+        traces.forget(session)
+        with pytest.raises(TraceIndexError, match="no Session"):
+            traces.mark(session, star=True)

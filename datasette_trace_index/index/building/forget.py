@@ -2,14 +2,14 @@
 
 import shutil
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from glob import escape
 from pathlib import Path
 
 from ...errors import TraceIndexError
 from ..build_log import changing_log, read_log
 from ..prices.price_list import PriceList
-from ..storage.catalog import opaque_tombstone, paths_of, tombstone
+from ..storage.catalog import is_forgotten, paths_of, tombstones_for
 from ..storage.database import is_snapshot, write_lock
 from ..storage.derived import derive_all
 from ..storage.locations import migrated_copies, spool_folder
@@ -65,9 +65,7 @@ def forget_subagents(writer: Writer, names: set[tuple[str, str]]) -> None:
     """Those that a build passed by because their parent is forgotten. It may have read their own subagents first."""
     db = writer.begin().flushed()
     if names:
-        db.executemany(
-            "INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*name),) for name in names]
-        )
+        _insert_tombstones(db, names)
         sql = "SELECT session_id FROM _sessions WHERE runtime = ? AND parent_native_id = ?"
         _add_tombstones(writer, with_subagents(db, [id for name in names for id in column(db, sql, *name)]))
     writer.commit()
@@ -86,11 +84,14 @@ def _add_tombstones(writer: Writer, session_ids: list[int]) -> None:
             AND NOT EXISTS (SELECT 1 FROM _sessions WHERE native_id = child_native_id AND runtime = s.runtime)""",
     ):
         names.update(db.execute(sql, (id_list(session_ids),)))
-    db.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", [(tombstone(*name),) for name in names])
-    opaque = [(opaque_tombstone(*name),) for name in archived_as(db, session_ids).names]
-    db.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", opaque)
+    _insert_tombstones(db, names)
     _copy_tombstones(writer)
     _remove_forgotten(writer)
+
+
+def _insert_tombstones(db: sqlite3.Connection, names: Iterable[tuple[str, str | bytes]]) -> None:
+    digests = [(digest,) for name in names for digest in tombstones_for(*name)]
+    db.executemany("INSERT OR IGNORE INTO _tombstones VALUES (?)", digests)
 
 
 def share_tombstones(writer: Writer) -> None:
@@ -115,9 +116,9 @@ def _remove_forgotten(writer: Writer) -> None:
         """SELECT archive_key, s.runtime, native_id FROM _parts JOIN _sessions s USING (session_id)
            JOIN _sources USING (source_id) WHERE number = 0"""
     )
-    keys = {key for key, *name in rows if tombstone(*name) in tombstones}
+    keys = {key for key, *name in rows if is_forgotten(tombstones, *name)}
     for _, _, content in archive.versions() if archive else ():
-        if tombstone(content.runtime, content.identity or content.head) in tombstones:
+        if is_forgotten(tombstones, content.runtime, content.identity or content.head):
             keys.add(content.archive_key)
     if archive:
         archive.db.execute("DELETE FROM checkouts WHERE session IN (SELECT digest FROM _tombstones)")

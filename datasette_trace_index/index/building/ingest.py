@@ -17,15 +17,7 @@ from ...sources.recognition import Empty, NotATrace, Recognition, Unreadable, re
 from ...sources.streams import Opener, blocks, file_stamp, means_gone, open_source, reason, starts_with, zstd
 from ..archive.archive import Archive
 from ..archive.retained import retained
-from ..storage.catalog import (
-    Content,
-    KnownSource,
-    known_source,
-    new_archive_key,
-    opaque_tombstone,
-    paths_of,
-    tombstone,
-)
+from ..storage.catalog import Content, KnownSource, is_forgotten, known_source, new_archive_key, paths_of
 from ..storage.origins import IS_OURS, Standing
 from ..storage.sql import column, scalar
 from .instalments import INSTALMENTS_FROM_BYTES, Instalments
@@ -274,11 +266,7 @@ class Ingest:
             raise OSError("it was cut while it was read")
 
     def _is_forgotten(self, runtime: str, names: Sequence[str | bytes]) -> bool:
-        return bool(self._tombstones) and any(
-            tombstone(runtime, name) in self._tombstones
-            or (isinstance(name, str) and opaque_tombstone(runtime, name) in self._tombstones)
-            for name in names
-        )
+        return any(is_forgotten(self._tombstones, runtime, name) for name in names)
 
     def _is_ours(self, runtime: str, native_id: str) -> bool:
         sql = f"SELECT 1 FROM _sessions s WHERE native_id = ? AND runtime = ? AND {IS_OURS}"

@@ -41,9 +41,12 @@ def write_marks(
         raise TraceIndexError(
             f"{index} was not built here, so it takes no marks. `trace-index build` on it makes it yours."
         )
-    runtime, native_id = db.execute(
+    name = db.execute(
         "SELECT runtime, native_id FROM _sessions WHERE session_id = ?", (session_id,)
     ).fetchone()
+    if name is None:
+        raise NotFound(f"There is no Session {session_id}.")
+    runtime, native_id = name
     address = "" if item_id is None else item_address(db, session_id, item_id)
     if address is None:
         raise NotFound(f"This Session has no Item {item_id}.")

@@ -193,23 +193,17 @@ class _Copier:
     def _forget_names(self) -> None:
         """Only a title stays. A name cut from a request is cut again once that is redacted, and a fork's
         title and branch may be those of the history that it inherited. A user's name is a mark."""
-        for session_id in column(self.index, "SELECT session_id FROM _marks WHERE kind = 'name'"):
-            self.draft.execute(
-                "UPDATE _sessions SET name = ? WHERE session_id = ?",
-                (title_of(self.index, session_id), session_id),
-            )
-        titled = set(column(self.index, "SELECT session_id FROM _parts WHERE name IS NOT NULL"))
-        if self.selection.other_loop_ids:  # of which the title may tell
-            titled.discard(self.selection.session_ids[0])
         heirs = column(
             self.index,
             f"SELECT DISTINCT session_id FROM _items WHERE item_id IN {IDS}",
             id_list(self.unowned_items),
         )
-        self.draft.execute(
-            f"UPDATE _sessions SET name = NULL WHERE session_id NOT IN {IDS}",
-            (id_list(titled.difference(heirs)),),
-        )
+        untitled = set(heirs)
+        if self.selection.other_loop_ids:  # of which the title may tell
+            untitled.add(self.selection.session_ids[0])
+        for session_id in self.sessions:
+            title = None if session_id in untitled else title_of(self.index, session_id)
+            self.draft.execute("UPDATE _sessions SET name = ? WHERE session_id = ?", (title, session_id))
         for table in ("_sessions", "_loops", "_calls"):
             self.draft.execute(
                 f"UPDATE {table} SET git_branch = NULL WHERE session_id IN {IDS}", (id_list(heirs),)

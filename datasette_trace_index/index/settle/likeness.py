@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ...adapters.facts import Claim
 from ...model.native_ids import opaque_id
 from ..storage.derived import DerivedRows
+from ..storage.marks import copy_marks
 from ..storage.origins import Standing
 from ..storage.sql import IDS, column, id_list, scalar
 
@@ -92,6 +93,7 @@ def _reveal_ids(db: sqlite3.Connection, touched: set[int], derived: DerivedRows)
         named = scalar(
             db, "SELECT session_id FROM _sessions WHERE native_id = ? AND runtime = ?", native_id, runtime
         )
+        copy_marks(db, runtime, hidden[0], native_id)
         derived.withdraw(column(db, "SELECT item_id FROM _items WHERE source_id = ?", source_id))
         db.execute(
             "UPDATE _items SET peer = ? WHERE source_id = ? AND peer = ?", (native_id, source_id, hidden[0])

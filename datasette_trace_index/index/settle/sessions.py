@@ -2,12 +2,14 @@
 
 import re
 import sqlite3
+from collections.abc import Iterator
+from typing import Any
 
 from ...model.model_names import model_key
 from ...shell.programs import exit_1_is_an_answer
 from ..storage.origins import BY_PRECEDENCE, IS_OURS, Standing
 from ..storage.search_text import TERMINAL_ESCAPE
-from ..storage.sql import IDS, column, id_list
+from ..storage.sql import IDS, column, dicts, id_list, marks
 from ..storage.stored_calls import decode_call
 
 # A Session's Sources, the one that tells it best first.
@@ -17,48 +19,49 @@ PARTS_IN_ORDER = """
         (SELECT occurred_at FROM _records WHERE record_id = identity_record_id AND continues_at IS NOT NULL),
         created_at IS NULL, created_at, items DESC, length DESC, digest
 """
-_DESCRIBED = (
-    "identity_record_id, name, working_directory, project_root, git_branch, repository,"
-    " forked_native_id, forked_record_id, parent_native_id, parent_record_id"
-)
+_DESCRIBED = ("identity_record_id", "name", "working_directory", "project_root", "git_branch", "repository")
+_LINKS = ("forked_native_id", "forked_record_id", "parent_native_id", "parent_record_id")
 _SHOWN = "session_id = s.session_id AND twin_of IS NULL"
-_LAST_ACTIVE, _FIRST_LINK = 1, 9  # among the columns that `describe` reads
 _NAME_LENGTH = 100
 _NOISE = re.compile(r"^[#>*\s]+|[\x00-\x1f\x7f]", re.MULTILINE)
+
+_Part = dict[str, Any]
 
 
 def describe(db: sqlite3.Connection, session_id: int, replayed_from: tuple[str, int] | None = None) -> None:
     """Take each member from the first Source that has it. Only those of the best standing describe the Session,
     and no received one links a Session of ours to another."""
-    parts = db.execute(
-        f"SELECT created_at, last_active_at, housekeeping, {_DESCRIBED}, standing {PARTS_IN_ORDER}",
-        (session_id,),
-    ).fetchall()
+    parts = dicts(db, f"SELECT p.*, standing {PARTS_IN_ORDER}", session_id)
     if not parts:
         return
-    best = parts[0][-1]
-    said = [
-        [
-            part[at]
-            for part in parts
-            if part[at] is not None
-            and (part[-1] == best or at == _LAST_ACTIVE or (at >= _FIRST_LINK and best != Standing.OWN))
-        ]
-        for at in range(len(parts[0]) - 1)
-    ]
-    first = [values[0] if values else None for values in said[3:]]
-    if first[6] is None and replayed_from:
-        first[6:8] = replayed_from
+    best = _of_best_standing(parts)
+    linking = best if best[0]["standing"] == Standing.OWN else parts
+    row = {
+        "created_at": min(_stated(best, "created_at"), default=None),
+        "last_active_at": max(_stated(parts, "last_active_at"), default=None),
+        "housekeeping": any(_stated(best, "housekeeping")),
+        **{name: next(_stated(best, name), None) for name in _DESCRIBED},
+        **{name: next(_stated(linking, name), None) for name in _LINKS},
+    }
+    if row["forked_native_id"] is None and replayed_from:
+        row["forked_native_id"], row["forked_record_id"] = replayed_from
     db.execute(
-        f"UPDATE _sessions SET (created_at, last_active_at, housekeeping, {_DESCRIBED})"
-        f" = ({', '.join('?' * len(said))}) WHERE session_id = ?",
-        (min(said[0], default=None), max(said[1], default=None), any(said[2]), *first, session_id),
+        f"UPDATE _sessions SET ({', '.join(row)}) = ({marks(len(row))}) WHERE session_id = ?",
+        (*row.values(), session_id),
     )
     db.execute(
         f"""UPDATE _sessions SET origin = (SELECT origin FROM _parts JOIN _sources USING (source_id)
                 WHERE session_id = ?1 ORDER BY {BY_PRECEDENCE}) WHERE session_id = ?1""",
         (session_id,),
     )
+
+
+def _of_best_standing(parts: list[_Part]) -> list[_Part]:
+    return [part for part in parts if part["standing"] == parts[0]["standing"]]
+
+
+def _stated(parts: list[_Part], name: str) -> Iterator[Any]:
+    return (part[name] for part in parts if part[name] is not None)
 
 
 def link(db: sqlite3.Connection, changed: set[int]) -> None:
@@ -157,7 +160,8 @@ def summarise(db: sqlite3.Connection, changed: set[int], *, keep_benign: bool = 
 
 def title_of(db: sqlite3.Connection, session_id: int) -> str | None:
     """The name that its Runtime gave it."""
-    return next(filter(None, column(db, f"SELECT name {PARTS_IN_ORDER}", session_id)), None)
+    parts = dicts(db, f"SELECT name, standing {PARTS_IN_ORDER}", session_id)
+    return next(_stated(_of_best_standing(parts), "name"), None)
 
 
 def name_by_traces(db: sqlite3.Connection, session_id: int) -> None:

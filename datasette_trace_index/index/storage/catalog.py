@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Set
 
 from blake3 import blake3
 from msgspec import Struct, structs
@@ -81,9 +82,14 @@ def new_archive_key() -> int:
     return int.from_bytes(os.urandom(8)) >> 1
 
 
-def opaque_tombstone(runtime: str, native_id: str) -> bytes:
-    """For a Session, under the id that it has in a snapshot of numbers only."""
-    return tombstone(runtime, opaque_id(native_id).encode())
+def tombstones_for(runtime: str, name: str | bytes) -> list[bytes]:
+    """A Session also has one for the id that it has in a snapshot of numbers only."""
+    names: list[str | bytes] = [name, opaque_id(name).encode()] if isinstance(name, str) else [name]
+    return [tombstone(runtime, each) for each in names]
+
+
+def is_forgotten(tombstones: Set[bytes], runtime: str, name: str | bytes) -> bool:
+    return bool(tombstones) and not tombstones.isdisjoint(tombstones_for(runtime, name))
 
 
 def tombstone(runtime: str, name: str | bytes) -> bytes:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...adapters.facts import PLACE_MASK
 from ...model.objects import MarkKind
-from .catalog import tombstone
+from .catalog import is_forgotten, tombstones_for
 from .sql import column, has_table, scalar
 
 
@@ -33,12 +33,18 @@ def kept_marks(db: sqlite3.Connection) -> set[KeptMark]:
 def keep_marks(db: sqlite3.Connection, marks: Iterable[KeptMark]) -> None:
     """But for those of forgotten Sessions. The next commit of a build puts them into effect."""
     db.executemany(
-        """INSERT INTO _kept_marks SELECT ?, ?, ?, ?, ?, ?, ? WHERE ? NOT IN (SELECT digest FROM _tombstones)
+        """INSERT INTO _kept_marks SELECT ?, ?, ?, ?, ?, ?, ?
+           WHERE NOT EXISTS (SELECT 1 FROM _tombstones WHERE digest IN (?, ?))
            ON CONFLICT (runtime, native_id, item, kind, slot)
            DO UPDATE SET value = excluded.value, marked_at = excluded.marked_at
            WHERE (excluded.marked_at, ifnull(excluded.value, '')) > (marked_at, ifnull(value, ''))""",
-        [(*mark, tombstone(mark.runtime, mark.native_id)) for mark in marks],
+        [(*mark, *tombstones_for(mark.runtime, mark.native_id)) for mark in marks],
     )
+
+
+def copy_marks(db: sqlite3.Connection, runtime: str, native_id: str, new_native_id: str) -> None:
+    rows = db.execute("SELECT * FROM _kept_marks WHERE runtime = ? AND native_id = ?", (runtime, native_id))
+    keep_marks(db, [KeptMark(*row)._replace(native_id=new_native_id) for row in rows])
 
 
 def share_marks(index: sqlite3.Connection, archive: sqlite3.Connection) -> None:
@@ -52,7 +58,7 @@ def drop_forgotten_marks(db: sqlite3.Connection) -> bool:
     """True if there were any."""
     tombstones = set(column(db, "SELECT digest FROM _tombstones"))
     names = db.execute("SELECT DISTINCT runtime, native_id FROM _kept_marks")
-    forgotten = [name for name in names if tombstone(*name) in tombstones]
+    forgotten = [name for name in names if is_forgotten(tombstones, *name)]
     db.executemany("DELETE FROM _kept_marks WHERE runtime = ? AND native_id = ?", forgotten)
     return bool(forgotten)
 
@@ -82,10 +88,12 @@ def item_at(db: sqlite3.Connection, session_id: int, address: str) -> int | None
 
 
 # Of a Session's Items, and of those that a rewrite took away, whose links lead to their superseded Records.
+# Where a Record was received without its bytes, the Item's order and time stand for its fingerprint.
 _ADDRESSES = f"""
-    SELECT coalesce(twin_of, item_id) AS item_id, 1 AS is_present, hex(fingerprint) AS fingerprint,
+    SELECT coalesce(twin_of, item_id) AS item_id, 1 AS is_present,
+        hex(ifnull(fingerprint, seq || ' ' || ifnull(i.occurred_at, ''))) AS fingerprint,
         ref & {PLACE_MASK} AS place, key
-    FROM _items JOIN _records USING (record_id) WHERE session_id = ?1
+    FROM _items i JOIN _records USING (record_id) WHERE session_id = ?1
     UNION ALL
     SELECT item_id, 0, hex(fingerprint), place, 0
     FROM _parts JOIN _former_items USING (source_id) JOIN _superseded USING (record_id) WHERE session_id = ?1"""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from datasette_trace_index import TraceIndex
 from datasette_trace_index.sources.streams import zstd
 from tests.support import Index
 from tests.traces import Trace
@@ -177,3 +178,30 @@ def test_its_page_says_whose_it_is_and_offers_no_way_to_resume_it(index, tmp_pat
     page = Site(index.path).get("/-/traces/session/claude/their-talk").text
     assert "from &lt;b&gt;ana" in page and "It came from another archive" in page
     assert "--resume" not in page
+
+
+@pytest.mark.parametrize("way", ["index", "numbers"])
+def test_marks_on_what_came_without_bytes_stay_when_its_trace_comes(way, index, folder, tmp_path):
+    index.build(sent(tmp_path, way, talk()))
+    with TraceIndex(index.path) as traces:
+        (session,) = traces.sessions()
+        traces.mark(session, note="a notecanary")
+        traces.mark(session, star=True, item=traces.items(session)[1].item_id)
+    marked = "SELECT kind || ifnull(position, '') FROM marks LEFT JOIN timeline USING (item_id) ORDER BY 1"
+    assert index.column(marked) == ["note", "star1"]
+    assert index.build(talk().write(folder)).column(marked) == ["note", "star1"]
+    index.path.unlink()
+    assert index.build().column(marked) == ["note", "star1"]
+    assert index.run("forget", "--session", "their-talk", "--yes").exit_code == 0
+    assert not any(b"notecanary" in data for data in files_in(index.path.parent).values())
+
+
+def test_a_received_name_is_no_title_for_a_session_of_ours(index, folder, tmp_path):
+    theirs = Index(sent(tmp_path, "index", talk()))
+    theirs.run("mark", "their-talk", "--name", "as Ana calls it")
+    index.build(talk().write(folder), theirs.path)
+    index.run("mark", "their-talk", "--name", "as I call it")
+    index.run("snapshot", tmp_path / "out", "--all")
+    index.run("mark", "their-talk", "--remove")
+    for each in index, Index(tmp_path / "out" / "traces.db"):
+        assert each.column("SELECT name FROM sessions") == ["mend the tide table"]
