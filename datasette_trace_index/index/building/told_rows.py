@@ -55,17 +55,8 @@ class _Encoder:
             places[first] += 1
 
     def batch(self, data: bytes) -> Batch:
-        batch = Batch(
-            self._record_rows(data),
-            self._part(),
-            self._loop_rows(),
-            self._items(),
-            self._calls(),
-            [],
-            [],
-            [],
-            [],
-        )
+        rows = self._record_rows(data), self._part(), self._loop_rows(), self._items(), self._calls()
+        batch = Batch(*rows, amendments=[], rewinds=[], spawns=[], problems=[])
         flags: list[tuple[int, int, int]] = [
             (item.abandoned, item.benign, ref)
             for item, ref in zip(self._telling.items, self._refs, strict=True)
@@ -139,6 +130,8 @@ class _Encoder:
             items.size += len(encoded) + len(item.text or "")
             loop = item.loop and self._loops[item.loop]
             call = None if item.call is None or item.role != "tool.output" else self._refs[item.call]
+            witnesses = [self._records[each] for each in item.witnesses]
+            has_edits = isinstance(value, ToolCall) and item.edits and decode_edits(item.edits)
             members = {
                 "tool_name": getattr(value, "tool_name", None),
                 "exit_code": getattr(value, "exit_code", None),
@@ -152,9 +145,7 @@ class _Encoder:
                 "ref": ref,
                 "session_id": 0,
                 "record_id": item.witnesses[0],
-                "record_ids": [self._records[each] for each in item.witnesses]
-                if item.witnesses[1:]
-                else None,
+                "record_ids": witnesses if len(witnesses) > 1 else None,
                 "blob_id": digest,
                 "loop_id": loop,
                 "loop_number": loop,
@@ -166,9 +157,7 @@ class _Encoder:
                 "peer": item.peer if item.role in SESSION_MEMBER else None,
                 "key": self._key(position, item.occurred_at, item.role),
                 "value": encoded,
-                "edits": item.edits
-                if isinstance(value, ToolCall) and item.edits and decode_edits(item.edits)
-                else None,
+                "edits": item.edits if has_edits else None,
             }
             in_loop[loop] += 1
             items.rows += _row(ITEMS, members)
@@ -179,13 +168,8 @@ class _Encoder:
         if (whole := item.full_bytes or 0) <= held:
             return blob
         # It was cut already, so it must not share a Blob with a text that ends there.
-        return (
-            blake3(digest + whole.to_bytes(8)).digest(len(digest)),
-            1,
-            whole,
-            item.estimated_tokens or 0,
-            published,
-        )
+        digest = blake3(digest + whole.to_bytes(8)).digest(len(digest))
+        return digest, 1, whole, item.estimated_tokens or 0, published
 
 
 def _value(item: ToldItem) -> Value:

@@ -14,13 +14,14 @@ from typing import Any
 import msgspec
 
 from ...sources.decoding import decode_document
+from ..storage.relations import RECORD_IDS
 from ..storage.sql import IDS, column, id_list
 from ..storage.stored_calls import decode_call
 
 _TAG = re.compile(r"(</?[A-Za-z][\w:-]*(?:\s[^<>]*)?>)")
 _ITEMS = f"""
-    SELECT coalesce(merged_record_ids, record_ids, '[' || record_id || ']'), role, value, text, is_cut
-    FROM _items LEFT JOIN _blobs USING (blob_id) WHERE session_id IN (
+    SELECT {RECORD_IDS}, role, value, text, is_cut
+    FROM _items i LEFT JOIN _blobs USING (blob_id) WHERE session_id IN (
         SELECT session_id FROM _parts JOIN _records USING (source_id) WHERE record_id IN {IDS})"""
 
 

@@ -19,6 +19,7 @@ from ..settle.sessions import summarise
 from ..storage.blobs import Blob
 from ..storage.database import create_schema
 from ..storage.derived import derive_all, derive_calls
+from ..storage.relations import RECORD_IDS
 from ..storage.sql import IDS, chunked, column, get_meta, id_list, scalar, set_meta
 from .labels import redact_labels
 from .numbers import finish_numbers, remove_words, words_in
@@ -45,7 +46,7 @@ _TABLES = """
     BEGIN;
 """
 _READ_TEXT_BYTES = 256 << 10
-_WITNESSES = "json_each(coalesce(merged_record_ids, record_ids, '[' || i.record_id || ']'))"
+_WITNESSES = f"json_each({RECORD_IDS})"
 
 
 class ListedSession(Struct):

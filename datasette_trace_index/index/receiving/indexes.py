@@ -1,11 +1,11 @@
 """The Sessions of a received index or snapshot, each as a telling."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
-from typing import Any
+from typing import TypeVar
 
 import msgspec
 from blake3 import blake3
@@ -18,13 +18,20 @@ from ...sources.places import locator
 from ..storage.catalog import Content
 from ..storage.database import is_snapshot
 from ..storage.origins import LOCAL, Standing
-from ..storage.sql import IDS, get_meta, id_list, scalar
+from ..storage.relations import RECORD_IDS
+from ..storage.sql import IDS, column, get_meta, id_list, scalar
 from ..storage.stored_calls import decode_call
 from ..storage.stored_edits import pack_edits
 from .files import REPLACED, blaming_the_file, open_received
 from .offers import Listed, Offer
-from .telling import ToldCall, encode_telling
+from .telling import Telling, ToldCall, ToldItem, ToldLoop, ToldRecord, ToldSession, encode_telling
 
+T = TypeVar("T")
+
+# The members of a ToldCall that are columns of `_calls` as they stand.
+_OF_A_CALL = [
+    name for name in ToldCall.__struct_fields__ if name not in ("record", "loop", "item", "key", "claim")
+]
 _TABLES = {
     "_meta": "key value",
     "_sources": "source_id archive_key=lineage standing=0",
@@ -40,7 +47,7 @@ _TABLES = {
     " role occurred_at heuristic abandoned benign=0 claim=origin inherited peer value edits blob_id twin_of",
     "_blobs": "blob_id text full_bytes estimated_tokens",
     "_calls": "call_id session_id source_id record_id loop_id item_ref key claim=origin inherited twin_of "
-    + " ".join(ToldCall.__struct_fields__[5:]),
+    + " ".join(_OF_A_CALL),
     "_commands": "item_id number program",
 }
 _CLAIM = f"iif(inherited, {Claim.INHERITED:d}, claim)"
@@ -91,9 +98,8 @@ def _standing(db: sqlite3.Connection) -> Standing:
     return Standing.REDACTED if is_snapshot(db) else Standing.INDEXED
 
 
-def _places(rows: list[Any]) -> dict[int, int]:
-    """By the id in each row's first column."""
-    return {row[0]: place for place, row in enumerate(rows)}
+def _places(ids: Iterable[int]) -> dict[int | None, int]:
+    return {id: place for place, id in enumerate(ids)}
 
 
 class _Teller:
@@ -112,85 +118,100 @@ class _Teller:
         ).fetchone()
         if row is None:
             raise OSError(REPLACED)
-        self._id, *self._session = row
+        self._id, *members = row
+        self._session = ToldSession(*members)
         sql = "SELECT min(standing) FROM _parts JOIN _sources USING (source_id) WHERE session_id = ?"
         self.standing = Standing(max(_standing(db), scalar(db, sql, self._id)))
 
     def tell(self) -> bytes:
-        loops = self._rows(
-            f"""SELECT loop_id, start_record_id, end_record_id, native_id, started_at, outcome, model, effort,
-                    context_window, git_branch, {_CLAIM}
-                FROM _loops WHERE session_id = ? AND twin_of IS NULL ORDER BY position"""
-        )
-        items = self._rows(
-            f"""SELECT item_id, coalesce(merged_record_ids, record_ids, '[' || record_id || ']'), loop_id, call_item_id,
-                    role, occurred_at, heuristic, abandoned, benign, {_CLAIM}, peer, value, edits, text, full_bytes,
-                    estimated_tokens
-                FROM _items LEFT JOIN _blobs USING (blob_id) WHERE session_id = ? AND twin_of IS NULL ORDER BY position"""
-        )
-        # A snapshot of format 1 has row ids for keys.
-        key = "NULL" if self._is_first_format and is_snapshot(self._db) else "key"
-        calls = self._rows(
-            f"""SELECT record_id, loop_id,
-                    (SELECT coalesce(twin_of, item_id) FROM _items WHERE source_id = c.source_id AND ref = c.item_ref),
-                    {key}, {", ".join(ToldCall.__struct_fields__[4:])}
-                FROM _calls c WHERE session_id = ? AND twin_of IS NULL AND NOT inherited ORDER BY record_id, key"""
-        )
-        for item in items:
-            item[1] = msgspec.json.decode(item[1], type=list[int])
-            if item[4].startswith("agent.tool_call"):
-                item[11:13] = self._call(item[0], item[4], *item[11:13])
-        session = self._session
-        records = self._cited(
+        session, loops, items, calls = self._session, self._loops(), self._items(), self._calls()
+        records = self._records(
             [
-                *session[1:6:2],
-                *(record_id for loop in loops for record_id in loop[1:3]),
-                *(record_id for item in items for record_id in item[1]),
-                *(call[0] for call in calls),
+                *(session.identity_record, session.forked_record, session.parent_record),
+                *(each for loop in loops.values() for each in (loop.start_record, loop.end_record)),
+                *(each for item in items.values() for each in item.witnesses),
+                *(call.record for call in calls.values()),
             ]
         )
-        record, loop_at, item_at = _places(records), _places(loops), _places(items)
-        session[1:6:2] = map(record.get, session[1:6:2])
-        for loop in loops:
-            loop[:3] = map(record.get, loop[1:3])
-        for item in items:
-            item[:4] = (
-                [record[id] for id in item[1] if id in record],
-                loop_at.get(item[2]),
-                item_at.get(item[3]),
+        # So far they refer to each other by this index's ids.
+        record_at, loop_at, item_at = _places(records), _places(loops), _places(items)
+        session.identity_record = record_at[session.identity_record]
+        session.forked_record = record_at.get(session.forked_record)
+        session.parent_record = record_at.get(session.parent_record)
+        for loop in loops.values():
+            loop.start_record, loop.end_record = record_at[loop.start_record], record_at.get(loop.end_record)
+        for item in items.values():
+            item.witnesses = [record_at[id] for id in item.witnesses if id in record_at]
+            item.loop, item.call = loop_at.get(item.loop), item_at.get(item.call)
+        for call in calls.values():
+            call.record = record_at[call.record]
+            call.loop, call.item = loop_at.get(call.loop), item_at.get(call.item)
+        told_records = [ToldRecord(occurred_at, len(raw)) for occurred_at, raw in records.values()]
+        telling = Telling(session, told_records, [*loops.values()], [*items.values()], [*calls.values()])
+        return encode_telling(telling, [raw for _, raw in records.values()])
+
+    def _by_id(self, make: Callable[..., T], sql: str) -> dict[int, T]:
+        return {id: make(*members) for id, *members in self._db.execute(sql, (self._id,))}
+
+    def _loops(self) -> dict[int, ToldLoop]:
+        return self._by_id(
+            ToldLoop,
+            f"""SELECT loop_id, start_record_id, end_record_id, native_id, started_at, outcome, model, effort,
+                    context_window, git_branch, {_CLAIM}
+                FROM _loops WHERE session_id = ? AND twin_of IS NULL ORDER BY position""",
+        )
+
+    def _items(self) -> dict[int, ToldItem]:
+        items = self._by_id(
+            lambda witnesses, *members: ToldItem(msgspec.json.decode(witnesses, type=list[int]), *members),
+            f"""SELECT item_id, {RECORD_IDS}, loop_id, call_item_id, role, occurred_at, heuristic, abandoned, benign,
+                    {_CLAIM}, peer, value, edits, text, full_bytes, estimated_tokens
+                FROM _items i LEFT JOIN _blobs USING (blob_id) WHERE session_id = ? AND twin_of IS NULL
+                ORDER BY position""",
+        )
+        for item_id, item in items.items():
+            if item.role.startswith("agent.tool_call"):
+                self._complete_call(item_id, item)
+        return items
+
+    def _calls(self) -> dict[int, ToldCall]:
+        # A snapshot of format 1 has row ids for keys.
+        key = "NULL" if self._is_first_format and is_snapshot(self._db) else "key"
+        return self._by_id(
+            ToldCall,
+            f"""SELECT call_id, record_id, loop_id,
+                    (SELECT coalesce(twin_of, item_id) FROM _items WHERE source_id = c.source_id AND ref = c.item_ref),
+                    {key}, claim, {", ".join(_OF_A_CALL)}
+                FROM _calls c WHERE session_id = ? AND twin_of IS NULL AND NOT inherited ORDER BY record_id, key""",
+        )
+
+    def _records(self, record_ids: list[int | None]) -> dict[int, tuple[int | None, bytes]]:
+        """Each one's time, and its bytes if they came along and are sound."""
+        rows = self._db.execute(
+            f"""SELECT record_id, occurred_at, fingerprint,
+                    (SELECT CAST(bytes AS BLOB) FROM _evidence WHERE record_id = r.record_id)
+                FROM _records r WHERE record_id IN {IDS} ORDER BY source_id, position""",
+            (id_list(filter(None, record_ids)),),
+        )
+        return {
+            record_id: (occurred_at, raw if raw and blake3(raw).digest() == fingerprint else b"")
+            for record_id, occurred_at, fingerprint, raw in rows
+        }
+
+    def _complete_call(self, item_id: int, item: ToldItem) -> None:
+        """Give a tool call what this kind of file keeps elsewhere, or not at all."""
+        if self.standing == Standing.NUMBERS and item.role == "agent.tool_call.shell":
+            programs = column(
+                self._db, "SELECT program FROM _commands WHERE item_id = ? ORDER BY number", item_id
             )
-        for call in calls:
-            call[:3] = record[call[0]], loop_at.get(call[1]), item_at.get(call[2])
-        evidence = [
-            raw if raw and blake3(raw).digest() == fingerprint else b"" for *_, fingerprint, raw in records
-        ]
-        told_records = [(each[1], len(raw)) for each, raw in zip(records, evidence, strict=True)]
-        return encode_telling((session, told_records, loops, items, calls), evidence)
-
-    def _rows(self, sql: str) -> list[list[Any]]:
-        return list(map(list, self._db.execute(sql, (self._id,))))
-
-    def _cited(
-        self, record_ids: list[int | None]
-    ) -> list[tuple[int, int | None, bytes | None, bytes | None]]:
-        sql = f"""SELECT record_id, occurred_at, fingerprint,
-                      (SELECT CAST(bytes AS BLOB) FROM _evidence WHERE record_id = r.record_id)
-                  FROM _records r WHERE record_id IN {IDS} ORDER BY source_id, position"""
-        return self._db.execute(sql, (id_list(filter(None, record_ids)),)).fetchall()
-
-    def _call(self, item_id: int, role: str, value: str, edits: str | None) -> tuple[str, str | None]:
-        """A tool call's value and edits, with what this kind of file keeps elsewhere or not at all."""
-        if self.standing == Standing.NUMBERS and role == "agent.tool_call.shell":
-            sql = "SELECT program FROM _commands WHERE item_id = ? ORDER BY number"
-            fragments = [_nothing_but(program) for (program,) in self._db.execute(sql, (item_id,))]
-            return msgspec.json.encode(
-                msgspec.json.decode(value) | {"shell_fragments": fragments}
-            ).decode(), None
-        if self._is_first_format:
-            call = decode_call(value)
+            value = msgspec.json.decode(item.value) | {"shell_fragments": list(map(_nothing_but, programs))}
+            item.value, item.edits = msgspec.json.encode(value).decode(), None
+        elif self._is_first_format:
+            call = decode_call(item.value)
             made = adapter_for(self._runtime).edits(call.tool_name, call.arguments)
-            edits = pack_edits(made or heredoc_edits(call.shell_fragments), value, DEFAULT_MAX_TEXT_BYTES)
-        return value, edits
+            item.edits = pack_edits(
+                made or heredoc_edits(call.shell_fragments), item.value, DEFAULT_MAX_TEXT_BYTES
+            )
 
 
 def _nothing_but(program: str | None) -> dict[str, object]:

@@ -107,9 +107,9 @@ class Telling(_Row):
 _decode = msgspec.json.Decoder(Telling).decode
 
 
-def encode_telling(members: object, evidence: list[bytes]) -> bytes:
-    """`members` are a Telling's, as rows. They are checked when they are decoded."""
-    return HEADING + b"\n".join([*evidence, msgspec.json.encode(members)])
+def encode_telling(telling: Telling, evidence: list[bytes]) -> bytes:
+    """Its members are checked only when it is decoded."""
+    return HEADING + b"\n".join([*evidence, msgspec.json.encode(telling)])
 
 
 def decode_telling(data: bytes) -> Telling:

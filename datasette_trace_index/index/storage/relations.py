@@ -48,6 +48,8 @@ def _of_last_output(column: str) -> str:
 _STRENGTH = "CASE WHEN i.heuristic THEN 'heuristic' ELSE 'structural' END"
 _PEER = f"(SELECT session_id FROM _sessions p WHERE p.native_id = i.peer AND p.runtime = {_of_session('runtime', 'i')})"
 _COUNTED = "NOT c.inherited AND c.twin_of IS NULL"
+# A JSON array of the Records that witness the Item `i`.
+RECORD_IDS = "coalesce(i.merged_record_ids, i.record_ids, '[' || i.record_id || ']')"
 # Whether the Item `i` asks its Session for something. A delegation that names the Session itself is its task.
 IS_REQUEST = (
     f"(i.role = 'human.request' OR i.role = 'agent.delegation' AND i.peer IS {_of_session('native_id', 'i')})"
@@ -90,7 +92,7 @@ def _items(name: str, description: str, text: str, text_description: str) -> Rel
         _OCCURRED_AT,
         (
             "record_ids",
-            "coalesce(i.merged_record_ids, i.record_ids, '[' || i.record_id || ']')",
+            RECORD_IDS,
             "JSON array of the Records that witness it; never empty.",
         ),
         ("semantic", semantic_sql(text), f"JSON {{role, value, evidence_strength}}; {text_description}."),
