@@ -14,7 +14,7 @@ from ..adapters.runtimes.atif.exported import NOTE, CallNote, ItemNote, SessionN
 from ..index.publishing.keyed import session_key
 from ..index.publishing.whole_session import Row, WholeItem, WholeSession, whole_sessions
 from ..model.semantic import SESSION_MEMBER, TEXT_MEMBER, Delegation, ShellCall, ToolCall, ToolOutput
-from ..shell.parsing import parse_fragments
+from ..shell.parsing import own_scripts
 
 Json = dict[str, Any]
 
@@ -103,13 +103,9 @@ class _Steps:
     def _source(self, each: WholeItem) -> str:
         role = each.item.role
         is_its_task = role == "agent.delegation" and each.peer == self._session.description["native_id"]
-        return (
-            "user"
-            if is_its_task or role.startswith("human.")
-            else "agent"
-            if role.startswith("agent.")
-            else "system"
-        )
+        if is_its_task or role.startswith("human."):
+            return "user"
+        return "agent" if role.startswith("agent.") else "system"
 
     def _new_step(self, source: str, at: int | None, is_copied: bool = False) -> Json:
         time = (
@@ -134,11 +130,9 @@ class _Steps:
         held = {*last.get("extra", {}).get(NOTE, ()), *last.keys() & {"tool_calls"}}
         may_follow = {"reasoning_content": set(), "message": {"reasoning_content"}}.get(member, held)
         is_alike = source == last.get("source") == "agent" and item.inherited == ("is_copied_context" in last)
-        return (
-            last
-            if is_alike and held <= may_follow
-            else self._new_step(source, item.occurred_at, item.inherited)
-        )
+        if is_alike and held <= may_follow:
+            return last
+        return self._new_step(source, item.occurred_at, item.inherited)
 
     def _add(self, each: WholeItem) -> None:
         item, value, note = each.item, each.item.semantic.value, self._note(each)
@@ -192,19 +186,9 @@ class _Steps:
             members=_said(**members),
             content="as it is" if text or isinstance(value, ToolCall) else "absent",
             full_bytes=text.full_bytes if text and text.full_bytes > len(text.value.encode()) else None,
-            scripts=_scripts(value) if isinstance(value, ShellCall) else None,
+            scripts=own_scripts(value.shell_fragments) if isinstance(value, ShellCall) else None,
             edits=each.edits,
         )
-
-
-def _scripts(call: ShellCall) -> list[tuple[str, str]]:
-    """Without those that another hands to a shell, which a build finds again."""
-    scripts, fragments = [], call.shell_fragments
-    while fragments:
-        language, text = fragments[0].language, fragments[0].text
-        scripts.append((language, text.value))
-        fragments = fragments[1:] and fragments[len(parse_fragments(language, text.value, text.full_bytes)) :]
-    return scripts
 
 
 def _call_id(position: int | None) -> str:

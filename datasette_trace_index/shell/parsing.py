@@ -81,6 +81,17 @@ def parse_fragments(language: str, script: str, max_text_bytes: int) -> list[She
     return fragments
 
 
+def own_scripts(fragments: list[ShellFragment]) -> list[tuple[str, str]]:
+    """The language and text of each script that gave these fragments, without those that were found inside one."""
+    scripts, at = [], 0
+    while at < len(fragments):
+        language, text = fragments[at].language, fragments[at].text
+        scripts.append((language, text.value))
+        is_last = at + 1 == len(fragments)
+        at += 1 if is_last else len(parse_fragments(language, text.value, text.full_bytes))
+    return scripts
+
+
 @lru_cache(maxsize=8)
 def _parser(thread: int) -> "Parser":
     """A parser keeps its buffers from script to script, and cannot be shared between threads."""

@@ -7,9 +7,9 @@ from msgspec import Raw, Struct, structs
 
 from ..index.building.rows import bound_call
 from ..index.publishing.originals import Call
-from ..model.semantic import MAX_INTEGER, FileTouch, ShellCall, ToolCall
+from ..model.semantic import FileTouch, ShellCall, ToolCall
 from ..model.shell import ShellFragment
-from ..shell.parsing import parse_fragments
+from ..shell.parsing import own_scripts
 from ..sources.decoding import decode
 from .redaction.json_text import record_text
 from .redaction.redactor import Redactor
@@ -37,7 +37,7 @@ def texts_of_call(call: Call) -> list[tuple[bytes, Setting]]:
     """What `redact_call` reads, and the words that parsing put together from quoted pieces."""
     stored = _decode_stored(call.content)
     fragments = stored.shell_fragments or []
-    scripts = [text for _, text in _own_scripts(call, fragments)]
+    scripts = [text for _, text in _whole_scripts(call, fragments)]
     texts = [(record_text(_strings(stored, scripts)), setting_of_call(call.role, call.content))]
     whole = "\n".join(scripts)
     if joined := [word for word in _words(fragments) if word not in whole]:
@@ -59,7 +59,7 @@ def redact_call(call: Call, redactor: Redactor, max_text_bytes: int) -> bytes:
     if not (call.detect or call.scripts or next(redactor.leftovers(trace_text(value)), None)):
         return value
     stored = _decode_stored(value)
-    scripts = _own_scripts(call, stored.shell_fragments or [])
+    scripts = _whole_scripts(call, stored.shell_fragments or [])
     strings = _strings(stored, [text for _, text in scripts])
     redacted = redactor.json(strings, setting_of_call(call.role, value), detect=call.detect)
     if redacted != strings or call.scripts:
@@ -82,17 +82,8 @@ def _words(fragments: list[ShellFragment]) -> Iterator[str]:
             yield from (invocation.program, *invocation.argv)
 
 
-def _own_scripts(call: Call, fragments: list[ShellFragment]) -> list[Script]:
-    return msgspec.json.decode(call.scripts, type=list[Script]) if call.scripts else list(_scripts(fragments))
-
-
-def _scripts(fragments: list[ShellFragment]) -> Iterator[Script]:
-    """The call's own scripts, without the fragments that parsing found inside them."""
-    at = 0
-    while at < len(fragments):
-        script = fragments[at].language, fragments[at].text.value
-        yield script
-        at += 1 if at + 1 == len(fragments) else len(parse_fragments(*script, MAX_INTEGER))
+def _whole_scripts(call: Call, fragments: list[ShellFragment]) -> list[Script]:
+    return msgspec.json.decode(call.scripts, type=list[Script]) if call.scripts else own_scripts(fragments)
 
 
 def _rebuilt(
@@ -115,7 +106,7 @@ def _rebuilt(
 def _without_structure(value: bytes) -> bytes:
     """For a script whose quoting splits a secret, which its parsed words would put together."""
     call = msgspec.json.decode(value, type=ShellCall)
-    own = set(_scripts(call.shell_fragments))
+    own = set(own_scripts(call.shell_fragments))
     fragments = [
         ShellFragment(fragment.text, fragment.language, "partial", [])
         for fragment in call.shell_fragments
