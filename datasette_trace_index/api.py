@@ -15,7 +15,7 @@ from .index.opening import open_index
 from .index.reading.filters import Filters
 from .index.reading.items import get_item, session_items
 from .index.reading.session_list import ListedSession, SessionList, list_sessions
-from .index.reading.sessions import SessionSummary, find_session
+from .index.reading.sessions import SessionSummary, find_session, top_session
 from .index.storage.database import is_snapshot
 from .index.storage.locations import default_index
 from .model.objects import Item
@@ -175,12 +175,12 @@ class TraceIndex:
     def resume(self, session: SessionName, *, restore: bool = False) -> "Resumption":
         """How to continue a Session; for a subagent, its parent. `restore` first puts back the files that are gone."""
         from .index.proof.restore import put_back
-        from .index.reading.resuming import resumable, resumption
+        from .index.reading.resuming import resumption
 
         with self.reading() as db:
             if is_snapshot(db):
                 raise TraceIndexError(f"{self.path} is a snapshot, which holds no trace to go on from.")
-            found = resumable(db, self.session(session))
+            found = top_session(db, self.session(session))
             return resumption(db, found, put_back(db, self.path, found.session_id) if restore else [])
 
     # Marks

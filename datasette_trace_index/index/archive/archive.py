@@ -10,9 +10,11 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from msgspec.structs import astuple
+
 from ...sources.places import is_gone
 from ...sources.streams import Opener, Stream, starts_with
-from ..storage.catalog import CONTENT_COLUMNS, Content, content_values
+from ..storage.catalog import CONTENT_COLUMNS, Content
 from ..storage.locations import archive_path
 from ..storage.sql import column, marks, scalar
 from .chunks import Chunks, apply_patch, damage_as_os_error, drop_chunks
@@ -123,7 +125,7 @@ class Archive:
     # Writing
 
     def add(self, content: Content) -> int:
-        values = content_values(content)
+        values = astuple(content)
         cursor = self.db.execute(
             f"INSERT INTO versions ({CONTENT_COLUMNS}) VALUES ({marks(len(values))})", values
         )
@@ -132,7 +134,7 @@ class Archive:
     def extend(self, content: Content) -> int:
         """Record that a Source's current version is now `content`, and return its id."""
         version_id = self._current_id(content.archive_key)
-        values = content_values(content)
+        values = astuple(content)
         self.db.execute(
             f"UPDATE versions SET ({CONTENT_COLUMNS}) = ({marks(len(values))}) WHERE version_id = ?",
             (*values, version_id),

@@ -89,11 +89,8 @@ class FormerIds:
         """After a rewrite, the Records that are gone are superseded. Returns how many."""
         if not self._is_rewritten:
             return 0
-        source_id, revision, now = (
-            self._source.source_id,
-            self._source.content.revision,
-            time.time_ns() // 10**6,
-        )
+        source_id, revision = self._source.source_id, self._source.content.revision
+        now = time.time_ns() // 10**6
         for table, column, named in (
             ("_superseded", "record_id", self._records),
             ("_former_items", "item_id", self._items),

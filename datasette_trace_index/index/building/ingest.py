@@ -133,7 +133,8 @@ class Ingest:
         )
         if is_current and matched.change == "same":
             return
-        content.revision += source is not None
+        if source:
+            content.revision += 1
         result.projected = self._resume(opened, content, matched) if is_current else None
         if result.projected is None:
             self._project_whole(opened, content, replaces, result, grows=True)
@@ -236,7 +237,7 @@ class Ingest:
         unread = [
             side
             for side in adapter.metadata_files(path)
-            if os.access(side, os.F_OK) > os.access(side, os.R_OK)
+            if os.path.exists(side) and not os.access(side, os.R_OK)
         ]
         sides = list(unlinked(path, [*adapter.attached_files(path), *unread]))
         archived = self.archive.sides.of(content.archive_key) if sides and not self.settings.mend else []

@@ -70,7 +70,7 @@ class SourceWriter:
         for ref, change in batch.amendments:
             self._amend(ref, change)
         self._write_calls(batch.calls)
-        self._write_marks(batch)
+        self._write_rewinds_spawns_and_problems(batch)
         if batch.told is not None:
             self._write_told(batch.told)
         if self.transaction.new_rows.is_full:
@@ -199,7 +199,7 @@ class SourceWriter:
         rows[CALLS.at["cost_usd"]] = map(self.transaction.prices.cost, *priced)
         self._add(CALLS, rows)
 
-    def _write_marks(self, batch: Batch) -> None:
+    def _write_rewinds_spawns_and_problems(self, batch: Batch) -> None:
         transaction = self.transaction
         for rewind in batch.rewinds:
             transaction.flushed().execute(

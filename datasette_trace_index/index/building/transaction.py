@@ -45,49 +45,38 @@ class Transaction:
         return self._db
 
     def touch_session(self, runtime: str, native_id: str) -> int:
-        session_id: int = (
-            scalar(
-                self._db,
-                "SELECT session_id FROM _sessions WHERE native_id = ? AND runtime = ?",
-                native_id,
-                runtime,
-            )
-            or self._db.execute(
-                "INSERT INTO _sessions (runtime, native_id) VALUES (?, ?)", (runtime, native_id)
-            ).lastrowid
-            or 0
+        name = runtime, native_id
+        session_id: int = scalar(
+            self._db, "SELECT session_id FROM _sessions WHERE runtime = ? AND native_id = ?", *name
         )
+        if not session_id:
+            session_id = (
+                self._db.execute("INSERT INTO _sessions (runtime, native_id) VALUES (?, ?)", name).lastrowid
+                or 0
+            )
         self.touched.add(session_id)
         return session_id
 
     def touch_spawned(self, source_id: int) -> None:
-        self.touched.update(
-            column(
-                self.flushed(),
-                "SELECT s.session_id FROM _spawns JOIN _sessions s ON native_id = child_native_id WHERE source_id = ?",
-                source_id,
-            )
-        )
+        sql = "SELECT s.session_id FROM _spawns JOIN _sessions s ON native_id = child_native_id WHERE source_id = ?"
+        self.touched.update(column(self.flushed(), sql, source_id))
 
     def hand_over_ids(self, source_id: int) -> None:
         """A fact that another Source also holds keeps its public id there."""
+        db = self.flushed()
         for table, name in (("_items", "item_id"), ("_loops", "loop_id")):
-            pairs = (
-                self.flushed()
-                .execute(
-                    f"""SELECT shown.{name}, min(hidden.{name}) FROM _parts p
+            pairs = db.execute(
+                f"""SELECT shown.{name}, min(hidden.{name}) FROM _parts p
                     JOIN _sessions s ON s.session_id = p.session_id AND s.merged
                     JOIN {table} hidden ON hidden.session_id = p.session_id AND hidden.source_id != ?1
                     JOIN {table} shown ON shown.{name} = hidden.twin_of AND shown.source_id = ?1
                     WHERE p.source_id = ?1 GROUP BY 1""",
-                    (source_id,),
-                )
-                .fetchall()
-            )
+                (source_id,),
+            ).fetchall()
             if table == "_items":
                 self.derived.withdraw(each for pair in pairs for each in pair)
             for shown, hidden in pairs:
-                swap_ids(self.flushed(), table, name, shown, hidden)
+                swap_ids(db, table, name, shown, hidden)
 
     def remove_facts(self, source_id: int) -> None:
         db = self.flushed()
@@ -112,12 +101,13 @@ class Transaction:
 
     def reprice(self) -> None:
         """Work every cost out again if the prices have changed."""
-        if get_meta(self.flushed(), "prices") == self.prices.stamp:
+        db = self.flushed()
+        if get_meta(db, "prices") == self.prices.stamp:
             return
-        self.flushed().create_function("cost", len(PRICED_COLUMNS), self.prices.cost, deterministic=True)
-        self.flushed().execute(f"UPDATE _calls SET cost_usd = cost({', '.join(PRICED_COLUMNS)})")
-        self.touched.update(column(self.flushed(), "SELECT session_id FROM _sessions"))
-        set_meta(self.flushed(), "prices", self.prices.stamp)
+        db.create_function("cost", len(PRICED_COLUMNS), self.prices.cost, deterministic=True)
+        db.execute(f"UPDATE _calls SET cost_usd = cost({', '.join(PRICED_COLUMNS)})")
+        self.touched.update(column(db, "SELECT session_id FROM _sessions"))
+        set_meta(db, "prices", self.prices.stamp)
 
     def finish(self) -> float:
         """Call before `commit`. Returns the seconds that settling took."""

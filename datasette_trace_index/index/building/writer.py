@@ -7,9 +7,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
 
+from msgspec.structs import astuple
+
 from ..archive.archive import Archive
 from ..prices.price_list import PriceList
-from ..storage.catalog import CONTENT_COLUMNS, Content, KnownSource, content_values, known_source, paths_of
+from ..storage.catalog import CONTENT_COLUMNS, Content, KnownSource, known_source, paths_of
 from ..storage.database import connect, is_damage
 from ..storage.marks import share_marks
 from ..storage.sql import marks
@@ -156,7 +158,7 @@ class Writer:
             projected.consumed,
             self.settings.archive or result.from_archive,
             self.settings.rules(content.runtime),
-            *content_values(content),
+            *astuple(content),
         )
         cursor = self.db.execute(
             f"INSERT OR REPLACE INTO _sources (source_id, locator, consumed, archived, rules, {CONTENT_COLUMNS})"

@@ -22,7 +22,7 @@ _FILLERS = frozenset(
 )
 _WORD = re.compile(r"[^\W_]+")
 _MOST_LOOKED_UP = 64
-_SHORTEST_START = 4
+_SHORTEST_START, _MOST_STARTS = 4, 8
 _COUNT = "SELECT count(*) FROM (SELECT 1 FROM _passage_search(?) LIMIT ?)"
 # Mending a word takes a few milliseconds.
 _MOST_MENDED, _LONGEST_MENDED = 4, 16
@@ -89,7 +89,6 @@ def _spellings(word: str) -> Iterator[str]:
     if word.isascii():
         yield phrase
     longest = len(word) if word.isascii() else len(word) - 2
-    for length in range(max(longest, _SHORTEST_START), max(_SHORTEST_START, (len(word) + 1) // 2) - 1, -1)[
-        :8
-    ]:
+    shortest = max(_SHORTEST_START, (len(word) + 1) // 2)
+    for length in range(max(longest, _SHORTEST_START), shortest - 1, -1)[:_MOST_STARTS]:
         yield f'"{word[:length]}"*'

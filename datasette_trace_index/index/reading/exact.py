@@ -40,9 +40,9 @@ class ExactSearch:
         if (quick := terms.quick_expression) and not self._is_anywhere(quick):
             return iter(())
         ranked = self._ranked(terms, column, has_role)
-        return (
-            ranked if terms.is_exact else (each for each in ranked if terms.confirm(text_of(self.db, each)))
-        )
+        if terms.is_exact:
+            return ranked
+        return (each for each in ranked if terms.confirm(text_of(self.db, each)))
 
     def count(self, terms: Terms) -> int:
         """Of plain words, with no filter."""
@@ -82,7 +82,8 @@ class ExactSearch:
 
     def _newest_matches(self, expression: str) -> list[int]:
         few, parameters = self.reach.few_items or ("", [])
-        sql = f"SELECT json_group_array(rowid) FROM item_search(?) {few and f'WHERE +rowid IN ({few})'}"
+        within = f"WHERE +rowid IN ({few})" if few else ""
+        sql = f"SELECT json_group_array(rowid) FROM item_search(?) {within}"
         item_ids: list[int] = sorted(json.decode(scalar(self.db, sql, expression, *parameters)))
         if len(item_ids) <= RANKED_TOGETHER:
             return item_ids
@@ -93,7 +94,7 @@ class ExactSearch:
         ]
 
     def _filtered(self, item_ids: list[int], has_role: Condition) -> Iterator[int]:
-        conditions = self.reach.on_items + [has_role] * self.reach.chooses_roles
+        conditions = [*self.reach.on_items, has_role] if self.reach.chooses_roles else self.reach.on_items
         if not conditions:
             return iter(item_ids)
         where, parameters = all_of(conditions)

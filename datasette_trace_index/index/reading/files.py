@@ -128,11 +128,8 @@ def _files(rows: Iterable[_Row]) -> list[File]:
     files = []
     for touches in by_file.values():
         actions = [touch.action for touch in touches if not touch.failed]
-        latest, reads, sessions = (
-            touches[0],
-            actions.count("read"),
-            len({touch.session_id for touch in touches}),
-        )
+        latest, reads = touches[0], actions.count("read")
+        sessions = len({touch.session_id for touch in touches})
         files.append(
             File(latest.file, latest.project, latest.occurred_at, reads, len(actions) - reads, sessions)
         )

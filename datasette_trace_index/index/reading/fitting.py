@@ -89,7 +89,7 @@ class _Choice(Struct):
 
 def _choices(db: sqlite3.Connection, fit: Fit, reach: Reach) -> list[_Choice]:
     """What could stand for the Session: the Items of its best passage that the filters leave, or else a label."""
-    roles = [role_among(reach.roles)] * reach.chooses_roles
+    roles = [role_among(reach.roles)] if reach.chooses_roles else []
     where, parameters = all_of([*reach.in_days, *roles])
     sql = f"""SELECT item_id, j.key, {OPENING} FROM json_each(?) j CROSS JOIN _items i ON item_id = j.value
               LEFT JOIN _blobs USING (blob_id) WHERE {where}"""

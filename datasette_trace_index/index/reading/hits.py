@@ -93,7 +93,8 @@ def page_of(
         total += 1
         key = (place.label, db.execute(_CONTENT, (place.item_id,)).fetchone()) if folds else total
         first = distinct.setdefault(key, place)
-        first.repeats += first is not place
+        if first is not place:
+            first.repeats += 1
     results = Results(_hits(db, list(distinct.values())[page]))
     results.total, results.is_floor = total, is_floor
     if page.stop is not None and len(distinct) > page.stop:

@@ -66,27 +66,9 @@ def first_item_with(db: sqlite3.Connection, key: Literal["loop_id", "blob_id"], 
 
 
 def _read(db: sqlite3.Connection, condition: str, *parameters: object) -> Iterator[Item]:
-    for row in db.execute(f"{_SELECT} AND {condition}", parameters):
-        (
-            item_id,
-            session_id,
-            loop_id,
-            loop_position,
-            occurred_at,
-            witnesses,
-            semantic,
-            inherited,
-            abandoned,
-            *text,
-        ) = row
-        yield Item(
-            item_id,
-            session_id,
-            loop_id,
-            loop_position,
-            occurred_at,
-            msgspec.json.decode(witnesses),
-            parse_semantic(semantic, None if text[0] is None else dict(zip(_TEXT, text, strict=True))),
-            bool(inherited),
-            bool(abandoned),
-        )
+    rows = db.execute(f"{_SELECT} AND {condition}", parameters)
+    for *members, witnesses, semantic, inherited, abandoned, value, full_bytes, tokens in rows:
+        text = None if value is None else dict(zip(_TEXT, (value, full_bytes, tokens), strict=True))
+        members += msgspec.json.decode(witnesses), parse_semantic(semantic, text)
+        members += bool(inherited), bool(abandoned)
+        yield Item(*members)

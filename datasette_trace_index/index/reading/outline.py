@@ -63,8 +63,9 @@ def _changed(db: sqlite3.Connection, column: str, id: int) -> list[ChangedFile]:
 def outline(db: sqlite3.Connection, session_id: int, start: int, stop: int, tallied: bool) -> list[LoopLine]:
     """The Loops at `start <= session_position < stop`. A tally reads every Item of its Loop."""
     lines = _lines(db, "l.session_id = ? AND l.position >= ? AND l.position < ?", session_id, start, stop)
-    for line in lines if tallied else ():
-        line.tally = _tally(db, line.loop_id)
+    if tallied:
+        for line in lines:
+            line.tally = _tally(db, line.loop_id)
     return lines
 
 

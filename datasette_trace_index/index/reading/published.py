@@ -23,8 +23,9 @@ def describe_snapshot(db: sqlite3.Connection, about: About) -> None:
 
 
 def name_local_origin(db: sqlite3.Connection, origin: str | None) -> None:
-    for table in ("_sources", "_sessions") if origin else ():
-        db.execute(f"UPDATE {table} SET origin = ? WHERE origin = ?", (origin, LOCAL))
+    if origin:
+        for table in ("_sources", "_sessions"):
+            db.execute(f"UPDATE {table} SET origin = ? WHERE origin = ?", (origin, LOCAL))
 
 
 def about_snapshot(db: sqlite3.Connection) -> About:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from ..storage.origins import IS_OURS
 from ..storage.sql import column, scalar
-from .sessions import SessionSummary, find_session
+from .sessions import find_session, top_session
 
 _ITEMS_NEARBY = 40
-_MOST_ANCESTORS = 50
 
 
 class _Request(NamedTuple):
@@ -25,14 +24,8 @@ class Reasons:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self.session = cache(lambda session_id: find_session(db, session_id))
+        self.top_session = cache(lambda session_id: top_session(db, self.session(session_id)))
         self._requests = cache(self._read_requests)
-
-    def top_session(self, session_id: int) -> SessionSummary:
-        """The Session itself, or the one that a subagent in the end works for."""
-        session = self.session(session_id)
-        for _ in range(_MOST_ANCESTORS):
-            session = self.session(session.parent_id) if session.parent_id else session
-        return session
 
     def request(self, item_id: int) -> int | None:
         """The person's latest request before an Item; for a subagent's, the one that its parent was working on."""

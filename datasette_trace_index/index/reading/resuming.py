@@ -10,7 +10,7 @@ from msgspec import Struct
 from ...adapters.registry import adapter_for
 from ...sources.places import is_gone
 from ..storage.catalog import paths_of
-from .sessions import SessionSummary, find_session
+from .sessions import SessionSummary
 
 Whereabouts = Literal["in place", "archived", "lost", "elsewhere"]
 # Words and folders that mean the same to every shell. With any other, there is no safe way to quote for all.
@@ -31,15 +31,6 @@ def resumption(db: sqlite3.Connection, session: SessionSummary, restored: list[s
     trace = trace_whereabouts(db, session.session_id)
     command = resume_command(session) if trace == "in place" else None
     return Resumption(session.runtime, session.native_id, command, session.working_directory, trace, restored)
-
-
-def resumable(db: sqlite3.Connection, session: SessionSummary) -> SessionSummary:
-    """A subagent goes on only within the Session that it works for."""
-    seen = {session.session_id}
-    while session.parent_id and session.parent_id not in seen:
-        seen.add(session.parent_id)
-        session = find_session(db, session.parent_id)
-    return session
 
 
 def is_plain(word: str) -> bool:

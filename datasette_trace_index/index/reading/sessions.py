@@ -83,6 +83,15 @@ def find_session(db: sqlite3.Connection, typed: str | int, runtime: str | None =
     return found[0]
 
 
+def top_session(db: sqlite3.Connection, session: SessionSummary) -> SessionSummary:
+    """The Session itself, or the one that a subagent in the end works for."""
+    seen = {session.session_id}
+    while session.parent_id and session.parent_id not in seen:
+        seen.add(session.parent_id)
+        session = find_session(db, session.parent_id)
+    return session
+
+
 def short_id(db: sqlite3.Connection, session: SessionSummary) -> str:
     """A start of its id, or of a subagent's own part, that `find_session` takes for it today."""
     own_part = session.native_id.rpartition("/")[2]

@@ -20,7 +20,8 @@ def snippet(text: str, terms: Terms) -> tuple[str, list[Range]]:
         start = blank.end()
     if end < len(text) and (space := text.rfind(" ", max(last, end - _LEAD // 2), end)) > 0:
         end = space
-    line = "…" * (start > 0) + _BLANK.sub(" ", text[start:end]).strip() + "…" * (end < len(text))
+    opening, closing = "…" if start else "", "…" if end < len(text) else ""
+    line = opening + _BLANK.sub(" ", text[start:end]).strip() + closing
     return line, terms.ranges(line)
 
 

@@ -55,7 +55,8 @@ class Term:
             return None
         # The index reads the `n` of a spelled-out line feed, as in JSON output, as part of the next word.
         leads = ("", "n", "t") if self._opens_word and not self.is_plain else ("",)
-        phrases = (f'"{lead}{words}"{"*" * self.is_prefix}' for lead in leads)
+        star = "*" if self.is_prefix else ""
+        phrases = (f'"{lead}{words}"{star}' for lead in leads)
         return f"({' OR '.join(phrases)})"
 
     def ranges(self, folded: str) -> Iterator[Range]:

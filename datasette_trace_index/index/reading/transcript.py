@@ -21,6 +21,7 @@ from .sessions import SessionSummary, sessions_by_id
 # A call that is polled can have any number of outputs; the later ones stand where they came.
 OUTPUTS_UNDER_A_CALL = 8
 _READ_TOGETHER = 50
+_DIRECTION = {False: "ASC", True: "DESC"}  # by `backwards`
 
 _STANDS_ALONE = f"""(i.call_item_id IS NULL OR (SELECT 1 FROM _items o WHERE o.call_item_id = i.call_item_id
     AND o.position < i.position AND o.twin_of IS NULL LIMIT 1 OFFSET {OUTPUTS_UNDER_A_CALL - 1}))"""
@@ -64,7 +65,7 @@ def entries(
     cursor = db.execute(
         f"""SELECT item_id, position, {IS_REQUEST} FROM _items i
             WHERE session_id = ? AND position >= ? AND position < ? AND twin_of IS NULL
-            AND ({_VIEWS[show] if show else 1}) AND {_STANDS_ALONE} ORDER BY position {"DESC" * backwards}""",
+            AND ({_VIEWS[show] if show else 1}) AND {_STANDS_ALONE} ORDER BY position {_DIRECTION[backwards]}""",
         (session_id, start, stop),
     )
     while rows := cursor.fetchmany(_READ_TOGETHER):
@@ -105,7 +106,7 @@ def nearest_failure(db: sqlite3.Connection, session_id: int, position: int, back
     """The first failed output that is shown from a position on, or the last before it. The search wraps round."""
     sql = f"""SELECT item_id FROM _items i WHERE session_id = ? AND position {{}} ? AND twin_of IS NULL
               AND NOT inherited AND ({_VIEWS["failures"]}) AND {_STANDS_ALONE}
-              ORDER BY position {"DESC" * backwards} LIMIT 1"""
+              ORDER BY position {_DIRECTION[backwards]} LIMIT 1"""
     sides = ("<", ">=") if backwards else (">=", "<")
     return next(filter(None, (scalar(db, sql.format(side), session_id, position) for side in sides)), None)
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cache
 from typing import Any
@@ -70,7 +70,9 @@ class Selection(Struct, frozen=True):
         return all_of([condition for condition in conditions if condition[0] != "1"])
 
 
-_Sums = tuple[int | float | None, ...]
+# As FIGURES.
+_Sums = Sequence[int | float | None]
+_COST = list(FIGURES).index("cost_usd")
 
 
 def read_usage(db: sqlite3.Connection, selection: Selection) -> Usage:
@@ -92,13 +94,13 @@ def read_usage(db: sqlite3.Connection, selection: Selection) -> Usage:
 
     days, models, projects, origins = (defaultdict[str, list[_Sums]](list) for _ in range(4))
     costs: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for row in rows:
-        day, model, sums = day_of(row[0]), row[1] or NOT_STATED, row[4:]
+    for quarter, model, project, origin, *sums in rows:
+        day, model = day_of(quarter), model or NOT_STATED
         days[day].append(sums)
         models[model].append(sums)
-        projects[row[2] or NOT_STATED].append(sums)
-        origins[row[3]].append(sums)
-        costs[day][model] += sums[4] or 0
+        projects[project or NOT_STATED].append(sums)
+        origins[origin].append(sums)
+        costs[day][model] += sums[_COST] or 0
     return Usage(
         _added("total", [sums for parts in models.values() for sums in parts]),
         [_added(day, days[day]) for day in sorted(days, key=lambda day: (day == NOT_STATED, day))],

@@ -41,29 +41,47 @@ class _Project(NamedTuple):
     key: str | None
     repository: str | None  # the key, unless that is a folder
     clone: str  # the top of the clone that this place is in
-    is_shared: bool = (
-        False  # that folder has held other repositories too, as /workspace does, so it names none
-    )
+    # That folder has held other repositories too, as /workspace does, so it names none.
+    is_shared: bool = False
+
+    @property
+    def columns(self) -> tuple[str | None, ...]:
+        return self.folder, self.key, self.repository
+
+
+class _Session(NamedTuple):
+    id: int
+    is_ours: bool
+    stored: tuple[str | None, ...]  # as `_Project.columns`
+    place: Place
 
 
 def last_used(db: sqlite3.Connection) -> list[tuple[Place, int]]:
     rows = db.execute(f"SELECT {_PLACE}, ifnull(max(last_active_at), 0) FROM _sessions GROUP BY 1, 2, 3, 4")
-    return [(Place(*row[:4]), row[4]) for row in rows]
+    return [(Place(*place), used_at) for *place, used_at in rows]
 
 
 def assign_projects(db: sqlite3.Connection, known: Sequence[Place] = ()) -> None:
     """Where the index is one of several, `known` has the places of them all, the latest first."""
     rows = db.execute(
-        f"""SELECT session_id, {_PLACE}, project, project_key, repository_key, {IS_OURS}
-           FROM _sessions s ORDER BY last_active_at DESC, native_id"""
-    ).fetchall()
-    projects = _projects(list(dict.fromkeys([*known, *(Place(*row[1:5]) for row in rows)])))
-    if not all(row[8] for row in rows):
+        f"""SELECT session_id, {IS_OURS}, project, project_key, repository_key, {_PLACE}
+            FROM _sessions s ORDER BY last_active_at DESC, native_id"""
+    )
+    sessions = [
+        _Session(session_id, is_ours, (folder, key, repository), Place(*place))
+        for session_id, is_ours, folder, key, repository, *place in rows
+    ]
+    projects = _projects([*known, *(each.place for each in sessions)])
+    if not all(each.is_ours for each in sessions):
         # What was received joins our projects, and renames none.
-        projects |= _projects(list(dict.fromkeys(Place(*row[1:5]) for row in rows if row[8])))
+        projects |= _projects([each.place for each in sessions if each.is_ours])
     db.executemany(
         "UPDATE _sessions SET (project, project_key, repository_key) = (?, ?, ?) WHERE session_id = ?",
-        [(*settled, row[0]) for row in rows if (settled := projects[row[1:5]][:3]) != row[5:8]],
+        [
+            (*columns, each.id)
+            for each in sessions
+            if (columns := projects[each.place].columns) != each.stored
+        ],
     )
     # Most commits add to a Session whose place is known.
     stamp = blake3("".join(sorted(map(ascii, projects.items()))).encode()).hexdigest(16)
@@ -83,6 +101,7 @@ def _store_names(db: sqlite3.Connection, names: set[tuple[str | None, str, str]]
 
 def _projects(places: list[Place]) -> dict[Place, _Project]:
     """`places` has the latest first. Folders are compared by their `path_key`."""
+    places = list(dict.fromkeys(places))
     roots = {place: _INNER_WORKTREE.sub("", place.root) for place in places if place.root}
     spelling = {path_key(root): root.rstrip("/\\") or root for root in sorted(roots.values(), reverse=True)}
     stated = {place: repository_key(place.address or place.remote or "") for place in places}

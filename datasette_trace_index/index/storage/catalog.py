@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Set
 
 from blake3 import blake3
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from ...model.native_ids import opaque_id
 from ...sources.framing import Layout
@@ -51,10 +51,6 @@ class KnownSource(Struct):
 
 
 CONTENT_COLUMNS = ", ".join(Content.__struct_fields__)
-
-
-def content_values(content: Content) -> tuple[object, ...]:
-    return structs.astuple(content)
 
 
 def known_source(db: sqlite3.Connection, where: str, *parameters: object) -> KnownSource | None:

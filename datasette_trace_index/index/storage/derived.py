@@ -133,22 +133,21 @@ def _call_rows(call: StoredCall, folder: str | None, edits: str | None) -> Itera
     for number, command in enumerate(_commands(call)):
         yield _COMMANDS, (number, *command)
     for number, file in enumerate(call.files):
-        yield (
-            _TOUCHES,
-            (number, file.path, resolve_path(file.path, call.working_directory, folder), file.action),
-        )
+        resolved = resolve_path(file.path, call.working_directory, folder)
+        yield _TOUCHES, (number, file.path, resolved, file.action)
     if edits:
         yield from ((_EDITS, row) for row in _changed_files(edits, call.working_directory, folder))
 
 
 def _changed_files(edits: str, *folders: str | None) -> Iterator[Row]:
     """A row for each file, however often the call changes it. A move changes two."""
-    counts: dict[str, list[int]] = {}
+    counts: dict[str, tuple[int, int]] = {}
     for edit in decode_edits(edits):
         if edit.moved_from:
-            counts.setdefault(resolve_path(edit.moved_from, *folders), [0, 0])
-        its = counts.setdefault(resolve_path(edit.path, *folders), [0, 0])
-        its[:] = its[0] + edit.added, its[1] + edit.removed
+            counts.setdefault(resolve_path(edit.moved_from, *folders), (0, 0))
+        path = resolve_path(edit.path, *folders)
+        added, removed = counts.get(path, (0, 0))
+        counts[path] = added + edit.added, removed + edit.removed
     return ((path, path.rpartition("/")[2].lower(), *its) for path, its in counts.items())
 
 
@@ -160,10 +159,8 @@ def _commands(call: StoredCall) -> Iterator[tuple[str | None, str]]:
             yield None, fragment.text.value[:MAX_COMMAND_LENGTH]
         for statement in fragment.statements:
             # Bounded, as nested statements would repeat the script once for each level.
-            start = statement.range.start
-            text = script[start : min(statement.range.end, start + MAX_COMMAND_LENGTH)].decode(
-                errors="ignore"
-            )
+            start, end = statement.range.start, statement.range.end
+            text = script[start : min(end, start + MAX_COMMAND_LENGTH)].decode(errors="ignore")
             for invocation in statement.invocations:
                 for run in programs_run(invocation):
                     yield run.program, text

@@ -156,6 +156,5 @@ def _words(db: sqlite3.Connection, passage: Passage) -> tuple[bytes, bytes]:
     _, kind, item_ids, label = passage
     if kind != "said":
         return b"", indexed(label.encode())
-    return b"\n".join(
-        indexed(opening_text(text or b"").encode()) for text in column(db, _TEXTS, item_ids)
-    ), b""
+    openings = (opening_text(text or b"").encode() for text in column(db, _TEXTS, item_ids))
+    return b"\n".join(map(indexed, openings)), b""

@@ -47,13 +47,6 @@ class Archived(NamedTuple):
 
 def archived_as(db: sqlite3.Connection, session_ids: list[int]) -> Archived:
     ids = id_list(session_ids)
-    return Archived(
-        set(
-            column(
-                db,
-                f"SELECT archive_key FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}",
-                ids,
-            )
-        ),
-        set(db.execute(f"SELECT runtime, native_id FROM _sessions WHERE session_id IN {IDS}", (ids,))),
-    )
+    keys = f"SELECT archive_key FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
+    names = f"SELECT runtime, native_id FROM _sessions WHERE session_id IN {IDS}"
+    return Archived(set(column(db, keys, ids)), set(db.execute(names, (ids,))))
