@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from ..errors import TraceIndexError
+from ..model.text import shortened
 from .commits import CommitBlame
 from .files import FileBlame
 
@@ -33,9 +34,7 @@ def blamed_lines(blame: FileBlame, first: int, last: int | None) -> list[BlamedL
     answers = []
     for number in line_numbers(blame, first, last):
         if author := blame.authors[number - 1]:
-            request = author.request
-            if request and len(request) > _REQUEST_CHARACTERS:
-                request = request[:_REQUEST_CHARACTERS] + "…"
+            request = author.request and shortened(author.request, _REQUEST_CHARACTERS)
             answers.append(BlamedLine(number, author.item_id, author.session.native_id, request))
         else:
             answers.append(BlamedLine(number))

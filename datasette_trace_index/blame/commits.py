@@ -4,7 +4,6 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import repeat
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -94,7 +93,7 @@ def blame_commits(db: sqlite3.Connection, folder: Path, revisions: str) -> Commi
     if not shares:
         for item_id, session_id in calls_that_name(db, new_words, commits, since, places):
             shares.of(session_id).naming_item_ids.append(item_id)
-    blame.shares = sorted(shares.with_requests(), key=partial(_standing, blame), reverse=True)
+    blame.shares = sorted(shares.with_requests(), key=partial(_rank, blame), reverse=True)
     return blame
 
 
@@ -123,7 +122,7 @@ def _differences(
     changed = repository.changed(base.hash if base else None, commits[0].hash)
     until = max(commit.committed_at for commit in commits) + SLACK_MS
     names = {_name(path) for file in changed for path in (file.path, file.old_path)}
-    by_name, searches = defaultdict(list), repeat(True, _MOST_SEARCHES)
+    by_name, searches_left = defaultdict(list), _MOST_SEARCHES
     for made in edits_of_files_named(db, names, until):
         by_name[_name(made.edit.path)].append(made)
     for start in range(0, len(changed), _FILES_AT_ONCE):
@@ -138,13 +137,14 @@ def _differences(
             named = [made for name in set(map(_name, paths)) for made in by_name[name]]
             named.sort(key=lambda made: made.occurred_at or 0)
             difference = Difference(blobs.get(file.old_blob, b""), blobs.get(file.new_blob, b""))
-            if not named and file.old_blob not in blobs and next(searches, False):
+            if not named and file.old_blob not in blobs and searches_left:
+                searches_left -= 1
                 named = edits_of_files_like(db, difference.new_lines, until)
             near = ((made, places.nearness(made, paths)) for made in named)
             yield file.path, difference, [(made, nearness) for made, nearness in near if nearness is not None]
 
 
-def _standing(blame: CommitBlame, share: Share) -> tuple[float, ...]:
+def _rank(blame: CommitBlame, share: Share) -> tuple[float, ...]:
     """The Session that ran a commit chose what it is about, though it may have swept in others' lines. And it is
     as likely as not to be behind those that no edit explains."""
     lines: float = share.lines.total() + share.removed.total()

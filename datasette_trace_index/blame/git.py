@@ -100,9 +100,8 @@ class Repository:
         if dots:
             start, end = self._hash(start or "HEAD"), self._hash(end or "HEAD")
             base = self._text("merge-base", start, end, may_fail=True).strip()
-            return self._listed("--topo-order", end, f"^{start}"), self._listed("-1", base)[
-                0
-            ] if base else None
+            before = self._listed("-1", base)[0] if base else None
+            return self._listed("--topo-order", end, f"^{start}"), before
         commit, *parent = self._listed("-2", "--first-parent", self._hash(revisions))
         commits = self._listed(commit.hash, f"^{parent[0].hash}") if commit.parents[1:] else [commit]
         return commits, parent[0] if parent else None
@@ -121,7 +120,8 @@ class Repository:
     def blobs(self, hashes: Iterable[str]) -> dict[str, bytes]:
         """One that the repository lacks is left out."""
         wanted = "".join(f"{each}\n" for each in set(hashes) if each.strip("0"))
-        output, found, at = self._run("cat-file", "--batch", stdin=wanted) if wanted else b"", {}, 0
+        output = self._run("cat-file", "--batch", stdin=wanted) if wanted else b""
+        found, at = {}, 0
         while at < len(output):
             start = output.index(b"\n", at) + 1
             name, *_, size = output[at:start].decode().split()

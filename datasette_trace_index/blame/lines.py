@@ -2,6 +2,7 @@
 
 import re
 from copy import copy
+from itertools import pairwise
 
 from ..model.edits import Edit
 
@@ -58,11 +59,11 @@ class Change:
 
     def fragments(self) -> set[tuple[str, str]]:
         """What it replaced, and with what, where that may be only part of a line."""
+        if self.is_numbered:
+            return set()
         pairs = set()
         edges = [at for at, mark in enumerate(self.marks) if mark == "@"]
-        for start, end in (
-            zip([-1, *edges], [*edges, len(self.marks)], strict=True) if not self.is_numbered else ()
-        ):
+        for start, end in pairwise([-1, *edges, len(self.marks)]):
             old, new = (
                 [self.keys[at] for at in range(start + 1, end) if self.marks[at] != other] for other in "+-"
             )

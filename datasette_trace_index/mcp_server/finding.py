@@ -20,6 +20,7 @@ from .parameters import Day, Offset, Origin, Project, Runtime
 
 _HITS, _SESSIONS, _REQUESTS, _ITEMS = 8, 10, 3, 10
 _SEARCH_SECONDS = 5
+_FILTERS = ("project", "since", "until", "runtime", "origin", "tag", "starred")
 
 
 def search(
@@ -44,16 +45,7 @@ def search(
     if not query.strip():
         raise TraceIndexError("Give some words to search for.")
     left_out = None if session else answer.asking
-    chosen = _filters(
-        answer,
-        project=project,
-        since=since,
-        until=until,
-        runtime=runtime,
-        origin=origin,
-        tag=tag,
-        starred=starred,
-    )
+    chosen = _filters(answer, project, since, until, runtime, origin, tag, starred)
     hits = answer.traces.search(
         query,
         role=role,
@@ -65,13 +57,15 @@ def search(
         time_limit=_SEARCH_SECONDS,
         **chosen,
     )
-    answer.notes += [f"Hits: {'at least ' * hits.is_floor}{hits.total:,}.", *hits.notes]
+    answer.notes += [f"Hits: {'at least ' if hits.is_floor else ''}{hits.total:,}.", *hits.notes]
     answer.add_page(_hits(answer, hits), offset, has_more=hits.next_offset is not None)
     if left_out:
         answer.notes.append(f"Your own Session, {answer.line(left_out.native_id)}, is left out.")
 
 
-def _filters(answer: Answer, **typed: Any) -> dict[str, Any]:
+def _filters(answer: Answer, *values: str | bool) -> dict[str, Any]:
+    """By name, once it is clear that each can match."""
+    typed = dict(zip(_FILTERS, values, strict=True))
     with answer.traces.reading() as db:
         for slip in slips(db, answer.traces.filters(**typed)):
             raise TraceIndexError(answer.line(slip, most=1000))
@@ -92,8 +86,8 @@ def _hits(answer: Answer, hits: list[Hit]) -> Iterator[str]:
             hit.role,
             answer.line(hit.tool_name),
             KIND_NAMES[hit.kind],
-            f"{hit.repeats + 1} times" * bool(hit.repeats),
-            "undone by a rewind" * hit.abandoned,
+            f"{hit.repeats + 1} times" if hit.repeats else "",
+            "undone by a rewind" if hit.abandoned else "",
         )
         snippet = answer.line(hit.snippet, session.session_id, most=400)
         yield f"{heading}\n  {' · '.join(filter(None, facts))}: {snippet}"
@@ -112,16 +106,7 @@ def sessions(
     offset: Offset = 0,
 ) -> None:
     """List past Sessions, the latest first, each with its title, size, outcome and cost. Read one with `show`."""
-    chosen = _filters(
-        answer,
-        project=project,
-        since=since,
-        until=until,
-        runtime=runtime,
-        origin=origin,
-        tag=tag,
-        starred=starred,
-    )
+    chosen = _filters(answer, project, since, until, runtime, origin, tag, starred)
     found = answer.traces.session_list(
         answer.traces.filters(**chosen), sort=sort, limit=_SESSIONS, offset=offset
     )
@@ -176,9 +161,8 @@ def blame(
         written = [(number, author) for number in numbers if (author := found.authors[number - 1])]
         by_request: dict[object, list[tuple[int, Author]]] = {}
         for number, author in written:
-            by_request.setdefault((author.session.session_id, author.request_item_id), []).append(
-                (number, author)
-            )
+            request = author.session.session_id, author.request_item_id
+            by_request.setdefault(request, []).append((number, author))
         traced, lines = len(written), len(numbers)
         entries = (_edits(answer, each) for each in list(by_request.values())[offset:])
     answer.notes.append(f"Lines traced to an agent's edit: {traced:,} of {lines:,}.")
@@ -186,7 +170,7 @@ def blame(
 
 
 def _share(answer: Answer, share: Share) -> str:
-    items = ", ".join(map(str, share.item_ids[:_ITEMS])) + ", …" * (len(share.item_ids) > _ITEMS)
+    items = _first_few(list(map(str, share.item_ids)), "…")
     requests = (answer.traces.item(item_id) for item_id in share.requests[:_REQUESTS])
     asked = (
         f"  Asked, Item {each.item_id}: {answer.line(each.text, each.session_id, most=300)}"
@@ -207,7 +191,9 @@ def _edits(answer: Answer, written: list[tuple[int, Author]]) -> str:
     authors = list({author.item_id: author for _, author in written}.values())
     for author in authors[:_ITEMS]:
         numbers = _ranges([number for number, each in written if each.item_id == author.item_id])
-        remark = f" · after saying: {answer.line(author.remark, session_id, most=160)}" * bool(author.remark)
+        remark = (
+            f" · after saying: {answer.line(author.remark, session_id, most=160)}" if author.remark else ""
+        )
         lines.append(
             f"  Lines {numbers} · Item {author.item_id} · {format_time(author.occurred_at, None)}{remark}"
         )
@@ -219,4 +205,8 @@ def _edits(answer: Answer, written: list[tuple[int, Author]]) -> str:
 def _ranges(numbers: list[int]) -> str:
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0])]
     spelled = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-    return ", ".join(spelled[:_ITEMS]) + f", … {numbers[-1]}" * (len(spelled) > _ITEMS)
+    return _first_few(spelled, f"… {numbers[-1]}")
+
+
+def _first_few(words: list[str], for_the_rest: str) -> str:
+    return ", ".join(words if len(words) <= _ITEMS else [*words[:_ITEMS], for_the_rest])

@@ -74,9 +74,11 @@ def _show_item(answer: Answer, item: Item, offset: int) -> None:
         after = answer.traces.items(session, position + 1, position + 1 + _AFTER)
         before = answer.traces.items(session, max(position - _BEFORE, 0), position)
         for words, others in ("Before it", before), ("After it", after):
-            for number, other in enumerate(filter(_says_something, others)):
-                if not answer.add(f"\n{words}:" * (number == 0) + _brief(answer, other)):
+            heading = f"\n{words}:"
+            for other in filter(_says_something, others):
+                if not answer.add(heading + _brief(answer, other)):
                     break
+                heading = ""
     answer.notes.append(f'To read on from here, give its session, detail="all" and offset={position}.')
 
 
@@ -101,14 +103,18 @@ def _facts(answer: Answer, item: Item) -> Iterator[str]:
         case ToolCall(tool_name=str(name)):
             yield answer.line(name)
         case ToolOutput() as output:
-            yield from [f"of Item {output.call_item_id}"] * (output.call_item_id is not None)
+            if output.call_item_id is not None:
+                yield f"of Item {output.call_item_id}"
             if output.exit_code is not None:
                 yield f"exit code {output.exit_code}"
             elif output.failed:
                 yield "failed"
         case Delegation(child_session_id=int(child)) if child != item.session_id:
             yield f"to Session {answer.line(answer.traces.session(child).native_id)}"
-    yield from ["inherited"] * item.inherited + ["undone by a rewind"] * item.abandoned
+    if item.inherited:
+        yield "inherited"
+    if item.abandoned:
+        yield "undone by a rewind"
 
 
 def _text(item: Item) -> str:

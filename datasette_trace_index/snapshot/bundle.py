@@ -98,16 +98,18 @@ def versions() -> dict[str, str]:
     }
 
 
+def _count_rows(draft: sqlite3.Connection, table: str) -> int:
+    """A search table keeps no content, so it cannot be scanned; it has a row of sizes for each of its own."""
+    counted = f"{table}_docsize" if table.endswith("_search") else table
+    return int(scalar(draft, f"SELECT count(*) FROM {counted}"))
+
+
 def _inspection(path: Path, draft: sqlite3.Connection) -> dict[str, Any]:
     """As `datasette inspect` writes it. A database named there is served immutable."""
     with open(path, "rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     tables = column(draft, "SELECT name FROM sqlite_master WHERE type = 'table'")
-    # A search table keeps no content, so it cannot be scanned; it has a row of sizes for each of its own.
-    counts = {
-        name: scalar(draft, f"SELECT count(*) FROM {name}{'_docsize' * name.endswith('_search')}")
-        for name in tables
-    }
+    counts = {name: _count_rows(draft, name) for name in tables}
     return {
         "hash": digest,
         "size": path.stat().st_size,

@@ -56,8 +56,4 @@ def files_in(folder: Path) -> list[str]:
 
 
 def _digest(path: Path) -> str:
-    hasher = blake3()
-    with open(path, "rb") as file:
-        while block := file.read(1 << 20):
-            hasher.update(block)
-    return hasher.hexdigest()
+    return blake3().update_mmap(path).hexdigest()

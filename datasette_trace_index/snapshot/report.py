@@ -3,6 +3,7 @@
 from msgspec import Struct, structs
 
 from ..index.publishing.draft import Contents
+from ..model.text import counted
 from .ledger import Entry
 from .redaction.findings import Finding, Policy
 from .redaction.literals import unmatched_literals
@@ -51,6 +52,6 @@ def hint_at(finding: Finding) -> str:
     """Enough for its owner to know it by. Terminals are logged, and agents' traces record them."""
     value = finding.value.decode(errors="replace")
     if finding.kind in ("secret", "literal"):
-        return f"{value[: min(len(value) // 4, 6)]}… ({len(value)} character{'s' * (len(value) != 1)})"
+        return f"{value[: min(len(value) // 4, 6)]}… ({counted(len(value), 'character')})"
     # What looks like an address may be a password before a host's name.
     return value[:3] + "…" + value[value.find("@") :] if finding.kind == "email" else value

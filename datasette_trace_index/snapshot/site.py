@@ -50,7 +50,7 @@ def write_site(folder: Path, db: sqlite3.Connection, about: About) -> None:
     links = _SiteLinks(db)
     frame = Frame(links, UTC, "snapshot")
     listed = list_sessions(db, limit=None, housekeeping=True)
-    pages = range(0, len(listed.trees), _PAGE_SESSIONS)
+    pages = range(0, max(len(listed.trees), 1), _PAGE_SESSIONS)
     for page, start in enumerate(pages):
         trees = listed.trees[start : start + _PAGE_SESSIONS]
         html = render_page(
@@ -60,10 +60,8 @@ def write_site(folder: Path, db: sqlite3.Connection, about: About) -> None:
     search = SiteSearch(folder / "search")
     for session in sessions_by_id(db, column(db, "SELECT session_id FROM sessions")).values():
         for start in range(0, max(session.items, 1), _PAGE_ITEMS):
-            name, html = (
-                _page_name(session.session_id, start),
-                render_session(db, session, frame, start, start + _PAGE_ITEMS),
-            )
+            name = _page_name(session.session_id, start)
+            html = render_session(db, session, frame, start, start + _PAGE_ITEMS)
             (folder / name).write_bytes(html.encode())
             search.add(name, session.name or session.native_id, html)
     search.finish()

@@ -50,9 +50,8 @@ class SiteSearch:
         self._pages += 1
 
     def finish(self) -> None:
-        words = sorted(
-            self._pages_with, key=lambda word: word.encode("utf-16-be")
-        )  # as JavaScript orders them
+        # As JavaScript orders them.
+        words = sorted(self._pages_with, key=lambda word: word.encode("utf-16-be"))
         for number, start in enumerate(range(0, len(words), _WORDS_IN_A_FILE)):
             some = words[start : start + _WORDS_IN_A_FILE]
             self._write(f"words-{number}", [(word, self._pages_with[word].tolist()) for word in some])

@@ -43,8 +43,10 @@ class Changes:
     def note(self, item_ids: list[int], marks: list[Mark]) -> None:
         self.ledger.note(marks, item_ids[0])
         kinds = {mark.finding.kind for mark in marks if mark.placeholder}
-        self.redacted += item_ids if kinds else ()
-        self.with_secrets += item_ids if kinds - {"user", "binary"} else ()
+        if kinds:
+            self.redacted += item_ids
+        if kinds - {"user", "binary"}:
+            self.with_secrets += item_ids
 
 
 class Found(NamedTuple):
