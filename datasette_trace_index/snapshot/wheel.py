@@ -13,20 +13,7 @@ from ..render.page import asset_folder
 DISTRIBUTION = "datasette-trace-index"
 _PACKAGE = Path(__file__).parents[1]
 # Bytecode and an installer's own notes hold this machine's paths, and a checkout may hold anything.
-_SUFFIXES = (
-    ".py",
-    ".typed",
-    ".sql",
-    ".md",
-    ".json",
-    ".yml",
-    ".html",
-    ".css",
-    ".js",
-    ".svg",
-    ".png",
-    ".woff2",
-)
+_SUFFIXES = ("py", "typed", "sql", "md", "json", "toml", "yml", "html", "css", "js", "svg", "png", "woff2")
 _HEADERS = ("Name", "Summary", "Requires-Python", "Requires-Dist", "Provides-Extra")
 
 
@@ -55,7 +42,7 @@ def _package_files() -> Iterator[tuple[str, bytes]]:
         for path in root.rglob("*"):
             name = prefix + path.relative_to(root).as_posix()
             is_left_out = name.startswith("demo/traces/") or "/." in f"/{name}"
-            if path.suffix in _SUFFIXES and not is_left_out and path.is_file():
+            if path.suffix[1:] in _SUFFIXES and not is_left_out and path.is_file():
                 yield f"{_PACKAGE.name}/{name}", path.read_bytes()
 
 

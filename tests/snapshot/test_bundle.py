@@ -10,6 +10,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import yaml
@@ -188,6 +189,12 @@ def test_the_wheel_installs_and_makes_itself_again(snapshot, tmp_path):
         [sys.executable, "-c", script], check=True, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(target)}
     )
     assert (target / "datasette_trace_index/templates/trace_index/base.html").is_file()
+    package = Path(site.__file__).parents[1]
+    data = {
+        path.relative_to(package) for path in package.rglob("*.*") if path.is_file() and path.suffix != ".pyc"
+    }
+    missing = {path for path in data if not (target / package.name / path).exists()}
+    assert {path for path in missing if path.parts[0] != "demo" and not path.name.startswith(".")} == set()
     assert filecmp.cmp(wheel, tmp_path / wheel.name, shallow=False)
 
 
