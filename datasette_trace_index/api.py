@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from .index.proof.evidence import Evidence
     from .index.proof.restore import RestoreReport
     from .index.proof.shipped import ShippedEvidence
-    from .index.publishing.selection import Omission, Selection
+    from .index.publishing.selection import Omission
     from .index.reading.marks import Marks
     from .index.reading.resuming import Resumption
     from .index.reading.search import Results
@@ -117,44 +117,31 @@ class TraceIndex:
 
         `on_progress` is given the bytes done and the bytes in all; `on_wait`, a message if another build is running.
         """
-        from .index.build_log import changing_log, noting_failure, read_log
-        from .index.building.build import BuildOptions, build
-        from .index.storage.origins import origin_name
+        from .index.building.build import BuildOptions
+        from .index.building.remembering import build_and_remember
 
         self.close()  # a connection must not be carried into a forked worker
-        named, log = [Path(path).expanduser() for path in paths], read_log(self.path)
-        origin = None if origin is None else origin_name(origin)
-        if origin:
-            log.remember(named, origin)
-        roots = named or log.roots()
         options = BuildOptions(
-            renamed=log if origin else None,
             rebuild=rebuild,
             max_text_bytes=max_text_bytes,
             archive=archive,
-            missing_ok=not paths,
             on_progress=on_progress,
             on_wait=on_wait,
         )
-        with noting_failure(self.path):
-            report = build(self.path, roots, options)
-        with changing_log(self.path) as log:
-            log.remember(named, origin)
-            log.note_build(roots, len(report.failed))
-        return report
+        return build_and_remember(self.path, _paths(paths), origin, options)
 
     def drop_paths(self, *paths: StrPath) -> None:
         """Stop looking at paths that a build remembered. What was indexed from them stays."""
         from .index.build_log import changing_log
 
         with changing_log(self.path) as log:
-            log.drop(Path(path).expanduser() for path in paths)
+            log.drop(_paths(paths))
 
     def forget(self, *sessions: SessionName, on_wait: Callable[[str], None] | None = None) -> None:
         """Remove Sessions, with their subagents, from the index and the archive for good."""
         from .index.building.forget import forget
 
-        session_ids = [self.session(name).session_id for name in sessions]
+        session_ids = self._ids(sessions)
         self.close()  # a reader would keep their bytes in the write-ahead log
         forget(self.path, session_ids, on_wait)
 
@@ -167,9 +154,7 @@ class TraceIndex:
         only = None
         if sessions:
             with self.reading() as db:
-                only = archived_as(
-                    db, with_subagents(db, [self.session(name).session_id for name in sessions])
-                )
+                only = archived_as(db, with_subagents(db, self._ids(sessions)))
         return restore(self.path, Path(folder).expanduser(), only, superseded)
 
     def resume(self, session: SessionName, *, restore: bool = False) -> "Resumption":
@@ -228,15 +213,14 @@ class TraceIndex:
         **filters: Filter,
     ) -> list[ListedSession]:
         """Each followed by its subagents and forks, which `limit` and `offset` do not count."""
-        listing = self.session_list(
+        return self.session_list(
             self.filters(**filters),
             sort=sort,
             reverse=reverse,
             housekeeping=housekeeping,
             limit=limit,
             offset=offset,
-        )
-        return listing.listed
+        ).listed
 
     def session_list(self, filters: Filters, **options: Any) -> SessionList:
         """As `sessions`, in trees, and with the totals of all that the filters select."""
@@ -248,6 +232,9 @@ class TraceIndex:
             return name
         with self.reading() as db:
             return find_session(db, name, runtime)
+
+    def _ids(self, sessions: Iterable[SessionName]) -> list[int]:
+        return [self.session(name).session_id for name in sessions]
 
     def items(self, session: SessionName, start: int = 0, stop: int = MAX_INTEGER) -> list[Item]:
         """A Session's Items at `start <= position < stop`, in order."""
@@ -333,9 +320,7 @@ class TraceIndex:
         from .snapshot.writing import Snapshot
 
         with self.reading() as db:
-            snapshot = Snapshot(
-                db, self.path, Path(folder).expanduser(), options, self.filters, update=update
-            )
+            snapshot = Snapshot(db, self.path, Path(folder), options, self.filters, update=update)
             return snapshot.dry_run() if dry_run else snapshot.write()
 
     def review_snapshot(
@@ -345,9 +330,7 @@ class TraceIndex:
         from .snapshot.writing import Snapshot
 
         with self.reading() as db:
-            return Snapshot(
-                db, self.path, Path(folder).expanduser(), options, self.filters, update=update
-            ).review()
+            return Snapshot(db, self.path, Path(folder), options, self.filters, update=update).review()
 
     def export(
         self,
@@ -361,9 +344,7 @@ class TraceIndex:
         """Write Parquet or ATIF to a folder or to `s3://`, or bring that up to date. The options are the command's."""
         from .export.writing import Export
 
-        export = Export(
-            str(self.path.resolve()), os.fspath(destination), format, options, unredacted=unredacted
-        )
+        export = Export(self.path.resolve(), destination, format, options, unredacted=unredacted)
         with self.reading() as db:
             return export.write(db, self.path, self.filters, dry_run=dry_run)
 
@@ -378,9 +359,7 @@ class TraceIndex:
         """Each value that `export` would replace, or doubt and leave in, with its context."""
         from .export.writing import Export
 
-        export = Export(
-            str(self.path.resolve()), os.fspath(destination), format, options, unredacted=unredacted
-        )
+        export = Export(self.path.resolve(), destination, format, options, unredacted=unredacted)
         with self.reading() as db:
             return export.review(db, self.path, self.filters)
 
@@ -404,9 +383,7 @@ class TraceIndex:
         from .export.spark import run_on_spark
 
         place = place_at(archives)
-        shares = Shares(
-            place, Export(place.address, os.fspath(destination), format, options, unredacted=unredacted)
-        )
+        shares = Shares(place, Export(place.address, destination, format, options, unredacted=unredacted))
         return shares.commit(run_on_spark(shares, spark))
 
     def share(
@@ -418,19 +395,23 @@ class TraceIndex:
         omit: "Iterable[Omission]" = (),
     ) -> str:
         """One Session as a redacted file. `loops` count from 1; `omit=["steps"]` leaves requests and answers."""
+        from .index.publishing.selection import one_session
         from .snapshot.sharing import write_file
 
-        with self._sharing(session, loops, omit) as shared:
-            return write_file(*shared, form)
+        with self.reading() as db:
+            return write_file(
+                db, self.path, one_session(db, self.session(session).session_id, loops, omit), form
+            )
 
     def review_share(
         self, session: SessionName, *, loops: Iterable[int] = (), omit: "Iterable[Omission]" = ()
     ) -> "list[Reviewed]":
         """Each value that `share` would replace, or doubt and leave in, with its context."""
+        from .index.publishing.selection import one_session
         from .snapshot.sharing import review_file
 
-        with self._sharing(session, loops, omit) as shared:
-            return review_file(*shared)
+        with self.reading() as db:
+            return review_file(db, self.path, one_session(db, self.session(session).session_id, loops, omit))
 
     def decide(self, value: str, verdict: "Verdict") -> None:
         """Keep or remove a value in all that this user redacts from now on, or undo that."""
@@ -443,7 +424,7 @@ class TraceIndex:
         from .snapshot.sharing import redact_texts
 
         with self.reading() as db:
-            return redact_texts(db, texts, [self.session(name).session_id for name in sessions])
+            return redact_texts(db, texts, self._ids(sessions))
 
     @contextmanager
     def redacted(self, sessions: Iterable[SessionName]) -> "Iterator[TraceIndex]":
@@ -451,28 +432,8 @@ class TraceIndex:
         from .index.publishing.selection import Selection
         from .snapshot.sharing import checked_copy
 
-        with self.reading() as db, self._traces() as evidence:
-            selection = Selection([self.session(name).session_id for name in sessions])
-            with checked_copy(db, evidence, selection) as copy:
-                yield TraceIndex.for_visitor(self.path, copy.db)
-
-    @contextmanager
-    def _sharing(
-        self, session: SessionName, loops: Iterable[int], omit: "Iterable[Omission]"
-    ) -> "Iterator[tuple[sqlite3.Connection, Evidence | None, Selection]]":
-        from .index.publishing.selection import one_session
-
-        with self.reading() as db, self._traces() as evidence:
-            yield db, evidence, one_session(db, self.session(session).session_id, loops, omit)
-
-    @contextmanager
-    def _traces(self) -> "Iterator[Evidence | None]":
-        """What others will read may come from this machine's files only if this user built the index."""
-        from .index.proof.evidence import Evidence
-        from .index.storage.trust import is_own_index
-
-        with self.reading() as db, Evidence(db, self.path) as evidence:
-            yield evidence if is_own_index(db, self.path) else None
+        with self.reading() as db, checked_copy(db, self.path, Selection(self._ids(sessions))) as copy:
+            yield TraceIndex.for_visitor(self.path, copy.db)
 
     # Blame
 
@@ -505,9 +466,9 @@ class TraceIndex:
         from .blame.files import blame_file
 
         with self.reading() as db:
-            return blame_file(
-                db, allowed_file(db, self.path, os.fspath(path)) if self._for_visitor else Path(path)
-            )
+            if self._for_visitor:
+                path = allowed_file(db, self.path, os.fspath(path))
+            return blame_file(db, Path(path))
 
     def blame_commits(self, commit: str, repo: StrPath = ".") -> "CommitBlame":
         """As `blame`, with the commits, their files and each Session's requests."""
@@ -515,11 +476,9 @@ class TraceIndex:
         from .blame.commits import blame_commits
 
         with self.reading() as db:
-            return blame_commits(
-                db,
-                allowed_repository(db, self.path, os.fspath(repo)) if self._for_visitor else Path(repo),
-                commit,
-            )
+            if self._for_visitor:
+                repo = allowed_repository(db, self.path, os.fspath(repo))
+            return blame_commits(db, Path(repo), commit)
 
     def blame_account(self, commit: str, repo: StrPath = ".") -> str:
         """A short, redacted account of the work behind a commit or a range, in Markdown."""
@@ -568,7 +527,7 @@ class TraceIndex:
         """Check every Record and invariant, and a snapshot's manifest. `sources` is where the traces are now."""
         from .index.proof.audit import audit
 
-        result = audit(self.path, [Path(source).expanduser() for source in sources])
+        result = audit(self.path, _paths(sources))
         if result.is_snapshot:
             from .snapshot.manifest import check_manifest
 
@@ -581,3 +540,7 @@ class TraceIndex:
 
         with self.reading() as db:
             return read_status(db, self.path)
+
+
+def _paths(paths: Iterable[StrPath]) -> list[Path]:
+    return [Path(path).expanduser() for path in paths]

@@ -1,5 +1,6 @@
 """From an owner's options to an export, or to the review of one."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -56,7 +57,13 @@ class Export:
     """One that is to be written, or brought up to date. `source` says where its Sessions are."""
 
     def __init__(
-        self, source: str, address: str, format: Format | None, options: ExportOptions, *, unredacted: bool
+        self,
+        source: str | Path,
+        address: str | os.PathLike[str],
+        format: Format | None,
+        options: ExportOptions,
+        *,
+        unredacted: bool,
     ) -> None:
         if unknown := options.keys() - ExportOptions.__optional_keys__:
             raise TypeError(f"An export has no option {min(unknown)!r}")
@@ -64,10 +71,10 @@ class Export:
             raise BadOptions(
                 "--unredacted does not go with --redact, --keep, --keep-paths or --numbers-only."
             )
-        self.destination = destination = Destination(address, format, is_redacted=not unredacted)
+        self.destination = destination = Destination(os.fspath(address), format, is_redacted=not unredacted)
         if destination.manifest.format == "parquet":
             require("pyarrow", "parquet", "Parquet")
-        self.plan = Plan(source, destination.manifest.id, cast(SnapshotOptions, options))
+        self.plan = Plan(str(source), destination.manifest.id, cast(SnapshotOptions, options))
         if not destination.is_new:
             self.plan.recall(destination.address)
 

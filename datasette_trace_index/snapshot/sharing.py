@@ -2,14 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC
+from pathlib import Path
 from typing import Literal
 
 from ..index.proof.evidence import Evidence
 from ..index.publishing.selection import Selection
 from ..index.reading.sessions import sessions_by_id
 from ..index.storage.database import is_snapshot
+from ..index.storage.trust import is_own_index
 from ..render.markdown import session_markdown
 from ..render.page import Frame
 from ..render.session_page import render_sessions
@@ -24,25 +26,33 @@ Form = Literal["html", "markdown"]
 
 
 @contextmanager
-def checked_copy(
-    db: sqlite3.Connection, evidence: Evidence | None, selection: Selection
-) -> Iterator[Redacted]:
-    """In this process alone, as a server's threads must not fork."""
-    with redacted_copy(db, evidence, selection, Search(), Runner()) as copy:
+def _copy(db: sqlite3.Connection, index: Path, selection: Selection, search: Search) -> Iterator[Redacted]:
+    """In this process alone, as a server's threads must not fork. What others will read may come from this
+    machine's files only if this user built the index."""
+    with (
+        Evidence(db, index) if is_own_index(db, index) else nullcontext() as evidence,
+        redacted_copy(db, evidence, selection, search, Runner()) as copy,
+    ):
+        yield copy
+
+
+@contextmanager
+def checked_copy(db: sqlite3.Connection, index: Path, selection: Selection) -> Iterator[Redacted]:
+    with _copy(db, index, selection, Search()) as copy:
         check_database(copy.db, copy.redactor, Runner())
         yield copy
 
 
-def review_file(db: sqlite3.Connection, evidence: Evidence | None, selection: Selection) -> list[Reviewed]:
-    with redacted_copy(db, evidence, selection, Search(for_review=True), Runner()) as copy:
+def review_file(db: sqlite3.Connection, index: Path, selection: Selection) -> list[Reviewed]:
+    with _copy(db, index, selection, Search(for_review=True)) as copy:
         return review_of(copy.entries)
 
 
-def write_file(db: sqlite3.Connection, evidence: Evidence | None, selection: Selection, form: Form) -> str:
+def write_file(db: sqlite3.Connection, index: Path, selection: Selection, form: Form) -> str:
     """Of the selection's first Session."""
     if is_snapshot(db) and not (selection.omit or selection.other_loop_ids):
         return _rendered(db, selection.session_ids, form)
-    with checked_copy(db, evidence, selection) as copy:
+    with checked_copy(db, index, selection) as copy:
         return _rendered(copy.db, selection.session_ids, form)
 
 

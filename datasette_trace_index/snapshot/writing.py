@@ -47,6 +47,7 @@ class Snapshot:
         update: bool,
     ) -> None:
         refuse_a_snapshot(db, index)
+        folder = folder.expanduser()
         self._db, self._index, self._folder = db, index, folder
         self._plan = plan = Plan(str(index.resolve()), uuid4().hex, options)
         if update and not is_new(folder):
