@@ -29,6 +29,8 @@ class Values:
             "K": lambda: pick(self.generated, self.generated, self.generated, self.hex, self.hex, self.uuid),
             "G": self.generated,
             "X": self.hex,
+            "E": lambda: "0x" + run(64, HEX),
+            "L": lambda: "-".join([*self.random.sample(_TRADE + _STOCK, pick(4, 7)), self.number()]),
             "U": self.uuid,
             "W": lambda: " ".join(self.words(pick(4, 5, 12))),
             "M": lambda: " ".join(self.words(12)),

@@ -15,16 +15,8 @@ Edit = tuple[int, int, bytes]
 
 _SCALAR = re.compile(rb'("[^"\\]*+(?:\\.[^"\\]*+)*+"|-?\d[\d.eE+-]*+)', re.S)
 _QUOTE_AS_EDGE = bytes.maketrans(b'"', EDGE)
-# In this order. An escaped backslash stands aside meanwhile, as a byte that UTF-8 does not have.
-_ESCAPES = (
-    (b"\\\\", b"\xff"),
-    (b"\\" + EDGE, b'"'),
-    (b"\\n", b"\n"),
-    (b"\\t", b"\t"),
-    (b"\\r", b"\r"),
-    (b"\xff", b"\\"),
-)
-_RARE_ESCAPE = re.compile(rb"\\[u/]")
+_ESCAPED = {b"\\": b"\\", EDGE: b'"', b"n": b"\n", b"t": b"\t", b"r": b"\r"}
+_ESCAPE, _RARE_ESCAPE = re.compile(rb"\\([\\\x02ntr])"), re.compile(rb"\\[u/]")
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
 
@@ -84,10 +76,9 @@ def record_text(raw: bytes) -> bytes:
     if _RARE_ESCAPE.search(raw):
         with suppress(ValueError, RecursionError):
             raw = _encode(decode(raw)).replace(b"\\u001b", b"\x1b").replace(b"\\u0000", b"\0")
-    text = raw.translate(_QUOTE_AS_EDGE)
-    for escape, character in _ESCAPES:
-        text = text.replace(escape, character)
-    return text
+    pieces = _ESCAPE.split(raw.translate(_QUOTE_AS_EDGE))
+    pieces[1::2] = map(_ESCAPED.__getitem__, pieces[1::2])
+    return b"".join(pieces)
 
 
 def _plain(token: bytes) -> bytes:

@@ -51,7 +51,8 @@ _OTHER_THING = re.compile(
     | [\w./\\-]+\.(?:pem|key|crt|pub|p12|pfx|jks|jsonl?|txt|ya?ml|toml|env|conf|xml|html|md|log|sh|[jt]sx?|py|rb|go|rs
         |java|php|cs|sql|csv|png|svg|css|zip|gz|jar|so|age|gpg|enc|com|org|net|io|dev|internal|local)(?:[:\#][L\d:-]+)?
     | [a-z][\w.-]+(?:/[a-z][a-z\d_.-]*){2,}/? | [\w.+-]+@[^\W\dA-Z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}
-    | (?:[\w@/.-]*[@=~^<>v:-])?\d+(?:\.[\dx]+){1,3}(?:[-+:/][\w.]+)? | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?
+    | (?:[\w@/.-]*[@=~^<>v:-])?\d+(?:\.[\dx]+){1,3}(?:[-+:/][\w.]+)? | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+|[T_-].{16,})?
+    | (?:[\w-]+==|v)\d+\.\d+\.\d+.*
     | \d{1,4}(?:[-\ ]?(?:[a-zKMG]{1,2}|[KMG]i?B|%|bits?|bytes?|char[a-z]*|digits?|days?|hours?|min\w*))? (?<!\d{4})
     | (?:[\d.]{1,6}[dhms]){2,} | \d+\.\d+[A-Za-z]{1,2} | \#[0-9a-fA-F]{6,8} | --?[a-z][a-z-]*
     | \+?0x[0-9a-fA-F]{1,8}[uUlL]* | .*(?:HEAD[~^]|\.\.HEAD).*
@@ -80,7 +81,9 @@ _MAY_BE_SCRAMBLED = re.compile(
 # Marks of an expression, a path, a version or a format.
 CODE = re.compile(
     r"""(?x) [A-Za-z]\w[(\[](?:[\w"')]|$) | \]\( | [/\\].*[/\\] | \*\*$ | ^[a-z]+\\?\.[A-Z]\w+$ | \.\*
-    | @(?:v\d|latest|[0-9a-f]{40}) | ^@\w+$ | \w/[\w.-]+\#\d | ^[\w.-]+/[a-z][a-z.-]+$ | [a-z]V\d(?:[A-Z]|$)
+    | @(?:v\d|latest|[0-9a-f]{40}) | ^@\w+$ | ^(?:[a-z]+-){2,}(?=[a-z]*\d+[a-z])[a-z\d]{5,6}$
+    | ^[a-z][a-z\d._-]{3,}@[a-z][a-z\d-]{3,}$
+    | \w/[\w.-]+\#\d | ^[\w.-]+/[a-z][a-z.-]+$ | [a-z]V\d(?:[A-Z]|$)
     | ^[a-z-]+[@*+.]\d$ | ^\d+x\d | ^00\w+$ | [\d)][*+][\w(]+[.)] | ^[\d.]+\*\w+$ | (?:^|\W)%[a-z] | \^\[\["""
 )
 _WORDS_AND_A_NUMBER = re.compile(

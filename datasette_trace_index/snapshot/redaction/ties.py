@@ -74,7 +74,7 @@ _TO_A_VALUE_KEY = re.compile(
 )
 _LIST = re.compile(rf"(?:\[\]string|\w+)?[\[({{] *(?={QUOTE}|[^\s()]+, )")
 _TO_THE_LAST_STRING = re.compile(r"""\([^()]{1,80}, ?(?=["'][^"']{4,80}["']\))""")
-_NUMBERS = re.compile(r"[\w\[\] ]{0,20}?[\[{(]+ *((?:-?\w{1,4}, ?){11,}-?\w{1,4})")
+_NUMBERS = re.compile(r"[\w\[\]. ]{0,24}?[\[{(]+ *((?:-?\w{1,4}, ?){11,}-?\w{1,4})")
 _STARTS_A_LINE = re.compile(rf"\s*(?:[-*] +|export +|set +|ENV +)?(?:\*\*|{QUOTE})?(?:\w+ )?$")
 
 

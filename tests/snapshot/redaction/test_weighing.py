@@ -88,6 +88,9 @@ SECRETS = [
         'new Signer("⟦gravity lunch orbit pencil salad tiger urban velvet wagon zebra acid baby⟧")',
     ),
     file("/etc/ups/watch.conf", "WATCH shelf 1 monitor ⟦copperLynx41⟧ primary"),
+    command('coin walletpassphrase "⟦pickled onion 4⟧" 60'),
+    file("env.json", '{\n  "key": "api_token",\n  "value": "⟦{HEX32}⟧"\n}'),
+    person("the password is ⟦Quay4!heron⟧. Go on", "I made commit 3fa9c21. Is the id right?"),
     command("depot -u builder -P ⟦Workspace8Gnu⟧ sync"),
     output("sqlite3 -header app.db 'select * from bots'", "id|name|auth_token\n1|alerts|⟦{HEX32}⟧"),
     output(
