@@ -15,6 +15,7 @@ from datasette.utils.asgi import Response
 
 from ..errors import TraceIndexError
 from ..index.building.background import Following
+from ..index.opening import readable_file
 from ..index.storage.database import format_of
 from ..index.storage.locations import file_identity
 from ..index.storage.sql import scalar
@@ -110,7 +111,8 @@ class _Instance:
         """Datasette is given files and never their folder, from which it would load plugins and templates."""
         site = self._site
         self._identity = file_identity(site.index) if site.index else None
-        files = [UriSafe(path) for path in (site.index, site.demo) if path]
+        # Datasette 0.65 opens an immutable file before the plugin could put a migrated copy in its place.
+        files = [UriSafe(readable_file(path)) for path in (site.index, site.demo) if path]
         config = {"allowed_hosts": list(site.allowed_hosts), "queries": list(map(str, site.queries))}
         self._datasette = Datasette(
             [] if site.is_snapshot else files,

@@ -13,6 +13,7 @@ from datasette_trace_index.index.storage.locations import migrated_copies
 from datasette_trace_index.sources.streams import zstd
 from tests.support import Index, cold_facts
 from tests.traces import Trace
+from tests.web.client import with_token
 from tests.web.pages.reader import Reader
 
 # Each folder holds what that format's release made of the demo. The traces themselves are gone.
@@ -65,6 +66,13 @@ def test_a_released_snapshot_opens_whole_and_is_left_as_it_was(released):
 @pytest.mark.parametrize("name", ["traces.db", "snapshot.db"])
 def test_datasette_serves_a_released_file(released, name):
     assert len(Reader(released / name).json(".json?housekeeping=1")["sessions"]) == 9
+
+
+def test_serve_opens_a_released_snapshot(released):
+    page = with_token(
+        Index(released / "snapshot.db"), "GET", "/-/traces.json?housekeeping=1", is_snapshot=True
+    )
+    assert len(page.json()["sessions"]) == 9
 
 
 def test_a_failed_migration_changes_nothing(released, monkeypatch):
