@@ -169,7 +169,12 @@ class _Teller:
                 FROM _items i LEFT JOIN _blobs USING (blob_id) WHERE session_id = ? AND twin_of IS NULL
                 ORDER BY position""",
         )
+        # An index that reads its own snapshot would else gain a witness for each Item at every update.
+        sql = """SELECT record_id FROM _parts JOIN _sources USING (source_id) JOIN _records USING (source_id)
+                 WHERE session_id = ? AND standing >= ?"""
+        told = set(column(self._db, sql, self._id, Standing.INDEXED))
         for item_id, item in items.items():
+            item.witnesses = [id for id in item.witnesses if id not in told] or item.witnesses
             if item.role.startswith("agent.tool_call"):
                 self._complete_call(item_id, item)
         return items

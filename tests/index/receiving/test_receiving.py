@@ -205,3 +205,12 @@ def test_a_received_name_is_no_title_for_a_session_of_ours(index, folder, tmp_pa
     index.run("mark", "their-talk", "--remove")
     for each in index, Index(tmp_path / "out" / "traces.db"):
         assert each.column("SELECT name FROM sessions") == ["mend the tide table"]
+
+
+def test_an_index_that_reads_its_own_snapshot_does_not_grow_by_it_again_and_again(index, folder):
+    trace = Trace().ask("go").answer("done")
+    for _ in range(3):
+        trace.ask("more").write(folder)
+        index.build(folder).run("snapshot", folder / "shared", "--update", "--all", "--numbers-only")
+        index.build(folder)
+    assert index.column("SELECT count(*) FROM records GROUP BY source_id") == [len(trace.lines)] * 2
