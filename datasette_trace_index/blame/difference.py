@@ -6,7 +6,7 @@ from functools import cached_property
 from ..index.reading.edits import MadeEdit
 from ..model.edits import common_lines
 from .lines import MAX_FILE_BYTES, Change, is_binary, keys_of, lines_of
-from .makers import telling_words
+from .makers import identifiers_in
 from .matching import LEAST_RUN, Candidate, Matcher
 from .places import Nearness
 
@@ -40,8 +40,8 @@ class Difference:
         return [], removers if 2 * len(removers) >= len(self._old.changed) else []
 
     def new_words(self) -> set[str]:
-        added = telling_words("\n".join(self._new.lines[at] for at in self.added))
-        return added and added - telling_words("\n".join(self._old.lines))
+        added = identifiers_in("\n".join(self._new.lines[at] for at in self.added))
+        return added and added - identifiers_in("\n".join(self._old.lines))
 
 
 class _Side:

@@ -54,13 +54,13 @@ def calls_that_name(
     start = max(since, first - 24 * _HOUR_MS) if since <= first else first - _HOUR_MS
     for work in unseen_changes(db, start, last + SLACK_MS) if words else ():
         if (
-            not words.isdisjoint(telling_words(work.text))
+            not words.isdisjoint(identifiers_in(work.text))
             and places.is_ours(work.folder or "", work.repository, work.is_received) is not False
         ):
             yield work.item_id, work.session_id
 
 
-def telling_words(text: str) -> set[str]:
+def identifiers_in(text: str) -> set[str]:
     """A path counts whole, and so does each of its parts."""
     words = {word.strip("./-") for path in re.findall(r"[\w./-]+", text) for word in (path, *path.split("/"))}
     return {word for word in words if _SHORTEST_WORD <= len(word) <= _LONGEST_WORD and _JOINED.search(word)}

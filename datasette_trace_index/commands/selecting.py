@@ -14,8 +14,8 @@ from ..index.reading.activity import origins_in
 from ..index.reading.filters import SELECTORS, Filters
 from ..index.reading.marks import tags_in
 from ..index.reading.sessions import starting_with
-from ..index.reading.slips import runtimes_in, slips
 from ..index.reading.times import BadTime, parse_day, zone_named
+from ..index.reading.unmatched import runtimes_in, unmatched_filters
 from .output import inert, say
 
 _Completer = Callable[[click.Context, click.Parameter, str], list[str]]
@@ -53,8 +53,8 @@ def _readable_by(
 
 
 def explain_empty(db: sqlite3.Connection, filters: Filters) -> None:
-    for slip in slips(db, filters):
-        say(slip)
+    for message in unmatched_filters(db, filters):
+        say(message)
 
 
 complete_session = _from_index(

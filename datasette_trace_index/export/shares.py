@@ -16,8 +16,7 @@ from ..errors import NotFound, TraceIndexError
 from ..index.building.apart import Received, build_apart, ties_by_name
 from ..index.opening import open_index
 from ..index.reading.filters import Filters
-from ..index.settle.projects import Place as Workplace
-from ..index.settle.projects import last_used
+from ..index.settle.projects import Workplace, last_used
 from ..snapshot.options import BadOptions
 from ..snapshot.parallel import Runner
 from .places import Place

@@ -13,8 +13,8 @@ from ..blame.files import Author, split_lines_off
 from ..errors import TraceIndexError
 from ..index.reading.hits import KIND_NAMES, Hit
 from ..index.reading.session_list import SessionTree
-from ..index.reading.slips import slips
 from ..index.reading.times import format_time
+from ..index.reading.unmatched import unmatched_filters
 from .answer import Answer
 from .parameters import Day, Offset, Origin, Project, Runtime
 
@@ -67,8 +67,8 @@ def _filters(answer: Answer, *values: str | bool) -> dict[str, Any]:
     """By name, once it is clear that each can match."""
     typed = dict(zip(_FILTERS, values, strict=True))
     with answer.traces.reading() as db:
-        for slip in slips(db, answer.traces.filters(**typed)):
-            raise TraceIndexError(answer.line(slip, most=1000))
+        for message in unmatched_filters(db, answer.traces.filters(**typed)):
+            raise TraceIndexError(answer.line(message, most=1000))
     return typed
 
 

@@ -6,7 +6,7 @@ It is one file among the user's own, for every index. It holds no secret in clea
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from typing import Literal, TypeVar, get_args
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -50,10 +50,11 @@ def decide(value: bytes, verdict: Verdict) -> None:
     made = {
         "keep": Decision(kept=value.decode(errors="replace")),
         "remove": Decision(removed=Sealed.of(value, REMOVED_IN_REVIEW)),
+        "undo": None,
     }
-    if verdict not in get_args(Verdict):
+    if verdict not in made:
         raise TraceIndexError(f"A decision is keep, remove or undo, not {verdict!r}.")
-    _write("decision", digest_of(value), made.get(verdict))
+    _write("decision", digest_of(value), made[verdict])
 
 
 def recipe_of(snapshot_id: str) -> Recipe | None:

@@ -16,7 +16,7 @@ from ...sources.places import is_gone
 from ...sources.streams import Opener, Stream, starts_with
 from ..storage.catalog import CONTENT_COLUMNS, Content
 from ..storage.locations import archive_path
-from ..storage.sql import column, marks, scalar
+from ..storage.sql import column, question_marks, scalar
 from .chunks import Chunks, apply_patch, damage_as_os_error, drop_chunks
 from .opening import connect_archive, create_archive
 from .sides import Sides
@@ -127,7 +127,7 @@ class Archive:
     def add(self, content: Content) -> int:
         values = astuple(content)
         cursor = self.db.execute(
-            f"INSERT INTO versions ({CONTENT_COLUMNS}) VALUES ({marks(len(values))})", values
+            f"INSERT INTO versions ({CONTENT_COLUMNS}) VALUES ({question_marks(len(values))})", values
         )
         return cursor.lastrowid or 0
 
@@ -136,7 +136,7 @@ class Archive:
         version_id = self._current_id(content.archive_key)
         values = astuple(content)
         self.db.execute(
-            f"UPDATE versions SET ({CONTENT_COLUMNS}) = ({marks(len(values))}) WHERE version_id = ?",
+            f"UPDATE versions SET ({CONTENT_COLUMNS}) = ({question_marks(len(values))}) WHERE version_id = ?",
             (*values, version_id),
         )
         return version_id or 0

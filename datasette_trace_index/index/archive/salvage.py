@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..storage.database import connect, create_private
-from ..storage.sql import PAGE_BYTES, marks, scalar
+from ..storage.sql import PAGE_BYTES, question_marks, scalar
 from .opening import APPLICATION_ID, DEFINITIONS, connect_tolerantly
 
 # Past so many unreadable rows on end, which is several pages of them, the rest is tried from the table's other end.
@@ -26,7 +26,7 @@ def salvage(damaged: Path, target: Path) -> None:
         for kind, name, sql in objects:
             new.execute(sql)
             for row in _readable_rows(old, name, "WITHOUT ROWID" not in sql) if kind == "table" else ():
-                new.execute(f'INSERT OR IGNORE INTO "{name}" VALUES ({marks(len(row))})', row)
+                new.execute(f'INSERT OR IGNORE INTO "{name}" VALUES ({question_marks(len(row))})', row)
         # Their ids could be given out again.
         new.execute(
             "DELETE FROM chunks WHERE owner NOT IN (SELECT version_id FROM versions UNION SELECT -side_id FROM sides)"

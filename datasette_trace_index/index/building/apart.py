@@ -10,7 +10,7 @@ from msgspec import structs
 
 from ...errors import TraceIndexError
 from ..receiving.files import kind_of
-from ..settle.projects import Place, assign_projects
+from ..settle.projects import Workplace, assign_projects
 from ..settle.ties import ties_of
 from ..storage.database import connect
 from ..storage.origins import LOCAL, origin_name
@@ -27,7 +27,7 @@ class Received(NamedTuple):
     wanted: Collection[str] | None = None  # the names of the Sources to read; None is all
 
 
-def build_apart(index: Path, received: Sequence[Received], places: Sequence[Place] = ()) -> None:
+def build_apart(index: Path, received: Sequence[Received], places: Sequence[Workplace] = ()) -> None:
     """All that is wanted must be read. `places` are those of every Session, in the other indexes too."""
     # An index brings the archive beside it.
     by_path = {f"{each.file.resolve()}{ending}": each for each in received for ending in ("", ".archive")}

@@ -11,7 +11,7 @@ from ..archive.chunks import add_chunk, compressor, join_last_chunks
 from ..archive.sides import SideVersion
 from ..archive.succession import Succession
 from ..storage.catalog import SUPERSEDED_COLUMNS, Content
-from ..storage.sql import marks
+from ..storage.sql import question_marks
 from .spool import Bytes, Side
 from .tasks import TaskResult
 
@@ -68,7 +68,7 @@ def archive_superseded(db: sqlite3.Connection, archive: Archive, source_id: int,
     """Give the archive the index's list of a Source's superseded Records."""
     archive.db.execute("DELETE FROM superseded_records WHERE archive_key = ?", (key,))
     archive.db.executemany(
-        f"INSERT INTO superseded_records (archive_key, {SUPERSEDED_COLUMNS}) VALUES ({marks(9)})",
+        f"INSERT INTO superseded_records (archive_key, {SUPERSEDED_COLUMNS}) VALUES ({question_marks(9)})",
         db.execute(f"SELECT ?, {SUPERSEDED_COLUMNS} FROM _superseded WHERE source_id = ?", (key, source_id)),
     )
 
@@ -86,6 +86,6 @@ def index_superseded(
     for fingerprint, *row in archive.db.execute(sql, (key,)):
         record_id = known[fingerprint].pop() if known.get(fingerprint) else next(record_ids)
         db.execute(
-            f"INSERT OR REPLACE INTO _superseded (record_id, source_id, {SUPERSEDED_COLUMNS}) VALUES ({marks(10)})",
+            f"INSERT OR REPLACE INTO _superseded (record_id, source_id, {SUPERSEDED_COLUMNS}) VALUES ({question_marks(10)})",
             (record_id, source_id, *row),
         )

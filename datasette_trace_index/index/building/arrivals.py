@@ -113,9 +113,10 @@ def origin_by_place(path: str, roots: Iterable[str]) -> str:
 
 def _take_marks(db: sqlite3.Connection, marks: list[KeptMark]) -> None:
     """None replaces a mark that is here, or goes on a Session of ours, where a tag could select it for publishing."""
-    taken = {mark[:5] for mark in kept_marks(db)} if marks else set()
+    taken = {mark.subject for mark in kept_marks(db)} if marks else set()
     is_theirs = f"SELECT NOT {IS_OURS} FROM _sessions s WHERE runtime = ? AND native_id = ?"
-    keep_marks(db, [mark for mark in marks if mark[:5] not in taken and scalar(db, is_theirs, *mark[:2])])
+    new = [mark for mark in marks if mark.subject not in taken]
+    keep_marks(db, [mark for mark in new if scalar(db, is_theirs, mark.runtime, mark.native_id)])
 
 
 def _listing(path: str, kind: Kind) -> list[Listed]:

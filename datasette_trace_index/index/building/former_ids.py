@@ -12,7 +12,7 @@ from collections.abc import Hashable
 
 from ...adapters.facts import PLACE_BITS, PLACE_MASK
 from ..storage.catalog import SUPERSEDED_COLUMNS, KnownSource
-from ..storage.sql import IDS, id_list, marks
+from ..storage.sql import IDS, id_list, question_marks
 from .matching import Rewrite
 
 
@@ -105,7 +105,8 @@ class FormerIds:
             if record_id not in self._records.taken
         ]
         db.executemany(
-            f"INSERT INTO _superseded (record_id, source_id, {SUPERSEDED_COLUMNS}) VALUES ({marks(10)})", gone
+            f"INSERT INTO _superseded (record_id, source_id, {SUPERSEDED_COLUMNS}) VALUES ({question_marks(10)})",
+            gone,
         )
         db.executemany(
             "INSERT INTO _former_items VALUES (?, ?, ?, ?)",

@@ -3,18 +3,17 @@
 import os
 import sqlite3
 from collections.abc import Sequence
-from functools import partial
 
 import msgspec
 from msgspec import structs
 
-from ...adapters.reader import read_metadata, side_name, unlinked
+from ...adapters.reader import read_metadata
 from ...adapters.registry import adapters
 from ...errors import TraceIndexError
 from ...sources.discovery import sides_stamp, skip_reason
 from ...sources.places import Place, is_in_store, locator, opener
 from ...sources.recognition import Empty, NotATrace, Recognition, Unreadable, recognise
-from ...sources.streams import Opener, blocks, file_stamp, means_gone, open_source, reason, starts_with, zstd
+from ...sources.streams import Opener, blocks, reason, starts_with, zstd
 from ..archive.archive import Archive
 from ..archive.retained import retained
 from ..storage.catalog import Content, KnownSource, is_forgotten, known_source, new_archive_key, paths_of
@@ -24,7 +23,8 @@ from .instalments import INSTALMENTS_FROM_BYTES, Instalments
 from .matching import Match, match, neighbours
 from .projecting import Forgotten, Pass, TellingPass
 from .receive import content_as_received, match_offer, neighbours_of_arrival, open_offer
-from .spool import Side, Spool
+from .side_files import side_files_of, spool_received_sides, spool_side_files
+from .spool import Spool
 from .tasks import FileState, FileTask, Projected, ReceivedTask, RetainedTask, Settings, Task, TaskResult
 
 # A Source's state is saved once it is this large, or is seen to grow. Smaller ones are read again whole.
@@ -115,10 +115,7 @@ class Ingest:
             if content.digest != offered.digest:
                 raise OSError("the archive is damaged: a Source's bytes are not those that it lists")
             if self.archive and self.settings.archive and offer.sides:
-                seen = {(side.name, side.stamp) for side in self.archive.sides.of(content.archive_key)}
-                for side, opened in offer.sides:
-                    if (side.name, side.stamp) not in seen:
-                        self._spool_side(opened, Side(os.fsencode(side.name), side.stamp, side.length))
+                spool_received_sides(self.spool, offer.sides, self.archive.sides.of(content.archive_key))
 
     def _project_file(self, opened: Opener, content: Content, matched: Match, result: TaskResult) -> None:
         source, settings = matched.source, self.settings
@@ -229,42 +226,13 @@ class Ingest:
         return reading.finish(save=True)
 
     def _spool_sides(self, path: str, content: Content, result: TaskResult) -> None:
-        """Those that the archive has not seen. One that cannot be read is named, and is tried at the next build."""
+        """One that cannot be read is named, and is tried at the next build."""
         if self.archive is None or not self.settings.archive or is_in_store(path):
             return
-        adapter = adapters()[content.runtime]
-        # A metadata file that could be read is part of the content already.
-        unread = [
-            side
-            for side in adapter.metadata_files(path)
-            if os.path.exists(side) and not os.access(side, os.R_OK)
-        ]
-        sides = list(unlinked(path, [*adapter.attached_files(path), *unread]))
-        archived = self.archive.sides.of(content.archive_key) if sides and not self.settings.mend else []
-        seen = {(side.name, side.stamp) for side in archived}
-        for side in filter(os.path.isfile, sides):
-            start, name = self.spool.end, side_name(path, side)
-            try:
-                status = os.stat(side)
-                if (name, file_stamp(status)) not in seen:
-                    self._spool_side(
-                        partial(open_source, side, decompress=False),
-                        Side(os.fsencode(name), file_stamp(status), status.st_size),
-                    )
-            except OSError as error:
-                self.spool.rewind(start)
-                if not means_gone(error):
-                    result.message, result.stamp = f"its side file {locator(side)}: {reason(error)}", ""
-
-    def _spool_side(self, opened: Opener, side: Side) -> None:
-        self.spool.put(side)
-        offset = 0
-        with opened() as stream:
-            for block in blocks(stream, side.length):
-                self.spool.put_bytes(offset, block)
-                offset += len(block)
-        if offset < side.length:
-            raise OSError("it was cut while it was read")
+        if sides := side_files_of(content.runtime, path):
+            archived = [] if self.settings.mend else self.archive.sides.of(content.archive_key)
+            if problem := spool_side_files(self.spool, path, sides, archived):
+                result.message, result.stamp = problem, ""
 
     def _is_forgotten(self, runtime: str, names: Sequence[str | bytes]) -> bool:
         return any(is_forgotten(self._tombstones, runtime, name) for name in names)

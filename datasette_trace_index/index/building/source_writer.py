@@ -11,7 +11,7 @@ from ...adapters.facts import PLACE_BITS, Amendment, Claim, ItemFact, Placement
 from ...model.semantic import TEXT_MEMBER, validate_value
 from ..storage.blobs import store_blobs
 from ..storage.catalog import KnownSource
-from ..storage.sql import Rows, Table, column, dicts, id_list, marks, scalar
+from ..storage.sql import Rows, Table, column, dicts, id_list, question_marks, scalar
 from ..storage.stored_edits import unpack_edits
 from .former_ids import FormerIds
 from .matching import Rewrite
@@ -165,7 +165,7 @@ class SourceWriter:
         row["blob_id"] = store_blobs(db, encoded.blobs)[row["blob_id"]] or kept_text
         del row["item_id"]
         db.execute(
-            f"UPDATE _items SET ({', '.join(row)}) = ({marks(len(row))}) WHERE item_id = ?",
+            f"UPDATE _items SET ({', '.join(row)}) = ({question_marks(len(row))}) WHERE item_id = ?",
             (*row.values(), item_id),
         )
 

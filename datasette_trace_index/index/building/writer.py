@@ -14,7 +14,7 @@ from ..prices.price_list import PriceList
 from ..storage.catalog import CONTENT_COLUMNS, Content, KnownSource, known_source, paths_of
 from ..storage.database import connect, is_damage
 from ..storage.marks import share_marks
-from ..storage.sql import marks
+from ..storage.sql import question_marks
 from .archiving import Archiving, archive_superseded, index_superseded
 from .arrivals import note_arrival
 from .holders import Holders
@@ -162,7 +162,7 @@ class Writer:
         )
         cursor = self.db.execute(
             f"INSERT OR REPLACE INTO _sources (source_id, locator, consumed, archived, rules, {CONTENT_COLUMNS})"
-            f" VALUES ({marks(len(values))})",
+            f" VALUES ({question_marks(len(values))})",
             values,
         )
         return cursor.lastrowid or 0

@@ -6,7 +6,7 @@ repeated, with nothing to show what it is, in what goes out.
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import msgspec
@@ -27,6 +27,7 @@ _TABLES = """
 _HAS_CUT_SCRIPT = """EXISTS (
     SELECT 1 FROM json_each(i.value, '$.shell_fragments') f
     WHERE length(CAST(json_extract(f.value, '$.text.value') AS BLOB)) < json_extract(f.value, '$.text.full_bytes'))"""
+_VALUES = "SELECT item_id, CAST(value AS BLOB) FROM _items WHERE item_id"
 _ROWS_AT_ONCE = 200
 
 
@@ -108,7 +109,9 @@ class Originals:
     def _recover_texts(self) -> list[int]:
         missing: set[int] = set()
         for rows in self._chunks("SELECT DISTINCT blob_id FROM original_texts WHERE goes_out"):
-            missing.update(self._lookup("SELECT blob_id, 1 FROM _blobs WHERE is_cut AND blob_id", rows, 0))
+            missing.update(
+                self._lookup("SELECT blob_id, 1 FROM _blobs WHERE is_cut AND blob_id", chain(*rows))
+            )
         holders = self._draft.execute(
             "SELECT source_id, item_id, t.blob_id FROM original_texts t JOIN _items USING (item_id)"
             f" WHERE t.blob_id IN {IDS} AND goes_out ORDER BY 1",
@@ -131,7 +134,7 @@ class Originals:
         cut: dict[int, int] = {}
         for rows in self._chunks("SELECT item_id FROM original_calls WHERE goes_out AND role GLOB '*.shell'"):
             sql = f"SELECT item_id, source_id FROM _items i WHERE {_HAS_CUT_SCRIPT} AND item_id"
-            cut |= self._lookup(sql, rows, 0)
+            cut |= self._lookup(sql, chain(*rows))
         lost = []
         for source_id, of_source in groupby(sorted(cut, key=cut.__getitem__), key=cut.__getitem__):
             item_ids = list(of_source)
@@ -151,12 +154,12 @@ class Originals:
     def texts(self) -> Iterator[Text]:
         """A text that several Items share comes once for each different setting."""
         blobs = "SELECT blob_id, CAST(text AS BLOB) FROM _blobs WHERE blob_id"
-        values = "SELECT item_id, CAST(value AS BLOB) FROM _items WHERE item_id"
         for rows in self._chunks(
             "SELECT t.*, text FROM original_texts t LEFT JOIN whole_texts USING (blob_id)"
         ):
-            contents = self._lookup(blobs, rows, 0)
-            calls, questions = self._lookup(values, rows, 3), self._lookup(blobs, rows, 4)
+            blob_ids, _, _, call_ids, question_ids, *_ = zip(*rows, strict=True)
+            contents, questions = self._lookup(blobs, blob_ids), self._lookup(blobs, question_ids)
+            calls = self._lookup(_VALUES, call_ids)
             texts: dict[object, Text] = {}
             for blob_id, item_id, role, call_id, question_id, goes_out, session_id, whole in rows:
                 alike = blob_id, role, calls.get(call_id), questions.get(question_id)
@@ -168,8 +171,9 @@ class Originals:
 
     def calls(self) -> Iterator[Call]:
         for rows in self._chunks("SELECT * FROM original_calls"):
-            values = self._lookup("SELECT item_id, CAST(value AS BLOB) FROM _items WHERE item_id", rows, 0)
-            edits = self._lookup("SELECT item_id, edits FROM _items WHERE item_id", rows, 0)
+            item_ids = [item_id for item_id, *_ in rows]
+            values = self._lookup(_VALUES, item_ids)
+            edits = self._lookup("SELECT item_id, edits FROM _items WHERE item_id", item_ids)
             for item_id, role, goes_out, session_id, scripts in rows:
                 yield Call(values[item_id], item_id, role, goes_out, session_id, scripts, edits[item_id])
 
@@ -196,7 +200,6 @@ class Originals:
         while rows := cursor.fetchmany(_ROWS_AT_ONCE):
             yield rows
 
-    def _lookup(self, select: str, rows: list[Any], place: int) -> dict[int, Any]:
-        """From the index, by the ids at one place in `rows`. `select` ends in the column that holds them."""
-        ids = id_list(row[place] for row in rows)
-        return {row[0]: row[1] for row in self._index.execute(f"{select} IN {IDS}", (ids,))}
+    def _lookup(self, select: str, ids: Iterable[int]) -> dict[int, Any]:
+        """From the index. `select` gives an id and a value, and ends in the column that holds the ids."""
+        return dict(self._index.execute(f"{select} IN {IDS}", (id_list(ids),)))

@@ -6,7 +6,7 @@ import msgspec
 
 from ..reading.published import note_left_out
 from ..settle.sessions import title_of
-from ..storage.sql import IDS, column, id_list, marks, scalar
+from ..storage.sql import IDS, column, id_list, question_marks, scalar
 from .columns import COPIED_TABLES
 from .selection import Selection, unowned
 
@@ -43,7 +43,7 @@ class _Copier:
         columns = COPIED_TABLES[table]
         values = columns.stand_ins | {name: name for name in columns.copied}
         self.draft.executemany(
-            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(len(values))})",
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({question_marks(len(values))})",
             self.index.execute(f"SELECT {', '.join(values.values())} FROM {table} WHERE {where}", parameters),
         )
 

@@ -30,14 +30,14 @@ _COMMONEST = """SELECT value FROM json_each(?) j WHERE EXISTS (SELECT 1 FROM _pa
     ORDER BY (SELECT count(*) FROM _passage_search(j.value)) DESC, value LIMIT 1"""
 
 
-def telling_words(text: str) -> list[str]:
+def distinctive_words(text: str) -> list[str]:
     """In a script without spaces, each two neighbouring characters stand for a word."""
     spaced = CJK_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} ", fold(text, keep_accents=True))
     return list(dict.fromkeys(word for word in _WORD.findall(spaced) if word not in _FILLERS))
 
 
 def weigh(db: sqlite3.Connection, words: list[str], most: int, common: int) -> dict[str, float]:
-    """Phrases for the `most` telling words, with their weights. One in `common` passages tells nothing,
+    """Phrases for the `most` distinctive words, with their weights. One in `common` passages tells nothing,
     and is slow to rank by."""
     counts: dict[str, int] = {}
     for word in _mended(db, words[:_MOST_LOOKED_UP]):

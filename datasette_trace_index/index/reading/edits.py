@@ -92,9 +92,8 @@ def unseen_changes(db: sqlite3.Connection, start: int, end: int) -> list[UnseenC
                 WHEN 'subagent.report' THEN NOT EXISTS (SELECT 1 FROM _sessions WHERE native_id = i.peer) END""",
         (start, end),
     )
-    return [
-        UnseenChange(*row) for *row, role in rows if role == "subagent.report" or _REWRITES.search(row[4])
-    ]
+    changes = ((UnseenChange(*row), role) for *row, role in rows)
+    return [change for change, role in changes if role == "subagent.report" or _REWRITES.search(change.text)]
 
 
 def _made(db: sqlite3.Connection, item_ids: str, parameter: str, until: int = MAX_INTEGER) -> list[MadeEdit]:

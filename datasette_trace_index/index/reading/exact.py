@@ -9,7 +9,7 @@ from msgspec import json
 
 from ..storage.search_text import TOOL_ROLES
 from ..storage.sql import IDS, chunked, id_list, scalar
-from .clues import telling_words
+from .clues import distinctive_words
 from .filters import Condition, all_of
 from .recency import newest_ranges
 from .scan import CONTENT, HAS_TEXT, Deadline, matcher, text_of
@@ -51,7 +51,7 @@ class ExactSearch:
     def known(self, terms: Terms) -> Terms:
         """Without those that no Item holds. Small words are everywhere, and slow to look for."""
         return terms.only(
-            lambda term: not term.phrase or not telling_words(term.text) or self._is_anywhere(term.phrase)
+            lambda term: not term.phrase or not distinctive_words(term.text) or self._is_anywhere(term.phrase)
         )
 
     def notes(self, shown: int | None) -> list[str]:

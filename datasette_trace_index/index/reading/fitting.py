@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from ..storage.passages import OPENING, TOKENIZER, opening_text
 from ..storage.search_text import as_words
-from ..storage.sql import column, marks
-from .clues import telling_words, weigh
+from ..storage.sql import IDS, column, id_list
+from .clues import distinctive_words, weigh
 from .filters import Condition, all_of
-from .hits import Place
+from .hits import UnreadHit
 from .labels import item_for_label
 from .scope import Reach, role_among
 from .terms import Terms
@@ -68,8 +68,8 @@ def fitting_sessions(db: sqlite3.Connection, expression: str, sessions: Conditio
     return sorted(fits.values(), key=lambda fit: -fit.score)
 
 
-def best_fits(db: sqlite3.Connection, terms: Terms, reach: Reach) -> list[Place]:
-    weights = weigh(db, telling_words(terms.wanted_text), _MOST_WORDS, _COMMON)
+def best_fits(db: sqlite3.Connection, terms: Terms, reach: Reach) -> list[UnreadHit]:
+    weights = weigh(db, distinctive_words(terms.wanted_text), _MOST_WORDS, _COMMON)
     if not weights:
         return []
     expression = " OR ".join(weights)
@@ -105,7 +105,7 @@ def _choices(db: sqlite3.Connection, fit: Fit, reach: Reach) -> list[_Choice]:
     return []
 
 
-def _best_of_each(sessions: list[list[_Choice]], weights: dict[str, float]) -> Iterator[Place]:
+def _best_of_each(sessions: list[list[_Choice]], weights: dict[str, float]) -> Iterator[UnreadHit]:
     """Only SQLite knows the stems, so a small table of these texts tells which words each has, and in what form."""
     choices = [choice for its in sessions for choice in its]
     with closing(sqlite3.connect(":memory:")) as db:
@@ -120,10 +120,10 @@ def _best_of_each(sessions: list[list[_Choice]], weights: dict[str, float]) -> I
         for its in sessions:
             bests.append(max(range(first, first + len(its)), key=scores.__getitem__))
             first += len(its)
-        sql = f"SELECT rowid, highlight(texts, 0, char(2), char(3)) FROM texts(?) WHERE +rowid IN ({marks(len(bests))})"
-        marked = dict(db.execute(sql, [" OR ".join(weights), *bests]))
+        sql = f"SELECT rowid, highlight(texts, 0, char(2), char(3)) FROM texts(?) WHERE +rowid IN {IDS}"
+        marked = dict(db.execute(sql, [" OR ".join(weights), id_list(bests)]))
     for best in filter(marked.__contains__, bests):
         words = dict.fromkeys(word.replace(" ", "").lower() for word in _MARKED.findall(marked[best]))
         choice = choices[best]
         terms = Terms(" ".join(word[:100] for word in islice(words, _MOST_MARKED)))
-        yield Place(choice.item_id, "fit", terms, choice.text if choice.is_label else None)
+        yield UnreadHit(choice.item_id, "fit", terms, choice.text if choice.is_label else None)

@@ -25,7 +25,7 @@ KIND_NAMES: dict[Kind, str] = {
 _CONTENT = "SELECT session_id, role, coalesce(blob_id, value) FROM _items WHERE item_id = ?"
 
 
-class Place(Struct):
+class UnreadHit(Struct):
     """A hit of which nothing has been read yet."""
 
     item_id: int
@@ -82,10 +82,10 @@ class Results(list[Hit]):
 
 
 def page_of(
-    db: sqlite3.Connection, places: Iterable[Place], page: slice, counted: int, folds: bool
+    db: sqlite3.Connection, places: Iterable[UnreadHit], page: slice, counted: int, folds: bool
 ) -> Results:
     """Takes `places` until it is past the page and has `counted` of them. With `folds`, equal ones are one."""
-    distinct: dict[object, Place] = {}
+    distinct: dict[object, UnreadHit] = {}
     total, is_floor = 0, False
     for place in places:
         if is_floor := page.stop is not None and len(distinct) > page.stop and total >= counted:
@@ -110,7 +110,7 @@ def by_session(hits: list[Hit]) -> list[list[Hit]]:
     return list(groups.values())
 
 
-def _hits(db: sqlite3.Connection, places: list[Place]) -> Iterable[Hit]:
+def _hits(db: sqlite3.Connection, places: list[UnreadHit]) -> Iterable[Hit]:
     rows = db.execute(
         f"""SELECT item_id, session_id, position, role,
                    coalesce(tool_name, (SELECT tool_name FROM _items WHERE item_id = i.call_item_id)),
@@ -127,7 +127,7 @@ def _hits(db: sqlite3.Connection, places: list[Place]) -> Iterable[Hit]:
         yield Hit(place.item_id, sessions[session_id], *members)
 
 
-def _quoted(db: sqlite3.Connection, place: Place) -> str:
+def _quoted(db: sqlite3.Connection, place: UnreadHit) -> str:
     """Of a shell call just its command, unless the match is in its other arguments."""
     sql = """SELECT json_extract(value, '$.shell_fragments[0].text.value') FROM _items
              WHERE item_id = ? AND role = 'agent.tool_call.shell'"""

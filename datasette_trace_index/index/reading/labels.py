@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 
 from ..storage.sql import scalar
 from .filters import Condition, all_of
-from .hits import Place
+from .hits import UnreadHit
 from .scan import text_of
 from .scope import Reach
 from .terms import Terms
@@ -18,7 +18,7 @@ _OPENING_ITEM = """coalesce(
 
 def labels_holding(
     db: sqlite3.Connection, terms: Terms, reach: Reach, listed: Container[int]
-) -> Iterator[Place]:
+) -> Iterator[UnreadHit]:
     """Those with every word, but for the `listed` Sessions, and labels that only repeat their Item."""
     # A word's start need not be the start of its stem, so the index cannot look for it.
     whole = " AND ".join(phrase for term in terms.wanted if not term.is_prefix and (phrase := term.phrase))
@@ -33,7 +33,7 @@ def labels_holding(
         if session_id not in listed and terms.match(label):
             item_id = item_for_label(db, session_id, item_ids, reach)
             if item_id and not terms.match(text_of(db, item_id)):
-                yield Place(item_id, kind, terms, label)
+                yield UnreadHit(item_id, kind, terms, label)
 
 
 def item_for_label(db: sqlite3.Connection, session_id: int, item_ids: str, reach: Reach) -> int | None:

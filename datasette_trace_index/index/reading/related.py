@@ -4,7 +4,7 @@ import sqlite3
 
 from ..storage.passages import opening_text
 from ..storage.sql import scalar
-from .clues import telling_words, weigh
+from .clues import distinctive_words, weigh
 from .fitting import fitting_sessions
 from .sessions import SessionSummary, sessions_by_id
 
@@ -22,7 +22,7 @@ _FIRST_SAID = """SELECT substr(CAST(text AS BLOB), 1, 600) FROM _items JOIN _blo
 def related_sessions(db: sqlite3.Connection, session: SessionSummary) -> list[SessionSummary]:
     """The closest first. No subagent is listed, nor the Session's parent or forks: its page has those."""
     request = opening_text(scalar(db, _FIRST_SAID, session.session_id) or b"")
-    words = telling_words(f"{session.name or ''} {request}")[:_WORDS_READ]
+    words = distinctive_words(f"{session.name or ''} {request}")[:_WORDS_READ]
     if not (weights := weigh(db, words, _WORDS_USED, _COMMON)):
         return []
     fits = fitting_sessions(db, " OR ".join(weights))

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from ...model.semantic import SHAPES
 from ..storage.relatives import with_subagents
 from ..storage.search_text import TOOL_ROLES, UNSEARCHED_ROLES
-from ..storage.sql import IDS, id_list, marks, scalar
+from ..storage.sql import IDS, id_list, question_marks, scalar
 from .filters import Condition, Filters, all_of
 from .terms import BadSearch
 
@@ -20,7 +20,7 @@ _FEW_ITEMS = 30_000
 
 def role_among(roles: frozenset[str]) -> Condition:
     """On `_items i`."""
-    return f"i.role IN ({marks(len(roles))})", list(roles)
+    return f"i.role IN ({question_marks(len(roles))})", list(roles)
 
 
 class Reach(Struct):

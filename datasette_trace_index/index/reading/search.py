@@ -7,10 +7,10 @@ from itertools import chain, islice
 from ...model.text import DEFAULT_MAX_TEXT_BYTES
 from ..storage.search_text import UNSEARCHED_ROLES
 from ..storage.sql import get_meta, has_table
-from .clues import telling_words
+from .clues import distinctive_words
 from .exact import CONVERSATION, TOOLS, ExactSearch
 from .fitting import best_fits
-from .hits import Hit, Place, Results, by_session, page_of
+from .hits import Hit, Results, UnreadHit, by_session, page_of
 from .labels import labels_holding
 from .scan import Deadline, text_of
 from .scope import ROLE_CHOICES, Scope
@@ -22,7 +22,7 @@ __all__ = ["ROLE_CHOICES", "Hit", "Results", "Scope", "by_session", "search"]
 # How far counting goes on past the page where each hit's row, or its text, has to be read.
 COUNTED_BY_ROW = 1000
 COUNTED_BY_TEXT = 200
-# From so many telling words on, what was typed is a description rather than a piece of some text.
+# From so many distinctive words on, what was typed is a description rather than a piece of some text.
 _DESCRIPTION_WORDS = 3
 # A text of so many characters can hold every word of a description by chance. The best few are looked at.
 _LONG_TEXT, _LOOKED_AT = 2000, 5
@@ -99,7 +99,7 @@ class _Search:
                 break
         return results
 
-    def _page(self, places: Iterable[Place], counted: int) -> Results:
+    def _page(self, places: Iterable[UnreadHit], counted: int) -> Results:
         return page_of(self.db, places, self.page, counted, self.folds)
 
     def _is_worth_scanning_first(self, terms: Terms) -> bool:
@@ -110,7 +110,7 @@ class _Search:
 
     def _look_up(self, terms: Terms) -> Results:
         exact = ExactSearch(self.db, self.reach, self.deadline)
-        labels: list[Place] = []
+        labels: list[UnreadHit] = []
         places = self._places(exact, terms, labels)
         if not self.only_items and terms.is_sentence and _is_description(terms):
             best = list(islice(places, _LOOKED_AT))
@@ -129,7 +129,7 @@ class _Search:
     def _scan(self, terms: Terms, reason: str = "No whole word matched") -> Results:
         exact, inside = ExactSearch(self.db, self.reach, self.deadline), Terms(terms.typed, inside_words=True)
         item_ids = chain(exact.items(inside, CONVERSATION), exact.items(inside, TOOLS))
-        results = self._page((Place(each, "exact", inside) for each in item_ids), COUNTED_BY_TEXT)
+        results = self._page((UnreadHit(each, "exact", inside) for each in item_ids), COUNTED_BY_TEXT)
         results.scanned = True
         if results.total and not self.only_scans:
             results.notes.append(f"{reason}, so the text was scanned inside words.")
@@ -137,7 +137,7 @@ class _Search:
 
     def _fit(self, terms: Terms) -> Results:
         fits = best_fits(self.db, terms, self.reach)
-        firsts: dict[int, Place] = {}
+        firsts: dict[int, UnreadHit] = {}
         for place in chain(self._nearly_printed(terms, is_last_resort=not fits), fits):
             firsts.setdefault(place.session_id(self.db), place)
         results = self._page(firsts.values(), COUNTED_BY_TEXT)
@@ -145,18 +145,22 @@ class _Search:
             results.notes.append("No Item holds every word, so these are the Sessions that fit best.")
         return results
 
-    def _nearly_printed(self, terms: Terms, is_last_resort: bool) -> Iterator[Place]:
+    def _nearly_printed(self, terms: Terms, is_last_resort: bool) -> Iterator[UnreadHit]:
         """Tool text with all the terms that occur at all, as when an error comes again with another path."""
         exact = ExactSearch(self.db, self.reach, self.deadline)
         known = exact.known(terms)
-        if terms.unwanted or len(known.wanted) == len(terms.wanted) or not telling_words(known.wanted_text):
+        if (
+            terms.unwanted
+            or len(known.wanted) == len(terms.wanted)
+            or not distinctive_words(known.wanted_text)
+        ):
             return
         if is_last_resort or (_is_description(known) and 3 * len(known.wanted) >= 2 * len(terms.wanted)):
             for item_id in islice(exact.items(known, TOOLS), _LOOKED_AT):
                 if is_last_resort or are_together(text_of(self.db, item_id), known):
-                    yield Place(item_id, "fit", known)
+                    yield UnreadHit(item_id, "fit", known)
 
-    def _fits_before(self, fits: list[Place], exact: Iterable[Place]) -> Results:
+    def _fits_before(self, fits: list[UnreadHit], exact: Iterable[UnreadHit]) -> Results:
         holding = {place.item_id: place for place in islice(exact, COUNTED_BY_TEXT)}
         ahead = [holding.pop(fit.item_id, fit) for fit in fits]
         results = self._page(chain(ahead, holding.values(), exact), COUNTED_BY_TEXT)
@@ -165,25 +169,25 @@ class _Search:
         )
         return results
 
-    def _places(self, exact: ExactSearch, terms: Terms, labels: list[Place]) -> Iterator[Place]:
+    def _places(self, exact: ExactSearch, terms: Terms, labels: list[UnreadHit]) -> Iterator[UnreadHit]:
         """Conversation, then the labels of other Sessions, which are also put in `labels`, then tool text."""
         listed = set()
         for item_id in exact.items(terms, CONVERSATION):
-            place = Place(item_id, "exact", terms)
+            place = UnreadHit(item_id, "exact", terms)
             listed.add(place.session_id(self.db))
             yield place
         if not self.only_items:
             labels += labels_holding(self.db, terms, self.reach, listed)
             yield from labels
-        yield from (Place(item_id, "exact", terms) for item_id in exact.items(terms, TOOLS))
+        yield from (UnreadHit(item_id, "exact", terms) for item_id in exact.items(terms, TOOLS))
 
-    def _holds_by_chance(self, place: Place) -> bool:
+    def _holds_by_chance(self, place: UnreadHit) -> bool:
         text = place.label or text_of(self.db, place.item_id)
         return len(text) > _LONG_TEXT and not are_together(text, place.terms)
 
 
 def _is_description(terms: Terms) -> bool:
-    return len(telling_words(terms.wanted_text)) >= _DESCRIPTION_WORDS
+    return len(distinctive_words(terms.wanted_text)) >= _DESCRIPTION_WORDS
 
 
 def _not_searched(db: sqlite3.Connection, roles: frozenset[str]) -> str:

@@ -27,7 +27,7 @@ _MAX_DEPTH = 32
 _MOST_PARTS_IN_A_NAME = 4
 
 
-class Place(NamedTuple):
+class Workplace(NamedTuple):
     """Where a Session ran."""
 
     directory: str | None
@@ -53,22 +53,22 @@ class _Session(NamedTuple):
     id: int
     is_ours: bool
     stored: tuple[str | None, ...]  # as `_Project.columns`
-    place: Place
+    place: Workplace
 
 
-def last_used(db: sqlite3.Connection) -> list[tuple[Place, int]]:
+def last_used(db: sqlite3.Connection) -> list[tuple[Workplace, int]]:
     rows = db.execute(f"SELECT {_PLACE}, ifnull(max(last_active_at), 0) FROM _sessions GROUP BY 1, 2, 3, 4")
-    return [(Place(*place), used_at) for *place, used_at in rows]
+    return [(Workplace(*place), used_at) for *place, used_at in rows]
 
 
-def assign_projects(db: sqlite3.Connection, known: Sequence[Place] = ()) -> None:
+def assign_projects(db: sqlite3.Connection, known: Sequence[Workplace] = ()) -> None:
     """Where the index is one of several, `known` has the places of them all, the latest first."""
     rows = db.execute(
         f"""SELECT session_id, {IS_OURS}, project, project_key, repository_key, {_PLACE}
             FROM _sessions s ORDER BY last_active_at DESC, native_id"""
     )
     sessions = [
-        _Session(session_id, is_ours, (folder, key, repository), Place(*place))
+        _Session(session_id, is_ours, (folder, key, repository), Workplace(*place))
         for session_id, is_ours, folder, key, repository, *place in rows
     ]
     projects = _projects([*known, *(each.place for each in sessions)])
@@ -99,7 +99,7 @@ def _store_names(db: sqlite3.Connection, names: set[tuple[str | None, str, str]]
     db.executemany("INSERT INTO _project_names VALUES (?, ?, ?)", names - stored)
 
 
-def _projects(places: list[Place]) -> dict[Place, _Project]:
+def _projects(places: list[Workplace]) -> dict[Workplace, _Project]:
     """`places` has the latest first. Folders are compared by their `path_key`."""
     places = list(dict.fromkeys(places))
     roots = {place: _INNER_WORKTREE.sub("", place.root) for place in places if place.root}
@@ -130,7 +130,7 @@ def _projects(places: list[Place]) -> dict[Place, _Project]:
         main_of.setdefault(folder, main_of_repository.setdefault(repository, folder))
     latest_under = {main_of[folder]: repository for folder, repository in reversed(repository_in.items())}
 
-    def project(place: Place) -> _Project:
+    def project(place: Workplace) -> _Project:
         if place not in roots:
             return _Project(None, stated[place], stated[place], "")
         folder = path_key(roots[place])
@@ -149,7 +149,7 @@ def _projects(places: list[Place]) -> dict[Place, _Project]:
     return {place: project(place) for place in places}
 
 
-def _names(projects: dict[Place, _Project]) -> set[tuple[str | None, str, str]]:
+def _names(projects: dict[Workplace, _Project]) -> set[tuple[str | None, str, str]]:
     """The rows of `_project_names`. A path is a `path_key`; any other name is in lower case."""
     of_project: dict[str | None, set[str]] = {}
     for place, project in projects.items():

@@ -9,7 +9,7 @@ from ...model.model_names import model_key
 from ...shell.programs import exit_1_is_an_answer
 from ..storage.origins import BY_PRECEDENCE, IS_OURS, Standing
 from ..storage.search_text import TERMINAL_ESCAPE
-from ..storage.sql import IDS, column, dicts, id_list, marks
+from ..storage.sql import IDS, column, dicts, id_list, question_marks
 from ..storage.stored_calls import decode_call
 
 # A Session's Sources, the one that tells it best first.
@@ -46,7 +46,7 @@ def describe(db: sqlite3.Connection, session_id: int, replayed_from: tuple[str, 
     if row["forked_native_id"] is None and replayed_from:
         row["forked_native_id"], row["forked_record_id"] = replayed_from
     db.execute(
-        f"UPDATE _sessions SET ({', '.join(row)}) = ({marks(len(row))}) WHERE session_id = ?",
+        f"UPDATE _sessions SET ({', '.join(row)}) = ({question_marks(len(row))}) WHERE session_id = ?",
         (*row.values(), session_id),
     )
     db.execute(

@@ -23,6 +23,11 @@ class KeptMark(NamedTuple):
     value: str | None
     marked_at: int
 
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """Equal for two marks of which one would replace the other."""
+        return self.runtime, self.native_id, self.item, self.kind, self.slot
+
 
 def kept_marks(db: sqlite3.Connection) -> set[KeptMark]:
     """Of an index or an archive."""

@@ -26,7 +26,7 @@ class Table:
         self._statement = f"{insert} ({', '.join(columns)}) {{}}"
 
     def insert(self, db: sqlite3.Connection, rows: Rows) -> None:
-        for sql, values in in_groups(self._statement, marks(len(self.columns)), rows):
+        for sql, values in in_groups(self._statement, question_marks(len(self.columns)), rows):
             db.execute(sql, values)
 
 
@@ -51,7 +51,7 @@ def in_groups(statement: str, row: str, rows: Rows) -> Iterator[tuple[str, Rows]
             done += size * width
 
 
-def marks(count: int) -> str:
+def question_marks(count: int) -> str:
     return ", ".join("?" * count)
 
 

@@ -1,4 +1,4 @@
-"""Which filter can never match, so that a slip does not read as an answer."""
+"""Which filter can never match, so that a typing mistake does not read as an answer."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ def runtimes_in(db: sqlite3.Connection) -> list[str]:
     return column(db, "SELECT DISTINCT runtime FROM sessions ORDER BY 1")
 
 
-def slips(db: sqlite3.Connection, filters: Filters) -> Iterator[str]:
+def unmatched_filters(db: sqlite3.Connection, filters: Filters) -> Iterator[str]:
     if filters.runtime and not Filters(runtime=filters.runtime).session_ids(db):
         yield f"No Session has the Runtime {filters.runtime!r}. There are: {', '.join(runtimes_in(db)) or 'none'}."
     if filters.origin and filters.origin not in (origins := origins_in(db)):
