@@ -47,7 +47,7 @@ async def refuse(scope: Scope, send: Any, status: int, message: str, **headers: 
         await send({"type": "websocket.close"})
     else:
         headers |= {"cache-control": "no-store", "x-content-type-options": "nosniff"}
-        await Response.text(message, status, headers).asgi_send(send)
+        await Response.text(message, status=status, headers=headers).asgi_send(send)
 
 
 def header(scope: Scope, name: bytes) -> list[str]:

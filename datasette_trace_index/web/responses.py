@@ -58,7 +58,8 @@ def _render(context: Context, template: str, values: Mapping[str, Any]) -> str:
 
 
 def _response(body: bytes, content_type: str, status: int = 200, headers: Mapping[str, str] = {}) -> Any:
-    return Response(body, status, {**_HEADERS, "content-length": str(len(body)), **headers}, content_type)
+    headers = {**_HEADERS, "content-length": str(len(body)), **headers}
+    return Response(body, status=status, headers=headers, content_type=content_type)
 
 
 def _attachment(filename: str) -> str:
