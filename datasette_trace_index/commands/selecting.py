@@ -10,12 +10,12 @@ import click
 
 from ..errors import TraceIndexError
 from ..index.opening import open_index
-from ..index.reading.activity import origins_in
+from ..index.reading.activity import origins_in, runtimes_in
 from ..index.reading.filters import SELECTORS, Filters
 from ..index.reading.marks import tags_in
 from ..index.reading.sessions import starting_with
 from ..index.reading.times import BadTime, parse_day, zone_named
-from ..index.reading.unmatched import runtimes_in, unmatched_filters
+from ..index.reading.unmatched import unmatched_filters
 from .output import inert, say
 
 _Completer = Callable[[click.Context, click.Parameter, str], list[str]]

@@ -18,6 +18,7 @@ from msgspec import Struct, structs
 
 from ..errors import TraceIndexError
 from ..index.storage.own_exports import EXPORT_MANIFEST
+from ..snapshot.manifest import file_digest
 from .places import place_at
 
 Format = Literal["parquet", "atif"]
@@ -41,10 +42,6 @@ class Changes(NamedTuple):
     written: int
     unchanged: int
     removed: int
-
-
-def digest_of(file: Path) -> str:
-    return blake3().update_mmap(file).hexdigest()
 
 
 class Destination:
@@ -77,7 +74,7 @@ class Destination:
 
     def offer(self, name: str, file: Path) -> str:
         """Returns the digest to `commit`. A copy of this object can do it on another machine, and more than once."""
-        digest = digest_of(file)
+        digest = file_digest(file)
         if self._in_place.get(name) != digest:
             self._put(file, _waiting(name, digest))
         return digest

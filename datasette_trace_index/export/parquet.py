@@ -15,7 +15,7 @@ from pyarrow import parquet
 from ..index.publishing.keyed import KEYED_RELATIONS, keyed_columns, keyed_rows, make_keys
 from ..index.storage.origins import LOCAL
 from ..index.storage.relations import Column, Relation
-from .destination import digest_of
+from ..snapshot.manifest import file_digest
 
 _ROWS_AT_ONCE = 512
 # Before compression. The first bounds the memory; the second keeps a file small enough for S3 to move.
@@ -73,7 +73,7 @@ def empty_files(names: Sequence[str], file: Path) -> Iterator[str]:
 
 
 def _name(relation: Relation, origin: str, month: str, file: Path) -> str:
-    return f"{relation.name}/origin={quote(origin, safe='')}/month={month}/{digest_of(file)[:32]}.parquet"
+    return f"{relation.name}/origin={quote(origin, safe='')}/month={month}/{file_digest(file)[:32]}.parquet"
 
 
 def _schema(relation: Relation) -> pa.Schema:

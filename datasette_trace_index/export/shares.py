@@ -10,13 +10,14 @@ from contextlib import closing
 from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..errors import NotFound, TraceIndexError
 from ..index.building.apart import Received, build_apart, ties_by_name
 from ..index.opening import open_index
 from ..index.reading.filters import Filters
 from ..index.settle.projects import Workplace, last_used
+from ..index.settle.ties import least_connected
 from ..snapshot.options import BadOptions
 from ..snapshot.parallel import Runner
 from .places import Place
@@ -24,7 +25,6 @@ from .writing import Export, Exported
 
 # Sources of one archive that are tied together: the archive's number, and the least of their names.
 Group = tuple[int, str]
-T = TypeVar("T", str, Group)
 
 _ARCHIVE, _INDEX, _LOG = ".archive", ".db", "-wal"
 
@@ -124,19 +124,3 @@ def refuse_problems(problems: Sequence[str]) -> None:
     """To go on would take that archive's Sessions out of the export."""
     if problems:
         raise TraceIndexError("\n".join([*problems, "Nothing was exported."]))
-
-
-def least_connected(sets: Iterable[Collection[T]]) -> dict[T, T]:
-    """For each member, the least that a chain of these sets leads to."""
-    parent: dict[T, T] = {}
-
-    def root(member: T) -> T:
-        while parent.setdefault(member, member) != member:
-            parent[member] = parent[parent[member]]
-            member = parent[member]
-        return member
-
-    for members in sets:
-        roots = {root(member) for member in members}
-        parent.update(dict.fromkeys(roots, min(roots)))
-    return {member: root(member) for member in parent}

@@ -10,7 +10,8 @@ from pyspark import SparkConf, SparkContext, StorageLevel
 from pyspark.errors import PySparkRuntimeError
 
 from ..errors import TraceIndexError
-from .shares import Group, Shares, Written, least_connected, refuse_problems
+from ..index.settle.ties import least_connected
+from .shares import Group, Shares, Written, refuse_problems
 
 
 def run_on_spark(shares: Shares, spark: str | SparkContext) -> list[Written]:

@@ -18,7 +18,7 @@ class Manifest(Struct):
 
 
 def write_manifest(folder: Path, id: str, versions: dict[str, str]) -> None:
-    manifest = Manifest(versions, {name: _digest(folder / name) for name in files_in(folder)}, id)
+    manifest = Manifest(versions, {name: file_digest(folder / name) for name in files_in(folder)}, id)
     (folder / NAME).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
 
@@ -43,9 +43,13 @@ def check_manifest(folder: Path) -> list[str]:
     for name in sorted(present):
         if name not in listed:
             problems.append(f"{name} is not in {NAME}")
-        elif _digest(folder / name) != listed[name]:
+        elif file_digest(folder / name) != listed[name]:
             problems.append(f"{name} does not match its BLAKE3 in {NAME}")
     return problems
+
+
+def file_digest(path: Path) -> str:
+    return blake3().update_mmap(path).hexdigest()
 
 
 def files_in(folder: Path) -> list[str]:
@@ -53,7 +57,3 @@ def files_in(folder: Path) -> list[str]:
     tops = [top for top in folder.iterdir() if not top.name.startswith(".")]
     paths = (path for top in tops for path in (top, *top.rglob("*")) if path.is_file())
     return sorted({path.relative_to(folder).as_posix() for path in paths} - {NAME})
-
-
-def _digest(path: Path) -> str:
-    return blake3().update_mmap(path).hexdigest()

@@ -7,8 +7,9 @@ import pytest
 
 from datasette_trace_index.errors import TraceIndexError
 from datasette_trace_index.export.places import place_at
-from datasette_trace_index.export.shares import Shares, least_connected, refuse_problems
+from datasette_trace_index.export.shares import Shares, refuse_problems
 from datasette_trace_index.export.writing import Export
+from datasette_trace_index.index.settle.ties import least_connected
 from tests.snapshot.support import indexed
 from tests.support import Index
 from tests.traces import Trace

@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 from blake3 import blake3
 from msgspec import structs
@@ -39,6 +38,7 @@ class Pass:
         self._framer, self._projector = framer_for(content.layout), projector_for(content)
         self._fingerprints: set[bytes] = set()
         self._items: list[ItemFact] = []
+        self._blocks: list[bytes] = []  # of a Source that is read at once
         self._projected = Projected(is_whole=True)
         self.hasher, self.length = blake3(), 0
 
@@ -135,7 +135,3 @@ class TellingPass(Pass):
 
     def compare(self, db: sqlite3.Connection) -> None:
         """Its Records keep their ids by where they start, as if it had only grown."""
-
-    @cached_property
-    def _blocks(self) -> list[bytes]:
-        return []

@@ -43,17 +43,8 @@ PARTS = Table(
 LOOPS = Table(
     "INSERT OR REPLACE INTO _loops",
     *("source_id", "loop_id", "session_id", "start_record_id", "end_record_id", "number", "position"),
-    *(
-        "native_id",
-        "started_at",
-        "outcome",
-        "model",
-        "effort",
-        "context_window",
-        "key",
-        "claim",
-        "git_branch",
-    ),
+    *("native_id", "started_at", "outcome", "model", "effort", "context_window"),
+    *("key", "claim", "git_branch"),
 )
 ITEMS = Table(
     "INSERT OR FAIL INTO _items",

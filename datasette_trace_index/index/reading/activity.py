@@ -2,7 +2,6 @@
 
 import sqlite3
 from bisect import bisect_left
-from collections import Counter
 from datetime import date
 from itertools import pairwise
 
@@ -39,12 +38,13 @@ def activity(db: sqlite3.Connection, filters: Filters) -> dict[Period, int]:
 
 def filter_choices(db: sqlite3.Connection) -> tuple[list[str], list[str]]:
     """Every Runtime; and the `project_key`s, those with most Sessions first."""
-    rows = db.execute("SELECT project_key, runtime, count(*) FROM _sessions GROUP BY 1, 2").fetchall()
-    sessions: Counter[str] = Counter()
-    for project, _, number in rows:
-        sessions[project] += number
-    projects = [project for project, _ in sessions.most_common(_LISTED_PROJECTS) if project]
-    return sorted({runtime for _, runtime, _ in rows}), projects
+    projects = f"""SELECT project_key FROM _sessions WHERE project_key != ''
+                   GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {_LISTED_PROJECTS}"""
+    return runtimes_in(db), column(db, projects)
+
+
+def runtimes_in(db: sqlite3.Connection) -> list[str]:
+    return column(db, "SELECT DISTINCT runtime FROM _sessions ORDER BY 1")
 
 
 def origins_in(db: sqlite3.Connection) -> list[str]:

@@ -3,14 +3,9 @@
 import sqlite3
 from collections.abc import Iterator
 
-from ..storage.sql import column
-from .activity import origins_in
+from .activity import origins_in, runtimes_in
 from .filters import Filters
 from .marks import tags_in
-
-
-def runtimes_in(db: sqlite3.Connection) -> list[str]:
-    return column(db, "SELECT DISTINCT runtime FROM sessions ORDER BY 1")
 
 
 def unmatched_filters(db: sqlite3.Connection, filters: Filters) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """Who owns history that several Sessions hold. For all the others it is inherited."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from ...adapters.facts import RETOLD, Claim
 from ..storage.derived import DerivedRows
 from ..storage.sql import IDS, column, id_list
+from .ties import least_connected
 
 _RANKS = 1 << 20
 # In SQL, the Sessions of a family in order: `rank.key` is the rank, and `rank.value` the session_id.
@@ -86,13 +87,10 @@ def _imports(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
 
 
 def _families(members: set[int], groups: list[set[int]]) -> Iterable[frozenset[int]]:
-    family_of = {session_id: frozenset([session_id]) for session_id in members}
-    for group in groups:
-        joined = {family_of[session_id] for session_id in group}
-        if len(joined) > 1:
-            family = frozenset().union(*joined)
-            family_of.update(dict.fromkeys(family, family))
-    return set(family_of.values())
+    families = defaultdict(set)
+    for member, least in least_connected([*groups, *([member] for member in members)]).items():
+        families[least].add(member)
+    return map(frozenset, families.values())
 
 
 def _settle_family(

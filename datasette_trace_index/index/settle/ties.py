@@ -5,12 +5,15 @@ nothing, so one too many is harmless. Each rule of this package that looks at a 
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from typing import TypeVar
 
 from xxhash import xxh3_64_intdigest as hash64
 
 from ...adapters.facts import Claim
 from ...model.native_ids import opaque_id
+
+T = TypeVar("T", int, str, tuple[int, str])
 
 # Its Sessions, and those that it names: twins, links and adoption. An id may be hidden in a snapshot.
 _NAMES = """
@@ -33,6 +36,22 @@ _LOOPS = """
 def ties_of(db: sqlite3.Connection, source_id: int) -> set[int]:
     keys = {key for (key,) in db.execute(_KEYS, (source_id,))}
     return keys | {hash64(ascii(tie).encode()) for tie in _other_ties(db, source_id)}
+
+
+def least_connected(sets: Iterable[Collection[T]]) -> dict[T, T]:
+    """For each member, the least that a chain of these sets leads to."""
+    parent: dict[T, T] = {}
+
+    def root(member: T) -> T:
+        while parent.setdefault(member, member) != member:
+            parent[member] = parent[parent[member]]
+            member = parent[member]
+        return member
+
+    for members in sets:
+        roots = {root(member) for member in members}
+        parent.update(dict.fromkeys(roots, min(roots)))
+    return {member: root(member) for member in parent}
 
 
 def _other_ties(db: sqlite3.Connection, source_id: int) -> Iterator[object]:
