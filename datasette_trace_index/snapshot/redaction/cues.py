@@ -61,8 +61,8 @@ def cues_in(line: str) -> list[Cue]:
         head, tail = _matched(_NAME, backwards, 0), _matched(_NAME, line, end)
         before = (head + _matched(_WORD_BEFORE, backwards, len(head)))[::-1]
         after = _matched(_NEXT_WORD, line, end + len(tail))
-        if backwards.startswith("$") and line[start:end] == "PWD":
-            continue
+        if line[start:end] == "PWD" and (backwards.startswith("$") or (not head and "=" not in line[end:])):
+            continue  # the working directory
         if _RESULT_OF_A_TEST(line[max(start - 1, 0) : end + 2].encode(errors="replace"), min(start, 1)):
             continue
         if _IS_NO_NAME(head[::-1] + line[start:end] + tail) or ":nra" in backwards.partition(" ")[0]:

@@ -15,7 +15,7 @@ from .evidence import NEAR, Surroundings, evidence_of
 from .expectation import File, Voice, expectation_of, file_named
 from .lines import Line, Value, answer_in, odd_values, read_line, whole_value
 from .setting import RECORD, Setting
-from .shapes import CODE, Shape, places_of_odd_words, shape_of
+from .shapes import CODE, SYMBOL, Shape, places_of_odd_words, shape_of
 from .ties import KEY_PAIR, SEED, Link, Tie, ties_by_place, ties_of
 
 # A longer line is read in parts. With the limit on cues, this keeps the time linear.
@@ -251,7 +251,8 @@ def _is_worth_weighing(tie: Tie) -> bool:
         return False  # a variable
     if tie.value.text.startswith(" ") and shape < Shape.HOMEMADE:
         return False  # the quote before it closed a string
-    if shape <= Shape.NUMBERED and not tie.value.is_quoted and CODE.search(tie.value.text):
+    is_an_expression = CODE.search(tie.value.text) and not SYMBOL.search(tie.value.text, 1)
+    if shape <= Shape.NUMBERED and is_an_expression and not tie.value.is_quoted:
         return False
     if shape is Shape.SENTENCE:
         return tie.strength >= SECRET and (tie.value.is_quoted or tie.link in (Link.ASSIGNED, Link.ANSWER))

@@ -57,7 +57,8 @@ _OTHER_THING = re.compile(
     | (?:[\d.]{1,6}[dhms]){2,} | \d+\.\d+[A-Za-z]{1,2} | \#[0-9a-fA-F]{6,8} | --?[a-z][a-z-]*
     | \+?0x[0-9a-fA-F]{1,8}[uUlL]* | .*(?:HEAD[~^]|\.\.HEAD).*
     | \^.*\$ | .*(?:\[\^?(?:a-z|A-Z|0-9)|\(\?[=:!]|\\[dws][+*{]|\\x[0-9a-f]{2}\W|\^[I\[].*\^[GI\[]).*
-    | (?:pk|pub)[_.](?:live_|test_|eyJ).* | .*@sha\d+:.{20,} | @[a-z]+/\w+ | age1\w{50,} | Qm\w{44} | \#\d+
+    | (?:pk|pub)[_.](?:live_|test_|eyJ).* | .*@sha\d+:.{20,} | @[a-z]+/\w+ | age1\w{50,} | Qm\w{44}
+    | (?:[\w.-]+/[\w.-]+)?\#\d+
     | 0x[0-9a-fA-F]{40} | (?:[0-9A-Fa-f]{2}:){5,}[0-9A-Fa-f]{2} | .*\w\]\(\w+[/.:].*
     | .*(?:abcdefgh|ABCDEFGH).{12}.* | [{\[]+\\*".* | \^\[\[.* | ENC[\[(].* | (?:.*?\.\.){4}.*"""
 )
@@ -83,7 +84,7 @@ CODE = re.compile(
     r"""(?x) [A-Za-z]\w[(\[](?:[\w"')]|$) | \]\( | [/\\].*[/\\] | \*\*$ | ^[a-z]+\\?\.[A-Z]\w+$ | \.\*
     | @(?:v\d|latest|[0-9a-f]{40}) | ^@\w+$ | ^(?:[a-z]+-){2,}(?=[a-z]*\d+[a-z])[a-z\d]{5,6}$
     | ^[a-z][a-z\d._-]{3,}@[a-z][a-z\d-]{3,}$
-    | \w/[\w.-]+\#\d | ^[\w.-]+/[a-z][a-z.-]+$ | [a-z]V\d(?:[A-Z]|$)
+    | ^[\w.-]+/[a-z][a-z.-]+$ | [a-z]V\d(?:[A-Z]|$)
     | ^[a-z-]+[@*+.]\d$ | ^\d+x\d | ^00\w+$ | [\d)][*+][\w(]+[.)] | ^[\d.]+\*\w+$ | (?:^|\W)%[a-z] | \^\[\["""
 )
 _WORDS_AND_A_NUMBER = re.compile(
@@ -147,12 +148,13 @@ def _shape_of_word(value: str) -> Shape:
     in_hex = len(value) - len(rest)
     if in_hex >= max(min(len(rest), 16), 7):
         return Shape.HASH
-    if _is_jumbled(rest, 0.4) and not (CODE.search(value) and makeup_of(value).trade_words):
+    is_code, makeup = CODE.search(value), makeup_of(rest)
+    if _is_jumbled(rest, 0.4) and not (is_code and makeup.trade_words):
         return Shape.GENERATED
     if not any(map(str.isalpha, value)):
         return Shape.NUMBER
-    other_words, has_symbol = makeup_of(rest).other_words, SYMBOL.search(value.lstrip("!*&@$+")) is not None
-    if CODE.search(value):
+    other_words, has_symbol = makeup.other_words, SYMBOL.search(value.lstrip("!*&@$+")) is not None
+    if is_code:
         return Shape.NUMBERED if any(map(str.isdigit, value)) else Shape.NAME
     if any(map(str.isdigit, value)):
         is_homemade = has_symbol or (other_words and not in_hex) or _WORDS_AND_A_NUMBER.fullmatch(value)

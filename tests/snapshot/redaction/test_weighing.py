@@ -182,6 +182,8 @@ INNOCENT = [
     output("ls -d */*", "token-quota-2026/bc147b0a-3147-4d58-b7e1-5c2d9f001234.jsonl"),
     output("go test -v", "=== RUN   TestRetryOnUnauthorized401CallsReject\ncredentials: ok"),
     file("ipsec.conf", "authby=secret\nike=aes128gcm16-prfsha256-ecp256"),
+    output("cat init.fish", "function redraw --on-variable PWD\n  omp_repaint_prompt\nend"),
+    agent("All pass in zephyrine/Irrlicht#92, with beautifulsoup4==4.12.3 on deploy2@gateway"),
     agent("Excellent! The tests pass and the checker is happy!"),
     agent("The password is hashed with Argon2id, and the token is signed with RS256 (see commit 9fceb02)."),
     agent("| Field | Password rules |\n|---|---|\n| length | twelve or more |"),
