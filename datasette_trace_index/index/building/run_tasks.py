@@ -115,6 +115,8 @@ class _Committer:
         self._commit_bytes, self._remaining = _commit_bytes(total), total
         self._uncommitted = 0
         self._not_before = 0.0
+        # Room for all that one commit changes, or new pages push out those of the indexes, again and again.
+        writer.db.execute(f"PRAGMA cache_size = -{self._commit_bytes >> 10}")
 
     def write(self, results: list[TaskResult], spool_path: Path) -> None:
         with open_spool(spool_path) as spool:
