@@ -27,6 +27,8 @@ _MIN_PARALLEL_BYTES = 8 << 20
 _MAX_WORKERS = 4
 _COMMIT_BYTES = 12 << 20, 48 << 20
 _QUICK_SETTLING_SECONDS = 0.05
+# However slow settling is. A larger commit settles longer, and would put the next off further still.
+_MOST_COMMITS_PUT_OFF = 8
 
 _Connections = tuple[sqlite3.Connection, Archive | None]
 
@@ -141,7 +143,10 @@ class _Committer:
         return self._commit_from(JOB_BYTES, lambda: False)
 
     def _commit_from(self, least_bytes: int, meanwhile: Callable[[], bool]) -> bool:
-        if self._uncommitted < least_bytes or (started := time.monotonic()) < self._not_before:
+        started = time.monotonic()
+        if started < self._not_before:
+            least_bytes = _MOST_COMMITS_PUT_OFF * self._commit_bytes
+        if self._uncommitted < least_bytes:
             return False
         settling = self._writer.commit(meanwhile)
         self._uncommitted = 0
