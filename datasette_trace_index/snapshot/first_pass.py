@@ -16,6 +16,7 @@ from .parallel import Runner
 from .redaction.findings import Finding, Findings, Policy, find
 from .redaction.redactor import Redactor
 from .redaction.setting import setting_of_label
+from .redaction.shapes import UUID
 from .sealed import Seals, digest_of
 
 
@@ -34,7 +35,7 @@ class Search:
         self._findings = Findings(self.policy)
         self._secrets: defaultdict[int, set[Finding]] = defaultdict(set)  # by Session
         self.to_detect: set[int] = set()  # Items in which it is not enough to replace the values found
-        self._session_ids: set[bytes] = set()  # no secrets, even beside one
+        self._session_ids: set[str] = set()  # no secrets, even beside one
         self._removed: dict[bytes, str] = {}  # by the value in lower case
 
     def read_texts(self, texts: Iterable[str]) -> None:
@@ -44,7 +45,7 @@ class Search:
 
     def read_draft(self, draft: Draft, runner: Runner) -> None:
         originals, asked = draft.originals, (self.policy, self._sealed)
-        self._session_ids = {each.encode(errors="replace") for each in session_uuids(draft.db)}
+        self._session_ids = set(session_uuids(draft.db))
         self.read_texts(labels(draft.db))
         self.read_homes(home_folders(draft.db))
         for batch in chain(
@@ -104,5 +105,9 @@ class Search:
         for finding in found:
             if finding.rule == REMOVED_IN_REVIEW:
                 self._removed.setdefault(finding.value.lower(), finding.value.decode(errors="replace"))
-            elif finding.value not in self._session_ids:
+            elif not self._holds_a_session_id(finding):
                 self._findings.add([finding])
+
+    def _holds_a_session_id(self, finding: Finding) -> bool:
+        """As a trace's file name does. A long part of a secret goes everywhere, and so would the id."""
+        return not self._session_ids.isdisjoint(UUID.findall(finding.value.decode(errors="replace")))

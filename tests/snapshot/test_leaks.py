@@ -293,7 +293,9 @@ def test_a_trace_whose_identity_is_redacted_is_withheld_rather_than_missing(demo
 
 def test_a_session_keeps_its_own_id_beside_a_secret(tmp_path):
     own, password = "6513270e-269e-4d37-b2a7-4de452e6b438", Secrets(1).password()
-    trace = Trace(own).ask(f"password={password}").shell(f"agent resume --token {own}", "ok")
+    trace = (
+        Trace(own).ask(f"password={password}").shell(f"agent resume --token {own} --secret x9_{own}", "ok")
+    )
     snapshot = Snapshot.of(tmp_path, trace)
     assert list(snapshot.sessions()) == [own]
     assert not snapshot.holds(password)
