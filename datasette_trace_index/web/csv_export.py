@@ -1,10 +1,11 @@
-"""CSV from an index: formulas become text, and a query gives every row."""
+"""CSV and TSV from an index: formulas become text, and a query gives every row."""
 
 import csv
 import io
 import re
 import sqlite3
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -18,13 +19,14 @@ from .guard import App, Scope
 from .query_filters import addressed_query
 from .served import addressed, known_index
 
-_CELL = re.compile(r'"((?:[^"]++|"")*+)"|[^,\r\n]++')
-_SQL_PATHS = (".csv", "/-/query.csv")
+# By a path's ending. Only Datasette 1.0 has TSV.
+_DELIMITERS = {"csv": ",", "tsv": "\t"}
+_SQL_PATHS = (".csv", "/-/query.csv", "/-/query.tsv")
 
 
-def as_csv(rows: Iterable[Sequence[object]], most_mb: int = 0) -> bytes:
+def as_csv(rows: Iterable[Sequence[object]], most_mb: int = 0, delimiter: str = ",") -> bytes:
     out = io.StringIO()
-    writer = csv.writer(out)
+    writer = csv.writer(out, delimiter=delimiter)
     for row in rows:
         writer.writerow(as_text(cell) if isinstance(cell, str) else _plain(cell) for cell in row)
         if most_mb and out.tell() > most_mb << 20:
@@ -41,24 +43,26 @@ def with_whole_csv(datasette: Any, app: App) -> App:
 
     async def exported(scope: Scope, receive: Any, send: Any) -> None:
         database, query, _ = addressed_query(datasette, scope)
-        if not (database and known_index(database) and scope["path"].endswith(".csv")):
+        delimiter = database and _DELIMITERS.get(scope["path"].rpartition(".")[2])
+        if not (delimiter and known_index(database)):
             return await app(scope, receive, send)
         given = dict(reversed(parse_qsl(scope["query_string"].decode("latin-1"))))
         typed = given.get("sql") if addressed(datasette, scope)[1] in _SQL_PATHS else None
         sql = query.sql if query else typed
         # Where the owner has turned streaming off, one page of rows is all that a visitor may take.
         if not (sql and datasette.setting("allow_csv_stream")):
-            return await _without_formulas(app, scope, receive, send)
+            return await _without_formulas(app, scope, receive, send, delimiter)
         # Datasette answers first, so that it is the one to decide who may run this.
         messages: list[dict[str, Any]] = []
 
         async def hold(message: dict[str, Any]) -> None:
             messages.append(message)
 
-        await _without_formulas(app, scope, receive, hold)
-        if messages[0]["status"] == 200 and len(messages) > datasette.max_returned_rows:
+        await _without_formulas(app, scope, receive, hold, delimiter)
+        lines = sum(message.get("body", b"").count(b"\r\n") for message in messages)
+        if messages[0]["status"] == 200 and lines >= datasette.max_returned_rows:
             try:
-                body = await database.execute_fn(lambda db: _every_row(datasette, db, sql, given))
+                body = await database.execute_fn(lambda db: _every_row(datasette, db, sql, given, delimiter))
             except (TraceIndexError, sqlite3.Error) as error:
                 refusal = (
                     f"The whole CSV cannot be sent: {error}. `trace-index query --csv` has no such limit."
@@ -73,23 +77,29 @@ def with_whole_csv(datasette: Any, app: App) -> App:
     return exported
 
 
-def _every_row(datasette: Any, db: sqlite3.Connection, sql: str, given: dict[str, str]) -> bytes:
+def _every_row(
+    datasette: Any, db: sqlite3.Connection, sql: str, given: dict[str, str], delimiter: str
+) -> bytes:
     with sqlite_timelimit(db, datasette.sql_time_limit_ms):
         rows = db.execute(sql, {name: given.get(name, "") for name in parameter_names(sql)})
         header = [] if given.get("_header") == "off" else [[column[0] for column in rows.description]]
-        return as_csv(header) + as_csv(rows, datasette.setting("max_csv_mb"))
+        return as_csv(chain(header, rows), datasette.setting("max_csv_mb"), delimiter)
 
 
-async def _without_formulas(app: App, scope: Scope, receive: Any, send: Any) -> None:
+async def _without_formulas(app: App, scope: Scope, receive: Any, send: Any, delimiter: str) -> None:
+    cell = re.compile(rf'"((?:[^"]++|"")*+)"|[^{delimiter}\r\n]++')
     is_csv = False
 
     async def send_as_text(message: dict[str, Any]) -> None:
         nonlocal is_csv
         if message["type"] == "http.response.start":
-            is_csv = any(value.startswith((b"text/csv", b"text/plain")) for _, value in message["headers"])
+            is_csv = any(
+                value.startswith((b"text/csv", b"text/tab-", b"text/plain"))
+                for _, value in message["headers"]
+            )
         elif is_csv and message.get("body"):
-            # Datasette sends each row as a message of its own.
-            message = {**message, "body": _CELL.sub(_defused, message["body"].decode()).encode()}
+            # Each of Datasette's messages holds whole rows.
+            message = {**message, "body": cell.sub(_defused, message["body"].decode()).encode()}
         await send(message)
 
     await app(scope, receive, send_as_text)

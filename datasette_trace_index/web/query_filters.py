@@ -33,7 +33,7 @@ def with_page_filters(datasette: Any, app: App) -> App:
                 await Response.json({"ok": False, "error": str(error)}, status=400).asgi_send(send)
                 return None
             changes = {}  # the page says what is wrong, under its form
-        if ending == "csv" and "limit" in query.parameters and "limit" not in given:
+        if ending in ("csv", "tsv") and "limit" in query.parameters and "limit" not in given:
             changes["limit"] = str(ALL_ROWS)
         spelled = [*((name, value) for name, value in arguments if name not in changes), *changes.items()]
         return await app({**scope, "query_string": urlencode(spelled).encode()}, receive, send)

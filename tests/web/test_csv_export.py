@@ -56,3 +56,18 @@ def test_a_csv_that_cannot_be_whole_is_refused(demo_index):
     sql = "SELECT hex(zeroblob(100)) FROM records a, records b"
     response = site.get(f"{'/-/query' * IS_DATASETTE_1}.csv?sql={sql}")
     assert (response.status_code, "max_csv_mb" in response.text) == (400, True)
+
+
+@pytest.mark.skipif(not IS_DATASETTE_1, reason="Datasette 0.65 has no TSV")
+@pytest.mark.parametrize(
+    "path", ["/timeline.tsv?_stream=1&_dl=1", "/-/query.tsv?sql=SELECT 1, text FROM timeline"]
+)
+def test_tsv_is_whole_and_has_no_formula(index, folder, path):
+    trace = Trace()
+    for text in TEXTS:
+        trace.ask(text)
+    site = Site(
+        index.build(trace.write(folder)).path, settings={"max_returned_rows": 2, "default_page_size": 2}
+    )
+    rows = csv.DictReader(io.StringIO(site.get(path).text), delimiter="\t")
+    assert [row["text"] for row in rows] == [f"'{TEXTS[0]}", "'@SUM(1)", *TEXTS[2:]]
