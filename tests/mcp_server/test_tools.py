@@ -252,4 +252,4 @@ def test_a_snapshot_is_read_but_never_built_into(index, tmp_path, monkeypatch):
 def test_without_the_sdk_it_names_the_extra(index, monkeypatch):
     monkeypatch.setattr(command, "find_spec", lambda name: None)
     result = index.run("mcp")
-    assert result.exit_code == 1 and "datasette-trace-index[mcp]" in result.stderr
+    assert result.exit_code == 1 and "the extra `mcp`" in result.stderr

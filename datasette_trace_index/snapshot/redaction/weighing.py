@@ -1,5 +1,6 @@
 """Adding up the evidence about a value. What each piece counts for depends on the value's shape."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
@@ -13,16 +14,28 @@ from .shapes import Shape
 THRESHOLD, DOUBTFUL = -2, -10
 # Where the setting says that a value is a secret, doubt means removal.
 LOW_THRESHOLD, _SAID_TO_BE_SECRET = -20, {"a password's setting", "tied: column, password"}
+_SPEAKS_OF_SECRETS = re.compile(
+    r"cue |(?:login|encryption) word (?!after)|asked for|in a file of secrets|after -"
+)
 
 
 def weighed(text: bytes, setting: Setting) -> Iterator[Span]:
     """The secrets of a text and its doubtful values. The two may overlap."""
     for candidate in candidates_in(text, setting):
+        if _is_a_plain_hash(candidate):
+            continue
         weight = weight_of(candidate)
         is_secret = weight >= (LOW_THRESHOLD if _is_said_to_be_secret(candidate) else THRESHOLD)
         # An owner reads each doubtful value, so only those that look the part are shown.
         if is_secret or (weight >= DOUBTFUL and candidate.shape >= Shape.HASH):
             yield Span(candidate.start, candidate.end, "secret", candidate.reason, not is_secret)
+
+
+def _is_a_plain_hash(candidate: Candidate) -> bool:
+    """Commits and checksums are everywhere in an agent's work, so their shape alone never removes one."""
+    if candidate.is_tied or "is as long as a hash" not in candidate.evidence:
+        return False
+    return not any(map(_SPEAKS_OF_SECRETS.match, candidate.evidence))
 
 
 def _is_said_to_be_secret(candidate: Candidate) -> bool:

@@ -268,3 +268,10 @@ def test_a_doubtful_value_is_marked_and_can_be_removed(monkeypatch):
     assert redacted(text, removed=(UUID,)) == text.replace(UUID, "REDACTED_SECRET_1")
     redactor = redactor_for(text, allowed=frozenset({UUID}))
     assert (redactor.label(text), redactor.take_marks()) == (text, [])
+
+
+def test_a_checksum_stays_unless_something_speaks_of_secrets():
+    digest = "7c1e94b0d2aa58f3e6b941c07d35fa8e2b60c9d4"
+    in_code = Setting("agent.tool_call", "Edit", path="sum_test.go")
+    assert digest in redacted(f'require.Equal(t, "{digest}", encode(sum))', setting=in_code)
+    assert digest not in redacted(f'client.login("ci-bot", "{digest}")', setting=in_code)
