@@ -63,7 +63,8 @@ async def upgrade_indexes(datasette: Any) -> None:
         if database.path and _is_older_index(Path(database.path)):
             path = UriSafe(readable_file(Path(database.path)))
             datasette.remove_database(name)
-            datasette.add_database(Database(datasette, path, database.is_mutable), name, database.route)
+            migrated = Database(datasette, path, is_mutable=database.is_mutable)
+            datasette.add_database(migrated, name=name, route=database.route)
 
 
 async def served_index(datasette: Any, database: Any) -> ServedIndex | None:
