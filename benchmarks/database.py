@@ -19,7 +19,7 @@ from .measure import Corpus, duration, heading, isolated_scratch, medians, race,
 Json = dict[str, Any]
 
 _PLACE = Path(".local/share/opencode/opencode.db")
-# OpenCode's own tables and indexes, less the columns that neither tool reads.
+# OpenCode's own tables and indexes, less the columns that neither tool reads and the log of events.
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE project (id TEXT PRIMARY KEY, worktree TEXT, time_created INTEGER, time_updated INTEGER);
@@ -28,6 +28,7 @@ CREATE TABLE session (id TEXT PRIMARY KEY, project_id TEXT, parent_id TEXT, slug
 CREATE TABLE message (id TEXT PRIMARY KEY, session_id TEXT, time_created INTEGER, time_updated INTEGER, data TEXT);
 CREATE TABLE part (id TEXT PRIMARY KEY, message_id TEXT, session_id TEXT, time_created INTEGER,
                    time_updated INTEGER, data TEXT);
+CREATE TABLE event_sequence (aggregate_id TEXT PRIMARY KEY, seq INTEGER);
 CREATE INDEX message_session_time_created_id_idx ON message (session_id, time_created, id);
 CREATE INDEX part_message_id_id_idx ON part (message_id, id);
 CREATE INDEX part_session_idx ON part (session_id);
@@ -67,6 +68,8 @@ def _add_message(db: sqlite3.Connection, session_id: str, info: Json, parts: lis
     _insert(db, "message", info["id"], session_id, at, at, _data(info))
     for part in parts:
         _insert(db, "part", part["id"], info["id"], session_id, at, at, _data(part))
+    sql = "INSERT INTO event_sequence VALUES (?1, ?2) ON CONFLICT DO UPDATE SET seq = seq + ?2"
+    db.execute(sql, (session_id, 1 + len(parts)))
 
 
 def _write(path: Path, exports: Iterator[Json], size: int) -> None:

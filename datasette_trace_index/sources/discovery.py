@@ -65,7 +65,8 @@ class Finder:
     def may_hold_traces(self, path: str) -> bool:
         """By its name alone: whether a change to this file is worth a build."""
         name = os.path.basename(path)
-        return self._is_candidate(name, path) or bool(self._names_database(name.removesuffix("-wal")))
+        is_database = name.endswith(_DATABASE_SUFFIXES) or self._names_database(name.removesuffix("-wal"))
+        return bool(is_database) or self._is_candidate(name, path)
 
     def _is_candidate(self, name: str, path: str) -> bool:
         """A trace, or a file that a Runtime knows and will say that it cannot read."""

@@ -139,6 +139,11 @@ def test_a_change_to_a_store_is_seen_from_the_file_that_changed(index, folder, s
     assert index.build(changed).search("news") == ["news"]
 
 
+@pytest.mark.parametrize("name", ["team/ana/traces.db", "devbox.archive"])
+def test_a_change_to_a_received_file_is_worth_a_build(name):
+    assert Finder(adapters()).may_hold_traces(name)
+
+
 def test_an_unchanged_database_is_not_opened(index, folder, database, monkeypatch):
     index.build(folder)
     monkeypatch.delattr(Chats, "sessions")

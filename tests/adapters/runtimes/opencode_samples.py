@@ -12,6 +12,8 @@ CREATE TABLE IF NOT EXISTS session (id TEXT PRIMARY KEY, project_id, parent_id, 
                                     revert, time_created, time_updated);
 CREATE TABLE IF NOT EXISTS message (id TEXT PRIMARY KEY, session_id, time_created, time_updated, data);
 CREATE TABLE IF NOT EXISTS part (id TEXT PRIMARY KEY, message_id, session_id, time_created, time_updated, data);
+CREATE INDEX IF NOT EXISTS message_session_time_created_id_idx ON message (session_id, time_created, id);
+CREATE INDEX IF NOT EXISTS part_session_idx ON part (session_id);
 CREATE TABLE IF NOT EXISTS account AS SELECT '{LOGIN}' AS access_token;
 CREATE TABLE IF NOT EXISTS session_share AS SELECT 'ses_a' AS session_id, '{SHARE_SECRET}' AS secret;
 """

@@ -5,6 +5,7 @@ import pytest
 from datasette_trace_index.adapters.conformance import check_adapter
 from datasette_trace_index.adapters.reader import project_file
 from datasette_trace_index.adapters.registry import adapters
+from datasette_trace_index.adapters.runtimes.opencode.stores import Database
 from tests.adapters.runtimes import opencode_samples as samples
 from tests.adapters.runtimes.folder import FIGURES
 from tests.adapters.runtimes.opencode_samples import START, ordinary, reply, session, text, tokens, tool, user
@@ -260,6 +261,56 @@ def test_streaming_only_adds(traces, tmp_path):
         assert len(seen) == 4
         assert traces.facts() == cold_facts(tmp_path, traces.root)
     assert "uperseded" not in traces.run("status").stdout
+
+
+def count_changes(db):
+    db.executescript(
+        """CREATE TABLE event_sequence (aggregate_id TEXT PRIMARY KEY, seq);
+           INSERT INTO event_sequence VALUES ('ses_a', 0)"""
+    )
+
+
+EDIT = "UPDATE part SET time_updated = 2, data = replace(data, 'Listed', 'Sorted') WHERE session_id = '{}';"
+COUNT = "UPDATE event_sequence SET seq = seq + 1"
+CHANGES = {
+    "an update": EDIT.format("ses_a") + COUNT,
+    "a deletion": "DELETE FROM part WHERE id = 'prt_ses_a_001_0';" + COUNT,
+    "an update of a Session that has no count": EDIT.format("ses_b"),
+    "a migration that drops the counts": EDIT.format("ses_a") + "DELETE FROM event_sequence",
+    "an imported part": """INSERT INTO part SELECT id || 'x', message_id, session_id, 1, 1, data FROM part
+                           WHERE id = 'prt_ses_a_001_0'""",
+    "an imported message": """INSERT INTO message SELECT id || 'x', session_id, time_created, 1, data FROM message
+                              WHERE id = 'msg_ses_a_001'""",
+    "an earlier version's turn": EDIT.format("ses_a")
+    + "UPDATE message SET time_updated = 2 WHERE id = 'msg_ses_a_002'",
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_is_seen_whoever_makes_it(traces, tmp_path, change):
+    with closing(samples.connect(traces.root / "opencode.db")) as db:
+        samples.save(db, ordinary())
+        samples.save(db, session(user("Count it"), reply("Listed.", tokens=tokens(7)), id="ses_b"))
+        count_changes(db)
+        before = traces.build().facts()
+        db.executescript(CHANGES[change])
+        assert traces.build().report.files["unchanged"] == 1
+        assert before != traces.facts() == cold_facts(tmp_path, traces.root)
+
+
+def test_counted_changes_are_found_without_reading_each_part(tmp_path):
+    def steps(parts):
+        path = tmp_path / str(parts) / "opencode.db"
+        with closing(samples.connect(path)) as db:
+            samples.save(db, session(reply(*["word"] * parts)))
+            count_changes(db)
+            taken, store = [], Database(str(path))
+            store.db = db
+            db.set_progress_handler(lambda: taken.append(1), 1)
+            assert list(store.sessions()) == ["ses_a"]
+        return len(taken)
+
+    assert steps(300) == steps(3)
 
 
 def test_usual_folders(tmp_path, monkeypatch):

@@ -20,13 +20,21 @@ from datasette_trace_index.adapters import (
     mapping,
 )
 
-_SESSION = (
-    "SELECT id, project_id, parent_id, slug, directory, title, version, revert, time_created FROM session"
-)
+_DESCRIPTION = "id, project_id, parent_id, slug, directory, title, version, revert, time_created"
+_SESSION = f"SELECT {_DESCRIPTION} FROM session WHERE id = ?"
 _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
 _PARTS = "SELECT id, data FROM part WHERE message_id = ? ORDER BY id"
 # The program is moving to this table. Its rows are archived, and `status` counts them as not understood.
 _NEXT_FORMAT = "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY time_created, id"
+# Later versions count each change to a Session, in the same transaction, which spares reading its rows. The rest is for
+# writers that do not count: `import` only adds rows, and an earlier version ends a turn by updating the last message.
+_COUNTED_CHANGES = """(
+    SELECT printf('%d %d %d %d', seq,
+        (SELECT max(rowid) FROM part WHERE session_id = s.id),
+        (SELECT count(*) FROM message WHERE session_id = s.id),
+        (SELECT time_updated FROM message WHERE session_id = s.id ORDER BY time_created DESC, id DESC))
+    FROM event_sequence WHERE aggregate_id = s.id)"""
+_ROW_TIMES = "(SELECT printf('%d %d', count(*), sum(time_updated)) FROM {} WHERE session_id = s.id)"
 
 
 def roots(program: str) -> list[Path]:
@@ -49,17 +57,16 @@ class Database(DatabaseStore):
         is_named = self.path.name.startswith("kilo") or self.path.parent.name == "kilo"
         return is_named or self.has_tables("kilo_board")
 
-    def sessions(self) -> dict[str, list[object]]:
-        stamps: dict[str, list[object]] = {row[0]: [row] for row in self.db.execute(_SESSION)}
-        # A part can change, or go, with no trace in its Session's row.
-        for table in filter(self.has_tables, ("message", "part", "session_message")):
-            sql = f"SELECT session_id, count(*), sum(time_updated) FROM {table} GROUP BY session_id"
-            for native_id, *stamp in self.db.execute(sql):
-                stamps.get(native_id, []).append(stamp)
-        return stamps
+    def sessions(self) -> dict[str, object]:
+        """A part can change, or go, with no trace in its Session's row."""
+        tables = filter(self.has_tables, ("message", "part", "session_message"))
+        changes = " || ' ' || ".join(map(_ROW_TIMES.format, tables))
+        if self.has_tables("event_sequence"):
+            changes = f"coalesce({_COUNTED_CHANGES}, {changes})"
+        return {row[0]: row for row in self.db.execute(f"SELECT {_DESCRIPTION}, {changes} FROM session s")}
 
     def rows(self, native_id: str) -> Iterator[Row]:
-        yield from self.select("session", f"{_SESSION} WHERE id = ?", native_id, json=["revert"])
+        yield from self.select("session", _SESSION, native_id, json=["revert"])
         messages = list(self.select("message", _MESSAGES, native_id, json=["data"]))
         for message in messages:
             yield message
