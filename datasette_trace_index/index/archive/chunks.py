@@ -49,13 +49,19 @@ def damage_as_os_error() -> Iterator[None]:
         raise OSError(f"the archive is damaged ({error})") from error
 
 
+class Unpacked(bytes):
+    """The bytes of one whole chunk, with the frame that they came from, so that they need not be compressed again."""
+
+    frame: bytes
+
+
 class Chunks:
     """The chunks of one owner as a stream. Raises OSError where they are damaged, and ends where one is missing."""
 
     def __init__(self, db: sqlite3.Connection, owner: int) -> None:
         self._db, self._owner = db, owner
         self._offset = self._start = 0
-        self._plain = b""
+        self._plain = self._frame = b""
 
     def seek(self, offset: int, /) -> int:
         self._offset = offset
@@ -68,6 +74,10 @@ class Chunks:
             pieces.append(piece)
             self._offset += len(piece)
             size -= len(piece)
+        if pieces == [self._plain]:
+            whole = Unpacked(self._plain)
+            whole.frame = self._frame
+            return whole
         return b"".join(pieces)
 
     def _load(self) -> bool:
@@ -78,7 +88,7 @@ class Chunks:
             ).fetchone()
             if row is None or (self._plain and row[0] == self._start):
                 return False
-            self._start, self._plain = row[0], zstd.decompress(row[1])
+            self._start, self._frame, self._plain = row[0], row[1], zstd.decompress(row[1])
         return bool(self._offset < self._start + len(self._plain))
 
 

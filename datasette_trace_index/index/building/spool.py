@@ -9,7 +9,7 @@ from typing import IO
 from msgspec import Struct, msgpack
 
 from ...errors import TraceIndexError
-from ..archive.chunks import compressor
+from ..archive.chunks import Unpacked, compressor
 from .rows import Batch
 
 
@@ -47,7 +47,7 @@ class Spool:
             self._file.flush()
 
     def put_bytes(self, start: int, block: bytes) -> None:
-        self.put(Bytes(start, self.compress(block)))
+        self.put(Bytes(start, block.frame if isinstance(block, Unpacked) else self.compress(block)))
 
     def rewind(self, end: int) -> None:
         """Take back all that was put since it ended there."""

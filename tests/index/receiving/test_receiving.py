@@ -1,6 +1,8 @@
 """A build of another archive, index or snapshot: what is read, whose it is, and what lasts."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -92,6 +94,16 @@ def test_evidence_is_kept_where_the_bytes_came_along(way, index, tmp_path):
     has_bytes = way != "index"
     record_id = index.items()[0]["record_ids"][0]
     assert index.json("record", "verify", record_id)["status"] == ("verified" if has_bytes else "withheld")
+
+
+def test_an_archive_s_chunks_are_not_compressed_again(index, tmp_path):
+    path = sent(tmp_path, "archive", talk())
+    with closing(sqlite3.connect(path)) as db, db:
+        (frame,) = db.execute("SELECT data FROM chunks").fetchone()
+        theirs = zstd.compress(zstd.decompress(frame), level=19)
+        db.execute("UPDATE chunks SET data = ?", (theirs,))
+    with closing(sqlite3.connect(f"{index.build(path).path}.archive")) as db:
+        assert db.execute("SELECT data FROM chunks").fetchall() == [(theirs,)] != [(frame,)]
 
 
 def test_an_archive_s_traces_are_restored_apart_from_ours(index, tmp_path):
