@@ -77,11 +77,12 @@ def scale(scratch: Path, small: Path, large: Path) -> None:
 
 @main.command("pass-on")
 @_folders
+@click.option("--runs", type=click.IntRange(1), default=3, help="Runs of each command.")
 @click.pass_obj
-def pass_on(scratch: Path, folders: list[Path]) -> None:
-    """`verify`, `snapshot`, `export` and building from what another machine made, in cold builds."""
+def pass_on(scratch: Path, folders: list[Path], runs: int) -> None:
+    """`verify`, `snapshot` and merging beside a cold build, and `export` beside a snapshot."""
     for folder in folders:
-        measure_passing_on(in_place(folder, scratch))
+        measure_passing_on(in_place(folder, scratch), runs)
 
 
 main()

@@ -1,4 +1,8 @@
-"""The commands that go through a whole index, each against a cold build."""
+"""The commands that go through a whole index, each taking turns with what it is compared to."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 from .building import cold_build
 from .measure import (
@@ -15,26 +19,33 @@ from .measure import (
 )
 
 
-def measure_passing_on(corpus: Corpus) -> None:
+def measure_passing_on(corpus: Corpus, runs: int) -> None:
     heading(f"Checking, publishing and merging: {corpus}")
-    (cold,) = medians(3, lambda: cold_build(corpus))
     made = corpus.scratch / "made"
 
-    def timed(figure: str, command: Command) -> None:
-        taken = seconds(command)
-        row(figure, duration(taken), f"cold build {duration(cold)}", f"{taken / cold:.1f} cold builds")
+    def afresh(command: Command, result: Path) -> float:
+        empty(result)
+        return seconds(command)
+
+    def beside(figure: str, command: Command, result: Path, other: Callable[[], float], name: str) -> None:
+        taken, others = medians(runs, lambda: afresh(command, result), other)
+        row(figure, duration(taken), f"{name} {duration(others)}", f"{taken / others:.2f} of the time")
 
     empty(made)
     made.mkdir()
-    timed("`verify`", corpus.ours("verify"))
+    cold = partial(cold_build, corpus)
+    cold()
+    beside("`verify`", corpus.ours("verify"), made / "nothing", cold, "cold build")
+    snapshot = corpus.ours("snapshot", made / "snapshot", "--all")
     # This run also fills the scanner's cache of compiled rules.
-    memory = peak_megabytes(corpus.ours("snapshot", made / "first", "--all"))
-    timed("`snapshot --all`", corpus.ours("snapshot", made / "snapshot", "--all"))
-    row("Its peak memory", f"{memory:.0f} MB")
+    row("A snapshot's peak memory", f"{peak_megabytes(snapshot):.0f} MB")
+    beside("`snapshot --all`", snapshot, made / "snapshot", cold, "cold build")
     for kind in ("parquet", "atif"):
-        timed(f"`export --all` as {kind}", corpus.ours("export", made / kind, "--all", "--format", kind))
+        export = corpus.ours("export", made / kind, "--all", "--format", kind)
+        row(f"An export's peak memory, as {kind}", f"{peak_megabytes(export):.0f} MB")
+        beside("Its time", export, made / kind, partial(afresh, snapshot, made / "snapshot"), "snapshot")
     for kind, path in {"an archive": corpus.archive, "a snapshot": made / "snapshot"}.items():
         merge = [TRACE_INDEX, "build", path, "--origin", "other", "--db", made / kind / "traces.db"]
-        timed(f"A build from {kind}", merge)
-        timed("The same, with nothing new", merge)
+        beside(f"A build from {kind}", merge, made / kind, cold, "cold build")
+        row("The same, with nothing new", duration(seconds(merge)))
     empty(made)
