@@ -9,21 +9,23 @@ import pluggy
 
 from .adapter import Adapter
 
-BUILT_IN = (
-    "claude",
-    "codex",
-    "pi",
-    "antigravity",
-    "gemini",
-    "copilot",
-    "qwen",
-    "droid",
-    "opencode",
-    "kilo",
-    "cline",
-    "cursor",
-    "vscode",
-    "atif",
+# Each Runtime's package and class, in the order in which they are asked about a file.
+_BUILT_IN = (
+    ("claude", "Claude"),
+    ("codex", "Codex"),
+    ("pi", "Pi"),
+    ("antigravity", "Antigravity"),
+    ("gemini", "Gemini"),
+    ("copilot", "Copilot"),
+    ("qwen", "Qwen"),
+    ("droid", "Droid"),
+    ("opencode", "OpenCode"),
+    ("kilo", "Kilo"),
+    ("cline", "Cline"),
+    ("cline", "Roo"),
+    ("cursor", "Cursor"),
+    ("vscode", "VsCode"),
+    ("atif", "Atif"),
 )
 hookspec = pluggy.HookspecMarker("trace_index")
 
@@ -42,17 +44,17 @@ class Hooks:
 def plugins() -> pluggy.PluginManager:
     manager = pluggy.PluginManager("trace_index")
     manager.add_hookspecs(Hooks)
-    # pluggy calls the last registered first, so installed plugins come after these and can replace one.
     manager.load_setuptools_entrypoints("trace_index")
-    for name in reversed(BUILT_IN):
-        manager.register(import_module(f"{__package__}.runtimes.{name}"))
     return manager
 
 
 @cache
 def adapters() -> dict[str, type[Adapter]]:
-    """Every adapter, by Runtime."""
-    registered: list[type[Adapter]] = []
+    """Every adapter, by Runtime. Plugins come last, and so can replace one of ours."""
+    registered: list[type[Adapter]] = [
+        getattr(import_module(f"{__package__}.runtimes.{package}.adapter"), name)
+        for package, name in _BUILT_IN
+    ]
     plugins().hook.register_adapters(register=registered.append)
     return {adapter.runtime: adapter for adapter in registered}
 

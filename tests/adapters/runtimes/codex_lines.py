@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 
 from datasette_trace_index.adapters.conformance import check_adapter
-from datasette_trace_index.adapters.runtimes.codex import Codex
+from datasette_trace_index.adapters.runtimes.codex.adapter import Codex
 from tests.support import Index, write_jsonl
 
 DAY = 86_400_000

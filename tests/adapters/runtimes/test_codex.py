@@ -4,7 +4,7 @@ import pytest
 
 from datasette_trace_index.adapters.conformance import check_adapter
 from datasette_trace_index.adapters.reader import project_file
-from datasette_trace_index.adapters.runtimes.codex import Codex
+from datasette_trace_index.adapters.runtimes.codex.adapter import Codex
 from tests.adapters.runtimes.codex_lines import (
     CWD,
     T0,

@@ -4,7 +4,7 @@ import pytest
 
 from datasette_trace_index.adapters.conformance import check_adapter
 from datasette_trace_index.adapters.reader import project_file
-from datasette_trace_index.adapters.runtimes.copilot import Copilot
+from datasette_trace_index.adapters.runtimes.copilot.adapter import Copilot
 from tests.support import Index, jsonl, write_jsonl
 
 CONTEXT = {

@@ -1,12 +1,1 @@
 """Antigravity."""
-
-from collections.abc import Callable
-
-from datasette_trace_index.adapters import Adapter, hookimpl
-
-from .adapter import Antigravity
-
-
-@hookimpl
-def register_adapters(register: Callable[[type[Adapter]], None]) -> None:
-    register(Antigravity)

@@ -1,12 +1,1 @@
 """Codex rollouts: enveloped, paginated and bare."""
-
-from collections.abc import Callable
-
-from datasette_trace_index.adapters import Adapter, hookimpl
-
-from .adapter import Codex
-
-
-@hookimpl
-def register_adapters(register: Callable[[type[Adapter]], None]) -> None:
-    register(Codex)

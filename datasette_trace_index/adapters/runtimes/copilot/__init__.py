@@ -1,12 +1,1 @@
 """GitHub Copilot CLI event logs."""
-
-from collections.abc import Callable
-
-from datasette_trace_index.adapters import Adapter, hookimpl
-
-from .adapter import Copilot
-
-
-@hookimpl
-def register_adapters(register: Callable[[type[Adapter]], None]) -> None:
-    register(Copilot)

@@ -1,12 +1,1 @@
 """Kilo."""
-
-from collections.abc import Callable
-
-from datasette_trace_index.adapters import Adapter, hookimpl
-
-from .adapter import Kilo
-
-
-@hookimpl
-def register_adapters(register: Callable[[type[Adapter]], None]) -> None:
-    register(Kilo)
