@@ -4,6 +4,7 @@ Importing sqlite-utils is slow, so this module is imported only when a migration
 """
 
 import sqlite3
+from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
@@ -25,47 +26,12 @@ STEPS_TO = {2: format_2}
 
 
 @format_2()
-def rename_origins_to_claims(db: Database) -> None:
-    for table in ("_items", "_loops", "_calls"):
-        db.execute(f"ALTER TABLE {table} RENAME COLUMN origin TO claim")
+def change_tables(db: Database) -> None:
+    db.executescript(Path(__file__).with_name("format_2.sql").read_text(encoding="utf-8"))
 
 
 @format_2()
-def publish_projects_models_and_paths(db: Database) -> None:
-    for statement in (
-        "ALTER TABLE _sessions ADD project_key TEXT",
-        "ALTER TABLE _sessions ADD repository_key TEXT",
-        "ALTER TABLE _sessions ADD checkout_root TEXT",
-        "ALTER TABLE _sessions ADD checkout_remote TEXT",
-        "CREATE INDEX _sessions_by_project ON _sessions (project_key, working_directory)",
-        "CREATE TABLE _project_names (working_directory TEXT, project_key TEXT NOT NULL, names TEXT NOT NULL)",
-        "ALTER TABLE _calls ADD model_key TEXT",
-        # So that the next build works every cost out again.
-        "UPDATE _meta SET value = value || ', as 0.1.0 read it' WHERE key = 'prices'",
-        "ALTER TABLE _items ADD benign INTEGER NOT NULL DEFAULT 0",
-        """CREATE INDEX _items_that_ask_or_answer ON _items (loop_id, position)
-           WHERE role IN ('human.request', 'agent.delegation', 'agent.final_answer')""",
-        "CREATE INDEX _items_that_call ON _items (occurred_at) WHERE role GLOB 'agent.tool_call*'",
-        "CREATE INDEX _items_with_exit_1 ON _items (session_id) WHERE exit_code = 1 OR benign",
-        "ALTER TABLE _touches ADD resolved_path TEXT",
-    ):
-        db.execute(statement)
-
-
-@format_2()
-def keep_edits_and_commits(db: Database) -> None:
-    for statement in (
-        "ALTER TABLE _items ADD edits TEXT",
-        """CREATE TABLE _edits (
-            item_id INTEGER NOT NULL, resolved_path TEXT NOT NULL, name TEXT NOT NULL, added INTEGER NOT NULL,
-            removed INTEGER NOT NULL, PRIMARY KEY (item_id, resolved_path)) WITHOUT ROWID""",
-        "CREATE INDEX _edits_by_name ON _edits (name)",
-        """CREATE TABLE _commits (
-            item_id INTEGER NOT NULL, number INTEGER NOT NULL, hash TEXT, subject TEXT, pull_request TEXT,
-            PRIMARY KEY (item_id, number)) WITHOUT ROWID""",
-        "CREATE INDEX _commits_by_pull_request ON _commits (pull_request) WHERE pull_request IS NOT NULL",
-    ):
-        db.execute(statement)
+def find_edits(db: Database) -> None:
     # What results said is not stored, so the arguments alone tell until a build reads the Source again.
     calls = "SELECT item_id, runtime, value FROM _items JOIN _sources USING (source_id) WHERE role GLOB 'agent.tool_call*'"
     for item_id, runtime, value in db.execute(calls):
@@ -79,16 +45,6 @@ def keep_edits_and_commits(db: Database) -> None:
 
 @format_2()
 def describe_model_calls(db: Database) -> None:
-    for statement in (
-        "ALTER TABLE _loops ADD git_branch TEXT",
-        "CREATE INDEX _loops_by_time ON _loops (claim, started_at)",
-        "ALTER TABLE _calls ADD git_branch TEXT",
-        "ALTER TABLE _calls ADD item_ref INTEGER",
-        "ALTER TABLE _calls ADD provider TEXT",
-        "ALTER TABLE _calls ADD tier TEXT",
-        "ALTER TABLE _calls ADD recorded_cost_usd REAL",
-    ):
-        db.execute(statement)
     # Until a build reads the Source again, the branch is the Session's. The Item is the agent's first in the
     # Record that gave the count or, if that has none, since the Record of the count before.
     for table in ("_loops", "_calls"):
@@ -105,59 +61,6 @@ def describe_model_calls(db: Database) -> None:
                   FROM _calls c JOIN _records USING (record_id) WHERE NOT is_rollup) counted
             WHERE counted.call_id = _calls.call_id"""
     )
-
-
-@format_2()
-def keep_superseded_records(db: Database) -> None:
-    for statement in (
-        "ALTER TABLE _sources RENAME origin TO first_path",
-        "ALTER TABLE _sources RENAME lineage TO archive_key",
-        "ALTER TABLE _sources RENAME is_document TO layout",
-        "UPDATE _sources SET layout = iif(layout, 'document', 'lines')",
-        "DROP INDEX _sources_by_lineage",
-        "CREATE INDEX _sources_by_key ON _sources (archive_key)",
-        "ALTER TABLE _records ADD native_locator TEXT",
-        """CREATE TABLE _superseded (
-               record_id INTEGER PRIMARY KEY, source_id INTEGER NOT NULL, revision INTEGER NOT NULL,
-               position INTEGER NOT NULL, start INTEGER NOT NULL, stop INTEGER NOT NULL, fingerprint BLOB,
-               occurred_at INTEGER, native_locator TEXT, seen_at INTEGER NOT NULL)""",
-        "CREATE INDEX _superseded_by_source ON _superseded (source_id)",
-        """CREATE TABLE _former_items (
-               item_id INTEGER PRIMARY KEY, source_id INTEGER NOT NULL, record_id INTEGER NOT NULL,
-               place INTEGER NOT NULL)""",
-        "CREATE INDEX _former_items_by_source ON _former_items (source_id)",
-    ):
-        db.execute(statement)
-
-
-@format_2()
-def keep_origins(db: Database) -> None:
-    for statement in (
-        "ALTER TABLE _sources ADD origin TEXT NOT NULL DEFAULT 'local'",
-        "ALTER TABLE _sources ADD standing INTEGER NOT NULL DEFAULT 0",
-        "CREATE INDEX _sources_received ON _sources (standing) WHERE standing > 0",
-        "ALTER TABLE _sessions ADD origin TEXT NOT NULL DEFAULT 'local'",
-        """CREATE TABLE _arrivals (
-               path BLOB, name TEXT, stamp TEXT NOT NULL, source_id INTEGER, origin TEXT, PRIMARY KEY (path, name))
-           WITHOUT ROWID""",
-        "CREATE INDEX _arrivals_by_source ON _arrivals (source_id)",
-    ):
-        db.execute(statement)
-
-
-@format_2()
-def keep_marks(db: Database) -> None:
-    for statement in (
-        """CREATE TABLE _kept_marks (
-            runtime TEXT, native_id TEXT, item TEXT, kind TEXT, slot TEXT, value TEXT, marked_at INTEGER,
-            PRIMARY KEY (runtime, native_id, item, kind, slot)
-        ) WITHOUT ROWID""",
-        """CREATE TABLE _marks (
-            session_id INTEGER NOT NULL, item_id INTEGER, kind TEXT NOT NULL, value TEXT NOT NULL, marked_at INTEGER NOT NULL
-        )""",
-        "CREATE INDEX _marks_by_session ON _marks (session_id)",
-    ):
-        db.execute(statement)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

@@ -18,8 +18,12 @@ from tests.web.pages.reader import Reader
 
 # Each folder holds what that format's release made of the demo. The traces themselves are gone.
 RELEASED = sorted(Path(__file__).with_name("formats").iterdir())
-SHAPE = """SELECT m.type, m.name, c.name AS member FROM sqlite_master m, pragma_table_info(m.name) c
-           UNION SELECT m.type, m.name, c.seqno || c.name FROM sqlite_master m, pragma_index_info(m.name) c"""
+# All but the order of a table's columns, which no statement depends on.
+SHAPE = """SELECT m.type, m.name, json_array(c.name, c.type, c."notnull", c.dflt_value, c.pk) AS member
+           FROM sqlite_master m, pragma_table_info(m.name) c
+           UNION SELECT m.type, m.name, json_array(i.name, i."unique", i.partial, c.seqno, c.name)
+           FROM sqlite_master m, pragma_index_list(m.name) i, pragma_index_info(i.name) c
+           UNION SELECT type, name, json_array(sql LIKE '%AUTOINCREMENT%', sql LIKE '%WITHOUT ROWID%') FROM sqlite_master"""
 
 
 @pytest.fixture(params=RELEASED, ids=lambda folder: folder.name)
@@ -44,10 +48,18 @@ def test_a_released_index_and_archive_open_whole(released, tmp_path):
     assert ids.items() <= index.ids().items()
 
 
-def test_a_migrated_index_has_the_tables_and_columns_of_a_new_one(released, demo_index):
-    index = Index(released / "traces.db")
-    index.run("status")
-    assert index.rows(SHAPE) == Index(demo_index).rows(SHAPE)
+@pytest.mark.parametrize("name", ["traces.db", "traces.db.archive"])
+def test_a_migrated_file_has_the_schema_of_a_new_one(released, tmp_path, folder, name):
+    for parent in (released, tmp_path):
+        Index(parent / "traces.db").build(folder)
+    assert Index(released / name).rows(SHAPE) == Index(tmp_path / name).rows(SHAPE)
+
+
+def test_a_migration_gives_out_no_id_of_a_forgotten_source_again(released, folder):
+    with closing(sqlite3.connect(released / "traces.db")) as db, db:
+        db.execute("UPDATE sqlite_sequence SET seq = 50 WHERE name = '_sources'")
+    index = Index(released / "traces.db").build(Trace().ask("hi").write(folder))
+    assert index.value("SELECT max(source_id) FROM sources") == 51
 
 
 def test_a_released_snapshot_opens_whole_and_is_left_as_it_was(released):
