@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def worker_pool(workers: int) -> Iterator["Executor"]:
+def worker_pool(workers: int, *, yielding: bool = False) -> Iterator["Executor"]:
+    """Workers that are `yielding` take only the processor time that their parent leaves."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
     context = get_context("fork" if _can_fork() else "spawn")
-    pool = ProcessPoolExecutor(workers, context, _start_worker)
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (yielding,))
     try:
         if _can_fork():
             _fork_workers(pool)
@@ -43,7 +44,7 @@ def _fork_workers(pool: "Executor") -> None:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker() -> None:
+def _start_worker(yielding: bool) -> None:
     from multiprocessing import parent_process
 
     def leave_with_parent() -> None:
@@ -56,6 +57,8 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+        if yielding:
+            os.nice(10)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 

@@ -25,7 +25,7 @@ from .writer import Writer
 _MIN_PARALLEL_BYTES = 8 << 20
 # One writer keeps up with about this many workers.
 _MAX_WORKERS = 4
-_COMMIT_BYTES = 12 << 20, 48 << 20
+_COMMIT_BYTES = 24 << 20, 48 << 20
 _QUICK_SETTLING_SECONDS = 0.05
 # However slow settling is. A larger commit settles longer, and would put the next off further still.
 _MOST_COMMITS_PUT_OFF = 8
@@ -46,11 +46,15 @@ def run_tasks(
         return
     total, jobs = cost(tasks), list(as_jobs(tasks))
     if workers is None:
-        workers = min(processors() - 1, _MAX_WORKERS, len(jobs)) if total >= _MIN_PARALLEL_BYTES else 0
+        workers = (
+            min(processors(), _MAX_WORKERS, len(jobs))
+            if processors() > 1 and total >= _MIN_PARALLEL_BYTES
+            else 0
+        )
     with ExitStack() as stack:
         folder = stack.enter_context(_private_folder(spool_folder(index)))
         queue = Queue(jobs, folder)
-        pool = stack.enter_context(worker_pool(workers)) if workers else None
+        pool = stack.enter_context(worker_pool(workers, yielding=True)) if workers else None
         if pool:
             # Far enough ahead to stay busy through a commit.
             ahead = _commit_bytes(total) + 2 * workers * JOB_BYTES
@@ -61,7 +65,7 @@ def run_tasks(
             read_here = partial(_read, connections, settings)
             for results, spool_path in queue.results(read_here, committer.commit_when_idle):
                 committer.write(results, spool_path)
-                committer.commit_if_due(meanwhile=partial(queue.help_out, read_here))
+                committer.commit_if_due()
         # The writer's connections must be the last, so that they remove the logs.
         with ThreadPoolExecutor() as thread:
             thread.submit(_dismiss, pool, folder)
@@ -114,7 +118,7 @@ class _Committer:
         self, writer: Writer, folder: Path, total: int, on_result: Callable[[TaskResult], None]
     ) -> None:
         self._writer, self._own_spool, self._on_result = writer, folder / "own", on_result
-        self._commit_bytes, self._remaining = _commit_bytes(total), total
+        self._commit_bytes = _commit_bytes(total)
         self._uncommitted = 0
         self._not_before = 0.0
         # Room for all that one commit changes, or new pages push out those of the indexes, again and again.
@@ -132,23 +136,21 @@ class _Committer:
                 else:
                     self._on_result(result)
                     self._uncommitted += cost([result.task])
-                    self._remaining -= cost([result.task])
 
-    def commit_if_due(self, meanwhile: Callable[[], bool]) -> None:
-        # Smaller commits towards the end, as the last is made with the workers idle.
-        if self._remaining:
-            self._commit_from(min(self._commit_bytes, max(self._remaining, 2 * JOB_BYTES)), meanwhile)
+    def commit_if_due(self) -> None:
+        self._commit_from(self._commit_bytes)
 
     def commit_when_idle(self) -> bool:
-        return self._commit_from(JOB_BYTES, lambda: False)
+        """Early, so that little is left for the last commit, which is made with the workers idle."""
+        return self._commit_from(self._commit_bytes // 4)
 
-    def _commit_from(self, least_bytes: int, meanwhile: Callable[[], bool]) -> bool:
+    def _commit_from(self, least_bytes: int) -> bool:
         started = time.monotonic()
         if started < self._not_before:
             least_bytes = _MOST_COMMITS_PUT_OFF * self._commit_bytes
         if self._uncommitted < least_bytes:
             return False
-        settling = self._writer.commit(meanwhile)
+        settling = self._writer.commit()
         self._uncommitted = 0
         # Settling a huge Session, or a large family of forks, again at every commit would take quadratic time.
         self._not_before = started + 8 * (settling - _QUICK_SETTLING_SECONDS)

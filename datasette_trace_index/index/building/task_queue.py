@@ -1,10 +1,9 @@
-"""Sharing out the reading: workers take most jobs, and the writer takes one whenever it would wait."""
+"""Sharing out the reading among the workers, and handing the writer what they have read."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import suppress
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -55,7 +54,6 @@ class Queue:
 
     def __init__(self, jobs: list[Job], folder: Path) -> None:
         self._waiting, self._folder = deque(jobs), folder
-        self._waiting_bytes = sum(map(cost, jobs))
         self._started: dict[Future[list[TaskResult]], _Started] = {}
         # Spool files are written over: new pages cost the system far more than old ones.
         self._spare_spools: list[Path] = []
@@ -74,7 +72,7 @@ class Queue:
     ) -> Iterator[tuple[list[TaskResult], Path]]:
         """Each instalment and each job once it is read, with the spool that holds its rows until the next is
         asked for. `when_idle` says whether it found something to do."""
-        while self._started or self._waiting:
+        while self._started:
             # Asked first, so that no instalment of a finished job is left behind.
             future = next(filter(Future.done, self._started), None)
             if instalment := self._next_instalment():
@@ -86,20 +84,11 @@ class Queue:
                 del self._started[future]
                 self._spare_spools.append(spool_path)
                 self._keep_workers_busy()
-            elif not (self.help_out(own_work) or when_idle()):
+            elif not when_idle():
                 wait(self._started, _LOOK_AGAIN_SECONDS, FIRST_COMPLETED)
-
-    def help_out(self, own_work: Work) -> bool:
-        """Read the next job here, unless the workers would run out of work meanwhile, or are so near the
-        end that the writer could not catch up."""
-        if not self._waiting:
-            return False
-        if self._started:
-            to_do = sum(each.cost for future, each in self._started.items() if not future.done())
-            if cost(self._waiting[0]) * self._workers >= to_do or self._waiting_bytes < self._ahead:
-                return False
-        self._start_next(partial(_at_once, own_work))
-        return True
+        spool_path = self._free_spool()
+        for job in self._waiting:  # with no workers, or none left
+            yield own_work(job, spool_path), spool_path
 
     def _next_instalment(self) -> tuple[list[TaskResult], Path] | None:
         for started in self._started.values():
@@ -116,19 +105,11 @@ class Queue:
                     and sum(each.cost for each in started.values()) >= self._ahead
                 ):
                     break
-                self._start_next(self._submit)
+                job, spool_path = self._waiting[0], self._free_spool()
+                future = self._submit(job, spool_path)
+                started[future] = _Started(
+                    self._waiting.popleft(), spool_path, cost(job), Instalments(spool_path)
+                )
 
-    def _start_next(self, start: Callable[[Job, Path], Future[list[TaskResult]]]) -> None:
-        job = self._waiting[0]
-        spool_path = self._spare_spools.pop() if self._spare_spools else self._folder / str(next(self._names))
-        future = start(job, spool_path)
-        self._started[future] = _Started(
-            self._waiting.popleft(), spool_path, cost(job), Instalments(spool_path)
-        )
-        self._waiting_bytes -= cost(job)
-
-
-def _at_once(work: Work, job: Job, spool_path: Path) -> Future[list[TaskResult]]:
-    future: Future[list[TaskResult]] = Future()
-    future.set_result(work(job, spool_path))
-    return future
+    def _free_spool(self) -> Path:
+        return self._spare_spools.pop() if self._spare_spools else self._folder / str(next(self._names))

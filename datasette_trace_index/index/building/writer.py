@@ -1,7 +1,6 @@
 """The one writer: it applies what workers have read to the archive and the index, and commits them in that order."""
 
 import sqlite3
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -66,9 +65,8 @@ class Writer:
                 self.archive.db.execute("BEGIN IMMEDIATE")
         return self._transaction
 
-    def commit(self, meanwhile: Callable[[], bool] = lambda: False) -> float:
-        """Returns the seconds that settling took. While the disk is waited for, `meanwhile` is called until
-        it is False; it must leave these connections alone."""
+    def commit(self) -> float:
+        """Returns the seconds that settling took."""
         if self._transaction is None:
             return 0
         if self.archive:
@@ -78,10 +76,7 @@ class Writer:
             settling = self._transaction.finish()
             if archived:
                 archived.result()
-            committed = thread.submit(self._transaction.commit)
-            while not committed.done() and meanwhile():
-                pass
-            committed.result()
+        self._transaction.commit()
         self._transaction = None
         return settling
 

@@ -30,16 +30,14 @@ def read_here(job, spool_path):
     return [f"{job[0].path} here"]
 
 
-def test_the_writer_reads_while_no_worker_is_done_but_leaves_them_the_end(tmp_path):
+def test_workers_get_only_so_far_ahead_of_the_writer(tmp_path):
     pool, queue = started(tmp_path, [1] * 8, ahead=3)
-    assert [queue.help_out(read_here) for _ in range(4)] == [True, True, True, False]
     assert [name for name, _, _ in pool.given] == ["0", "1", "2"]
-    assert next(queue.results(read_here))[0] == ["3 here"]
-
-
-def test_the_writer_takes_no_job_that_would_outlast_the_workers(tmp_path):
-    _, queue = started(tmp_path, [1, 1, 1, 50, 1, 1], ahead=3)
-    assert not queue.help_out(read_here)
+    for name, _, future in pool.given:
+        future.set_result([f"{name} there"])
+    results = queue.results(read_here)
+    assert [next(results)[0], len(pool.given)] == [["0 there"], 3]
+    assert [next(results)[0], len(pool.given)] == [["1 there"], 4]
 
 
 def test_every_job_comes_once_with_a_spool_that_no_other_holds_though_the_pool_breaks(tmp_path):
