@@ -57,7 +57,8 @@ def parquet_files(index: sqlite3.Connection, draft: sqlite3.Connection, file: Pa
         for (origin, month), rows in groupby(keyed_rows(draft, relation), itemgetter(0, 1)):
             groups = _row_groups(rows, schema)
             for first in groups:
-                with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+                # Most columns are keys and texts, for which a dictionary only takes time and room.
+                with parquet.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer:
                     for group in chain([first], islice(groups, _GROUPS_IN_A_FILE - 1)):
                         writer.write_table(group)
                 yield _name(relation, origin, month, file)
