@@ -2,8 +2,10 @@
 
 Each archive is first built alone, to learn which of its Sources could bear on those of another. Such Sources then
 go to one task. Each task builds its share and exports it, and so the build's own rules do all the counting.
+The first build is also searched for what must be redacted, and every task replaces what any search found.
 """
 
+import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
@@ -12,14 +14,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..errors import NotFound, TraceIndexError
 from ..index.building.apart import Received, build_apart, ties_by_name
 from ..index.opening import open_index
+from ..index.proof.evidence import Evidence
+from ..index.publishing.draft import open_draft
 from ..index.reading.filters import Filters
 from ..index.settle.projects import Workplace, last_used
 from ..index.settle.ties import least_connected
 from ..snapshot.options import BadOptions
 from ..snapshot.parallel import Runner
+from ..snapshot.redaction.findings import Finding
 from .places import Place
 from .writing import Export, Exported
 
@@ -35,6 +42,7 @@ class Survey(NamedTuple):
     names: dict[Group, list[str]]
     ties: list[tuple[int, Group]]
     workplaces: list[tuple[Workplace, int]]
+    findings: list[Finding]
     problem: str | None = None
 
 
@@ -71,9 +79,10 @@ class Shares:
             try:
                 build_apart(index, [self._fetch(number, None, Path(scratch))])
             except TraceIndexError as error:
-                return Survey({}, [], [], str(error))
+                return Survey({}, [], [], [], str(error))
             with closing(open_index(index)) as db:
-                ties, workplaces = ties_by_name(db), last_used(db)
+                db.execute("BEGIN")
+                ties, workplaces, findings = ties_by_name(db), last_used(db), self._findings(db, index)
         holders = defaultdict(list)
         for name, its_ties in ties.items():
             for tie in its_ties:
@@ -81,15 +90,25 @@ class Shares:
         least, names = least_connected(holders.values()), defaultdict(list)
         for name, first in least.items():
             names[number, first].append(name)
-        return Survey(names, [(tie, (number, least[held[0]])) for tie, held in holders.items()], workplaces)
+        groups = [(tie, (number, least[held[0]])) for tie, held in holders.items()]
+        return Survey(names, groups, workplaces, findings)
 
-    def prepare(self, workplaces: Iterable[tuple[Workplace, int]]) -> None:
-        """Between the surveys and the writing, so that a project has one key in every share."""
+    def _findings(self, db: sqlite3.Connection, index: Path) -> list[Finding]:
+        """In every Session, as what is selected can depend on other archives."""
+        if not (search := deepcopy(self._search)):
+            return []
+        selection = self._export.plan.selection(db, Filters, missing_ok=True)
+        selection = replace(selection, session_ids=Filters().session_ids(db))
+        with Evidence(db, index) as evidence, open_draft(db, evidence, selection) as draft:
+            search.read_draft(draft, Runner())
+        return [each for each in search.found() if each.kind != "literal"]  # those are in the options
+
+    def prepare(self, workplaces: Iterable[tuple[Workplace, int]], findings: Sequence[Finding]) -> None:
+        """Between the surveys and the writing, so that a project has one key, and a secret one placeholder."""
         latest_first = sorted(workplaces, key=lambda each: (-each[1], ascii(each)))
         self._workplaces = list(dict.fromkeys(place for place, _ in latest_first))
         if self._search:
-            self._export.plan.fix_placeholders(text for place in self._workplaces for text in place if text)
-            self._search = self._export.search()
+            self._search.add(findings)
         self._export.destination.begin()
 
     def write(self, share: Iterable[tuple[int, list[str]]]) -> Written:
@@ -113,7 +132,8 @@ class Shares:
         done = export.described(sum(each.sessions for each in written), sum(each.items for each in written))
         if not (done.sessions or export.plan.selects_as_before):
             raise NotFound("No Session matches, so nothing was written.")
-        return export.commit({name: digest for each in written for name, digest in each.files.items()}, done)
+        files = {name: digest for each in written for name, digest in each.files.items()}
+        return export.commit(files, done, self._search.redactor() if self._search else None)
 
     def _fetch(self, number: int, wanted: Collection[str] | None, scratch: Path) -> Received:
         files = [self._place.local(name, scratch / str(number)) for name in self.archives[number]]

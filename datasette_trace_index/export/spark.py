@@ -41,7 +41,8 @@ def _run(spark: SparkContext, shares: Shares) -> list[Written]:
     count = len(shares.archives)
     surveys = spark.parallelize(range(count), count).map(shares.survey).persist(StorageLevel.DISK_ONLY)
     refuse_problems(surveys.map(lambda survey: survey.problem).filter(bool).collect())
-    shares.prepare(surveys.flatMap(lambda survey: survey.workplaces).reduceByKey(max).collect())
+    workplaces = surveys.flatMap(lambda survey: survey.workplaces).reduceByKey(max).collect()
+    shares.prepare(workplaces, surveys.flatMap(lambda survey: survey.findings).collect())
     holders = surveys.flatMap(lambda survey: survey.ties).mapValues(lambda group: {group}).reduceByKey(or_)
     # Only ties between archives come back here.
     tied = holders.values().filter(lambda groups: len(groups) > 1).map(lambda groups: tuple(sorted(groups)))

@@ -1,7 +1,7 @@
 """What goes out and how it is redacted: an owner's options, with all that is remembered of earlier runs."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..errors import NotFound, TraceIndexError
@@ -92,12 +92,6 @@ class Plan:
 
     def search(self, *, for_review: bool = False) -> Search:
         return Search(_policy(self.options), self._recipe, for_review=for_review)
-
-    def fix_placeholders(self, texts: Iterable[str]) -> None:
-        """What these texts hold gets the same placeholder in every search from now on."""
-        search = self.search()
-        search.read_texts(texts)
-        self._recipe = _with_placeholders(self._recipe, search.redactor())
 
     def remember(self, redactor: Redactor | None) -> list[str]:
         """Returns a note if that fails."""

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 from pyarrow import fs
+from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
+from datasette_trace_index import TraceIndex
 from datasette_trace_index.index.publishing.keyed import KEYED_RELATIONS
 from tests.snapshot.support import indexed
 from tests.support import Index
@@ -80,6 +82,17 @@ def test_an_export_that_loses_a_worker_has_the_totals_of_one_build(cluster, tmp_
         for relation in KEYED_RELATIONS:
             spark.read.parquet(str(lake / relation.name)).createTempView(relation.name)
         assert totals(lambda sql: spark.sql(sql).collect()) == expected
+
+
+def test_a_secret_that_one_task_finds_is_replaced_by_the_others(cluster, tmp_path):
+    secret, team = "q8Zr4vLx27TnWp", tmp_path / "team"
+    indexed(team / "ana", Trace("labelled").shell("env", f"DB_PASSWORD={secret}"))
+    indexed(team / "bo", Trace("bare").ask(f"is {secret} wrong"))
+    cluster.kill("victim")
+    with SparkContext(cluster.master, conf=SparkConf().set("spark.cores.max", "1")) as spark:
+        TraceIndex(tmp_path / "none.db").export_archives(team, tmp_path / "lake", spark=spark, all=True)
+    texts = in_duckdb(tmp_path / "lake").sql("SELECT text FROM timeline ORDER BY 1").fetchall()
+    assert texts == [("DB_PASSWORD=REDACTED_SECRET_1",), ("env",), ("is REDACTED_SECRET_1 wrong",)]
 
 
 def test_an_export_to_a_bucket_is_redacted_and_kept_up_to_date(cluster, tmp_path):

@@ -1,6 +1,7 @@
 """The tasks that Spark runs, one after another. `on_a_cluster.py` has them run by Spark."""
 
 import pickle
+import shutil
 from collections import defaultdict
 
 import pytest
@@ -29,7 +30,8 @@ def export_in_shares(archives, destination, unredacted=True, **options):
     leaders = least_connected(holders.values())
     for group, names in (each for survey in surveys for each in survey.names.items()):
         tasks[leaders[group][0]].append((group[0], names))
-    shares.prepare(each for survey in surveys for each in survey.workplaces)
+    workplaces = [each for survey in surveys for each in survey.workplaces]
+    shares.prepare(workplaces, [each for survey in surveys for each in survey.findings])
     worker = pickle.loads(pickle.dumps(shares))
     shares.commit([worker.write(share) for share in tasks.values()])
     return len(tasks)
@@ -69,6 +71,32 @@ def test_a_worker_redacts_by_the_owners_options(tmp_path):
     export_in_shares(tmp_path / "team", tmp_path / "out", unredacted=False, redact=[tmp_path / "words.txt"])
     texts = str(in_duckdb(tmp_path / "out").sql("SELECT text FROM timeline").fetchall())
     assert "DB_PASSWORD=" in texts and "q8Zr" not in texts and "okapi" not in texts
+
+
+def texts_by_session(folder):
+    sql = """SELECT native_id, string_agg(text, ' | ' ORDER BY position)
+             FROM timeline JOIN sessions USING (session_id) GROUP BY 1"""
+    return dict(in_duckdb(folder).sql(sql).fetchall())
+
+
+def test_what_one_share_gives_away_is_replaced_in_all(tmp_path):
+    team, secret, other = tmp_path / "team", "q8Zr4vLx27TnWp", "Hb3mK9sWq51Yce"
+    indexed(team / "one", Trace("labelled", "/home/anabel/app").shell("env", f"DB_PASSWORD={secret}"))
+    bare = Trace("bare").ask(f"anabel says that {secret} is wrong").shell("env", f"DB_PASSWORD={other}")
+    indexed(team / "two", bare)
+    assert export_in_shares(team, tmp_path / "out", unredacted=False) == 2
+    texts = texts_by_session(tmp_path / "out")
+    assert texts["labelled"] == "env | DB_PASSWORD=REDACTED_SECRET_1"
+    assert texts["bare"].endswith(
+        "says that REDACTED_SECRET_1 is wrong | env | DB_PASSWORD=REDACTED_SECRET_2"
+    )
+    assert "anabel" not in texts["bare"]
+    # Once the text that gave it away has gone, it is still replaced, and no placeholder changes.
+    shutil.rmtree(team / "one")
+    export_in_shares(team, tmp_path / "out", unredacted=False)
+    assert (
+        texts_by_session(tmp_path / "out")["bare"].partition("says")[2] == texts["bare"].partition("says")[2]
+    )
 
 
 def test_a_redacted_project_has_one_key_in_every_share(tmp_path):
