@@ -154,12 +154,12 @@ databases:
           position: Its order in the call, from 0.
           benign: 1 if exit code 1 was an answer, as from grep, diff or test. No count takes that for a failure.
       file_touches:
-        description: Files named by file and patch tools.
+        description: Files named by file and patch tools, or written by a shell's here-document.
         columns:
           item_id: The tool call.
           session_id: The Session that holds it.
           occurred_at: When it happened, in epoch milliseconds.
-          path: The path, as the call gave it.
+          path: The path, as the call gave it; a here-document's is resolved.
           action: read, write, edit or delete.
           failed: 1 if the call failed; NULL if the outcome was not stated.
           resolved_path: The path joined to the call's or Session's folder, with forward slashes and no `..`.
@@ -230,6 +230,8 @@ databases:
       _loops:
         hidden: true
       _calls:
+        hidden: true
+      _usage:
         hidden: true
       _blobs:
         hidden: true
@@ -554,9 +556,7 @@ databases:
         sql: |-
           SELECT f.resolved_path AS path, count(*) AS changes, count(DISTINCT f.session_id) AS sessions,
               datetime(max(f.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_changed, f.item_id, f.session_id
-          FROM (SELECT item_id, session_id, occurred_at, path, resolved_path, action, failed FROM file_touches
-                  UNION ALL SELECT item_id, session_id, occurred_at, resolved_path, resolved_path, 'write', failed FROM edits e_
-                  WHERE NOT EXISTS (SELECT 1 FROM file_touches WHERE item_id = e_.item_id)) f CROSS JOIN sessions s USING (session_id)
+          FROM file_touches f CROSS JOIN sessions s USING (session_id)
           WHERE f.action <> 'read' AND f.failed IS NOT 1 AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
                   1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
                   json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
@@ -592,9 +592,7 @@ databases:
         - limit
         sql: |-
           WITH found AS (
-              SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM (SELECT item_id, session_id, occurred_at, path, resolved_path, action, failed FROM file_touches
-                  UNION ALL SELECT item_id, session_id, occurred_at, resolved_path, resolved_path, 'write', failed FROM edits e_
-                  WHERE NOT EXISTS (SELECT 1 FROM file_touches WHERE item_id = e_.item_id)) f
+              SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM file_touches f
               WHERE iif(:path <> '', substr('/' || iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path), -1 - length(replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/'))) = '/' || iif(f.resolved_path GLOB '?:*', lower(replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/')), replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/')), 1)
                   AND CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
                   WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
@@ -636,9 +634,7 @@ databases:
         sql: |-
           SELECT f.resolved_path AS path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
               datetime(max(f.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_touched, f.item_id, f.session_id
-          FROM (SELECT item_id, session_id, occurred_at, path, resolved_path, action, failed FROM file_touches
-                  UNION ALL SELECT item_id, session_id, occurred_at, resolved_path, resolved_path, 'write', failed FROM edits e_
-                  WHERE NOT EXISTS (SELECT 1 FROM file_touches WHERE item_id = e_.item_id)) f WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
+          FROM file_touches f WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
                   WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
                   ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
                   1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),

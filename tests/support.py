@@ -163,6 +163,7 @@ class Index:
         facts["words"] = [[names["item_id"][item_id], words] for item_id, words in self._indexed_words()]
         facts["passages"] = [named("", passage) for passage in self._passages()]
         facts["figures"] = [named("", row) for row in self.rows(_FIGURES)]
+        facts["usage"] = [named("", row) for row in self.rows(_USAGE)]
         return {name: sorted(json.dumps(row, sort_keys=True) for row in rows) for name, rows in facts.items()}
 
     def _indexed_words(self):
@@ -197,6 +198,8 @@ _OF_SESSION = "(?1 IS NULL OR session_id IN (SELECT session_id FROM sessions WHE
 _INCIDENTAL = {"blob_id", "locator"}
 _FIGURES = """SELECT session_id, items, loops, requests, failures, outcome, input, output, round(cost_usd, 9)
               FROM _sessions"""
+_USAGE = """SELECT session_id, occurred_at, model_key, project_key, origin, calls, input, output, round(cost_usd, 9)
+            FROM _usage"""
 
 
 def _decoded(name, value):

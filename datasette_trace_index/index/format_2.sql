@@ -64,6 +64,8 @@ CREATE INDEX _items_that_call ON _items (occurred_at) WHERE role GLOB 'agent.too
 CREATE INDEX _items_with_exit_1 ON _items (session_id) WHERE exit_code = 1 OR benign;
 
 ALTER TABLE _touches ADD resolved_path TEXT;
+ALTER TABLE _touches ADD name TEXT;
+CREATE INDEX _touches_by_name ON _touches (name);
 CREATE TABLE _edits (
     item_id INTEGER NOT NULL, resolved_path TEXT NOT NULL, name TEXT NOT NULL, added INTEGER NOT NULL,
     removed INTEGER NOT NULL, PRIMARY KEY (item_id, resolved_path)
@@ -83,3 +85,14 @@ CREATE TABLE _marks (
     session_id INTEGER NOT NULL, item_id INTEGER, kind TEXT NOT NULL, value TEXT NOT NULL, marked_at INTEGER NOT NULL
 );
 CREATE INDEX _marks_by_session ON _marks (session_id);
+
+CREATE TABLE _usage (
+    occurred_at INTEGER, model_key TEXT, project_key TEXT, origin TEXT, session_id INTEGER,
+    calls INTEGER, input INTEGER, cached INTEGER, output INTEGER, cost_usd REAL,
+    unpriced_calls INTEGER, lower_bound_calls INTEGER,
+    PRIMARY KEY (occurred_at, model_key, project_key, origin, session_id)
+) WITHOUT ROWID;
+CREATE INDEX _usage_by_session ON _usage (session_id);
+CREATE TRIGGER _usage_follows_session AFTER UPDATE OF project_key, origin ON _sessions BEGIN
+    UPDATE _usage SET project_key = ifnull(new.project_key, ''), origin = new.origin WHERE session_id = new.session_id;
+END;

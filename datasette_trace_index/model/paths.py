@@ -35,3 +35,8 @@ def path_key(path: str) -> str:
     """The same for every spelling of a path: Windows ignores case."""
     path = resolve_path(path)
     return path.lower() if is_windows(path) else path
+
+
+def file_name(resolved: str) -> str:
+    """The last part, in lower case: it is the same in every clone."""
+    return resolved.rpartition("/")[2].lower()

@@ -7,7 +7,7 @@ of the relations, or else those of `filters.py`.
 
 import re
 
-from ..index.reading.files import TOUCHES_SQL, ends_with_sql, path_key_sql
+from ..index.reading.files import ends_with_sql, path_key_sql
 from ..index.reading.filters import SELECTORS, was_active
 from ..index.storage.search_text import CJK_RUN
 from .errors import BadQuery
@@ -72,7 +72,6 @@ MACROS = {
     count($1.output) - count($1.cost_usd) AS unpriced_calls, sum($1.is_lower_bound) AS lower_bound_calls,
     sum($1.input) AS input, sum($1.cached) AS cached, sum($1.output) AS output""",
     "full_path": "$1.resolved_path",
-    "touches": TOUCHES_SQL,
     "file": path_key_sql("$1.resolved_path"),
     "typed_path": "replace(substr(:$1, iif(:$1 GLOB './*', 3, 1)), char(92), '/')",
     "ends_with": ends_with_sql("$1.resolved_path", "{{typed_path($2)}}"),

@@ -47,6 +47,7 @@ LEFT_OUT_TABLES = {
 }
 DERIVED_TABLES = {"_meta", "_blobs", "_commands", "_touches", "_edits", "_commits", "_project_names"}
 DERIVED_TABLES |= {
+    "_usage",
     "_passages",
     *(f"_passage_search{part}" for part in ("", "_data", "_idx", "_docsize", "_config")),
 }

@@ -22,7 +22,7 @@ _REWRITES = re.compile(
 )
 # A script that ran has written its here-documents, whatever failed in it afterwards.
 _FAILURE = """SELECT 1 FROM _items o WHERE o.call_item_id = i.item_id AND o.failed AND o.twin_of IS NULL
-    AND (o.exit_code IS NULL OR EXISTS (SELECT 1 FROM _touches WHERE item_id = i.item_id))"""
+    AND (o.exit_code IS NULL OR json_array_length(i.value, '$.files'))"""
 _IS_RECEIVED = "(SELECT standing > 0 FROM _sources WHERE source_id = i.source_id)"
 
 

@@ -7,17 +7,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ...model.paths import path_key, resolve_path
-from ..storage.sql import IDS, column, id_list
+from ...model.paths import file_name, path_key, resolve_path
+from ..storage.sql import IDS, id_list
 from .filters import Condition, Filters, all_of, storable
 from .sessions import SessionSummary, sessions_by_id
 
 _RECENT_CHANGES = 2000
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
-# As `file_touches`, with the files that a shell call is known to have written.
-TOUCHES_SQL = """(SELECT item_id, session_id, occurred_at, path, resolved_path, action, failed FROM file_touches
-        UNION ALL SELECT item_id, session_id, occurred_at, resolved_path, resolved_path, 'write', failed FROM edits e_
-        WHERE NOT EXISTS (SELECT 1 FROM file_touches WHERE item_id = e_.item_id))"""
 
 
 class _Row(NamedTuple):
@@ -70,8 +66,8 @@ def file_history(
     """`typed` is a whole path, or else the end of one, or else any part of one."""
     selected = filters.where(db, "t.occurred_at")
     wanted = resolve_path(storable(typed).strip())
-    ends_with = ends_with_sql("t.resolved_path", "?")
-    rows = _rows(db, [(ends_with, [wanted] * 3), selected])
+    named: Condition = "t.item_id IN (SELECT item_id FROM _touches WHERE name = ?)", [file_name(wanted)]
+    rows = _rows(db, [named, (ends_with_sql("t.resolved_path", "?"), [wanted] * 3), selected])
     if not rows:
         # SQLite knows only ASCII's case, so it is asked for the longest such piece.
         piece = max(_NOT_ASCII.split(wanted.lower()), key=len)
@@ -87,14 +83,10 @@ def recently_changed(db: sqlite3.Connection, filters: Filters) -> list[File]:
     # The role is spelled as in the index `_items_that_call`, so that SQLite reads no further than it must.
     latest = f"""SELECT item_id FROM _items i CROSS JOIN _sessions s USING (session_id)
         WHERE role GLOB 'agent.tool_call*' AND {where}
-          AND (EXISTS (SELECT 1 FROM _edits WHERE item_id = i.item_id)
-               OR EXISTS (SELECT 1 FROM _touches WHERE item_id = i.item_id AND action != 'read'))
+          AND EXISTS (SELECT 1 FROM _touches WHERE item_id = i.item_id AND action != 'read')
         ORDER BY i.occurred_at DESC, item_id DESC LIMIT {_RECENT_CHANGES}"""
-    # Spelled out, as SQLite does not take a subquery into the parts of a union.
-    item_ids = ", ".join(map(str, column(db, latest, *parameters)))
-    return _files(
-        _rows(db, [(f"t.item_id IN ({item_ids}) AND t.action != 'read' AND t.failed IS NOT 1", [])])
-    )
+    changes = f"t.item_id IN ({latest}) AND t.action != 'read' AND t.failed IS NOT 1"
+    return _files(_rows(db, [(changes, parameters)]))
 
 
 def path_key_sql(path: str) -> str:
@@ -114,7 +106,7 @@ def _rows(db: sqlite3.Connection, conditions: list[Condition]) -> list[_Row]:
     where, parameters = all_of(conditions)
     rows = db.execute(
         f"""SELECT t.resolved_path, t.item_id, t.session_id, t.occurred_at, t.action, t.failed, s.project
-            FROM {TOUCHES_SQL} t CROSS JOIN _sessions s USING (session_id)
+            FROM file_touches t CROSS JOIN _sessions s USING (session_id)
             WHERE {where} ORDER BY t.occurred_at DESC, t.item_id DESC""",
         parameters,
     )

@@ -108,7 +108,8 @@ class Filters(Struct, frozen=True, kw_only=True):
     def where(self, db: sqlite3.Connection, time: str | None = None) -> Condition:
         """A condition on `_sessions s`, and its `?` parameters.
 
-        The days apply to the column `time`, or with none select the Sessions that were active then.
+        The days apply to the column `time`, and then `s` can be any table with a `session_id`.
+        With none, they select the Sessions that were active then.
         """
         conditions = self.selectors(db)
         if span := self.span:

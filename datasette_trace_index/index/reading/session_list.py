@@ -10,7 +10,6 @@ from msgspec.structs import asdict
 from ...errors import TraceIndexError
 from .filters import Filters
 from .sessions import SessionSummary, sessions_by_id
-from .usage import FIGURES
 
 # Each order's value for one Session, and how a tree's comes from its members'; else it is the head's.
 _ORDERS: dict[str, tuple[str, Callable[[Iterable[float]], float] | None]] = {
@@ -120,7 +119,7 @@ def _selected(
     where, parameters = filters.where(db)
     spent = "_sessions"
     if span := filters.span:
-        spent = f"""(SELECT session_id, {", ".join(f"{FIGURES[name]} AS {name}" for name in _SPEND)} FROM model_calls c
+        spent = f"""(SELECT session_id, {", ".join(f"sum({name}) AS {name}" for name in _SPEND)} FROM _usage
                      WHERE occurred_at >= {span[0]} AND occurred_at < {span[1]} GROUP BY session_id)"""
     rows = db.execute(
         f"""SELECT s.session_id, s.parent_id, coalesce(s.parent_id, iif(?, NULL, s.forked_id)), {where},

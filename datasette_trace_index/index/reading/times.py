@@ -5,12 +5,11 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from ...errors import TraceIndexError
 
-# Every zone's days begin on one.
-QUARTER_HOUR_MS = 15 * 60 * 1000
 # Epoch milliseconds from 1973 to 2286, so that a count of seconds or a duration is not taken for a time.
 LIKELY_TIMES = range(10**11, 10**13)
 
-_OFFSET = re.compile(r"(?:UTC|GMT)?([-+]?)(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
+# In quarters of an hour, as every zone is and as usage is added up.
+_OFFSET = re.compile(r"(?:UTC|GMT)?([-+]?)(\d\d?)(?::?(00|15|30|45))?", re.IGNORECASE)
 _DAYS_AGO = re.compile(r"(\d{1,4})([dw])")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Windows cannot convert local times outside these days.

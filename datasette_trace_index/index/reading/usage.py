@@ -12,18 +12,9 @@ from msgspec.structs import astuple
 
 from .filters import Condition, Filters, all_of, storable
 from .periods import Period, periods
-from .times import QUARTER_HOUR_MS, format_time
+from .times import format_time
 
 NOT_STATED = "(not stated)"
-FIGURES = {
-    "calls": "count(*)",
-    "input": "sum(c.input)",
-    "cached": "sum(c.cached)",
-    "output": "sum(c.output)",
-    "cost_usd": "sum(c.cost_usd)",
-    "unpriced_calls": "count(*) - count(c.cost_usd)",
-    "lower_bound_calls": "sum(c.is_lower_bound)",
-}
 
 
 class Figures(Struct, gc=False):
@@ -43,6 +34,10 @@ class Figures(Struct, gc=False):
         return (self.input or 0) + self.output
 
 
+# Each is also a column of `_usage`.
+FIGURES = Figures.__struct_fields__[1:]
+
+
 class Usage(Struct):
     total: Figures
     days: list[Figures]  # oldest first, then those with no time
@@ -60,19 +55,17 @@ class Selection(Struct, frozen=True):
     exact_project: str | None = None
 
     def where(self, db: sqlite3.Connection) -> Condition:
-        """On calls `c` and Sessions `s`."""
-        conditions = [self.filters.where(db, "c.occurred_at")]
-        for column, name in ("c.model_key", self.model), ("s.project_key", self.exact_project):
+        """On `_usage s`."""
+        conditions = [self.filters.where(db, "occurred_at")]
+        for column, name in ("model_key", self.model), ("project_key", self.exact_project):
             if name:
-                conditions.append(
-                    (f"{column} IS NULL", []) if name == NOT_STATED else (f"{column} = ?", [storable(name)])
-                )
-        return all_of([condition for condition in conditions if condition[0] != "1"])
+                conditions.append((f"{column} = ?", ["" if name == NOT_STATED else storable(name)]))
+        return all_of(conditions)
 
 
 # As FIGURES.
 _Sums = Sequence[int | float | None]
-_COST = list(FIGURES).index("cost_usd")
+_COST = FIGURES.index("cost_usd")
 
 
 def read_usage(db: sqlite3.Connection, selection: Selection) -> Usage:
@@ -80,17 +73,14 @@ def read_usage(db: sqlite3.Connection, selection: Selection) -> Usage:
     where, parameters = selection.where(db)
     # SQL adds up within each quarter of an hour, and Python, which knows the zone, within each day.
     rows = db.execute(
-        f"""SELECT c.occurred_at / {QUARTER_HOUR_MS}, c.model_key, s.project_key, s.origin, {", ".join(FIGURES.values())}
-            FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE {where} GROUP BY 1, 2, 3, 4""",
+        f"""SELECT nullif(occurred_at, ''), model_key, project_key, origin, {", ".join(map("sum({})".format, FIGURES))}
+            FROM _usage s WHERE {where} GROUP BY occurred_at, 2, 3, 4""",
         parameters,
     )
 
     @cache
     def day_of(quarter: int | None) -> str:
-        return (
-            format_time(None if quarter is None else quarter * QUARTER_HOUR_MS, zone, "%Y-%m-%d")
-            or NOT_STATED
-        )
+        return format_time(quarter, zone, "%Y-%m-%d") or NOT_STATED
 
     days, models, projects, origins = (defaultdict[str, list[_Sums]](list) for _ in range(4))
     costs: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))

@@ -11,6 +11,7 @@ from ..storage.origins import BY_PRECEDENCE, IS_OURS, Standing
 from ..storage.search_text import TERMINAL_ESCAPE
 from ..storage.sql import IDS, column, dicts, id_list, question_marks
 from ..storage.stored_calls import decode_call
+from ..storage.usage import add_up_usage
 
 # A Session's Sources, the one that tells it best first.
 PARTS_IN_ORDER = """
@@ -135,6 +136,7 @@ def summarise(db: sqlite3.Connection, changed: set[int], *, keep_benign: bool = 
     if not keep_benign:
         _mark_benign_exits(db, ids)
     _key_models(db, ids)
+    add_up_usage(db, ids)
     db.execute(
         f"""UPDATE _sessions AS s SET
             (items, requests, failures) = (
@@ -149,9 +151,9 @@ def summarise(db: sqlite3.Connection, changed: set[int], *, keep_benign: bool = 
             outcome = (SELECT outcome FROM _loops WHERE {_SHOWN} ORDER BY position DESC LIMIT 1),
             model = (SELECT model FROM _loops WHERE {_SHOWN} AND model IS NOT NULL ORDER BY position DESC LIMIT 1),
             (input, cached, output, cost_usd, unpriced_calls) = (
-                SELECT CASE WHEN count(input) THEN total(input) END, CASE WHEN count(cached) THEN total(cached) END,
-                       CASE WHEN count(*) THEN total(output) END, sum(cost_usd), count(*) - count(cost_usd)
-                FROM _calls WHERE {_SHOWN} AND NOT inherited)
+                SELECT iif(count(input), total(input), NULL), iif(count(cached), total(cached), NULL),
+                       iif(count(*), total(output), NULL), sum(cost_usd), total(unpriced_calls)
+                FROM _usage WHERE session_id = s.session_id)
             WHERE session_id IN {IDS}""",
         (ids,),
     )

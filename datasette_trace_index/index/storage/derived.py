@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ...model.paths import resolve_path
+from ...model.paths import file_name, resolve_path
 from ...shell.programs import programs_run
 from .commits import calls_answered_by, derive_commits
 from .passages import create_passages, derive_passages, withdraw_passages
@@ -17,7 +17,9 @@ from .stored_calls import MAX_COMMAND_LENGTH, StoredCall, decode_call
 from .stored_edits import decode_edits
 
 _COMMANDS = Table("INSERT OR FAIL INTO _commands", "item_id", "number", "program", "command")
-_TOUCHES = Table("INSERT OR FAIL INTO _touches", "item_id", "number", "path", "resolved_path", "action")
+_TOUCHES = Table(
+    "INSERT OR FAIL INTO _touches", "item_id", "number", "path", "resolved_path", "name", "action"
+)
 _EDITS = Table("INSERT OR FAIL INTO _edits", "item_id", "resolved_path", "name", "added", "removed")
 _TABLE_NAMES = ("_commands", "_touches", "_edits", "_commits")
 # In ascending order, or FTS5 starts a new segment at each step back.
@@ -132,14 +134,16 @@ def _call_rows(call: StoredCall, folder: str | None, edits: str | None) -> Itera
     """Each row without its first column, the Item."""
     for number, command in enumerate(_commands(call)):
         yield _COMMANDS, (number, *command)
-    for number, file in enumerate(call.files):
-        resolved = resolve_path(file.path, call.working_directory, folder)
-        yield _TOUCHES, (number, file.path, resolved, file.action)
-    if edits:
-        yield from ((_EDITS, row) for row in _changed_files(edits, call.working_directory, folder))
+    changes = list(_changed_files(edits, call.working_directory, folder)) if edits else []
+    yield from ((_EDITS, row) for row in changes)
+    # A shell call names no files, but its here-documents tell of some that it wrote.
+    files = [(file.path, file.action) for file in call.files] or [(path, "write") for path, *_ in changes]
+    for number, (path, action) in enumerate(files):
+        resolved = resolve_path(path, call.working_directory, folder)
+        yield _TOUCHES, (number, path, resolved, file_name(resolved), action)
 
 
-def _changed_files(edits: str, *folders: str | None) -> Iterator[Row]:
+def _changed_files(edits: str, *folders: str | None) -> Iterator[tuple[str, str, int, int]]:
     """A row for each file, however often the call changes it. A move changes two."""
     counts: dict[str, tuple[int, int]] = {}
     for edit in decode_edits(edits):
@@ -148,7 +152,7 @@ def _changed_files(edits: str, *folders: str | None) -> Iterator[Row]:
         path = resolve_path(edit.path, *folders)
         added, removed = counts.get(path, (0, 0))
         counts[path] = added + edit.added, removed + edit.removed
-    return ((path, path.rpartition("/")[2].lower(), *its) for path, its in counts.items())
+    return ((path, file_name(path), *its) for path, its in counts.items())
 
 
 def _commands(call: StoredCall) -> Iterator[tuple[str | None, str]]:

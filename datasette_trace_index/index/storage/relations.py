@@ -357,12 +357,12 @@ RELATIONS = (
     ),
     _relation(
         "file_touches",
-        "Files named by file and patch tools.",
+        "Files named by file and patch tools, or written by a shell's here-document.",
         "_touches c JOIN _items i USING (item_id)",
         ("item_id", "c.item_id", "The tool call."),
         _SESSION_ID,
         _OCCURRED_AT,
-        ("path", "c.path", "The path, as the call gave it."),
+        ("path", "c.path", "The path, as the call gave it; a here-document's is resolved."),
         ("action", "c.action", "read, write, edit or delete."),
         ("failed", _of_last_output("failed"), "1 if the call failed; NULL if the outcome was not stated."),
         (

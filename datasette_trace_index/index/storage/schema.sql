@@ -241,6 +241,19 @@ CREATE INDEX _calls_by_time ON _calls (occurred_at);
 CREATE INDEX _calls_by_loop ON _calls (loop_id);
 CREATE INDEX _calls_by_record ON _calls (record_id);
 
+-- Settled: the sums of `model_calls` for each Session and quarter of an hour, in the order in which Usage adds
+-- them up. A key cannot hold NULL, so '' stands for what is not stated.
+CREATE TABLE _usage (
+    occurred_at INTEGER, model_key TEXT, project_key TEXT, origin TEXT, session_id INTEGER,
+    calls INTEGER, input INTEGER, cached INTEGER, output INTEGER, cost_usd REAL,
+    unpriced_calls INTEGER, lower_bound_calls INTEGER,
+    PRIMARY KEY (occurred_at, model_key, project_key, origin, session_id)
+) WITHOUT ROWID;
+CREATE INDEX _usage_by_session ON _usage (session_id);
+CREATE TRIGGER _usage_follows_session AFTER UPDATE OF project_key, origin ON _sessions BEGIN
+    UPDATE _usage SET project_key = ifnull(new.project_key, ''), origin = new.origin WHERE session_id = new.session_id;
+END;
+
 CREATE TABLE _blobs (
     blob_id INTEGER PRIMARY KEY,
     digest BLOB,  -- of the whole text, then the published length
@@ -311,9 +324,11 @@ CREATE TABLE _touches (
     number INTEGER NOT NULL,
     path TEXT NOT NULL,
     resolved_path TEXT,
+    name TEXT,  -- as in `_edits`
     action TEXT NOT NULL,
     PRIMARY KEY (item_id, number)
 ) WITHOUT ROWID;
+CREATE INDEX _touches_by_name ON _touches (name);
 
 CREATE TABLE _edits (
     item_id INTEGER NOT NULL,

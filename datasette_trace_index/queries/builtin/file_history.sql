@@ -4,7 +4,7 @@
 -- param path: The path, or its ending, such as src/app.py.
 -- param action: read, write, edit or delete; or change, for all but read.
 WITH found AS (
-    SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM {{touches}} f
+    SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM file_touches f
     WHERE iif(:path <> '', {{ends_with(f, path)}}, 1)
         AND {{action(f)}} AND {{filters(f)}}
     ORDER BY f.occurred_at DESC {{limit}}

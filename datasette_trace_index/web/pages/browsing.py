@@ -14,8 +14,8 @@ from ...index.reading.activity import filter_choices, origins_in
 from ...index.reading.filters import NAMES, Filters, filter_problem
 from ...index.reading.marks import has_stars, tags_in
 from ...index.reading.sessions import SessionSummary
-from ...index.reading.times import QUARTER_HOUR_MS
 from ...index.storage.sql import scalar
+from ...index.storage.usage import QUARTER_HOUR_MS
 from ...model.objects import Item
 from ...render.formats import folder_name, runtime_title
 from ...render.page import Frame

@@ -125,7 +125,7 @@ def test_days_ago():
         {"since": "03/02/2026"},
         {"until": "2026-02-30"},
         {"since": "2026-03-02", "until": "2026-03-01"},
-        *({"tz": tz} for tz in ("Mars/Olympus", "+25:00", "Europe", "../x", "a\0", "x" * 5000)),
+        *({"tz": tz} for tz in ("Mars/Olympus", "+25:00", "+05:07", "Europe", "../x", "a\0", "x" * 5000)),
     ],
 )
 def test_what_cannot_be_read_is_named(bad):

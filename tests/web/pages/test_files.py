@@ -103,7 +103,4 @@ def test_changes_only_still_counts_the_reads_and_a_here_document_is_a_change(ind
     site = Site(index.build(trace.write(folder)).path)
     found = site.json("/-/traces/files.json?path=a.py&changes=1")
     assert (found["files"][0]["reads"], found["files"][0]["changes"], found["total"]) == (1, 1, 1)
-    assert [row["action"] for row in index.json("query", "file_history", "-p", "path", "a.py")] == [
-        "write",
-        "read",
-    ]
+    assert index.column("SELECT action FROM file_touches ORDER BY item_id") == ["read", "write"]

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.support import Index
+from tests.support import Index, write_jsonl
 from tests.traces import MODEL, Trace
 from tests.web.client import Site
 
@@ -49,6 +49,29 @@ def test_days_are_the_readers(built, zone, days):
     for day, output in days.items():
         narrowed = site.json("/-/traces/usage.json", params={"tz": zone, "since": day, "until": day})
         assert narrowed["total"]["output"] == output
+
+
+def test_a_call_with_no_time_is_in_the_total_and_on_no_day(index, folder):
+    trace = Trace().ask("go").answer("dated", output=100).ask("on").answer("undated", output=7)
+    del trace.lines[-1]["timestamp"]
+    site = Site(index.build(trace.write(folder)).path)
+    assert outputs(site.json("/-/traces/usage.json?tz=UTC")["days"]) == {"2026-03-02": 100, "(not stated)": 7}
+    for days in "since=1970-01-01", "until=2999-01-01":
+        assert site.json(f"/-/traces/usage.json?{days}")["total"]["output"] == 100
+
+
+def test_calls_follow_their_session_to_another_project_or_origin(index, folder, tmp_path):
+    index.build(Trace(cwd="/w/app").ask("go").answer("done", output=9).write(folder))
+    meta = {"id": "later", "cwd": "/w/app", "git": {"repository_url": "https://git.example/acme/app"}}
+    line = {"timestamp": "2026-04-01T09:00:00Z", "type": "session_meta", "payload": meta}
+    index.build(write_jsonl(folder / "rollout-later.jsonl", [line]))
+    assert index.run("snapshot", tmp_path / "out", "--all", "--origin", "ann").exit_code == 0
+    for path, origin in (index.path, "local"), (tmp_path / "out" / "traces.db", "ann"):
+        usage = Site(path).json("/-/traces/usage.json")
+        assert (outputs(usage["projects"]), outputs(usage["origins"])) == (
+            {"git.example/acme/app": 9},
+            {origin: 9},
+        )
 
 
 def test_the_sql_behind_each_figure_gives_that_figure(built):
