@@ -119,6 +119,62 @@ def test_a_task(traces, sent):
     assert traces.column("SELECT started_at FROM _loops ORDER BY position")[1] == START + 5000
 
 
+def test_a_call_with_no_result_does_not_take_a_later_one(traces):
+    sent = [
+        message("user", "<task>Look</task>"),
+        message("assistant", call("ask_followup_question", question="Where?")),
+        message("user", "[TASK RESUMPTION] This task was interrupted."),
+        message("assistant", call("execute_command", command="ls"), call("use_mcp_tool", tool_name="look")),
+        message(
+            "user",
+            "[execute_command for 'ls'] Result:\nCommand failed with exit code 2.",
+            "[Tool]\n[use_mcp_tool for 'eyes'] Result:\nError:\nNot connected",
+        ),
+    ]
+    samples.write_task(traces.root, shown=None, sent=sent)
+    sql = "SELECT tool_name, exit_code, failed FROM timeline WHERE role = 'tool.output' ORDER BY position"
+    assert traces.build().tuples(sql) == [("execute_command", 2, 1), ("use_mcp_tool", None, 1)]
+
+
+def test_a_result_that_follows_the_persons_feedback_still_answers_its_call(traces):
+    refused = samples.asked(4, "[execute_command for 'rm a'] Result:\nThe user denied this operation.")
+    shown = [
+        samples.entry(2, "command", "rm a", "ask"),
+        samples.entry(3, "user_feedback", "Keep it"),
+        refused,
+    ]
+    samples.write_task(traces.root, shown=[*samples.SHOWN[:2], *shown], sent=None)
+    assert traces.build().tuples("SELECT program, failed FROM shell_commands") == [("rm", 1)]
+
+
+def test_words_typed_on_resuming_in_plan_mode_are_a_request(traces):
+    typed = "New message to respond to (in the <response> parameter):\n<user_message>\nGo on\n</user_message>"
+    samples.write_task(traces.root, shown=None, sent=[*samples.SENT[:4], message("user", typed)])
+    assert traces.build().said()[-1] == ("human.request", "Go on")
+
+
+@pytest.mark.parametrize("shown", [samples.SHOWN[:2], None], ids=["both files", "only what was sent"])
+def test_the_counts_on_a_response_stand_in_for_those_that_were_shown(traces, shown):
+    metrics = {"tokens": {"prompt": 70, "completion": 20, "cached": 30}}
+    samples.write_task(
+        traces.root, shown=shown, sent=[samples.SENT[0], samples.SENT[1] | {"metrics": metrics}]
+    )
+    assert traces.build().tuples(USAGE) == [(1, 100, 30, 20, "big")]
+
+
+def test_a_task_that_goes_on_as_a_session_counts_once(traces):
+    samples.write_task(traces.root)
+    warning = message(
+        "user", "Warning: this is a legacy conversation, which means tool names may have changed."
+    )
+    later = [each | {"ts": START + 60_000} for each in (request("Again"), reply("Done"))]
+    write_session(traces.root, *samples.SENT, warning, *later, id=samples.TASK)
+    asked = [text for role, text in traces.build().said() if role == "human.request"]
+    assert asked == ["Spell it", "Now test", "Again"]
+    assert traces.value("SELECT count(*) FROM shell_commands") == 1
+    assert traces.tuples(USAGE) == [(5, 500, 150, 100, "big")]
+
+
 def test_roo_has_the_cache_in_its_input_and_other_extensions_are_left_alone(traces):
     shown = [samples.entry(0, "text", "Go"), samples.asked(1, "", apiProtocol="anthropic")]
     for extension in (samples.EXTENSIONS["roo"], "another.fork"):

@@ -137,7 +137,10 @@ def test_a_compacted_session_leaves_out_the_tokens_that_it_took_over(traces, bui
     write_settings(traces, OTHER, 40)
     index = built(user("a"), reply("b"))
     assert index.said(OTHER)[0] == ("runtime.compaction_summary", "So far.")
-    assert index.column("SELECT output FROM model_calls ORDER BY output") == [10, 30]
+    assert index.tuples("SELECT output, is_lower_bound FROM model_calls ORDER BY output") == [
+        (10, 0),
+        (30, 1),
+    ]
 
 
 @pytest.mark.parametrize(

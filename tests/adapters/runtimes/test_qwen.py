@@ -57,8 +57,9 @@ def test_a_turn_is_qwens_and_not_claudes(built):
 
 
 @pytest.mark.parametrize(("error", "is_bare"), [("(none)", True), ("spawn failed", False)])
-def test_an_output_loses_a_form_that_says_nothing(built, error, is_bare):
-    ending = f"Error: {error}\nExit Code: 2\nSignal: (none)\nProcess Group PGID: 7"
+@pytest.mark.parametrize("background", ["", "Background PIDs: (none)\n"])
+def test_an_output_loses_a_form_that_says_nothing(built, error, is_bare, background):
+    ending = f"Error: {error}\nExit Code: 2\nSignal: (none)\n{background}Process Group PGID: 7"
     form = f"Command: make\nDirectory: (root)\nOutput: no rule\n{ending}"
     shell = "run_shell_command"
     index = built(user("a"), reply(call(shell, command="make")), result(shell, {"error": form}))

@@ -57,6 +57,17 @@ def test_a_request_joins_what_was_shown_with_what_the_model_called(traces):
     assert index.tuples("SELECT model, output, is_lower_bound FROM model_calls") == [("gpt-5", 7, 1)]
 
 
+def test_a_call_that_the_person_cancelled_has_failed(traces):
+    ending = finished(
+        ("run_in_terminal", {"command": "git commit -m x"}, "The user cancelled the tool call.")
+    )
+    index = built(traces, request("Go", **ending))
+    assert (index.column("SELECT failed FROM shell_commands"), index.rows("SELECT * FROM commits")) == (
+        [1],
+        [],
+    )
+
+
 def test_outcomes_and_a_button_press(traces):
     index = built(
         traces,

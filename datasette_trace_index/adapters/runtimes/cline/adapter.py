@@ -18,6 +18,7 @@ from datasette_trace_index.adapters import (
     mapping,
     mappings,
     string,
+    text_of,
 )
 
 from . import files
@@ -27,11 +28,14 @@ from .task import Task
 from .tools import asked_edits
 
 _SUBAGENTS = "subagents.json"
+# When the extension resumes a task, it copies that to a Session of the same id, and then adds this message.
+_END_OF_COPIED_TASK = "Warning: this is a legacy conversation, which means tool names may have changed."
 
 
 class _Extension(Adapter):
     """What the editor extensions of Cline and Roo Code have in common."""
 
+    rules = 2
     edits = staticmethod(asked_edits)
 
     task: Task = field(default_factory=Task)
@@ -142,7 +146,14 @@ def _read_session(document: Json, out: Projection) -> None:
             m for m in mappings(compaction.get("messages")) if "summary" in mapping(m.get("metadata"))
         ]
         messages[compacted:compacted] = summaries
-    for position, message in enumerate(messages):
+    texts = [text_of(message.get("content")) or "" for message in messages]
+    copied = next((n + 1 for n, text in enumerate(texts) if text.startswith(_END_OF_COPIED_TASK)), 0)
+    if copied:
+        # The task's own files tell all this better, and it must not count twice.
+        out.describe(second_hand=True)
+        copy = text_of(texts[:copied])
+        out.add("runtime.context", copy, category="session_reference", key=f"{out.identity}/task")
+    for position, message in enumerate(messages[copied:], copied):
         at, id = epoch_ms(message.get("ts")), string(message.get("id"))
         out.at, out.replayed = at or out.at, (at or out.at or 0) < forked_at
         # A fork's copies keep their ids and times.

@@ -53,7 +53,6 @@ class Conversation(Struct):
     def add_request(self, text: str | None, key: str, out: Projection, *, shows_images: bool = False) -> None:
         is_steering = out.in_loop and self.calls.are_answered
         if not is_steering:
-            self.calls.waiting.clear()
             out.open_loop(key=key)
         if out.session.delegated_from:
             out.add("agent.delegation", text, key=key, peer=out.identity, has_images=shows_images)
@@ -143,6 +142,8 @@ class Conversation(Struct):
             out.open_loop()
         out.reopen_loop()
         self.calls.are_answered = False
+        # A task's results go by order, so a call that got none must not take a later one's.
+        self.calls.waiting.clear()
 
     def _count(self, metrics: Json, provider: str | None, key: str, out: Projection) -> None:
         if (output := count(metrics.get("outputTokens"))) is not None:

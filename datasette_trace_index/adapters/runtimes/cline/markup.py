@@ -12,14 +12,15 @@ _TOOLS = """access_mcp_resource act_mode_respond apply_diff apply_patch ask_foll
     web_search write_to_file thinking"""
 _OPENING = re.compile(f"<({'|'.join(_TOOLS.split())})>")
 _PARAMETER = re.compile(r"<(\w+)>")
-_HEADING = re.compile(r"\[(\w+)(?: [^\n]*| for '.{0,4000}?')?\] Result:\s*", re.S)
+_HEADING = re.compile(r"(?:\[Tool\]\n)?\[(\w+)(?: [^\n]*| for '.{0,4000}?')?\] Result:\s*", re.S)
 _WORDS = re.compile(r"<(task|feedback|user_message)>")
 # Elsewhere such a tag is only part of a file or of a command's output.
 _BEFORE_WORDS = re.compile(
-    r"\s*(?:(?:The user|\[The user|\[TASK RESUMPTION\]|New instructions|New message|You seem to be)[^<]*)?"
+    r"\s*(?:(?:The user|\[The user|\[TASK RESUMPTION\]|New instructions|New message|You seem to be)"
+    r"(?:[^<]|<response>)*+)?"
 )
 _NEXT_PASSAGE = re.compile(
-    r"\n\n(?=\[\w+(?: [^\n]*)?\] Result:|<environment_details>|# task_progress |# TODO LIST )"
+    r"\n\n(?=(?:\[Tool\]\n)?\[\w+(?: [^\n]*)?\] Result:|<environment_details>|# task_progress |# TODO LIST )"
 )
 
 

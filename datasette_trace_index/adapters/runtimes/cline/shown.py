@@ -9,7 +9,10 @@ from datasette_trace_index.adapters import Json, Projection, count, embedded, ep
 from . import markup
 from .conversation import Conversation
 
-_NOTICES = ("error", "api_req_failed", "diff_error", "mistake_limit_reached", "clineignore_error", "info")
+_NOTICES = (
+    *("error", "api_req_failed", "diff_error", "clineignore_error", "rooignore_error", "info"),
+    *("mistake_limit_reached", "auto_approval_max_req_reached", "command_permission_denied"),
+)
 # What the next request repeats, and what only the display needs.
 _BOOKKEEPING = (
     *("api_req_", "browser_action_result", "checkpoint_", "command_output", "conditional_rules"),
@@ -123,7 +126,6 @@ class Display(Struct):
             texts = markup.texts_in(string(said.get("request")) or "")
             self.conversation.add_task_texts(texts, key, out, has_words=False)
             self.conversation.begin_response(out)
-            self.conversation.calls.waiting.clear()
             self.has_asked = True
             out.model(request.model or self.conversation.model)
         request.add(key, self.conversation.model, out)

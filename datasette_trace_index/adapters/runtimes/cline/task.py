@@ -6,7 +6,16 @@ has the times and the tokens, and gives the Items too where it is alone.
 
 from msgspec import Struct
 
-from datasette_trace_index.adapters import Json, Projection, epoch_ms, integer, mapping, mappings, string
+from datasette_trace_index.adapters import (
+    Json,
+    Projection,
+    count,
+    epoch_ms,
+    integer,
+    mapping,
+    mappings,
+    string,
+)
 
 from .conversation import Conversation
 from .files import SENT
@@ -55,6 +64,7 @@ class Task(Struct):
 
     def _sent(self, messages: list[Json], out: Projection) -> None:
         conversation = Conversation(self.model, is_task=True)
+        self.requests = self.requests or _requests_in_metrics(messages, out)
         requests: list[Request] = []
         for position, message in enumerate(messages):
             answered, requests = requests, self.requests.pop(position, [])
@@ -65,6 +75,23 @@ class Task(Struct):
             _count(requests, position, conversation.model, out)
         for position, unmatched in self.requests.items():
             _count(unmatched, position, conversation.model, out)
+
+
+def _requests_in_metrics(messages: list[Json], out: Projection) -> dict[int, list[Request]]:
+    """Later versions repeat the counts on each response, with the cache's reads and writes as one figure."""
+    requests = {}
+    for position, response in enumerate(messages[1:]):
+        metrics, info = mapping(response.get("metrics")), mapping(response.get("modelInfo"))
+        if said := mapping(metrics.get("tokens")):
+            fresh, cached, output = (
+                count(said.get(name)) or 0 for name in ("prompt", "cached", "completion")
+            )
+            tokens = {"input": fresh + cached, "cached": cached, "cache_write": 0, "output": output}
+            model, provider = string(info.get("modelId")), string(info.get("providerId"))
+            requests[position] = [
+                Request(None, out.position, False, model, provider, tokens, metrics.get("cost"), None)
+            ]
+    return requests
 
 
 def _count(requests: list[Request], position: int, model: str | None, out: Projection) -> None:

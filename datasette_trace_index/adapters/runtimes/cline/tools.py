@@ -36,6 +36,7 @@ _EXIT_CODE = re.compile(
     r"(?:\[?Command (?:exited|failed|executed)[^\n]{0,300}?(?:with|[Ee]xit) code:?) (-?\d{1,10})"
 )
 _FAILURES = ("The tool execution failed", "The user denied this operation")
+_MCP_FAILURE = "Error:\n"
 
 
 def asked_edits(name: str | None, arguments: object) -> list[Edit]:
@@ -111,7 +112,8 @@ class Calls(Struct):
         is_shell = call is not None and call.name in _SHELLS
         codes = [int(code[1]) for code in map(_EXIT_CODE.match, texts) if code and is_shell]
         failed = any(each["success"] is False for each in results) or texts[0].startswith(_FAILURES)
-        failed = failed or is_error is True or any(codes)
+        failed |= call is not None and call.name == "use_mcp_tool" and texts[0].startswith(_MCP_FAILURE)
+        failed |= is_error is True or any(codes)
         is_known = failed or results or codes or not is_shell
         out.add(
             "tool.output",

@@ -43,6 +43,7 @@ _OUTCOMES: dict[str | None, Outcome] = {
 class Droid(Adapter):
     runtime = "droid"
     title = "Factory Droid"
+    rules = 2
     colour = "#b8902a"
     dot_folder = ".factory"
     telling_arguments = ("directory_path", "skill")

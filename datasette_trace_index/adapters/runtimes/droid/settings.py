@@ -64,6 +64,8 @@ def read_totals(out: Projection) -> Totals:
         max(0, (count(stated.get(name)) or 0) - (count(inherited.get(name)) or 0)) for name in _FIGURES
     )
     totals.tokens = {
+        # The parent may have gone on since, and then too much is taken off.
+        "is_lower_bound": bool(inherited),
         "input": count(fresh + cached + written),
         "cached": cached,
         "cache_write": written,

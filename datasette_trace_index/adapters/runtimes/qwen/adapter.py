@@ -62,6 +62,7 @@ _BOOKKEEPING = frozenset(
 class Qwen(Adapter):
     runtime = "qwen"
     title = "Qwen Code"
+    rules = 2
     colour = "#6f5be8"
     retention = Retention(30, "only a subagent's: general.cleanupPeriodDays in its settings.json")
     dot_folder = ".qwen"

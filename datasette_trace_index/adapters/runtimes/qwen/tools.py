@@ -24,7 +24,9 @@ _SHELL = "run_shell_command"
 _DELEGATING = ("agent", "task")
 # The form around a command's output, in its earlier and later wordings.
 _OUTPUT_LABEL = re.compile(r"^Directory: .*\nOutput(?: \(stdout and stderr combined\))?: ", re.M)
-_PLAIN_ENDING = re.compile(r"\n(?:Execution )?Error: \(none\)\nExit Code: \d+\nSignal: (?:\(none\)|0)\Z")
+_PLAIN_ENDING = re.compile(
+    r"\n(?:Execution )?Error: \(none\)\nExit Code: \d+\nSignal: (?:\(none\)|0)(?:\nBackground PIDs: \(none\))?\Z"
+)
 _LAST_LINE = "\nProcess Group PGID: "
 _REMINDER = "If this command created or rewrote a deliverable"
 _LAUNCHED = "Background agent launched"

@@ -22,6 +22,7 @@ from .tools import asked_edits
 class VsCode(Adapter):
     runtime = "vscode"
     title = "VS Code Copilot Chat"
+    rules = 2
     colour = "#2489ca"
     telling_arguments = ("filePath", "explanation")
     edits = staticmethod(asked_edits)

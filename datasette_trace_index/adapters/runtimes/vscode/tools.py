@@ -39,7 +39,10 @@ _MODEL_NAMES = {
     "search_codebase": "semantic_search",
 }
 _EXIT_CODE = re.compile(r"^Command exited with code (\d{1,9})\s*\Z", re.M)
-_FAILURES = ("ERROR while calling tool", "ERROR: ", "String replacement failed", "Applying patch failed")
+_FAILURES = (
+    *("ERROR while calling tool", "ERROR: ", "String replacement failed", "Applying patch failed"),
+    "The user cancelled the tool call.",
+)
 _DENIED, _SKIPPED = 0, 5
 
 
