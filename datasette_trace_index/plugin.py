@@ -27,10 +27,18 @@ def asgi_wrapper(datasette: Any) -> Any:
     from .web.first_page import starting_at_sessions
     from .web.guard import guard
     from .web.query_filters import with_page_filters
+    from .web.served import remaking_copies
     from .web.visit import visiting
 
     def wrapped(app: Any) -> Any:
-        for wrapper in (with_whole_csv, with_page_filters, visiting, starting_at_sessions, guard):
+        for wrapper in (
+            with_whole_csv,
+            with_page_filters,
+            visiting,
+            starting_at_sessions,
+            guard,
+            remaking_copies,
+        ):
             app = wrapper(datasette, app)
         return app
 

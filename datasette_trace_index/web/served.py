@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,7 @@ class Serving:
 
 SERVING: WeakKeyDictionary[Any, Serving] = WeakKeyDictionary()
 _KNOWN: WeakKeyDictionary[Any, ServedIndex | None] = WeakKeyDictionary()
+_ORIGINALS: dict[Path, Path] = {}  # by the migrated copy that is served in the place of each
 
 
 class UriSafe(str):
@@ -57,11 +59,31 @@ class UriSafe(str):
         return sqlite_uri(Path(self).resolve()).removeprefix("file:")
 
 
+def file_to_serve(index: Path) -> UriSafe:
+    file = readable_file(index)
+    if file != index:
+        _ORIGINALS[file] = index
+    return UriSafe(file)
+
+
+def remaking_copies(datasette: Any, app: Any) -> Any:
+    """`forget` deletes every migrated copy, also one that is being served."""
+
+    async def with_copies(scope: Any, receive: Any, send: Any) -> None:
+        for copy, original in _ORIGINALS.items():
+            if not copy.exists():
+                with suppress(TraceIndexError):  # the original has gone too
+                    readable_file(original)
+        await app(scope, receive, send)
+
+    return with_copies
+
+
 async def upgrade_indexes(datasette: Any) -> None:
     """Put each index of an earlier release in today's format, under the name that it had."""
     for name, database in list(datasette.databases.items()):
         if database.path and _is_older_index(Path(database.path)):
-            path = UriSafe(readable_file(Path(database.path)))
+            path = file_to_serve(Path(database.path))
             datasette.remove_database(name)
             migrated = Database(datasette, path, is_mutable=database.is_mutable)
             datasette.add_database(migrated, name=name, route=database.route)

@@ -15,13 +15,12 @@ from datasette.utils.asgi import Response
 
 from ..errors import TraceIndexError
 from ..index.building.background import Following
-from ..index.opening import readable_file
 from ..index.storage.database import format_of
 from ..index.storage.locations import file_identity
 from ..index.storage.sql import scalar
 from .guard import App, Scope, guard, refuse
 from .login import own_login
-from .served import PLUGIN, SERVING, Serving, UriSafe, addressed
+from .served import PLUGIN, SERVING, Serving, addressed, file_to_serve
 from .token_gate import TokenGate
 from .urls import Urls
 
@@ -112,7 +111,7 @@ class _Instance:
         site = self._site
         self._identity = file_identity(site.index) if site.index else None
         # Datasette 0.65 opens an immutable file before the plugin could put a migrated copy in its place.
-        files = [UriSafe(readable_file(path)) for path in (site.index, site.demo) if path]
+        files = [file_to_serve(path) for path in (site.index, site.demo) if path]
         config = {"allowed_hosts": list(site.allowed_hosts), "queries": list(map(str, site.queries))}
         self._datasette = Datasette(
             [] if site.is_snapshot else files,

@@ -13,7 +13,7 @@ from datasette_trace_index.index.storage.locations import migrated_copies
 from datasette_trace_index.sources.streams import zstd
 from tests.support import Index, cold_facts
 from tests.traces import Trace
-from tests.web.client import with_token
+from tests.web.client import Site, with_token
 from tests.web.pages.reader import Reader
 
 # Each folder holds what that format's release made of the demo. The traces themselves are gone.
@@ -119,6 +119,13 @@ def test_what_was_released_shows_its_diffs_with_no_build(released, demo_index, n
     assert index.json("query", sql) == Index(demo_index).rows(sql)
     (edit,) = index.json("query", "SELECT min(item_id) AS item_id FROM edits WHERE removed")
     assert Reader(index.path).open(f"/item/{edit['item_id']}").select(".diff ins")
+
+
+def test_forgetting_does_not_break_a_server_of_a_released_snapshot(released):
+    site = Site(released / "snapshot.db")
+    first = site.json("/-/traces.json")["sessions"][0]
+    Index(released / "traces.db").run("forget", "--session", first["native_id"], "--yes")
+    assert site.get("").status_code == 200
 
 
 def test_forgetting_leaves_no_migrated_copy(released):
