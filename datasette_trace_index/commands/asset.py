@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ..api import TraceIndex
-from ..index.proof.records import embedded_asset
+from ..index.proof.assets import embedded_asset
 from .options import db_option, json_option
 from .output import counted, echo_json, say, write_new
 

@@ -1,10 +1,21 @@
 """Options that mean the same in every command."""
 
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
 from ..index.storage.locations import default_index
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+    """Several options as one decorator, in this order."""
+    return lambda command: reduce(lambda so_far, option: option(so_far), reversed(options), command)
+
 
 db_option = click.option(
     "--db",

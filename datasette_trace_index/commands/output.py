@@ -30,6 +30,8 @@ def echo_json(value: object) -> None:
 
 
 def say(message: str) -> None:
+    """A message, after all the data so far."""
+    sys.stdout.flush()
     click.echo(inert(message), err=True)
 
 

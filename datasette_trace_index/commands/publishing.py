@@ -1,23 +1,20 @@
 """What `snapshot` and `export` share: the options that select and redact, and the report."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import reduce
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
 from ..errors import TraceIndexError
-from .options import json_option
+from .options import json_option, together
 from .output import counted, echo, inert, say, write_new
 from .review import review_options
 from .selecting import filter_options, sessions_option
 
 if TYPE_CHECKING:
     from ..snapshot.report import Report
-
-F = TypeVar("F", bound=Callable[..., None])
 
 _LISTED = 40
 _KINDS = {
@@ -29,11 +26,7 @@ _KINDS = {
 }
 
 
-def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
-    return lambda command: reduce(lambda so_far, option: option(so_far), reversed(options), command)
-
-
-content_options = _together(
+content_options = together(
     sessions_option,
     filter_options,
     click.option("--all", is_flag=True, help="Every Session."),
@@ -53,7 +46,7 @@ content_options = _together(
     click.option("--numbers-only", is_flag=True, help="Leave out every text, path, name and command line."),
     click.option("--with-marks", is_flag=True, help="Include your stars, tags, names and notes, redacted."),
 )
-report_options = _together(
+report_options = together(
     review_options,
     click.option(
         "--report",

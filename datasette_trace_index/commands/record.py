@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from ..api import TraceIndex
+from ..index.proof.assets import asset_pointers
 from ..index.proof.checked import MEANING
-from ..index.proof.records import asset_pointers, citing_facts, readable_value
+from ..index.proof.records import citing_facts, readable_value
 from ..index.reading.times import format_time
 from ..sources.decoding import decode
 from .options import db_option, json_option, output_option

@@ -2,19 +2,18 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
 from ..api import TraceIndex
 from ..errors import NotFound
 from ..model.text import shortened
+from .options import together
 from .output import counted, echo, echo_json, say
 
 if TYPE_CHECKING:
     from ..snapshot.review import Reviewed
-
-F = TypeVar("F", bound=Callable[..., None])
 
 _VERDICTS = ("keep", "remove", "undo")
 _STATES = {
@@ -33,21 +32,21 @@ def _check_decisions(ctx: click.Context, param: click.Parameter, values: tuple[s
     return decisions
 
 
-def review_options(command: F) -> F:
-    review = click.option(
+review_options = together(
+    click.option(
         "--review",
         is_flag=True,
         help="First show each replacement and each doubtful value, and ask. With no terminal, only list them.",
-    )
-    decide = click.option(
+    ),
+    click.option(
         "--decide",
         "decisions",
         multiple=True,
         metavar="ID=keep|remove|undo",
         callback=_check_decisions,
         help="Decide about a value that --review lists, from now on. Can be repeated.",
-    )
-    return review(decide(command))
+    ),
+)
 
 
 def run_review(

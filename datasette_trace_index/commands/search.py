@@ -136,7 +136,6 @@ def search(
     else:
         for hit in results:
             echo(_as_fields(hit, filters.zone))
-    sys.stdout.flush()
     for note in [*_extent(results, offset), *results.notes]:
         say(note)
 

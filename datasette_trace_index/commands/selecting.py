@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -16,10 +16,10 @@ from ..index.reading.marks import tags_in
 from ..index.reading.sessions import starting_with
 from ..index.reading.times import BadTime, parse_day, zone_named
 from ..index.reading.unmatched import unmatched_filters
+from .options import together
 from .output import inert, say
 
 _Completer = Callable[[click.Context, click.Parameter, str], list[str]]
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _MOST_COMPLETIONS = 200
 _PLAIN_WORD = re.compile(r"[\w./:-]+")
 
@@ -101,10 +101,5 @@ tz_option = click.option(
     callback=_readable_by(zone_named),
     help="The zone of days and times: Asia/Tokyo, +09:00. Default: local.",
 )
-
-
-def filter_options(command: _Command) -> _Command:
-    """Every member of `Filters`, for a command that takes `**selection`."""
-    for option in reversed([*_SELECTOR_OPTIONS.values(), _since_option, _until_option, tz_option]):
-        command = option(command)
-    return command
+# Every member of `Filters`, for a command that takes `**selection`.
+filter_options = together(*_SELECTOR_OPTIONS.values(), _since_option, _until_option, tz_option)

@@ -76,7 +76,6 @@ def sessions(
             marks = stars_and_tags(db, (session.session_id for session in listed))
             rows = zip(ids, listed, (marks.get(s.session_id, Marks()) for s in listed), strict=True)
             print_rows(_BRIEF, (_brief(*row, filters.zone) for row in rows))
-        sys.stdout.flush()
         if not listing.total:
             explain_empty(db, filters)
     say(" ".join(_summary(listing, filters.zone)))

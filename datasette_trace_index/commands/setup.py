@@ -103,7 +103,6 @@ def _remove(dry_run: bool) -> list[str]:
     echo("To be taken back:")
     for change in receipt.changes:
         echo(change.describe().splitlines()[0].rstrip(":"))
-    sys.stdout.flush()
     if share := read_log(Path(receipt.index)).share:
         say(f"Your numbers stay in {share.folder}, no longer refreshed, until you delete it.")
     say("Nothing was changed." if dry_run else f"{receipt.index} and its archive stay.")

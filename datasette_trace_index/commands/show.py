@@ -1,6 +1,5 @@
 """`trace-index show`."""
 
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -102,7 +101,6 @@ def show(
                 db, found, detail, zone_named(tz), start=start, stop=stop, injected=injected
             ):
                 echo(piece)
-    sys.stdout.flush()
     if stop < found.items:
         say(f"Cut at position {stop:,} of {found.items:,}. --offset {stop} goes on; --limit 0 gives all.")
 

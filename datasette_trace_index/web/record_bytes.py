@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from ..errors import TraceIndexError
-from ..index.proof.records import Asset, asset_pointers, embedded_asset
+from ..index.proof.assets import Asset, asset_pointers, embedded_asset
 from ..sources.decoding import decode
 
 _MOST_ASSETS = 24

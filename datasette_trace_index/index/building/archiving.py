@@ -10,7 +10,7 @@ from ..archive.archive import Archive
 from ..archive.chunks import add_chunk, compressor, join_last_chunks
 from ..archive.sides import SideVersion
 from ..archive.succession import Succession
-from ..storage.catalog import SUPERSEDED_COLUMNS, Content
+from ..storage.catalog import NOTE_SUPERSEDED, SUPERSEDED_COLUMNS, Content
 from ..storage.sql import question_marks
 from .spool import Bytes, Side
 from .tasks import TaskResult
@@ -85,7 +85,4 @@ def index_superseded(
     sql = f"SELECT fingerprint, {SUPERSEDED_COLUMNS} FROM superseded_records WHERE archive_key = ? ORDER BY rowid"
     for fingerprint, *row in archive.db.execute(sql, (key,)):
         record_id = known[fingerprint].pop() if known.get(fingerprint) else next(record_ids)
-        db.execute(
-            f"INSERT OR REPLACE INTO _superseded (record_id, source_id, {SUPERSEDED_COLUMNS}) VALUES ({question_marks(10)})",
-            (record_id, source_id, *row),
-        )
+        db.execute(NOTE_SUPERSEDED, (record_id, source_id, *row))

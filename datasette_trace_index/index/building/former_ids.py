@@ -11,8 +11,8 @@ from collections import defaultdict, deque
 from collections.abc import Hashable
 
 from ...adapters.facts import PLACE_BITS, PLACE_MASK
-from ..storage.catalog import SUPERSEDED_COLUMNS, KnownSource
-from ..storage.sql import IDS, id_list, question_marks
+from ..storage.catalog import NOTE_SUPERSEDED, KnownSource
+from ..storage.sql import IDS, id_list
 from .matching import Rewrite
 
 
@@ -104,10 +104,7 @@ class FormerIds:
             for record_id, *rest in self._record_rows
             if record_id not in self._records.taken
         ]
-        db.executemany(
-            f"INSERT INTO _superseded (record_id, source_id, {SUPERSEDED_COLUMNS}) VALUES ({question_marks(10)})",
-            gone,
-        )
+        db.executemany(NOTE_SUPERSEDED, gone)
         db.executemany(
             "INSERT INTO _former_items VALUES (?, ?, ?, ?)",
             [

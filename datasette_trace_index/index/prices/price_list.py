@@ -25,7 +25,6 @@ _OPEN_WEIGHTS = re.compile(
 )
 # Their models cost the same through any gateway.
 _CLOSED_SELLERS = ("anthropic", "openai", "google", "x-ai", "aws")
-_STANDARD_TIERS = (None, "standard", "default", "auto")
 
 
 def own_prices_path() -> Path:
@@ -81,7 +80,7 @@ class PriceList:
 
     def _look_up(self, model: str, provider: str | None, tier: str | None) -> list[Period]:
         """Empty wherever there is doubt: a wrong price is worse than none."""
-        model, tier = model.lower(), "" if tier in _STANDARD_TIERS else tier or ""
+        model, tier = model.lower(), tier or ""
         if own := self._own.get(f"{model}-{tier}" if tier else model):
             return own
         if model.endswith((":free", "-free")):

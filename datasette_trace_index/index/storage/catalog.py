@@ -10,13 +10,16 @@ from msgspec import Struct
 from ...model.native_ids import opaque_id
 from ...sources.framing import Layout
 from .origins import LOCAL, Standing
-from .sql import column
+from .sql import column, question_marks
 
 # The stamp of a `_files` row that no build on this machine has confirmed. A server never opens such a path.
 UNCONFIRMED = "?"
 SESSION_TOMBSTONE_BYTES = 16
 # Of a superseded Record, alike in the index and the archive.
 SUPERSEDED_COLUMNS = "revision, position, start, stop, fingerprint, occurred_at, native_locator, seen_at"
+NOTE_SUPERSEDED = f"""
+INSERT OR REPLACE INTO _superseded (record_id, source_id, {SUPERSEDED_COLUMNS}) VALUES ({question_marks(10)})
+"""
 
 
 class Content(Struct):
