@@ -58,7 +58,7 @@ def _start_worker(yielding: bool) -> None:
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         if yielding:
-            os.nice(10)
+            os.nice(5)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 

@@ -25,7 +25,8 @@ from .writer import Writer
 _MIN_PARALLEL_BYTES = 8 << 20
 # One writer keeps up with about this many workers.
 _MAX_WORKERS = 4
-_COMMIT_BYTES = 24 << 20, 48 << 20
+# Each commit writes most pages of the indexes on hashes again, so a larger build makes larger ones.
+_COMMIT_BYTES, _COMMITS = (24 << 20, 192 << 20), 24
 _QUICK_SETTLING_SECONDS = 0.05
 # However slow settling is. A larger commit settles longer, and would put the next off further still.
 _MOST_COMMITS_PUT_OFF = 8
@@ -46,11 +47,8 @@ def run_tasks(
         return
     total, jobs = cost(tasks), list(as_jobs(tasks))
     if workers is None:
-        workers = (
-            min(processors(), _MAX_WORKERS, len(jobs))
-            if processors() > 1 and total >= _MIN_PARALLEL_BYTES
-            else 0
-        )
+        is_shared = processors() > 1 and total >= _MIN_PARALLEL_BYTES
+        workers = min(processors(), _MAX_WORKERS, len(jobs)) if is_shared else 0
     with ExitStack() as stack:
         folder = stack.enter_context(_private_folder(spool_folder(index)))
         queue = Queue(jobs, folder)
@@ -79,7 +77,7 @@ def _dismiss(pool: Executor | None, folder: Path) -> None:
 
 
 def _commit_bytes(total: int) -> int:
-    return min(max(_COMMIT_BYTES[0], total // 32), _COMMIT_BYTES[1])
+    return min(max(_COMMIT_BYTES[0], total // _COMMITS), _COMMIT_BYTES[1])
 
 
 def _read(
@@ -118,7 +116,7 @@ class _Committer:
         self, writer: Writer, folder: Path, total: int, on_result: Callable[[TaskResult], None]
     ) -> None:
         self._writer, self._own_spool, self._on_result = writer, folder / "own", on_result
-        self._commit_bytes = _commit_bytes(total)
+        self._commit_bytes, self._remaining = _commit_bytes(total), total
         self._uncommitted = 0
         self._not_before = 0.0
         # Room for all that one commit changes, or new pages push out those of the indexes, again and again.
@@ -131,18 +129,19 @@ class _Committer:
                     self._writer.apply(result, spool)
                 elif not result.is_instalment:
                     result = self._read_again(result.task)
-                if result.is_instalment:
-                    self._uncommitted += BLOCK_BYTES
-                else:
+                written = BLOCK_BYTES
+                if not result.is_instalment:
                     self._on_result(result)
-                    self._uncommitted += cost([result.task])
+                    written = max(cost([result.task]) - (result.earlier.length if result.earlier else 0), 0)
+                self._uncommitted += written
+                self._remaining -= written
 
     def commit_if_due(self) -> None:
         self._commit_from(self._commit_bytes)
 
     def commit_when_idle(self) -> bool:
-        """Early, so that little is left for the last commit, which is made with the workers idle."""
-        return self._commit_from(self._commit_bytes // 4)
+        """Ever sooner, so that little is left for the last commit, which is made with the workers idle."""
+        return self._commit_from(max(self._remaining // 4, 2 * JOB_BYTES))
 
     def _commit_from(self, least_bytes: int) -> bool:
         started = time.monotonic()
