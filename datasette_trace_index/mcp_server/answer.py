@@ -15,6 +15,8 @@ from ..snapshot.screen import Screen
 TOKENS = 1600
 # Redacting a very long Session takes seconds, and a client gives up after a minute.
 _SECONDS = 15
+# Characters that are read beyond those that are shown.
+_MARGIN = 500
 
 
 class Answer:
@@ -66,13 +68,13 @@ class Answer:
         self.notes.append(f"There is more: ask again with offset={offset}.")
 
     def quote(self, text: str | None, *session_ids: int, most: int | None = None) -> str:
-        """All trace text passes here, with the Sessions that it comes from. It is cut only once it is redacted."""
+        """All trace text passes here, with the Sessions that it comes from. It is cut to `most` only once it is redacted."""
         if text and self.screen:
-            text = self.screen.redact(text, session_ids)
+            text = self.screen.redact(_clipped(text, most and most + _MARGIN), session_ids)
         return _clipped(plain(text or "").strip(), most)
 
     def line(self, text: str | None, *session_ids: int, most: int = 200) -> str:
-        return _clipped(" ".join(self.quote(text, *session_ids).split()), most)
+        return _clipped(" ".join(self.quote(text, *session_ids, most=most + _MARGIN).split()), most)
 
     def about(self, session: SessionSummary) -> str:
         facts = (

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from ..index.publishing.draft import Draft
 from ..index.publishing.labels import home_folders, labels, session_uuids
+from ..index.publishing.originals import Call, Text
 from . import workers
 from .memory import REMOVED_IN_REVIEW, Recipe, decisions
 from .parallel import Runner
@@ -35,7 +36,7 @@ class Search:
         self._findings = Findings(self.policy)
         self._secrets: defaultdict[int, set[Finding]] = defaultdict(set)  # by Session
         self.to_detect: set[int] = set()  # Items in which it is not enough to replace the values found
-        self._session_ids: set[str] = set()  # no secrets, even beside one
+        self.session_ids: set[str] = set()  # no secrets, even beside one
         self._removed: dict[bytes, str] = {}  # by the value in lower case
 
     def read_texts(self, texts: Iterable[str]) -> None:
@@ -45,21 +46,25 @@ class Search:
 
     def read_draft(self, draft: Draft, runner: Runner) -> None:
         originals, asked = draft.originals, (self.policy, self._sealed)
-        self._session_ids = set(session_uuids(draft.db))
+        self.session_ids = set(session_uuids(draft.db))
         self.read_texts(labels(draft.db))
         self.read_homes(home_folders(draft.db))
+        self.read_originals(originals.texts(), originals.calls(), runner)
+        for found, holders in runner.map(partial(workers.search_records, *asked), originals.records()):
+            self.add(found)
+            draft.withhold(holders)
+
+    def read_originals(self, texts: Iterable[Text], calls: Iterable[Call], runner: Runner) -> None:
+        asked = self.policy, self._sealed
         for batch in chain(
-            runner.map(partial(workers.search_texts, *asked), originals.texts()),
-            runner.map(partial(workers.search_calls, *asked), originals.calls()),
+            runner.map(partial(workers.search_texts, *asked), texts),
+            runner.map(partial(workers.search_calls, *asked), calls),
         ):
             for findings, session_ids, to_detect in batch:
                 self.to_detect.update(to_detect)
                 self.add(findings)
                 for session_id in session_ids:
                     self._secrets[session_id].update(each for each in findings if each.kind == "secret")
-        for found, holders in runner.map(partial(workers.search_records, *asked), originals.records()):
-            self.add(found)
-            draft.withhold(holders)
 
     def read_homes(self, homes: set[str]) -> None:
         """A home folder can be where no rule expects one. This user's is always known."""
@@ -110,4 +115,4 @@ class Search:
 
     def _holds_a_session_id(self, finding: Finding) -> bool:
         """As a trace's file name does. A long part of a secret goes everywhere, and so would the id."""
-        return not self._session_ids.isdisjoint(UUID.findall(finding.value.decode(errors="replace")))
+        return not self.session_ids.isdisjoint(UUID.findall(finding.value.decode(errors="replace")))

@@ -76,15 +76,6 @@ def one_session(
     )
 
 
-def version_of(db: sqlite3.Connection, session_id: int) -> tuple[object, ...]:
-    """Equal only while the Session's text and marks are."""
-    sources = """SELECT runtime, identity, digest, rules, metadata, session_id FROM _parts JOIN _sources USING (source_id)
-                 WHERE session_id = ?"""
-    rest = """SELECT native_id, items, last_active_at, (SELECT sum(marked_at) FROM _marks WHERE session_id = ?1)
-              FROM _sessions WHERE session_id = ?1"""
-    return *db.execute(sources, (session_id,)), *db.execute(rest, (session_id,))
-
-
 def unowned(db: sqlite3.Connection, table: str, id_column: str, session_ids: list[int]) -> set[int]:
     """The selection's inherited rows that no Session in the selection owns."""
     related = f"(SELECT session_id FROM _sessions WHERE family IS NOT NULL AND session_id IN {IDS})"
