@@ -161,7 +161,8 @@ databases:
           occurred_at: When it happened, in epoch milliseconds.
           path: The path, as the call gave it; a here-document's is resolved.
           action: read, write, edit or delete.
-          failed: 1 if the call failed; NULL if the outcome was not stated.
+          failed: 1 if the call failed, but 0 for a here-document whose script ran; NULL if the outcome was not
+            stated.
           resolved_path: The path joined to the call's or Session's folder, with forward slashes and no `..`.
       edits:
         description: 'A row for each file that a call changed, or tried to: by a file tool, a patch or a shell''s
@@ -173,7 +174,8 @@ databases:
           resolved_path: The file, spelled as in file_touches.
           added: Lines added. All of a written file, unless the trace says what it held before.
           removed: Lines removed, as far as the trace tells.
-          failed: 1 if the call failed; NULL if the outcome was not stated.
+          failed: 1 if the call failed, but 0 for a here-document whose script ran; NULL if the outcome was not
+            stated.
       commits:
         description: Each commit that a shell call made, and each pull request that a Session opened or was linked
           to.
@@ -199,6 +201,20 @@ databases:
           session_id: The Session.
           kind: star or tag.
           value: The tag; empty for a star.
+      selected_sessions:
+        description: The Sessions that the filters select. It has rows only WHERE given = json_array(...).
+        columns:
+          given: The filters project, runtime, origin, tag and starred. An empty one selects all.
+          session_id: The Session.
+      typed:
+        description: What a typed parameter stands for, or an error. It has a row only WHERE given = json_array(...).
+        columns:
+          given: The parameter and, for a day, its zone.
+          number: It as a whole number; NULL if it is empty.
+          day_start: When that day starts, in epoch milliseconds.
+          day_end: When the next day starts.
+          zone: The modifier with which datetime() gives a time in that zone.
+          words: A MATCH operand that finds all its words.
       _meta:
         hidden: true
       _files:
@@ -280,27 +296,17 @@ databases:
         - tz
         - limit
         sql: |-
-          SELECT datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, s.name, c.hash, c.subject, c.pull_request,
+          SELECT datetime(c.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, s.name, c.hash, c.subject, c.pull_request,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = c.item_id) AS command, substr(o.text, 1, 300) || iif(length(o.text) > 300, '…', '') AS output, o.failed, c.item_id, c.session_id, s.native_id
           FROM commits c CROSS JOIN sessions s USING (session_id) CROSS JOIN timeline t USING (item_id)
           LEFT JOIN timeline o ON o.item_id = (SELECT max(item_id) FROM timeline WHERE call_item_id = c.item_id)
-          WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) AND (iif(:text <> '', instr(lower(t.text), lower(:text)), 1) OR iif(:text <> '', instr(lower(c.subject), lower(:text)), 1)
+          WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) AND (iif(:text <> '', instr(lower(t.text), lower(:text)), 1) OR iif(:text <> '', instr(lower(c.subject), lower(:text)), 1)
               OR iif(:text <> '', instr(lower(c.pull_request), lower(:text)), 1)
               -- Git prints only the start of a hash.
               OR 1 IN (instr(c.hash, lower(:text)), instr(lower(:text), c.hash)))
-          ORDER BY c.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+          ORDER BY c.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
       daily_log:
         title: What did I work on each day?
         description: Your requests and their final answers, newest first, with nothing that came between.
@@ -319,28 +325,15 @@ databases:
         sql: |-
           WITH found AS (
               SELECT t.item_id, t.session_id, t.loop_id, t.occurred_at FROM timeline t
-              WHERE t.role = 'human.request' AND NOT t.inherited AND NOT t.abandoned AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-                  AND iif(:day <> '', t.occurred_at BETWEEN iif(date(:day, '+0 day') = :day,
-                  1000 * strftime('%s', datetime(:day, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter day must be a day such as 2026-03-01')) AND iif(date(:day, '+0 day') = :day,
-                  1000 * strftime('%s', datetime(:day, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter day must be a day such as 2026-03-01')) - 1, 1)
+              WHERE t.role = 'human.request' AND NOT t.inherited AND NOT t.abandoned AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+                  AND iif(:day <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:day, :tz))
+                      AND t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:day, :tz)), 1)
                   AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
-              ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              ORDER BY t.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, s.project, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, s.project, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.answer_item_id) AS answer, f.item_id, f.session_id
           FROM found f JOIN sessions s USING (session_id) LEFT JOIN loops l USING (loop_id)
           ORDER BY f.occurred_at DESC
@@ -364,33 +357,19 @@ databases:
         sql: |-
           WITH hits AS (
               SELECT rowid AS item_id FROM item_search
-              WHERE ifnull(:text, '') <> '' AND item_search.text MATCH (WITH RECURSIVE letters_(n, letter) AS (
-                      SELECT 1, '' UNION ALL SELECT n + 1, substr(:text, n, 1) FROM letters_ WHERE n <= length(:text))
-                  SELECT '"' || group_concat(CASE WHEN letter = '"' THEN '""' WHEN letter = ' ' THEN '" "'
-                      WHEN letter GLOB '[ᄀ-ᇿ々-〇぀-ヿ㄰-㆏ㇰ-ㇿ㐀-䶿一-鿿가-힯豈-﫿ｦ-ￜ𠀀-𲎯]' THEN ' ' || letter || ' '
-                      ELSE letter END, '') || '"' FROM letters_)
+              WHERE ifnull(:text, '') <> '' AND item_search.text MATCH (SELECT words FROM typed WHERE given = json_array(:text))
               UNION ALL
               SELECT item_id FROM timeline WHERE NOT ifnull(:text, '') <> '' AND role = 'agent.final_answer' AND NOT inherited
           ), found AS (
               SELECT t.session_id, t.item_id, t.loop_id, t.occurred_at, max(t.position), count(*) AS mentions
               FROM hits CROSS JOIN timeline t USING (item_id)
-              WHERE t.role != 'runtime.notice' AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE native_id = :exclude_session OR (instr(native_id, :exclude_session) = 1
-                  AND ifnull(:exclude_session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :exclude_session))) AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-              GROUP BY t.session_id ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              WHERE t.role != 'runtime.notice' AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE native_id = :exclude_session
+                  OR instr(native_id, nullif(:exclude_session, '')) = 1 AND :exclude_session NOT IN (SELECT native_id FROM sessions)) AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              GROUP BY t.session_id ORDER BY t.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, s.name, f.mentions, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_mention,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, s.name, f.mentions, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_mention,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.answer_item_id) AS conclusion, f.item_id, f.session_id, s.native_id
           FROM found f JOIN sessions s USING (session_id) LEFT JOIN loops l USING (loop_id)
           ORDER BY f.occurred_at DESC
@@ -414,22 +393,12 @@ databases:
           WITH found AS (
               SELECT c.item_id, c.session_id, c.occurred_at FROM shell_commands c
               WHERE iif(:program <> '', c.program = :program, 1) AND iif(:contains <> '', instr(lower(c.command), lower(:contains)), 1)
-                  AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-              GROUP BY c.item_id ORDER BY c.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+                  AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              GROUP BY c.item_id ORDER BY c.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, t.text AS command, c.exit_code,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, t.text AS command, c.exit_code,
               c.failed AND NOT c.benign AS failed, c.duration_ms, f.item_id, f.session_id
           FROM found f CROSS JOIN timeline t ON t.item_id = f.item_id
               CROSS JOIN shell_commands c ON c.item_id = f.item_id AND c.position = 0
@@ -453,33 +422,19 @@ databases:
         sql: |-
           WITH hits AS (
               SELECT rowid AS item_id FROM item_search
-              WHERE ifnull(:text, '') <> '' AND item_search.tool_text MATCH (WITH RECURSIVE letters_(n, letter) AS (
-                      SELECT 1, '' UNION ALL SELECT n + 1, substr(:text, n, 1) FROM letters_ WHERE n <= length(:text))
-                  SELECT '"' || group_concat(CASE WHEN letter = '"' THEN '""' WHEN letter = ' ' THEN '" "'
-                      WHEN letter GLOB '[ᄀ-ᇿ々-〇぀-ヿ㄰-㆏ㇰ-ㇿ㐀-䶿一-鿿가-힯豈-﫿ｦ-ￜ𠀀-𲎯]' THEN ' ' || letter || ' '
-                      ELSE letter END, '') || '"' FROM letters_)
+              WHERE ifnull(:text, '') <> '' AND item_search.tool_text MATCH (SELECT words FROM typed WHERE given = json_array(:text))
               UNION ALL
               SELECT item_id FROM timeline
               WHERE NOT ifnull(:text, '') <> '' AND role = 'tool.output' AND failed AND NOT benign AND NOT inherited
           ), found AS (
               SELECT t.item_id, t.session_id, t.position, t.occurred_at, t.call_item_id, t.failed AND NOT t.benign AS failed
               FROM hits CROSS JOIN timeline t USING (item_id)
-              WHERE t.role = 'tool.output' AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-              ORDER BY t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              WHERE t.role = 'tool.output' AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              ORDER BY t.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.call_item_id) AS call, f.failed,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.call_item_id) AS call, f.failed,
               (SELECT iif(start > 1, '…', '') || substr(text, start, 300) || iif(length(text) >= start + 300, '…', '')
                FROM (SELECT text, max(1, instr(lower(text), lower(ifnull(:text, ''))) - 80) AS start
                      FROM timeline WHERE item_id = f.item_id)) AS output,
@@ -509,31 +464,21 @@ databases:
                   iif(l."end" IS NULL, 'open', json_extract(l."end", '$.outcome')) AS outcome
               FROM sessions s CROSS JOIN loops l ON l.loop_id = (
                   SELECT loop_id FROM loops WHERE session_id = s.session_id ORDER BY session_position DESC LIMIT 1)
-              WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND iif(:project <> '', s.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', s.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+              WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND +s.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
                   UNION ALL SELECT occurred_at FROM timeline WHERE session_id = s.session_id AND NOT inherited
-              ) WHERE iif(:since <> '', at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)), 1)
+              ) WHERE iif(:since <> '', at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)), 1)
           ), found AS (
               SELECT * FROM last
               WHERE CASE WHEN NOT ifnull(:outcome, '') <> '' THEN outcome <> 'completed'
                   WHEN :outcome IN ('failed', 'interrupted', 'open') THEN outcome = :outcome
                   ELSE json_extract('{}', 'The parameter outcome must be failed or interrupted or open') END
-              ORDER BY last_active_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              ORDER BY last_active_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.last_active_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.outcome, f.name, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
+          SELECT datetime(f.last_active_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.outcome, f.name, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
               f.item_id, f.session_id, f.native_id
           FROM found f ORDER BY f.last_active_at DESC
       changed_files:
@@ -555,24 +500,14 @@ databases:
         - limit
         sql: |-
           SELECT f.resolved_path AS path, count(*) AS changes, count(DISTINCT f.session_id) AS sessions,
-              datetime(max(f.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_changed, f.item_id, f.session_id
+              datetime(max(f.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_changed, f.item_id, f.session_id
           FROM file_touches f CROSS JOIN sessions s USING (session_id)
-          WHERE f.action <> 'read' AND f.failed IS NOT 1 AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', f.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+          WHERE f.action <> 'read' AND f.failed IS NOT 1 AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', f.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +f.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               AND iif(:path_prefix <> '', 1 IN (instr(f.resolved_path, replace(substr(:path_prefix, iif(:path_prefix GLOB './*', 3, 1)), char(92), '/')),
                   instr(lower(f.resolved_path), lower(replace(s.working_directory || '/' || :path_prefix, char(92), '/')))), 1)
-          GROUP BY iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) ORDER BY iif(:sort = 'recent', 0, count(*)) DESC, max(f.occurred_at) DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+          GROUP BY iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) ORDER BY iif(:sort = 'recent', 0, count(*)) DESC, max(f.occurred_at) DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
       file_history:
         title: Which Sessions read or changed this file, and on what request?
         description: Each touch by a file or patch tool or a shell's here-document, newest first. Other commands
@@ -594,24 +529,15 @@ databases:
           WITH found AS (
               SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM file_touches f
               WHERE iif(:path <> '', substr('/' || iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path), -1 - length(replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/'))) = '/' || iif(f.resolved_path GLOB '?:*', lower(replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/')), replace(substr(:path, iif(:path GLOB './*', 3, 1)), char(92), '/')), 1)
-                  AND CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
-                  WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
-                  ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', f.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-              ORDER BY f.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+                  AND CASE WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
+                  WHEN :action = 'change' THEN f.action <> 'read'
+                  WHEN :action <> '' THEN json_extract('{}', 'The parameter action must be read or write or edit or delete or change')
+                  ELSE 1 END AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', f.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +f.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              ORDER BY f.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.action, f.path, f.failed, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.request_item_id) AS request,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.action, f.path, f.failed, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.request_item_id) AS request,
               f.item_id, f.session_id, s.native_id
           FROM found f JOIN sessions s USING (session_id) CROSS JOIN timeline t USING (item_id) LEFT JOIN loops l USING (loop_id)
           ORDER BY f.occurred_at DESC
@@ -633,25 +559,15 @@ databases:
         - limit
         sql: |-
           SELECT f.resolved_path AS path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
-              datetime(max(f.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_touched, f.item_id, f.session_id
-          FROM file_touches f WHERE CASE WHEN NOT ifnull(:action, '') <> '' THEN 1 WHEN :action = 'change' THEN f.action <> 'read'
-                  WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
-                  ELSE json_extract('{}', 'The parameter action must be read or write or edit or delete or change') END AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', f.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-          GROUP BY f.session_id, iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) HAVING count(*) >= CASE WHEN :min_count GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_count must be a whole number')
-                  WHEN :min_count <> '' THEN :min_count + 0 ELSE 3 END
-          ORDER BY touches DESC, last_touched DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              datetime(max(f.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_touched, f.item_id, f.session_id
+          FROM file_touches f WHERE CASE WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
+                  WHEN :action = 'change' THEN f.action <> 'read'
+                  WHEN :action <> '' THEN json_extract('{}', 'The parameter action must be read or write or edit or delete or change')
+                  ELSE 1 END AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', f.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +f.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+          GROUP BY f.session_id, iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) HAVING count(*) >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_count)), 3)
+          ORDER BY touches DESC, last_touched DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
       cost_by_branch:
         title: What did each branch cost?
         description: Estimated cost by the Git branch that each call was made on.
@@ -671,18 +587,9 @@ databases:
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, min(s.project) AS project
           FROM model_calls c CROSS JOIN sessions s USING (session_id)
-          WHERE iif(:branch <> '', instr(lower(c.git_branch), lower(:branch)), 1) AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+          WHERE iif(:branch <> '', instr(lower(c.git_branch), lower(:branch)), 1) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY s.project_key, c.git_branch ORDER BY cost_usd DESC, calls DESC
       cost_by_model:
         title: What did each model cost, and which have no price?
@@ -701,18 +608,9 @@ databases:
           SELECT c.model_key AS model, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output
-          FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+          FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY c.model_key ORDER BY cost_usd DESC, calls DESC
       cost_by_origin:
         title: What did each person or machine cost?
@@ -731,18 +629,9 @@ databases:
           SELECT s.origin, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, count(DISTINCT s.project_key) AS projects
-          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY s.origin ORDER BY cost_usd DESC, calls DESC
       cost_by_period:
         title: What did I spend each day, week or month?
@@ -761,25 +650,16 @@ databases:
         - tz
         sql: |-
           SELECT CASE lower(ifnull(nullif(:period, ''), 'day'))
-                  WHEN 'day' THEN date(datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')))
-                  WHEN 'week' THEN date(datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')), 'weekday 0', '-6 days')
-                  WHEN 'month' THEN substr(datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')), 1, 7)
+                  WHEN 'day' THEN date(datetime(c.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))))
+                  WHEN 'week' THEN date(datetime(c.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))), 'weekday 0', '-6 days')
+                  WHEN 'month' THEN substr(datetime(c.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))), 1, 7)
                   ELSE json_extract('{}', 'The parameter period must be day or week or month') END AS period,
               round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output
-          FROM model_calls c WHERE iif(:model <> '', instr(lower(c.model_key || ' ' || c.model), lower(:model)), 1) AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+          FROM model_calls c WHERE iif(:model <> '', instr(lower(c.model_key || ' ' || c.model), lower(:model)), 1) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY 1 ORDER BY 1 DESC
       cost_by_project:
         title: What did each project cost?
@@ -798,18 +678,9 @@ databases:
           SELECT min(s.project) AS project, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, s.project_key
-          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY s.project_key ORDER BY cost_usd DESC, calls DESC
       cost_windows:
         title: How much went in each five-hour window, and on what?
@@ -829,45 +700,25 @@ databases:
         - limit
         sql: |-
           WITH RECURSIVE span(hours) AS (
-              SELECT max(1, CASE WHEN :hours GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter hours must be a whole number')
-                  WHEN :hours <> '' THEN :hours + 0 ELSE 5 END)
+              SELECT max(1, ifnull((SELECT number FROM typed WHERE given = json_array(:hours)), 5))
           ), windows(hour) AS (
               SELECT -hours FROM span
               UNION ALL
               SELECT (SELECT n.occurred_at / 3600000 FROM model_calls n
-                      WHERE n.occurred_at >= (hour + hours) * 3600000 AND iif(:since <> '', n.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', n.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', n.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', n.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', n.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', n.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, n.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) ORDER BY n.occurred_at LIMIT 1)
+                      WHERE n.occurred_at >= (hour + hours) * 3600000 AND iif(:since <> '', n.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', n.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +n.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) ORDER BY n.occurred_at LIMIT 1)
               FROM windows, span WHERE hour IS NOT NULL
           )
-          SELECT datetime(hour * 3600000 / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+          SELECT datetime(hour * 3600000 / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions,
               max(ifnull(c.input, 0) + c.output) AS largest_call, c.session_id
           FROM windows CROSS JOIN span CROSS JOIN model_calls c
-          WHERE c.occurred_at >= hour * 3600000 AND c.occurred_at < (hour + hours) * 3600000 AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-          GROUP BY hour ORDER BY hour DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+          WHERE c.occurred_at >= hour * 3600000 AND c.occurred_at < (hour + hours) * 3600000 AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+          GROUP BY hour ORDER BY hour DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
       costliest_requests:
         title: Which single requests cost most?
         description: Loops by their own cost. A subagent's task is a row of its own.
@@ -887,23 +738,13 @@ databases:
           WITH totals AS (
               SELECT round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
-              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, datetime(min(c.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, c.loop_id, c.session_id
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, datetime(min(c.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, c.loop_id, c.session_id
               FROM model_calls c
-              WHERE c.loop_id IS NOT NULL AND iif(:session <> '', c.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
-                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session))), 1) AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-              GROUP BY c.loop_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              WHERE c.loop_id IS NOT NULL AND iif(:session <> '', c.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session
+                  OR instr(native_id, nullif(:session, '')) = 1 AND :session NOT IN (SELECT native_id FROM sessions)), 1) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              GROUP BY c.loop_id ORDER BY cost_usd DESC, input DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.request_item_id) AS request, totals.*, l.request_item_id AS item_id
           FROM totals CROSS JOIN loops l USING (loop_id) ORDER BY cost_usd DESC, input DESC
@@ -936,20 +777,10 @@ databases:
                   round(total(iif(c.session_id = chain.ancestor_id, NULL, c.cost_usd)), 4) AS subagents_usd,
                   chain.ancestor_id AS session_id
               FROM chain CROSS JOIN model_calls c USING (session_id)
-              WHERE chain.parent_id IS NULL AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-              GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              WHERE chain.parent_id IS NULL AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
           SELECT ifnull(s.name, s.native_id) AS name, totals.*, s.native_id
           FROM totals JOIN sessions s USING (session_id) ORDER BY cost_usd DESC, input DESC
@@ -970,18 +801,9 @@ databases:
         sql: |-
           WITH by_model AS (
               SELECT c.loop_id, c.session_id, c.model_key, sum(c.output) AS output, sum(c.cost_usd) AS cost_usd, count(*) AS calls
-              FROM model_calls c WHERE c.loop_id IS NOT NULL AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) GROUP BY c.loop_id, c.model_key
+              FROM model_calls c WHERE c.loop_id IS NOT NULL AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) GROUP BY c.loop_id, c.model_key
           ), led AS (
               -- Beside max(), SQLite takes model_key from the row that has it.
               SELECT loop_id, session_id, model_key, max(output), sum(cost_usd) AS cost_usd, sum(calls) AS calls
@@ -1018,20 +840,10 @@ databases:
               round(100.0 * sum(c.cached) / sum(iif(c.cached IS NULL, NULL, c.input)), 1) AS cached_percent,
               round(1.0 * sum(c.input) / sum(c.output), 1) AS input_per_output, count(*) AS calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.cache_write) AS cache_write, sum(c.output) AS output
-          FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-          GROUP BY c.model_key HAVING count(*) >= CASE WHEN :min_calls GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_calls must be a whole number')
-                  WHEN :min_calls <> '' THEN :min_calls + 0 ELSE 1 END AND sum(c.input) > 0 ORDER BY input DESC
+          FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+          GROUP BY c.model_key HAVING count(*) >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_calls)), 1) AND sum(c.input) > 0 ORDER BY input DESC
       cold_cache:
         title: Where did the cache go cold, and at what price?
         description: Calls after a pause that read less than half of their input from the cache, largest first.
@@ -1056,26 +868,14 @@ databases:
                   ORDER BY p.occurred_at DESC LIMIT 1) AS pause
               FROM model_calls c
               WHERE c.loop_id IS NOT NULL AND c.cached * 2 < c.input
-                  AND c.input - c.cached >= CASE WHEN :min_tokens GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_tokens must be a whole number')
-                  WHEN :min_tokens <> '' THEN :min_tokens + 0 ELSE 10000 END AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+                  AND c.input - c.cached >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_tokens)), 10000) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           )
-          SELECT datetime(occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, model, pause / 60000 AS pause_minutes, input - cached AS uncached_tokens,
+          SELECT datetime(occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, model, pause / 60000 AS pause_minutes, input - cached AS uncached_tokens,
               round(cost_usd, 4) AS cost_usd, (SELECT l_.request_item_id FROM loops l_ WHERE l_.loop_id = cold.loop_id) AS item_id, session_id
-          FROM cold WHERE pause >= CASE WHEN :gap_minutes GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter gap_minutes must be a whole number')
-                  WHEN :gap_minutes <> '' THEN :gap_minutes + 0 ELSE 5 END * 60000
-          ORDER BY uncached_tokens DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+          FROM cold WHERE pause >= ifnull((SELECT number FROM typed WHERE given = json_array(:gap_minutes)), 5) * 60000
+          ORDER BY uncached_tokens DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
       compactions:
         title: Which Sessions were compacted, and what did the summary keep?
         description: Sessions by how often their context was replaced by a summary. Each row opens the last one.
@@ -1094,24 +894,13 @@ databases:
         sql: |-
           WITH found AS (
               SELECT t.session_id, count(*) AS compactions, max(t.position), t.item_id, t.occurred_at FROM timeline t
-              WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-              GROUP BY t.session_id HAVING count(*) >= CASE WHEN :min_count GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_count must be a whole number')
-                  WHEN :min_count <> '' THEN :min_count + 0 ELSE 1 END
-              ORDER BY compactions DESC, t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              GROUP BY +t.session_id HAVING count(*) >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_count)), 1)
+              ORDER BY compactions DESC, t.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT ifnull(s.name, s.native_id) AS name, f.compactions, datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time,
+          SELECT ifnull(s.name, s.native_id) AS name, f.compactions, datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_summary, f.item_id, f.session_id
           FROM found f JOIN sessions s USING (session_id) ORDER BY f.compactions DESC, f.occurred_at DESC
       context_growth:
@@ -1130,30 +919,17 @@ databases:
         - tz
         sql: |-
           SELECT row_number() OVER turn AS call, c.input, c.input - lag(c.input) OVER turn AS growth, c.cached, c.output,
-              round(c.cost_usd, 4) AS cost_usd, datetime(c.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, c.model,
+              round(c.cost_usd, 4) AS cost_usd, datetime(c.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, c.model,
               (SELECT l_.request_item_id FROM loops l_ WHERE l_.loop_id = c.loop_id) AS item_id, c.session_id
           FROM model_calls c
-          WHERE c.loop_id IS NOT NULL AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1) AND c.session_id = (
+          WHERE c.loop_id IS NOT NULL AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1) AND c.session_id = (
               SELECT n.session_id FROM model_calls n
               WHERE n.loop_id IS NOT NULL AND n.input IS NOT NULL
-                  AND (NOT ifnull(:session, '') <> '' OR n.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
-                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session)))) AND iif(:since <> '', n.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', n.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', n.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', n.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', n.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', n.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, n.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+                  AND iif(:session <> '', n.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session
+                  OR instr(native_id, nullif(:session, '')) = 1 AND :session NOT IN (SELECT native_id FROM sessions)), 1) AND iif(:since <> '', n.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', n.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +n.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               ORDER BY n.input DESC LIMIT 1)
           WINDOW turn AS (ORDER BY c.occurred_at, c.record_id) ORDER BY call
       largest_texts:
@@ -1176,24 +952,13 @@ databases:
           WITH found AS (
               SELECT t.item_id, t.estimated_tokens FROM timeline t
               WHERE t.role IN ('tool.output', 'subagent.report', 'runtime.instructions', 'runtime.context')
-                  AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) AND t.estimated_tokens >= CASE WHEN :min_tokens GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_tokens must be a whole number')
-                  WHEN :min_tokens <> '' THEN :min_tokens + 0 ELSE 1000 END
+                  AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) AND t.estimated_tokens >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_tokens)), 1000)
                   AND (iif(:tool <> '', instr(lower(t.tool_name), lower(:tool)), 1) OR iif(:tool <> '', instr(lower(t.role), lower(:tool)), 1))
-              ORDER BY t.estimated_tokens DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              ORDER BY t.estimated_tokens DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT ifnull(t.tool_name, t.role) AS source, f.estimated_tokens, datetime(t.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time,
+          SELECT ifnull(t.tool_name, t.role) AS source, f.estimated_tokens, datetime(t.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = t.call_item_id) AS call, substr(t.text, 1, 300) || iif(length(t.text) > 300, '…', '') AS text, t.item_id, t.session_id
           FROM found f CROSS JOIN timeline t USING (item_id) ORDER BY f.estimated_tokens DESC
       subagents:
@@ -1215,35 +980,26 @@ databases:
           WITH found AS (
               SELECT s.session_id, s.created_at, json_extract(s.delegated_from, '$.session_id') AS parent_session_id
               FROM sessions s
-              WHERE s.delegated_from IS NOT NULL AND NOT s.housekeeping AND iif(:project <> '', s.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', s.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+              WHERE s.delegated_from IS NOT NULL AND NOT s.housekeeping
+                  AND iif(:session <> '', parent_session_id IN (SELECT session_id FROM sessions WHERE native_id = :session
+                  OR instr(native_id, nullif(:session, '')) = 1 AND :session NOT IN (SELECT native_id FROM sessions)), 1)
+                  AND +s.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
                   UNION ALL SELECT occurred_at FROM timeline WHERE session_id = s.session_id AND NOT inherited
-              ) WHERE iif(:since <> '', at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)), 1)
-                  AND (NOT ifnull(:session, '') <> '' OR parent_session_id IN (SELECT session_id FROM sessions WHERE native_id = :session OR (instr(native_id, :session) = 1
-                  AND ifnull(:session, '') <> '' AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :session))))
-              ORDER BY s.created_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              ) WHERE iif(:since <> '', at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)), 1)
+              ORDER BY s.created_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           ), ends AS (
               SELECT *,
-                  (SELECT request_item_id FROM loops WHERE session_id = found.session_id AND NOT inherited
-                   AND request_item_id ORDER BY session_position LIMIT 1) AS item_id,
-                  (SELECT answer_item_id FROM loops WHERE session_id = found.session_id AND NOT inherited
-                   AND answer_item_id ORDER BY session_position DESC LIMIT 1) AS report_item_id
-              FROM found
+                  (SELECT request_item_id FROM loops WHERE session_id = f.session_id AND NOT inherited
+                   AND request_item_id ORDER BY session_position) AS item_id,
+                  (SELECT answer_item_id FROM loops WHERE session_id = f.session_id AND NOT inherited
+                   AND answer_item_id ORDER BY session_position DESC) AS report_id
+              FROM found f
           )
-          SELECT datetime(f.created_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS task, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.report_item_id) AS report,
+          SELECT datetime(f.created_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS task, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.report_id) AS report,
               round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, f.item_id, f.session_id, f.parent_session_id
@@ -1272,27 +1028,16 @@ databases:
               FROM shell_commands c
               WHERE ifnull(c.program, '') NOT IN (
                   'cd', 'echo', 'printf', 'true', 'head', 'tail', 'sort', 'uniq', 'wc', 'tee', 'sudo', 'env', 'timeout', 'time')
-                  AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+                  AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY c.item_id, c.program
           )
           SELECT ifnull(program, '(not parsed)') AS program, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
               sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
-              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_failure,
+              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_failure,
               iif(sum(failed AND NOT benign), item_id, NULL) AS item_id
-          FROM calls GROUP BY 1 HAVING count(*) >= CASE WHEN :min_calls GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_calls must be a whole number')
-                  WHEN :min_calls <> '' THEN :min_calls + 0 ELSE 1 END ORDER BY failures DESC, calls DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+          FROM calls GROUP BY 1 HAVING count(*) >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_calls)), 1) ORDER BY failures DESC, calls DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
       failing_tools:
         title: Which tools fail most, out of how many known outcomes?
         description: Failures by tool. Exit code 1 from grep, diff, test and the like is benign, and counted apart.
@@ -1314,26 +1059,16 @@ databases:
                    ORDER BY position DESC LIMIT 1) AS failed,
                   EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
               FROM timeline t
-              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY t.item_id -- so that each subquery runs once
           )
           SELECT tool_name AS tool, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
               sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
-              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_failure,
+              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_failure,
               iif(sum(failed AND NOT benign), item_id, NULL) AS item_id
-          FROM calls GROUP BY tool_name HAVING count(*) >= CASE WHEN :min_calls GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_calls must be a whole number')
-                  WHEN :min_calls <> '' THEN :min_calls + 0 ELSE 1 END ORDER BY failures DESC, calls DESC
+          FROM calls GROUP BY tool_name HAVING count(*) >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_calls)), 1) ORDER BY failures DESC, calls DESC
       failures_by_origin:
         title: Whose tool calls fail most?
         description: Failed tool calls by person or machine, counted as in failing_tools. A high share at one origin
@@ -1354,23 +1089,14 @@ databases:
                    ORDER BY position DESC LIMIT 1) AS failed,
                   EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
               FROM timeline t
-              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY t.item_id -- so that each subquery runs once
           )
           SELECT s.origin, sum(failed IS 1 AND NOT benign) AS failures, count(*) AS calls, count(failed) AS known_outcomes,
               sum(failed IS 1 AND benign) AS benign_exits, round(100.0 * avg(failed IS 1 AND NOT benign), 1) AS percent,
-              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_failure,
+              datetime(max(CASE WHEN failed AND NOT benign THEN occurred_at END) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_failure,
               iif(sum(failed AND NOT benign), item_id, NULL) AS item_id
           FROM calls CROSS JOIN sessions s USING (session_id) GROUP BY s.origin ORDER BY failures DESC, calls DESC
       mcp_and_skills:
@@ -1396,22 +1122,13 @@ databases:
                       THEN coalesce(json_extract(t.text, '$.skill'), json_extract(t.text, '$.command'), json_extract(t.text, '$.name'))
                   END AS name
               FROM timeline t
-              WHERE t.role = 'agent.tool_call' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+              WHERE t.role = 'agent.tool_call' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
                   AND (t.tool_name GLOB 'mcp__*' OR '_' || lower(t.tool_name) GLOB '*_skill')
           )
           SELECT name, count(*) AS calls, kind, count(DISTINCT session_id) AS sessions,
-              datetime(max(occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_used, item_id, session_id
+              datetime(max(occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_used, item_id, session_id
           FROM used GROUP BY kind, name ORDER BY calls DESC, name
       repeated_calls:
         title: Where did the agent repeat one failing call, or poll in a loop?
@@ -1434,27 +1151,16 @@ databases:
               SELECT t.tool_name, count(*) AS repeats, json_group_array(t.item_id) AS ids, min(t.item_id) AS item_id,
                   t.session_id, t.occurred_at
               FROM timeline t
-              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY t.session_id, t.loop_id, t.tool_name, ifnull(t.text, t.item_id)
-              HAVING count(*) >= CASE WHEN :min_repeats GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter min_repeats must be a whole number')
-                  WHEN :min_repeats <> '' THEN :min_repeats + 0 ELSE 3 END ORDER BY repeats DESC, t.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              HAVING count(*) >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_repeats)), 3) ORDER BY repeats DESC, t.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS call, f.repeats,
               (SELECT count(DISTINCT o.call_item_id) FROM json_each(f.ids) CROSS JOIN timeline o ON o.call_item_id = value
                WHERE o.failed AND NOT o.benign) AS failures,
-              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.item_id, f.session_id
+              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.item_id, f.session_id
           FROM found f ORDER BY f.repeats DESC, f.occurred_at DESC
       slowest_calls:
         title: Which commands and tool calls were slowest?
@@ -1479,23 +1185,13 @@ databases:
                   ifnull(o.duration_ms, o.occurred_at - c.occurred_at) AS milliseconds, c.tool_name
               FROM timeline o CROSS JOIN timeline c ON c.item_id = o.call_item_id
               WHERE o.role = 'tool.output' AND NOT o.inherited AND milliseconds > 0
-                  AND iif(:tool <> '', instr(lower(c.tool_name), lower(:tool)), 1) AND iif(:since <> '', c.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', c.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', c.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', c.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', c.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, c.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-              ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+                  AND iif(:tool <> '', instr(lower(c.tool_name), lower(:tool)), 1) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              ORDER BY milliseconds DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS call, round(f.milliseconds / 1000.0, 1) AS seconds, f.is_stated, f.failed,
-              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.item_id, f.session_id
+              f.tool_name AS tool, datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.item_id, f.session_id
           FROM found f ORDER BY f.milliseconds DESC
       tool_use:
         title: Which tools are used, and when last?
@@ -1513,21 +1209,12 @@ databases:
         - tz
         sql: |-
           SELECT t.tool_name AS tool, count(*) AS calls, count(DISTINCT t.session_id) AS sessions,
-              datetime(max(t.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS last_used, t.item_id, t.session_id
+              datetime(max(t.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_used, t.item_id, t.session_id
           FROM timeline t
-          WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
-              AND (NOT ifnull(:name_prefix, '') <> '' OR instr(lower(t.tool_name), lower(:name_prefix)) = 1)
+          WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              AND iif(:name_prefix <> '', instr(lower(t.tool_name), lower(:name_prefix)) = 1, 1)
           GROUP BY t.tool_name ORDER BY calls DESC, tool
       active_time:
         title: How much active time went into each project?
@@ -1548,26 +1235,16 @@ databases:
           WITH minutes AS (
               SELECT s.project, s.project_key, min(t.occurred_at) AS first, max(t.occurred_at) AS last
               FROM timeline t CROSS JOIN sessions s USING (session_id)
-              WHERE NOT t.inherited AND t.occurred_at IS NOT NULL AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+              WHERE NOT t.inherited AND t.occurred_at IS NOT NULL AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY t.occurred_at / 60000, s.project_key
           ), gaps AS (
               SELECT *, first - lag(last) OVER (PARTITION BY project_key ORDER BY first) AS gap FROM minutes
           )
           SELECT min(project) AS project,
-              round(sum(last - first + iif(gap <= max(1, CASE WHEN :idle_minutes GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter idle_minutes must be a whole number')
-                  WHEN :idle_minutes <> '' THEN :idle_minutes + 0 ELSE 5 END) * 60000, gap, 0)) / 60000.0, 1) AS minutes,
-              date(datetime(min(first) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime'))) AS first_day, date(datetime(max(last) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime'))) AS last_day, project_key
+              round(sum(last - first + iif(gap <= max(1, ifnull((SELECT number FROM typed WHERE given = json_array(:idle_minutes)), 5)) * 60000, gap, 0)) / 60000.0, 1) AS minutes,
+              date(datetime(min(first) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz)))) AS first_day, date(datetime(max(last) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz)))) AS last_day, project_key
           FROM gaps GROUP BY project_key ORDER BY 2 DESC
       editing_habits:
         title: Did the agent's editing change after a date?
@@ -1594,28 +1271,17 @@ databases:
                   ) > (f.action IN ('read', 'write')) AS is_known
               FROM file_touches f
           )
-          SELECT CASE WHEN NOT ifnull(:pivot_date, '') <> '' THEN substr(datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')), 1, 7)
-                  WHEN f.occurred_at < iif(date(:pivot_date, '+0 day') = :pivot_date,
-                  1000 * strftime('%s', datetime(:pivot_date, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter pivot_date must be a day such as 2026-03-01')) THEN 'before' ELSE 'after' END AS period,
+          SELECT CASE WHEN NOT ifnull(:pivot_date, '') <> '' THEN substr(datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))), 1, 7)
+                  WHEN f.occurred_at < (SELECT day_start FROM typed WHERE given = json_array(:pivot_date, :tz)) THEN 'before' ELSE 'after' END AS period,
               round(1.0 * sum(action = 'read') / sum(action = 'edit'), 2) AS reads_per_edit,
               sum(action = 'read') AS reads, sum(action = 'edit') AS edits,
               sum(action = 'edit' AND NOT is_known) AS edits_without_read, sum(action = 'write' AND is_known) AS rewrites
           FROM touches f
-          WHERE f.occurred_at IS NOT NULL AND iif(:since <> '', f.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', f.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', f.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', f.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', f.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, f.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) AND (NOT ifnull(:model, '') <> '' OR EXISTS (
+          WHERE f.occurred_at IS NOT NULL AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', f.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +f.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) AND iif(:model <> '', EXISTS (
               SELECT 1 FROM timeline t CROSS JOIN loops l USING (loop_id)
-              WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))))
+              WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))), 1)
           GROUP BY period ORDER BY min(f.occurred_at)
       interruptions:
         title: Where did I interrupt or steer, and with what words?
@@ -1644,21 +1310,11 @@ databases:
                   AND l.session_id IN (SELECT session_id FROM sessions WHERE delegated_from IS NULL)
           ), found AS (
               SELECT e.*, json_extract(l.model, '$.id') AS model_id FROM events e LEFT JOIN loops l USING (loop_id)
-              WHERE iif(:model <> '', instr(lower(model_id), lower(:model)), 1) AND iif(:since <> '', e.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', e.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', e.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', e.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', e.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', e.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, e.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) ORDER BY e.occurred_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              WHERE iif(:model <> '', instr(lower(model_id), lower(:model)), 1) AND iif(:since <> '', e.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', e.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +e.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) ORDER BY e.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.kind, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.kind, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
               ifnull(f.said_item_id, f.item_id) AS item_id, f.session_id
           FROM found f ORDER BY f.occurred_at DESC
       interruptions_by_week:
@@ -1684,21 +1340,12 @@ databases:
               WHERE NOT l.inherited
                   AND l.session_id IN (SELECT session_id FROM sessions WHERE delegated_from IS NULL AND NOT housekeeping)
           )
-          SELECT date(datetime(b.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')), 'weekday 0', '-6 days') AS week, round(100.0 * avg(interrupted OR steered), 1) AS percent,
+          SELECT date(datetime(b.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))), 'weekday 0', '-6 days') AS week, round(100.0 * avg(interrupted OR steered), 1) AS percent,
               count(*) AS loops, sum(interrupted) AS interrupted, sum(steered) AS steered,
               group_concat(DISTINCT model_id) AS models
-          FROM begun b WHERE iif(:model <> '', instr(lower(b.model_id), lower(:model)), 1) AND iif(:since <> '', b.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', b.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', b.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', b.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', b.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', b.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, b.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+          FROM begun b WHERE iif(:model <> '', instr(lower(b.model_id), lower(:model)), 1) AND iif(:since <> '', b.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', b.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +b.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY week ORDER BY week DESC
       requests_by_day:
         title: How many requests did I make each day?
@@ -1714,20 +1361,11 @@ databases:
         - starred
         - tz
         sql: |-
-          SELECT date(datetime(t.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime'))) AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
+          SELECT date(datetime(t.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz)))) AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
           FROM timeline t
-          WHERE t.role = 'human.request' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+          WHERE t.role = 'human.request' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
           GROUP BY day ORDER BY day DESC
       slowest_loops:
@@ -1752,22 +1390,12 @@ databases:
                    ORDER BY item_id DESC LIMIT 1) - r.occurred_at AS milliseconds
               FROM loops l CROSS JOIN records r ON r.record_id = l.start_record_id WHERE NOT l.inherited
           ), found AS (
-              SELECT * FROM timed t WHERE milliseconds > 0 AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) ORDER BY milliseconds DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              SELECT * FROM timed t WHERE milliseconds > 0 AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) ORDER BY milliseconds DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request, round(f.milliseconds / 60000.0, 1) AS minutes, f.outcome,
-              datetime(f.occurred_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.item_id, f.session_id
+              datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.item_id, f.session_id
           FROM found f ORDER BY f.milliseconds DESC
       forks:
         title: Which Sessions replay another's history?
@@ -1788,26 +1416,16 @@ databases:
           WITH found AS (
               SELECT s.session_id, s.name, s.native_id, s.last_active_at, s.forked_from FROM sessions s
               WHERE (s.forked_from IS NOT NULL OR s.session_id IN (SELECT session_id FROM loops WHERE inherited))
-                  AND iif(:project <> '', s.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', s.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', s.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1)
+                  AND +s.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
                   UNION ALL SELECT occurred_at FROM timeline WHERE session_id = s.session_id AND NOT inherited
-              ) WHERE iif(:since <> '', at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)), 1)
-              ORDER BY s.last_active_at DESC LIMIT CASE WHEN :limit GLOB '*[^0-9]*' THEN json_extract('{}', 'The parameter limit must be a whole number')
-                  WHEN :limit <> '' THEN :limit + 0 ELSE 100 END
+              ) WHERE iif(:since <> '', at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)), 1)
+              ORDER BY s.last_active_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.last_active_at / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS time, f.name,
+          SELECT datetime(f.last_active_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.name,
               (SELECT count(*) FROM timeline WHERE session_id = f.session_id AND inherited) AS inherited_items,
               (SELECT count(*) FROM timeline WHERE session_id = f.session_id AND NOT inherited) AS own_items,
               f.session_id, f.native_id, json_extract(f.forked_from, '$.session_id') AS ancestor_session_id
@@ -1830,20 +1448,11 @@ databases:
           WITH counted AS (
               SELECT t.session_id, t.role, count(*) AS items, sum(t.evidence_strength = 'heuristic') AS heuristic,
                   max(iif(t.evidence_strength = 'heuristic', t.occurred_at, NULL)) AS occurred_at, t.item_id
-              FROM timeline t WHERE NOT t.inherited AND iif(:since <> '', t.occurred_at >= iif(date(:since, '+0 day') = :since,
-                  1000 * strftime('%s', datetime(:since, '+0 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter since must be a day such as 2026-03-01')), 1)
-              AND iif(:until <> '', t.occurred_at < iif(date(:until, '+0 day') = :until,
-                  1000 * strftime('%s', datetime(:until, '+1 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-                  json_extract('{}', 'The parameter until must be a day such as 2026-03-01')), 1)
-              AND iif(:project <> '', t.session_id IN (SELECT session_id FROM project_names WHERE name =
-                  rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')), 1)
-              AND iif(:runtime <> '', t.session_id IN (SELECT session_id FROM sessions WHERE runtime = lower(:runtime)), 1)
-              AND iif(:origin <> '', t.session_id IN (SELECT session_id FROM sessions WHERE origin = :origin), 1)
-              AND iif(:tag <> '', t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE), 1)
-              AND iif(:starred, t.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'), 1) GROUP BY t.session_id, t.role
+              FROM timeline t WHERE NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) GROUP BY t.session_id, t.role
           )
           SELECT s.runtime || ' ' || c.role AS classification, sum(c.heuristic) AS heuristic, sum(c.items) AS items,
-              datetime(max(c.occurred_at) / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime')) AS latest, c.item_id, c.session_id
+              datetime(max(c.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS latest, c.item_id, c.session_id
           FROM counted c CROSS JOIN sessions s USING (session_id)
           GROUP BY s.runtime, c.role HAVING sum(c.heuristic) > 0 ORDER BY heuristic DESC, classification

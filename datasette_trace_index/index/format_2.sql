@@ -58,8 +58,9 @@ UPDATE _meta SET value = value || ', as 0.1.0 read it' WHERE key = 'prices';
 ALTER TABLE _items RENAME origin TO claim;
 ALTER TABLE _items ADD benign INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE _items ADD edits TEXT;
-CREATE INDEX _items_that_ask_or_answer ON _items (loop_id, position)
-    WHERE role IN ('human.request', 'agent.delegation', 'agent.final_answer');
+CREATE INDEX _items_said ON _items (loop_id, position)
+    WHERE role = 'human.request' OR role = 'human.steering' OR role = 'agent.delegation'
+        OR role = 'agent.final_answer' OR role = 'runtime.compaction_summary';
 CREATE INDEX _items_that_call ON _items (occurred_at) WHERE role GLOB 'agent.tool_call*';
 CREATE INDEX _items_with_exit_1 ON _items (session_id) WHERE exit_code = 1 OR benign;
 

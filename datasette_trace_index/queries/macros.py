@@ -2,14 +2,14 @@
 
 Each is plain SQLite, and takes a parameter that is '' (from Datasette) or NULL (unbound) as not given.
 Their own aliases end in `_`, so that they hide none of the query's. The rules themselves are columns
-of the relations, or else those of `filters.py`.
+of the relations.
 """
 
 import re
 
 from ..index.reading.files import ends_with_sql, path_key_sql
-from ..index.reading.filters import SELECTORS, was_active
-from ..index.storage.search_text import CJK_RUN
+from ..index.reading.filters import SELECTED, SELECTORS, was_active
+from ..index.storage.arguments import raising
 from .errors import BadQuery
 
 DEFAULT_LIMIT = 100
@@ -26,44 +26,37 @@ SHARED = {
 QUOTED = r"""--[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?"""
 _USE = re.compile(QUOTED + r"|\{\{ *(\w+)(?:\(([^{}\n]*)\))? *\}\}")
 _ARGUMENT = re.compile(r"\$(\d)")
-# What `fail` was given, within SQLite's message.
-RAISED = re.compile(r"(?<=')The parameter [^']*")
-_IS_GIVEN = " <> ''"
+# What `raising` was given, within SQLite's message.
+RAISED = re.compile(r"(?<=')The (?:parameter|value) .*(?=')", re.DOTALL)
+
+
+def _typed(column: str, given: str) -> str:
+    return f"(SELECT {column} FROM typed WHERE given = json_array({given}))"
+
 
 MACROS = {
-    # A SELECT cannot RAISE, but SQLite quotes a bad JSON path in its error.
-    "fail": "json_extract('{}', $1)",
+    "fail": raising("$1"),
     "given": "ifnull(:$1, '') <> ''",
-    "number": """CASE WHEN :$1 GLOB '*[^0-9]*' THEN {{fail('The parameter $1 must be a whole number')}}
-        WHEN :$1 <> '' THEN :$1 + 0 ELSE $2 END""",
+    "number": f"ifnull({_typed('number', ':$1')}, $2)",
     "limit": "LIMIT {{number(limit, " + str(DEFAULT_LIMIT) + ")}}",
-    # `to` and `from` are the modifiers of `zones.py`.
-    "time": "datetime($1 / 1000, 'unixepoch', iif(:tz <> '', 'to ' || :tz, 'localtime'))",
+    "time": f"datetime($1 / 1000, 'unixepoch', {_typed('zone', ':tz')})",
     "day": "date({{time($1)}})",
     "week": "date({{time($1)}}, 'weekday 0', '-6 days')",
-    "midnight": """iif(date(:$1, '+0 day') = :$1,
-        1000 * strftime('%s', datetime(:$1, '+$2 day', iif(:tz <> '', 'from ' || :tz, 'utc'))),
-        {{fail('The parameter $1 must be a day such as 2026-03-01')}})""",
-    "during": """iif(:since <> '', $1 >= {{midnight(since, 0)}}, 1)
-    AND iif(:until <> '', $1 < {{midnight(until, 1)}}, 1)""",
-    "selected": "\n    AND ".join(
-        f"iif(:{name}{_IS_GIVEN if each.metavar else ''}, $1 IN ({each.sql}), 1)"
-        for name, each in SELECTORS.items()
-    ),
+    "day_start": _typed("day_start", ":$1, :tz"),
+    "day_end": _typed("day_end", ":$1, :tz"),
+    "during": """iif(:since <> '', $1 >= {{day_start(since)}}, 1)
+    AND iif(:until <> '', $1 < {{day_end(until)}}, 1)""",
+    # The + keeps SQLite from going through the Sessions one by one, when most often it is all of them.
+    "selected": f"+$1 IN ({SELECTED})",
     "filters": "{{during($1.occurred_at)}}\n    AND {{selected($1.session_id)}}",
     "session_filters": "{{selected($1.session_id)}}\n    AND iif(:since <> '' OR :until <> '', "
     + was_active("$1", lambda time: "{{during(" + time + ")}}")
     + ", 1)",
     # A subagent's id can start with its parent's, so a whole id names that Session alone.
-    "named": """(SELECT session_id FROM sessions WHERE native_id = :$1 OR (instr(native_id, :$1) = 1
-        AND {{given($1)}} AND NOT EXISTS (SELECT 1 FROM sessions WHERE native_id = :$1)))""",
+    "named": """(SELECT session_id FROM sessions WHERE native_id = :$1
+        OR instr(native_id, nullif(:$1, '')) = 1 AND :$1 NOT IN (SELECT native_id FROM sessions))""",
     "contains": "iif(:$2 <> '', instr(lower($1), lower(:$2)), 1)",
-    # Each typed word becomes an FTS5 string, in which nothing is syntax.
-    "words": f"""(WITH RECURSIVE letters_(n, letter) AS (
-            SELECT 1, '' UNION ALL SELECT n + 1, substr(:$1, n, 1) FROM letters_ WHERE n <= length(:$1))
-        SELECT '"' || group_concat(CASE WHEN letter = '"' THEN '""' WHEN letter = ' ' THEN '" "'
-            WHEN letter GLOB '{CJK_RUN.pattern.removesuffix("+")}' THEN ' ' || letter || ' '
-            ELSE letter END, '') || '"' FROM letters_)""",
+    "words": _typed("words", ":$1"),
     "excerpt": "substr($1, 1, 300) || iif(length($1) > 300, '…', '')",
     "text": "(SELECT {{excerpt(t_.text)}} FROM timeline t_ WHERE t_.item_id = $1)",
     "request": "(SELECT l_.request_item_id FROM loops l_ WHERE l_.loop_id = $1)",
@@ -75,9 +68,10 @@ MACROS = {
     "file": path_key_sql("$1.resolved_path"),
     "typed_path": "replace(substr(:$1, iif(:$1 GLOB './*', 3, 1)), char(92), '/')",
     "ends_with": ends_with_sql("$1.resolved_path", "{{typed_path($2)}}"),
-    "action": """CASE WHEN NOT {{given(action)}} THEN 1 WHEN :action = 'change' THEN $1.action <> 'read'
-        WHEN :action IN ('read', 'write', 'edit', 'delete') THEN $1.action = :action
-        ELSE {{fail('The parameter action must be read or write or edit or delete or change')}} END""",
+    "action": """CASE WHEN :action IN ('read', 'write', 'edit', 'delete') THEN $1.action = :action
+        WHEN :action = 'change' THEN $1.action <> 'read'
+        WHEN :action <> '' THEN {{fail('The parameter action must be read or write or edit or delete or change')}}
+        ELSE 1 END""",
     "tool_calls": """(SELECT t.session_id, t.item_id, t.occurred_at, t.tool_name,
         (SELECT failed FROM timeline WHERE call_item_id = t.item_id AND failed IS NOT NULL
          ORDER BY position DESC LIMIT 1) AS failed,

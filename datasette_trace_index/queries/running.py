@@ -9,7 +9,7 @@ from typing import Any
 from warnings import warn
 
 from ..errors import NotFound
-from ..index.reading.filters import SELECTORS, Filters
+from ..index.reading.filters import SELECTED, SELECTORS, Filters
 from ..index.storage.database import is_damage
 from .catalog import builtin_queries, load_queries
 from .errors import BadParameter, BadQuery
@@ -96,10 +96,10 @@ def as_indexed(
 
 def typed_filters(sql: str, given: Mapping[str, object]) -> dict[str, str]:
     """Those of the given parameters that are shared filters. Other SQL may have a `:since` of its own."""
-    uses = {name: selector.sql for name, selector in SELECTORS.items()} | {
-        "since": expand("{{midnight(since, 0)}}"),
-        "until": expand("{{midnight(until, 1)}}"),
-        "tz": "' || :tz",
+    uses = dict.fromkeys(SELECTORS, SELECTED) | {
+        "since": expand("{{day_start(since)}}"),
+        "until": expand("{{day_end(until)}}"),
+        "tz": ":tz))",
     }
     return {name: str(given[name]) for name, use in uses.items() if given.get(name) and use in sql}
 

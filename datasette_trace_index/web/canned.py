@@ -13,9 +13,10 @@ from ..index.storage.relations import RELATIONS
 from ..queries import Query, load_queries
 from ..queries.metadata import canned_query
 from .datasette_lines import STORES_QUERIES
+from .guard import Scope
 from .permissions import may_view_table
 from .query_page import extend_query_pages
-from .served import PLUGIN, served_index
+from .served import PLUGIN, addressed, served_index
 
 _RELATION = re.compile(rf"\b(?:{'|'.join(relation.name for relation in RELATIONS)})\b")
 _MOST_LISTED = 1000
@@ -25,6 +26,14 @@ _LOADED: WeakKeyDictionary[Any, dict[str, dict[str, Query]]] = WeakKeyDictionary
 
 def loaded_queries(datasette: Any, database: str) -> dict[str, Query]:
     return _LOADED.get(datasette, {}).get(database, {})
+
+
+def addressed_query(datasette: Any, scope: Scope) -> tuple[Any, Query | None, str]:
+    """The database and the canned query of ours that a request is for, and `csv`, `json` or ''."""
+    database, rest = addressed(datasette, scope) if scope["type"] == "http" else (None, "")
+    name, _, ending = rest[1:].partition(".")
+    query = loaded_queries(datasette, database.name).get(name) if database and rest[:1] == "/" else None
+    return database, query, ending
 
 
 async def start_queries(datasette: Any) -> None:

@@ -15,12 +15,12 @@ from datasette.utils.asgi import Response
 from ..errors import TraceIndexError
 from ..queries.query import parameter_names
 from ..render.spreadsheets import as_text
+from .canned import addressed_query
 from .guard import App, Scope
-from .query_filters import addressed_query
 from .served import addressed, known_index
 
 # By a path's ending. Only Datasette 1.0 has TSV.
-_DELIMITERS = {"csv": ",", "tsv": "\t"}
+DELIMITERS = {"csv": ",", "tsv": "\t"}
 _SQL_PATHS = (".csv", "/-/query.csv", "/-/query.tsv")
 
 
@@ -43,7 +43,7 @@ def with_whole_csv(datasette: Any, app: App) -> App:
 
     async def exported(scope: Scope, receive: Any, send: Any) -> None:
         database, query, _ = addressed_query(datasette, scope)
-        delimiter = database and _DELIMITERS.get(scope["path"].rpartition(".")[2])
+        delimiter = database and DELIMITERS.get(scope["path"].rpartition(".")[2])
         if not (delimiter and known_index(database)):
             return await app(scope, receive, send)
         given = dict(reversed(parse_qsl(scope["query_string"].decode("latin-1"))))

@@ -6,11 +6,10 @@ from urllib.parse import parse_qsl, urlencode
 from datasette.utils.asgi import Request, Response
 
 from ..errors import TraceIndexError
-from ..queries import Query
 from ..queries.running import ALL_ROWS, as_indexed
-from .canned import loaded_queries
+from .canned import addressed_query
+from .csv_export import DELIMITERS
 from .guard import App, Scope
-from .served import addressed
 from .zones import reader_zone
 
 
@@ -33,17 +32,9 @@ def with_page_filters(datasette: Any, app: App) -> App:
                 await Response.json({"ok": False, "error": str(error)}, status=400).asgi_send(send)
                 return None
             changes = {}  # the page says what is wrong, under its form
-        if ending in ("csv", "tsv") and "limit" in query.parameters and "limit" not in given:
+        if ending in DELIMITERS and "limit" in query.parameters and "limit" not in given:
             changes["limit"] = str(ALL_ROWS)
         spelled = [*((name, value) for name, value in arguments if name not in changes), *changes.items()]
         return await app({**scope, "query_string": urlencode(spelled).encode()}, receive, send)
 
     return filtered
-
-
-def addressed_query(datasette: Any, scope: Scope) -> tuple[Any, Query | None, str]:
-    """The database and the canned query of ours that a request is for, and `csv`, `json` or ''."""
-    database, rest = addressed(datasette, scope) if scope["type"] == "http" else (None, "")
-    name, _, ending = rest[1:].partition(".")
-    query = loaded_queries(datasette, database.name).get(name) if database and rest[:1] == "/" else None
-    return database, query, ending

@@ -92,7 +92,7 @@ def test_it_only_reads(query, index, tmp_path, monkeypatch, sql):
     [
         (["daily_lgo"], 1, "Did you mean daily_log?"),
         (["daily_log", "-p", "snice", "x"], 2, "Did you mean since?"),
-        (["daily_log", "-p", "day", "x"], 1, "The parameter day must be a day such as"),
+        (["daily_log", "-p", "day", "x"], 1, 'The value "x" must be a day such as'),
         (["SELECT nope FROM items"], 1, "no such column: nope. `trace-index schema`"),
         (["SELECT 1; SELECT 2"], 1, "one statement"),
         (["/* nothing */"], 1, "no SELECT"),

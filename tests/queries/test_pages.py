@@ -5,7 +5,7 @@ import re
 import sqlite3
 
 import pytest
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from datasette_trace_index.queries import builtin_queries, load_queries
 from datasette_trace_index.queries.metadata import database_metadata
@@ -187,4 +187,4 @@ def test_other_shapes_get_no_chart(columns, values):
 def test_a_bad_parameter_is_told_in_plain_words(demo_index):
     page = Site(demo_index).get("/cost_by_project?since=soon").text
     (error,) = re.findall(r'class="message-error">([^<]*)<', page)
-    assert error == "The parameter since must be a day such as 2026-03-01."
+    assert error == escape('The value "soon" must be a day such as 2026-03-01.')

@@ -3,12 +3,13 @@
 import re
 import sqlite3
 import time
+from statistics import median
 
 import pytest
 
 from datasette_trace_index.index.reading.filters import Filters
 from datasette_trace_index.queries import builtin_queries
-from datasette_trace_index.queries.macros import QUOTED
+from datasette_trace_index.queries.macros import QUOTED, expand
 from datasette_trace_index.queries.metadata import database_metadata
 from datasette_trace_index.queries.readonly import check, empty_index
 from tests.traces import Trace
@@ -57,7 +58,12 @@ def test_it_is_described_and_portable(query):
 
 @each_query
 def test_it_is_short_and_has_no_backslash_for_format_sql_to_break(query):
-    assert len(query.sql) < 3800 and "\\" not in query.sql
+    assert len(query.sql) < 2400 and "\\" not in query.sql
+
+
+def test_most_are_much_shorter_and_the_filters_are_three_lines():
+    assert median(len(query.sql) for query in QUERIES) < 1400
+    assert len(expand("{{filters(t)}}")) < 400 and len(expand("{{filters(t)}}").splitlines()) == 3
 
 
 @each_query
@@ -84,7 +90,7 @@ def test_typed_text_is_never_syntax(query, demo_index):
             try:
                 rows(demo_index, query, **{name: text})
             except sqlite3.OperationalError as error:
-                assert f"The parameter {name} must be" in str(error)
+                assert re.search(f'The (parameter {name}|value ".*") must be', str(error), re.DOTALL)
 
 
 def test_replayed_history_changes_no_answer(given, index):
@@ -166,8 +172,19 @@ def test_days_are_local_with_both_ends_included(given, ask, los_angeles):
 )
 def test_a_bad_value_is_an_error_that_names_it(given, ask, bad):
     given(Trace().ask("q"))
-    with pytest.raises(sqlite3.OperationalError, match=f"The parameter {next(iter(bad))} must be"):
+    with pytest.raises(sqlite3.OperationalError, match=f'The value "{next(iter(bad.values()))}" must be'):
         ask("daily_log", **bad)
+
+
+@each_query
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "+09:00", "UTC"])
+def test_without_the_plugin_a_zone_is_refused_wherever_it_would_matter(query, demo_index, zone):
+    with pytest.raises(sqlite3.OperationalError, match="must be a time zone, and empty without the plugin"):
+        rows(demo_index, query, tz=zone, since="2000-01-01")
+    try:
+        assert rows(demo_index, query, tz=zone) == rows(demo_index, query)
+    except sqlite3.OperationalError as error:
+        assert "empty without the plugin" in str(error)
 
 
 @pytest.mark.parametrize(("name", "parameter"), [("file_history", "action"), ("unfinished", "outcome")])

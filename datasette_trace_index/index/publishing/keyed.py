@@ -14,7 +14,8 @@ from ..storage.relations import RELATIONS, Column, Relation, semantic_sql
 from ..storage.sql import IDS, column, id_list
 
 # `timeline` has each text, so these would only repeat it. Blobs, being shared, belong to no origin or month.
-_NOT_EXPORTED = ("blobs", "items_resolved", "item_search")
+# The last two have no rows of their own.
+_NOT_EXPORTED = ("blobs", "items_resolved", "item_search", "selected_sessions", "typed")
 KEYED_RELATIONS = tuple(relation for relation in RELATIONS if relation.name not in _NOT_EXPORTED)
 
 _KINDS = ("session", "source", "loop", "item")

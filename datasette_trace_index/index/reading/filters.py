@@ -1,7 +1,7 @@
 """Selecting Sessions, for commands, pages, the library and canned queries alike.
 
-To add a filter, give it an entry in `SELECTORS` and a member of `Filters`. The commands' options, the
-pages' arguments and the queries' parameters all follow from those.
+To add a filter, give it an entry in `SELECTORS`, a member of `Filters` and a condition in the view
+`selected_sessions`. The commands' options, the pages' arguments and the queries' parameters all follow from those.
 """
 
 import sqlite3
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from ...model.semantic import MAX_INTEGER
-from ..storage.sql import column
+from ..storage.sql import IDS, column, id_list
 from .projects import project_name
 from .times import BadTime, day_span, parse_day, zone_named
 
@@ -23,38 +23,19 @@ Condition = tuple[str, list[object]]
 class Selector(NamedTuple):
     metavar: str | None  # None for a flag, whose parameter is 1
     description: str
-    sql: str  # gives the Sessions from the public relations; its one parameter has the filter's name
 
 
+# In the order in which the view `selected_sessions` takes them.
 SELECTORS = {
     "project": Selector(
-        "PATH|NAME",
-        "A repository with its clones and worktrees, or a folder with all beneath it.",
-        # Datasette's Format SQL breaks a backslash in quotes, hence char(92).
-        "SELECT session_id FROM project_names WHERE name =\n"
-        "        rtrim(iif(:project GLOB '/*', :project, lower(replace(:project, char(92), '/'))), '/')",
+        "PATH|NAME", "A repository with its clones and worktrees, or a folder with all beneath it."
     ),
-    "runtime": Selector(
-        "NAME",
-        "One Runtime, by its name in the relations.",
-        "SELECT session_id FROM sessions WHERE runtime = lower(:runtime)",
-    ),
-    "origin": Selector(
-        "NAME",
-        "The machine or person that it came from.",
-        "SELECT session_id FROM sessions WHERE origin = :origin",
-    ),
-    "tag": Selector(
-        "TAG",
-        "A tag that you gave it, or one of its Items.",
-        "SELECT session_id FROM marked_sessions WHERE kind = 'tag' AND value = :tag COLLATE NOCASE",
-    ),
-    "starred": Selector(
-        None,
-        "Only what you starred, or starred an Item of.",
-        "SELECT session_id FROM marked_sessions WHERE kind = 'star'",
-    ),
+    "runtime": Selector("NAME", "One Runtime, by its name in the relations."),
+    "origin": Selector("NAME", "The machine or person that it came from."),
+    "tag": Selector("TAG", "A tag that you gave it, or one of its Items."),
+    "starred": Selector(None, "Only what you starred, or starred an Item of."),
 }
+SELECTED = f"SELECT session_id FROM selected_sessions WHERE given = json_array(:{', :'.join(SELECTORS)})"
 NAMES = (*SELECTORS, "since", "until", "tz")
 
 
@@ -125,11 +106,11 @@ class Filters(Struct, frozen=True, kw_only=True):
 
     def selectors(self, db: sqlite3.Connection) -> list[Condition]:
         """The conditions on `_sessions s` that are not about days."""
-        return [
-            (f"+s.session_id IN ({sql.replace(f':{name}', '?')})", [value] * sql.count(f":{name}"))
-            for name, value in self.parameters(db).items()
-            if name in SELECTORS and (sql := SELECTORS[name].sql)
-        ]
+        given = self.parameters(db)
+        if not given.keys() & SELECTORS.keys():
+            return []
+        rows = db.execute(SELECTED, dict.fromkeys(SELECTORS) | given)
+        return [(f"+s.session_id IN {IDS}", [id_list(session_id for (session_id,) in rows)])]
 
     def session_ids(self, db: sqlite3.Connection) -> list[int]:
         sql, parameters = self.where(db)

@@ -10,7 +10,6 @@ from ..storage.sql import IDS, id_list, scalar
 
 _REQUEST_CHARACTERS = 300
 _NAMED_FILES = 4
-_DID_NOT_FAIL = "NOT EXISTS (SELECT 1 FROM _items WHERE call_item_id = i.item_id AND failed)"
 
 
 class Tally(Struct):
@@ -50,8 +49,8 @@ def changed_files(db: sqlite3.Connection, session_id: int) -> list[ChangedFile]:
 def _changed(db: sqlite3.Connection, column: str, id: int) -> list[ChangedFile]:
     """In the order of their first change, each once however its path was spelled."""
     rows = db.execute(
-        f"""SELECT resolved_path, item_id FROM _items i CROSS JOIN _edits USING (item_id)
-            WHERE i.{column} = ? AND {_DID_NOT_FAIL} ORDER BY i.position""",
+        f"""SELECT resolved_path, item_id FROM _items i CROSS JOIN edits e USING (item_id)
+            WHERE i.{column} = ? AND e.failed IS NOT 1 ORDER BY i.position""",
         (id,),
     )
     files: dict[str, ChangedFile] = {}

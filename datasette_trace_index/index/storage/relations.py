@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...model.semantic import SESSION_MEMBER
+from . import arguments
 
 
 class Column(NamedTuple):
@@ -38,9 +39,10 @@ def _of_blob(sql: str) -> str:
     return f"(SELECT {sql} FROM _blobs WHERE blob_id = i.blob_id)"
 
 
-def _of_last_output(column: str) -> str:
+def _of_last_output(column: str, value: str = "") -> str:
+    """Of the last output `o` of the call `c` that states the column: that, or else `value`."""
     return (
-        f"(SELECT o.{column} FROM _items o WHERE o.call_item_id = c.item_id AND o.twin_of IS NULL"
+        f"(SELECT {value or f'o.{column}'} FROM _items o WHERE o.call_item_id = c.item_id AND o.twin_of IS NULL"
         f" AND o.{column} IS NOT NULL ORDER BY o.position DESC LIMIT 1)"
     )
 
@@ -54,9 +56,19 @@ RECORD_IDS = "coalesce(i.merged_record_ids, i.record_ids, '[' || i.record_id || 
 IS_REQUEST = (
     f"(i.role = 'human.request' OR i.role = 'agent.delegation' AND i.peer IS {_of_session('native_id', 'i')})"
 )
-# Its roles are spelled as in the index `_items_that_ask_or_answer`, so that SQLite uses that.
+# Its roles are spelled as in the index `_items_said`, so that SQLite uses that.
 _OF_LOOP = """SELECT i.item_id FROM _items i WHERE i.loop_id = l.loop_id AND i.twin_of IS NULL
-        AND i.role IN ('human.request', 'agent.delegation', 'agent.final_answer')"""
+        AND (role = 'human.request' OR role = 'human.steering' OR role = 'agent.delegation'
+            OR role = 'agent.final_answer' OR role = 'runtime.compaction_summary')"""
+# A script that ran has written its here-documents, whatever failed in it afterwards.
+_FILE_FAILED = (
+    "failed",
+    _of_last_output(
+        "failed",
+        "iif(o.failed AND o.exit_code NOT NULL, json_extract(i.value, '$.files[0]') NOT NULL, o.failed)",
+    ),
+    "1 if the call failed, but 0 for a here-document whose script ran; NULL if the outcome was not stated.",
+)
 _BENIGN = "1 if exit code 1 was an answer, as from grep, diff or test. No count takes that for a failure."
 
 
@@ -348,12 +360,7 @@ RELATIONS = (
         ("failed", _of_last_output("failed"), "1 or 0; NULL if the outcome was not stated."),
         ("duration_ms", _of_last_output("duration_ms"), "How long it took, if that was stated."),
         ("position", "c.number", "Its order in the call, from 0."),
-        (
-            "benign",
-            "ifnull((SELECT o.benign FROM _items o WHERE o.call_item_id = c.item_id AND o.twin_of IS NULL"
-            " AND o.exit_code IS NOT NULL ORDER BY o.position DESC LIMIT 1), 0)",
-            _BENIGN,
-        ),
+        ("benign", f"ifnull({_of_last_output('exit_code', 'o.benign')}, 0)", _BENIGN),
     ),
     _relation(
         "file_touches",
@@ -364,7 +371,7 @@ RELATIONS = (
         _OCCURRED_AT,
         ("path", "c.path", "The path, as the call gave it; a here-document's is resolved."),
         ("action", "c.action", "read, write, edit or delete."),
-        ("failed", _of_last_output("failed"), "1 if the call failed; NULL if the outcome was not stated."),
+        _FILE_FAILED,
         (
             "resolved_path",
             "c.resolved_path",
@@ -385,7 +392,7 @@ RELATIONS = (
             "Lines added. All of a written file, unless the trace says what it held before.",
         ),
         ("removed", "c.removed", "Lines removed, as far as the trace tells."),
-        ("failed", _of_last_output("failed"), "1 if the call failed; NULL if the outcome was not stated."),
+        _FILE_FAILED,
     ),
     _relation(
         "commits",
@@ -421,6 +428,28 @@ RELATIONS = (
         ("session_id", "m.session_id", "The Session."),
         ("kind", "m.kind", "star or tag."),
         ("value", "m.value", "The tag; empty for a star."),
+    ),
+    _relation(
+        "selected_sessions",
+        "The Sessions that the filters select. It has rows only WHERE given = json_array(...).",
+        arguments.SELECTED_SESSIONS,
+        (
+            "given",
+            "j.json",
+            "The filters project, runtime, origin, tag and starred. An empty one selects all.",
+        ),
+        ("session_id", "s.session_id", "The Session."),
+    ),
+    _relation(
+        "typed",
+        "What a typed parameter stands for, or an error. It has a row only WHERE given = json_array(...).",
+        arguments.FIRST,
+        ("given", "j.json", "The parameter and, for a day, its zone."),
+        ("number", arguments.NUMBER, "It as a whole number; NULL if it is empty."),
+        ("day_start", arguments.midnight("+0 day"), "When that day starts, in epoch milliseconds."),
+        ("day_end", arguments.midnight("+1 day"), "When the next day starts."),
+        ("zone", arguments.ZONE, "The modifier with which datetime() gives a time in that zone."),
+        ("words", arguments.WORDS, "A MATCH operand that finds all its words."),
     ),
 )
 

@@ -302,8 +302,10 @@ CREATE INDEX _items_by_source ON _items (source_id, ref);
 CREATE INDEX _items_with_witnesses ON _items (source_id, record_ids) WHERE record_ids IS NOT NULL;
 CREATE INDEX _items_by_session ON _items (session_id, position);
 CREATE INDEX _items_by_loop ON _items (loop_id) WHERE loop_id IS NOT NULL;
-CREATE INDEX _items_that_ask_or_answer ON _items (loop_id, position)
-    WHERE role IN ('human.request', 'agent.delegation', 'agent.final_answer');
+-- With OR in place of IN, SQLite also uses it to find any one of these roles.
+CREATE INDEX _items_said ON _items (loop_id, position)
+    WHERE role = 'human.request' OR role = 'human.steering' OR role = 'agent.delegation'
+        OR role = 'agent.final_answer' OR role = 'runtime.compaction_summary';
 CREATE INDEX _items_that_call ON _items (occurred_at) WHERE role GLOB 'agent.tool_call*';
 CREATE INDEX _items_with_exit_1 ON _items (session_id) WHERE exit_code = 1 OR benign;
 CREATE INDEX _items_by_blob ON _items (blob_id) WHERE blob_id IS NOT NULL;

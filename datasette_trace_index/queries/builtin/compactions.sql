@@ -5,7 +5,7 @@
 WITH found AS (
     SELECT t.session_id, count(*) AS compactions, max(t.position), t.item_id, t.occurred_at FROM timeline t
     WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited AND {{filters(t)}}
-    GROUP BY t.session_id HAVING count(*) >= {{number(min_count, 1)}}
+    GROUP BY +t.session_id HAVING count(*) >= {{number(min_count, 1)}}
     ORDER BY compactions DESC, t.occurred_at DESC {{limit}}
 )
 SELECT ifnull(s.name, s.native_id) AS name, f.compactions, {{time(f.occurred_at)}} AS time,

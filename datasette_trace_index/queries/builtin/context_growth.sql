@@ -9,6 +9,6 @@ FROM model_calls c
 WHERE c.loop_id IS NOT NULL AND {{during(c.occurred_at)}} AND c.session_id = (
     SELECT n.session_id FROM model_calls n
     WHERE n.loop_id IS NOT NULL AND n.input IS NOT NULL
-        AND (NOT {{given(session)}} OR n.session_id IN {{named(session)}}) AND {{filters(n)}}
+        AND iif(:session <> '', n.session_id IN {{named(session)}}, 1) AND {{filters(n)}}
     ORDER BY n.input DESC LIMIT 1)
 WINDOW turn AS (ORDER BY c.occurred_at, c.record_id) ORDER BY call

@@ -5,7 +5,8 @@
 WITH found AS (
     SELECT t.item_id, t.session_id, t.loop_id, t.occurred_at FROM timeline t
     WHERE t.role = 'human.request' AND NOT t.inherited AND NOT t.abandoned AND {{filters(t)}}
-        AND iif(:day <> '', t.occurred_at BETWEEN {{midnight(day, 0)}} AND {{midnight(day, 1)}} - 1, 1)
+        AND iif(:day <> '', t.occurred_at >= {{day_start(day)}}
+            AND t.occurred_at < {{day_end(day)}}, 1)
         AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
     ORDER BY t.occurred_at DESC {{limit}}
 )

@@ -13,12 +13,12 @@ WITH touches AS (
     FROM file_touches f
 )
 SELECT CASE WHEN NOT {{given(pivot_date)}} THEN substr({{time(f.occurred_at)}}, 1, 7)
-        WHEN f.occurred_at < {{midnight(pivot_date, 0)}} THEN 'before' ELSE 'after' END AS period,
+        WHEN f.occurred_at < {{day_start(pivot_date)}} THEN 'before' ELSE 'after' END AS period,
     round(1.0 * sum(action = 'read') / sum(action = 'edit'), 2) AS reads_per_edit,
     sum(action = 'read') AS reads, sum(action = 'edit') AS edits,
     sum(action = 'edit' AND NOT is_known) AS edits_without_read, sum(action = 'write' AND is_known) AS rewrites
 FROM touches f
-WHERE f.occurred_at IS NOT NULL AND {{filters(f)}} AND (NOT {{given(model)}} OR EXISTS (
+WHERE f.occurred_at IS NOT NULL AND {{filters(f)}} AND iif(:model <> '', EXISTS (
     SELECT 1 FROM timeline t CROSS JOIN loops l USING (loop_id)
-    WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))))
+    WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))), 1)
 GROUP BY period ORDER BY min(f.occurred_at)

@@ -104,3 +104,12 @@ def test_changes_only_still_counts_the_reads_and_a_here_document_is_a_change(ind
     found = site.json("/-/traces/files.json?path=a.py&changes=1")
     assert (found["files"][0]["reads"], found["files"][0]["changes"], found["total"]) == (1, 1, 1)
     assert index.column("SELECT action FROM file_touches ORDER BY item_id") == ["read", "write"]
+
+
+def test_a_script_that_failed_later_has_written_its_here_document_on_every_page(index, folder):
+    trace = Trace(cwd="/w").ask("go").shell("cat >a.py <<E\nx\nE\npytest", "1 failed", 2)
+    site = Site(index.build(trace.answer("done").write(folder)).path)
+    assert index.column("SELECT failed FROM edits UNION ALL SELECT failed FROM file_touches") == [0, 0]
+    assert [file["changes"] for file in site.json("/-/traces/files.json")["files"]] == [1]
+    assert [row["changes"] for row in index.json("query", "changed_files")] == [1]
+    assert "1 file changed" in site.get("/-/traces/session/claude/s1").text
