@@ -1,14 +1,17 @@
 """Copying a selection's rows into a draft, without their texts, tool calls or fingerprints."""
 
 import sqlite3
+from itertools import chain
 
 import msgspec
 
 from ..reading.published import note_left_out
 from ..settle.sessions import title_of
-from ..storage.sql import IDS, column, id_list, question_marks, scalar
+from ..storage.sql import IDS, Table, column, id_list, scalar
 from .columns import COPIED_TABLES
 from .selection import Selection, unowned
+
+_ROWS_AT_ONCE = 4096
 
 
 def copy_rows(index: sqlite3.Connection, draft: sqlite3.Connection, selection: Selection) -> int:
@@ -42,10 +45,12 @@ class _Copier:
     def copy(self, table: str, where: str, *parameters: object) -> None:
         columns = COPIED_TABLES[table]
         values = columns.stand_ins | {name: name for name in columns.copied}
-        self.draft.executemany(
-            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({question_marks(len(values))})",
-            self.index.execute(f"SELECT {', '.join(values.values())} FROM {table} WHERE {where}", parameters),
+        target = Table(f"INSERT OR FAIL INTO {table}", *values)
+        cursor = self.index.execute(
+            f"SELECT {', '.join(values.values())} FROM {table} WHERE {where}", parameters
         )
+        while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+            target.insert(self.draft, list(chain.from_iterable(rows)))
 
     def copy_source(self, source_id: int) -> None:
         self.copy("_sources", "source_id = ?", source_id)
@@ -64,19 +69,10 @@ class _Copier:
             cited = shown | self._boundaries(source_id, sessions)
             self.copy("_records", f"record_id IN {IDS} AND +source_id = ?", id_list(cited), source_id)
         # Where a Source is not whole, a Record with no Item, or a compaction, may repeat what was left out.
-        self.draft.executemany(
-            "INSERT INTO candidates VALUES (?, ?, ?)",
-            [
-                (
-                    record_id,
-                    is_whole or (record_id in shown and record_id not in summaries),
-                    record_id in shown,
-                )
-                for record_id in column(
-                    self.draft, "SELECT record_id FROM _records WHERE source_id = ?", source_id
-                )
-                if record_id not in private
-            ],
+        self.draft.execute(
+            f"""INSERT OR FAIL INTO candidates SELECT record_id, ? OR record_id IN {IDS}, record_id IN {IDS}
+                FROM _records WHERE source_id = ? AND record_id NOT IN {IDS}""",
+            (is_whole, id_list(shown - summaries), id_list(shown), source_id, id_list(private)),
         )
 
     def _copy_items(self, source_id: int) -> tuple[set[int], set[int], set[int]]:

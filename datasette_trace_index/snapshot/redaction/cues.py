@@ -47,6 +47,7 @@ _search_line = AhoCorasick(
 ).find_matches_as_indexes
 
 
+@lru_cache(maxsize=1 << 12)
 def cues_in(line: str) -> list[Cue]:
     cues: dict[int, Cue] = {}
     for number, start, end in _search_line(line.replace("İ", "i").lower()):

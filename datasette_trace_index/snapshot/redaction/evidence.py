@@ -248,13 +248,13 @@ def _setting(file: File, expected: Expectation) -> list[str]:
     ]
 
 
-@lru_cache(maxsize=1 << 10)
+@lru_cache(maxsize=1 << 13)
 def _topics(text: str, place: str) -> list[str]:
     words = words_of(text)
     return [f"{topic} word {place}" for topic, known in _TOPICS.items() if not known.isdisjoint(words)]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1 << 12)
 def _cues(text: str, place: str) -> set[str]:
     return {each for cue in cues_in(text)[:8] for each in _cue(cue, place)}
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...index.storage.search_text import TERMINAL_ESCAPE
@@ -39,12 +40,10 @@ _BEFORE_A_MEMBER = re.compile(
         \ * (?:=>|=(?![=\s]*$)|:(?=[ {QUOTES}\\]|$)) \ * )?"""
 )
 _ENDS_A_LINE = re.compile(rf"(?:{QUOTE})?[,;]?\s*(?:(?:#|//).*|[\x02\"\])]+)?$")
-_ODD_WORD = re.compile(
-    rf"(?<![^\s{QUOTES},|<>{UNSPACED}])(?=[^\s{QUOTES},|<>{UNSPACED}]{{6}})[^\s{QUOTES},|<>{UNSPACED}]++"
-)
-_HAS_A_TRAIT = re.compile(
+_LONG_WORD = re.compile(rf"[^\s{QUOTES},|<>{UNSPACED}]{{6,}}")
+_ODD_TRAIT = re.compile(
     r"[\d!@#$%^&]|[A-Z][a-z]{0,2}[A-Z]+[a-z]{1,2}[A-Z]|[a-z]{14}|[a-z]{3}-[a-z]+-[a-z]{3}"
-).search
+)
 _LEAD = re.compile(
     r"[(\[{*]+|/[A-Za-z]{1,2}:|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+"
     r"|[a-z_]+[/%](?![0-9A-F]{2})|[A-Z]{3,}\}"
@@ -162,8 +161,8 @@ def answer_in(line: str, whole: Value) -> Value:
 
 def odd_values(line: str) -> Iterator[Value]:
     """The words that could be secrets with no name before them."""
-    for match in _ODD_WORD.finditer(line):
-        if not _HAS_A_TRAIT(word := match[0]):
+    for match in _LONG_WORD.finditer(line):
+        if not _has_an_odd_trait(word := match[0]):
             continue
         if edit := _SUBSTITUTION.match(word):
             yield Value(match.start() + edit.start(1), edit[1])
@@ -172,6 +171,11 @@ def odd_values(line: str) -> Iterator[Value]:
             yield from (Value(part.start(), part[0]) for part in parts if looks_random(part[0]))
         elif len((value := _core(line, *match.span())).text) >= 6 and shape_of(value.text) >= Shape.NUMBERED:
             yield _whole_string(line, value)
+
+
+@lru_cache(maxsize=1 << 14)
+def _has_an_odd_trait(word: str) -> bool:
+    return _ODD_TRAIT.search(word) is not None
 
 
 def _core(line: str, start: int, end: int) -> Value:

@@ -95,6 +95,7 @@ def _named(match: Match, _text: bytes) -> Iterator[Range]:
         yield match.span(1)
 
 
+@lru_cache(maxsize=1024)
 def _is_user(name: bytes) -> bool:
     return (
         name.lower() not in _NOT_USERS

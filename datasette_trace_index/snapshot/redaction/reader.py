@@ -223,7 +223,7 @@ class _Reader:
         return [0, *(header.start() for header in headers)], files
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def _within(
     line: str, continued: str, is_settings: bool, is_a_record: bool
 ) -> tuple[list[Cue], list[Tie], list[Value]]:

@@ -289,5 +289,6 @@ def is_distinctive_secret(value: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=1024)
 def is_distinctive_name(name: str) -> bool:
     return len(name) >= 4 and not name.isdigit() and not is_common(name.lower())
