@@ -1,13 +1,16 @@
 """The request for one of Datasette's own pages, which its `render_cell` hook is not given on 0.65."""
 
+import re
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qs
 
 from datasette.utils.asgi import Response
 
 from ..index.storage.relations import RELATIONS
+from ..index.storage.sql import scalar
 from .datasette_lines import IS_1_0
 from .guard import App, Scope
 from .served import addressed, known_index
@@ -22,18 +25,20 @@ class Visit:
 
 
 _RELATION_NAMES = {relation.name for relation in RELATIONS}
+# As many rows as 1.0 counts.
+MOST_COUNTED = 10_000
+_ADDED = _NO_SUGGESTIONS, _NO_COUNT = b"_nosuggest=1", b"_nocount=1"
+_FILTER = re.compile(rb"[^_]|_search=.|_where=")
 VISIT: ContextVar[Visit | None] = ContextVar("trace_index_visit", default=None)
 
 
 def visiting(datasette: Any, app: App) -> App:
-    is_slow_to_suggest = not IS_1_0 and datasette.setting("suggest_facets")
-
     async def visited(scope: Scope, receive: Any, send: Any) -> None:
         if scope["type"] == "http" and (address := _instead_of_the_word_index(datasette, scope)):
             await Response.redirect(address).asgi_send(send)
             return
-        if is_slow_to_suggest and scope["type"] == "http":
-            scope = _without_suggestions(datasette, scope)
+        if scope["type"] == "http" and not IS_1_0:
+            scope = await _without_reading_all(datasette, scope)
         token = VISIT.set(Visit())
         try:
             await app(scope, receive, send)
@@ -59,10 +64,19 @@ def _instead_of_the_word_index(datasette: Any, scope: Scope) -> str | None:
     return Urls(datasette, database.name).table("timeline", _search=typed)
 
 
-def _without_suggestions(datasette: Any, scope: Scope) -> Scope:
-    """To suggest facets, 0.65 reads all of a view three times for each column. Each description offers some."""
+async def _without_reading_all(datasette: Any, scope: Scope) -> Scope:
+    """For a relation's page, 0.65 reads every row to count them, and thrice for each column to suggest facets.
+
+    Each description offers some facets, and a large relation is counted only once it is filtered.
+    """
     database, rest = addressed(datasette, scope)
-    query = scope["query_string"]
-    if rest[1:] not in _RELATION_NAMES or not (database and known_index(database)) or b"_nosuggest=" in query:
+    if rest[1:] not in _RELATION_NAMES or not (database and known_index(database)):
         return scope
-    return {**scope, "query_string": b"&".join(filter(None, (query, b"_nosuggest=1")))}
+    # The page's links and forms pass on what was added here the last time.
+    arguments = [each for each in scope["query_string"].split(b"&") if each and each not in _ADDED]
+    if datasette.setting("suggest_facets"):
+        arguments.append(_NO_SUGGESTIONS)
+    is_large = partial(scalar, sql=f"SELECT 1 FROM {rest[1:]} LIMIT 1 OFFSET {MOST_COUNTED}")
+    if not any(map(_FILTER.match, arguments)) and await database.execute_fn(is_large):
+        arguments.append(_NO_COUNT)
+    return {**scope, "query_string": b"&".join(arguments)}

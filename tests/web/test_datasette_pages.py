@@ -5,9 +5,10 @@ import re
 
 import pytest
 
+from datasette_trace_index.web import visit
 from tests.support import Index
 from tests.traces import Trace
-from tests.web.client import Site
+from tests.web.client import IS_DATASETTE_1, Site
 
 HOSTILE = "<img src=x onerror=alert(1)> ![](//host.invalid/p.png)"
 LONG = "many words " * 500 + "the very end"
@@ -107,3 +108,16 @@ def test_the_owners_descriptions_come_first(built):
     text = site.get("/items").text
     assert "Mine." in text and "My id." in text and "The Session that holds it." in text
     assert "&lt;My&gt; site." in site.follow("/").text
+
+
+@pytest.mark.skipif(IS_DATASETTE_1, reason="1.0 bounds its own count")
+def test_a_large_relation_is_counted_only_once_it_is_filtered(site, monkeypatch):
+    def counted(path):
+        return re.findall(r"<h3>(\d+) rows?", site.get(path).text)
+
+    assert counted("/timeline") == ["5"]
+    monkeypatch.setattr(visit, "MOST_COUNTED", 4)
+    assert counted("/timeline") == counted("/timeline?_sort=role") == []
+    assert counted("/timeline?_nocount=1&role=human.request") == ["2"]
+    assert counted("/timeline?_search=bold") == counted("/sessions") == ["1"]
+    assert site.json("/timeline.json")["filtered_table_rows_count"] == 5
