@@ -699,26 +699,24 @@ databases:
         - tz
         - limit
         sql: |-
-          WITH RECURSIVE span(hours) AS (
-              SELECT max(1, ifnull((SELECT number FROM typed WHERE given = json_array(:hours)), 5))
-          ), windows(hour) AS (
-              SELECT -hours FROM span
+          WITH RECURSIVE calls AS (
+              SELECT occurred_at / 3600000 AS hour, session_id, input, cached, output, cost_usd, is_lower_bound
+              FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+          ), hours AS (
+              SELECT hour, lead(hour) OVER (ORDER BY hour) AS next FROM calls GROUP BY hour
+          ), windows(hour, opened) AS (
+              SELECT min(hour), min(hour) FROM hours
               UNION ALL
-              SELECT (SELECT n.occurred_at / 3600000 FROM model_calls n
-                      WHERE n.occurred_at >= (hour + hours) * 3600000 AND iif(:since <> '', n.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
-              AND iif(:until <> '', n.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
-              AND +n.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) ORDER BY n.occurred_at LIMIT 1)
-              FROM windows, span WHERE hour IS NOT NULL
+              SELECT next, iif(next < opened + ifnull((SELECT number FROM typed WHERE given = json_array(:hours)), 5), opened, next) FROM windows JOIN hours USING (hour)
           )
-          SELECT datetime(hour * 3600000 / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
+          SELECT datetime(opened * 3600000 / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS opened, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions,
               max(ifnull(c.input, 0) + c.output) AS largest_call, c.session_id
-          FROM windows CROSS JOIN span CROSS JOIN model_calls c
-          WHERE c.occurred_at >= hour * 3600000 AND c.occurred_at < (hour + hours) * 3600000 AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
-              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
-              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
-          GROUP BY hour ORDER BY hour DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
+          FROM calls c JOIN windows w USING (hour)
+          GROUP BY w.opened ORDER BY w.opened DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
       costliest_requests:
         title: Which single requests cost most?
         description: Loops by their own cost. A subagent's task is a row of its own.

@@ -87,6 +87,7 @@ CREATE TABLE _marks (
 );
 CREATE INDEX _marks_by_session ON _marks (session_id);
 
+DROP INDEX _calls_by_time;
 CREATE TABLE _usage (
     occurred_at INTEGER, model_key TEXT, project_key TEXT, origin TEXT, session_id INTEGER,
     calls INTEGER, input INTEGER, cached INTEGER, output INTEGER, cost_usd REAL,

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Container, Iterator
 
+from ..storage.relations import IS_REQUEST_OR_STEERING
 from ..storage.sql import scalar
 from .filters import Condition, all_of
 from .hits import UnreadHit
@@ -10,9 +11,9 @@ from .scan import text_of
 from .scope import Reach
 from .terms import Terms
 
-_OPENING_ITEM = """coalesce(
-    (SELECT item_id FROM _items WHERE session_id = :session AND twin_of IS NULL AND NOT inherited
-     AND role IN ('human.request', 'human.steering', 'agent.delegation') ORDER BY position LIMIT 1),
+_OPENING_ITEM = f"""coalesce(
+    (SELECT item_id FROM _items i WHERE session_id = :session AND twin_of IS NULL AND NOT inherited
+     AND {IS_REQUEST_OR_STEERING} ORDER BY position LIMIT 1),
     (SELECT item_id FROM _items WHERE session_id = :session AND twin_of IS NULL ORDER BY position LIMIT 1))"""
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 
 from ..storage.passages import opening_text
+from ..storage.relations import IS_REQUEST
 from ..storage.sql import scalar
 from .clues import distinctive_words, weigh
 from .fitting import fitting_sessions
@@ -14,9 +15,8 @@ _WORDS_READ, _WORDS_USED, _COMMON = 24, 10, 150
 # Of the score of the best fit, which is nearly always the Session itself. In another project,
 # a few shared words are more often chance.
 _LEAST_SHARE, _LEAST_SHARE_ELSEWHERE = 0.3, 0.55
-_FIRST_SAID = """SELECT substr(CAST(text AS BLOB), 1, 600) FROM _items JOIN _blobs USING (blob_id)
-    WHERE session_id = ? AND role IN ('human.request', 'agent.delegation') AND twin_of IS NULL AND NOT inherited
-    ORDER BY position LIMIT 1"""
+_FIRST_SAID = f"""SELECT substr(CAST(text AS BLOB), 1, 600) FROM _items i JOIN _blobs USING (blob_id)
+    WHERE session_id = ? AND {IS_REQUEST} AND twin_of IS NULL AND NOT inherited ORDER BY position LIMIT 1"""
 
 
 def related_sessions(db: sqlite3.Connection, session: SessionSummary) -> list[SessionSummary]:

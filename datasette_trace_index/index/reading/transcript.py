@@ -10,7 +10,7 @@ from ...errors import TraceIndexError
 from ...model.edits import Edit
 from ...model.objects import Item
 from ...model.semantic import SESSION_MEMBER, SHAPES
-from ..storage.relations import IS_REQUEST
+from ..storage.relations import IS_REQUEST, IS_REQUEST_OR_STEERING
 from ..storage.sql import IDS, column, id_list, scalar
 from .edits import edits_by_item
 from .items import get_item, items_by_id
@@ -27,7 +27,7 @@ _STANDS_ALONE = f"""(i.call_item_id IS NULL OR (SELECT 1 FROM _items o WHERE o.c
     AND o.position < i.position AND o.twin_of IS NULL LIMIT 1 OFFSET {OUTPUTS_UNDER_A_CALL - 1}))"""
 _OUTPUTS = "SELECT 1 FROM _items o WHERE o.call_item_id = i.item_id AND o.twin_of IS NULL"
 _VIEWS: dict[str, str] = {
-    "answers": f"{IS_REQUEST} OR i.role IN ('human.steering', 'agent.final_answer')",
+    "answers": f"{IS_REQUEST_OR_STEERING} OR i.role = 'agent.final_answer'",
     "failures": f"i.failed AND NOT i.benign OR EXISTS ({_OUTPUTS} AND o.failed AND NOT o.benign)",
     "edits": "i.edits IS NOT NULL",
     **{str(role): f"i.role = '{role}'" for role in SHAPES},

@@ -8,6 +8,7 @@ from typing import Any
 from ...model.model_names import model_key
 from ...shell.programs import exit_1_is_an_answer
 from ..storage.origins import BY_PRECEDENCE, IS_OURS, Standing
+from ..storage.relations import IS_REQUEST_OR_STEERING
 from ..storage.search_text import TERMINAL_ESCAPE
 from ..storage.sql import IDS, column, dicts, id_list, question_marks
 from ..storage.stored_calls import decode_call
@@ -174,13 +175,10 @@ def name_by_traces(db: sqlite3.Connection, session_id: int) -> None:
 
 def _name_by_requests(db: sqlite3.Connection, ids: str) -> None:
     opening = f"""(
-        SELECT substr(CAST(text AS BLOB), 1, 2000) FROM _items JOIN _blobs USING (blob_id)
-        WHERE {_SHOWN} AND {{}} AND full_bytes > 0 ORDER BY position LIMIT 1)"""
-    asked = (
-        "(role IN ('human.request', 'human.steering') OR (role = 'agent.delegation' AND peer = s.native_id))"
-    )
+        SELECT substr(CAST(text AS BLOB), 1, 2000) FROM _items i JOIN _blobs USING (blob_id)
+        WHERE {_SHOWN} AND {IS_REQUEST_OR_STEERING} AND {{}} AND full_bytes > 0 ORDER BY position LIMIT 1)"""
     unnamed = db.execute(
-        f"""SELECT session_id, coalesce({opening.format(f"{asked} AND NOT inherited")}, {opening.format(asked)}), requests
+        f"""SELECT session_id, coalesce({opening.format("NOT inherited")}, {opening.format("inherited")}), requests
             FROM _sessions s WHERE name IS NULL AND session_id IN {IDS} AND EXISTS (
                 SELECT 1 FROM _parts JOIN _sources USING (source_id)
                 WHERE session_id = s.session_id AND standing != {Standing.NUMBERS:d})""",

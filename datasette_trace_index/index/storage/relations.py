@@ -56,6 +56,7 @@ RECORD_IDS = "coalesce(i.merged_record_ids, i.record_ids, '[' || i.record_id || 
 IS_REQUEST = (
     f"(i.role = 'human.request' OR i.role = 'agent.delegation' AND i.peer IS {_of_session('native_id', 'i')})"
 )
+IS_REQUEST_OR_STEERING = f"({IS_REQUEST} OR i.role = 'human.steering')"
 # Its roles are spelled as in the index `_items_said`, so that SQLite uses that.
 _OF_LOOP = """SELECT i.item_id FROM _items i WHERE i.loop_id = l.loop_id AND i.twin_of IS NULL
         AND (role = 'human.request' OR role = 'human.steering' OR role = 'agent.delegation'

@@ -237,7 +237,6 @@ CREATE TABLE _calls (
 );
 CREATE UNIQUE INDEX _calls_by_key ON _calls (key, source_id);
 CREATE INDEX _calls_by_session ON _calls (session_id);
-CREATE INDEX _calls_by_time ON _calls (occurred_at);
 CREATE INDEX _calls_by_loop ON _calls (loop_id);
 CREATE INDEX _calls_by_record ON _calls (record_id);
 

@@ -3,17 +3,17 @@
 --   follow one plan's limits. Each row names the Session of its largest call.
 -- topic: Cost
 -- param hours: A window's length. Default: 5.
-WITH RECURSIVE span(hours) AS (
-    SELECT max(1, {{number(hours, 5)}})
-), windows(hour) AS (
-    SELECT -hours FROM span
+WITH RECURSIVE calls AS (
+    SELECT occurred_at / 3600000 AS hour, session_id, input, cached, output, cost_usd, is_lower_bound
+    FROM model_calls c WHERE {{filters(c)}}
+), hours AS (
+    SELECT hour, lead(hour) OVER (ORDER BY hour) AS next FROM calls GROUP BY hour
+), windows(hour, opened) AS (
+    SELECT min(hour), min(hour) FROM hours
     UNION ALL
-    SELECT (SELECT n.occurred_at / 3600000 FROM model_calls n
-            WHERE n.occurred_at >= (hour + hours) * 3600000 AND {{filters(n)}} ORDER BY n.occurred_at LIMIT 1)
-    FROM windows, span WHERE hour IS NOT NULL
+    SELECT next, iif(next < opened + {{number(hours, 5)}}, opened, next) FROM windows JOIN hours USING (hour)
 )
-SELECT {{time(hour * 3600000)}} AS opened, {{spend(c)}}, count(DISTINCT c.session_id) AS sessions,
+SELECT {{time(opened * 3600000)}} AS opened, {{spend(c)}}, count(DISTINCT c.session_id) AS sessions,
     max(ifnull(c.input, 0) + c.output) AS largest_call, c.session_id
-FROM windows CROSS JOIN span CROSS JOIN model_calls c
-WHERE c.occurred_at >= hour * 3600000 AND c.occurred_at < (hour + hours) * 3600000 AND {{filters(c)}}
-GROUP BY hour ORDER BY hour DESC {{limit}}
+FROM calls c JOIN windows w USING (hour)
+GROUP BY w.opened ORDER BY w.opened DESC {{limit}}
