@@ -25,7 +25,7 @@ def user_message(rollout: Rollout, message: Json, out: Projection) -> None:
     texts, images = _texts(content), has_images(content)
     joined = "".join(texts)
     whole = digest(joined)
-    if relay(rollout, joined, MODEL, out) or _witness_twin(rollout, whole, out):
+    if relay(rollout, joined, MODEL, out) or rollout.inputs.witness(whole, MODEL, out) is not None:
         return
     unmarked, item, labelled = [], None, injected.labelled(message)
     for text in texts:
@@ -38,7 +38,7 @@ def user_message(rollout: Rollout, message: Json, out: Projection) -> None:
             unmarked.append(text)
     if unmarked or (images and not texts):
         words = digest("".join(unmarked))
-        if words != whole and _witness_twin(rollout, words, out):
+        if words != whole and rollout.inputs.witness(words, MODEL, out) is not None:
             return
         item = _add_unproven(rollout, "\n".join(unmarked), words, images, out)
         if words != whole:
@@ -51,9 +51,7 @@ def user_event(rollout: Rollout, event: Json, out: Projection) -> None:
     text = text_of(event.get("message")) or ""
     # In 2025 injected messages had events too, told apart by `kind`.
     if event.get("kind") in ("user_instructions", "environment_context"):
-        if (item := rollout.inputs.take(digest(text), EVENT)) is not None:
-            out.witness(item)
-        else:
+        if rollout.inputs.witness(digest(text), EVENT, out) is None:
             item = _add_injected(rollout, injected.kind_of(text) or ("runtime.unknown", None), text, out)
             rollout.inputs.offer(digest(text), EVENT, item)
     else:
@@ -76,25 +74,16 @@ def relay(rollout: Rollout, text: str, track: int, out: Projection) -> bool:
     if role is None:
         return False
     words = digest(text)
-    if (item := rollout.inputs.take(words, track)) is not None:
-        out.witness(item)
-        return True
-    note_input(rollout, words, out)
-    peer = rollout.thread.id if role == "agent.delegation" and not out.replayed else None
-    rollout.inputs.offer(words, track, out.add(role, text, heuristic=True, peer=peer))
+    if rollout.inputs.witness(words, track, out) is None:
+        note_input(rollout, words, out)
+        peer = rollout.thread.id if role == "agent.delegation" and not out.replayed else None
+        rollout.inputs.offer(words, track, out.add(role, text, heuristic=True, peer=peer))
     return True
 
 
 def _texts(content: object) -> list[str]:
     blocks = content if type(content) is list else [content]
     return [text for block in blocks if (text := text_of(block)) and not injected.is_image_wrapper(text)]
-
-
-def _witness_twin(rollout: Rollout, words: int, out: Projection) -> bool:
-    item = rollout.inputs.take(words, MODEL)
-    if item is not None:
-        out.witness(item)
-    return item is not None
 
 
 def _add_injected(rollout: Rollout, kind: injected.Kind, text: str, out: Projection) -> ItemRef:
@@ -124,9 +113,8 @@ def _prove(rollout: Rollout, text: str, images: bool, track: int, out: Projectio
     rollout.has_user_events = True
     if relay(rollout, text, track, out):
         return
-    item = rollout.inputs.take(words, track)
+    item = rollout.inputs.witness(words, track, out)
     if item is not None:
-        out.witness(item)
         if item == turn.proven:
             return
         if turn.has_work and item in turn.guesses:

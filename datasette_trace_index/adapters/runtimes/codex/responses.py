@@ -58,14 +58,12 @@ def _say(rollout: Rollout, text: str, phase: str | None, track: int, out: Projec
         return
     note_work(rollout, out)
     turn, words = rollout.turn, digest(text)
-    item = turn.twins.take(words, track)
+    item = turn.twins.witness(words, track, out)
     if item is None:
         item = out.add("agent.commentary", text, heuristic=phase is None)
         turn.twins.offer(words, track, item)
-    else:
-        out.witness(item)
-        if phase:
-            out.amend(item, heuristic=False)
+    elif phase:
+        out.amend(item, heuristic=False)
     loop = out.loop
     if loop is None:
         return
@@ -134,11 +132,10 @@ def reasoning_event(rollout: Rollout, event: Json, out: Projection) -> None:
 def compacted(rollout: Rollout, compaction: Json, out: Projection, track: int = MODEL) -> None:
     """`replacement_history` only copies earlier messages."""
     summary, twins = string(compaction.get("message")), rollout.turn.twins
-    item = twins.take(_COMPACTION, track)
+    item = twins.witness(_COMPACTION, track, out)
     if item is None:
         twins.offer(_COMPACTION, track, out.add("runtime.compaction_summary", summary))
     else:
-        out.witness(item)
         out.amend(item, text=summary)
 
 

@@ -72,8 +72,7 @@ def message(rollout: Rollout, mail: Json, out: Projection) -> None:
     author, recipient = string(mail.get("author")) or "", string(mail.get("recipient")) or ""
     text = text_of(mail.get("content"))
     words, track = digest(f"{author} {text}"), MODEL if mail.get("type") == "agent_message" else EVENT
-    if (item := rollout.inputs.take(words, track)) is not None:
-        out.witness(item)
+    if rollout.inputs.witness(words, track, out) is not None:
         return
     body = _ENVELOPE.sub("", text or "") or None
     if recipient.startswith(author + "/"):

@@ -153,9 +153,7 @@ def _unasked_output(rollout: Rollout, outcome: Outcome, track: int, out: Project
     text = outcome.get("text") or ""
     if inputs.relay(rollout, text, track, out):
         return
-    if (item := rollout.inputs.take(digest(text), track)) is not None:
-        out.witness(item)
-    else:
+    if rollout.inputs.witness(digest(text), track, out) is None:
         rollout.inputs.offer(digest(text), track, out.add("tool.output", **outcome))
 
 

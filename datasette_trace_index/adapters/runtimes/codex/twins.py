@@ -3,7 +3,7 @@
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from datasette_trace_index.adapters import ItemRef
+from datasette_trace_index.adapters import ItemRef, Projection
 
 # The tracks of a rollout, as bits: what the model saw, and what the interface showed, in two generations.
 MODEL, EVENT, ITEM = 1, 2, 4
@@ -20,12 +20,13 @@ class Twins(Struct):
 
     waiting: dict[int, list[tuple[ItemRef, int]]] = {}
 
-    def take(self, words: int, track: int) -> ItemRef | None:
-        """The earliest Item with these words that this track has not told yet."""
+    def witness(self, words: int, track: int, out: Projection) -> ItemRef | None:
+        """Add this Record to the earliest Item with these words that its track has not told yet, if any."""
         entries = self.waiting.get(words, [])
         for place, (item, tracks) in enumerate(entries):
             if not tracks & track:
                 entries[place] = (item, tracks | track)
+                out.witness(item)
                 return item
         return None
 
