@@ -9,7 +9,8 @@ from ..index.reading.edits import edits_of_files_named
 from ..index.reading.reasons import session_folders
 from ..index.storage.trust import is_own_index
 from ..model.paths import path_key
-from .git import Repository, is_local, top_of
+from ..sources.checkouts import is_local, top_of
+from .git import Repository
 
 
 def named_repositories(db: sqlite3.Connection, index: Path) -> list[Path]:

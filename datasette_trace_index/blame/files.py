@@ -12,7 +12,8 @@ from ..errors import NotFound, TraceIndexError
 from ..index.reading.edits import MadeEdit, edits_of_files_named, first_edited_at
 from ..index.reading.reasons import Reasons
 from ..index.reading.sessions import SessionSummary
-from .git import Repository, Version, top_of
+from ..sources.checkouts import top_of
+from .git import Repository, Version
 from .lines import MAX_FILE_BYTES, Change, is_binary, keys_of, lines_of
 from .matching import Candidate, Matcher
 from .places import Nearness, Places

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ..errors import NotFound, TraceIndexError
 from ..model.repositories import repository_key
+from ..sources.checkouts import top_of
 
 _SETTINGS = (
     "core.fsmonitor=",
@@ -63,16 +64,6 @@ class Changed(NamedTuple):
 class Version(NamedTuple):
     committed_at: int
     file: Changed
-
-
-def is_local(path: str) -> bool:
-    """Whether a path from outside may be looked at. Even to look at a network share is to log in to it."""
-    return os.path.isabs(path) and "\0" not in path and not path.replace("\\", "/").startswith("//")
-
-
-def top_of(path: Path) -> Path | None:
-    """The top of the checkout that holds a path."""
-    return next((folder for folder in (path, *path.parents) if os.path.exists(folder / ".git")), None)
 
 
 class Repository:

@@ -9,7 +9,8 @@ from pathlib import Path
 from ..index.reading.edits import MadeEdit
 from ..index.storage.database import is_snapshot
 from ..model.paths import is_windows, path_key
-from .git import Repository, is_local, top_of
+from ..sources.checkouts import is_local, top_of
+from .git import Repository
 
 
 class Nearness(IntEnum):

@@ -19,10 +19,9 @@ class Checkout(NamedTuple):
 
 def find_checkout(folder: str) -> Checkout | None:
     """None for a folder that is gone, or in no checkout."""
-    if not _is_local(folder) or not os.path.isdir(folder):
+    if not is_local(folder) or not os.path.isdir(folder):
         return None
-    path = Path(os.path.realpath(folder))
-    top = next((each for each in (path, *path.parents) if os.path.exists(each / ".git")), None)
+    top = top_of(Path(os.path.realpath(folder)))
     # A repository of dotfiles would make one project of everything in the home folder.
     if top is None or Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(top):
         return None
@@ -35,14 +34,19 @@ def find_checkout(folder: str) -> Checkout | None:
     return Checkout(os.fsencode(root).decode(errors="replace"), _remote(_read(git / "config")))
 
 
-def _is_local(path: str) -> bool:
-    """Merely looking at a network share would send this user's credentials to a host that a trace chose."""
-    return os.path.isabs(path) and not re.match(r"[/\\]{2}", path)
+def top_of(path: Path) -> Path | None:
+    """The top of the checkout that holds a path."""
+    return next((folder for folder in (path, *path.parents) if os.path.exists(folder / ".git")), None)
+
+
+def is_local(path: str) -> bool:
+    """Whether a path from outside may be looked at. Even to look at a network share is to log in to it."""
+    return os.path.isabs(path) and "\0" not in path and not re.match(r"[/\\]{2}", path)
 
 
 def _pointed_to(base: Path, pointer: str) -> Path | None:
     target = os.path.normpath(os.path.join(base, pointer.strip()))
-    return Path(target) if pointer.strip() and _is_local(target) else None
+    return Path(target) if pointer.strip() and is_local(target) else None
 
 
 def _read(path: Path) -> str:
