@@ -1,6 +1,5 @@
 """The `trace-index` command. A subcommand's module is imported only when it is used."""
 
-import gc
 import os
 import sqlite3
 import sys
@@ -11,6 +10,7 @@ import click
 
 from . import __version__
 from .errors import TraceIndexError
+from .processes import collector_paused
 
 # Each is the function of that name in the module of that name under `commands`.
 COMMANDS = (
@@ -45,12 +45,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        gc.disable()  # what is imported stays for good, and the collector would walk it again and again
-        try:
+        with collector_paused(for_good=True):
             command: click.Command = getattr(import_module(f"{__package__}.commands.{cmd_name}"), cmd_name)
-        finally:
-            gc.freeze()
-            gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

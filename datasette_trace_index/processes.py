@@ -1,4 +1,4 @@
-"""Worker processes that never outlive their parent."""
+"""Worker processes that never outlive their parent, and sparing any process the garbage collector."""
 
 import gc
 import os
@@ -60,6 +60,21 @@ def _start_worker(yielding: bool) -> None:
         if yielding:
             os.nice(5)
     threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+@contextmanager
+def collector_paused(*, for_good: bool) -> Iterator[None]:
+    """For imports and builds, whose objects it would walk again and again, and find nothing to free.
+
+    With `for_good` it never walks what is there at the end, not even at exit.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        if for_good:
+            gc.freeze()
+        gc.enable()
 
 
 def processors() -> int:

@@ -1,6 +1,5 @@
 """`trace-index build`."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,6 +12,7 @@ import click
 from ..api import TraceIndex
 from ..index.build_log import read_log
 from ..index.building.report import BuildReport, Note, paths_by_message
+from ..processes import collector_paused
 from .options import db_option, json_option
 from .output import counted, echo_json, say
 from .shared_folder import share_numbers
@@ -67,15 +67,10 @@ def build(
         return
     if scheduled:
         sys.exit(_build_unattended(index))
-    # Facts hold no cycles, and the collector would walk them again and again.
-    gc.disable()
-    try:
+    with collector_paused(for_good=True):
         report = build_with_progress(
             index, paths, origin=origin, rebuild=rebuild, max_text_bytes=max_text_bytes, archive=archive
         )
-    finally:
-        gc.freeze()  # or it would do so once more at exit
-        gc.enable()
     if as_json:
         echo_json(report)
     else:

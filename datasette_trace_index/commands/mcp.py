@@ -1,6 +1,5 @@
 """`trace-index mcp`."""
 
-import gc
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +9,7 @@ import click
 
 from ..errors import TraceIndexError
 from ..mcp_server.updating import Updater
+from ..processes import collector_paused
 from .options import db_option
 
 
@@ -35,11 +35,8 @@ def mcp(index: Path, unredacted: bool, no_build: bool) -> None:
     if not unredacted:
         Thread(target=_load_scanner, daemon=True).start()
     try:
-        gc.disable()  # what is imported stays for good, and the collector would walk it again and again
-        from ..mcp_server.server import make_server
-
-        gc.freeze()
-        gc.enable()
+        with collector_paused(for_good=True):
+            from ..mcp_server.server import make_server
         make_server(index, redacts=not unredacted, catch_up=None if no_build else updater.catch_up).run()
     finally:
         updater.stop()

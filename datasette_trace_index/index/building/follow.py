@@ -1,6 +1,5 @@
 """Keeping an index level with traces that are being written."""
 
-import gc
 import os
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -11,6 +10,7 @@ from threading import Event
 from watchfiles import Change, watch
 
 from ...adapters.registry import adapters
+from ...processes import collector_paused
 from ...sources.discovery import UNFINISHED_PREFIX, Finder
 from ..build_log import changing_log, read_log
 from ..storage.locations import file_identity, own_files_pattern
@@ -127,10 +127,9 @@ class Follower:
             on_wait=lambda why: self._tell("waiting", why),
             on_progress=self._note_progress,
         )
-        # Facts hold no cycles, and the collector would walk them again and again.
-        gc.disable()
         try:
-            report = build(self._index, self._roots if is_first else paths, options)
+            with collector_paused(for_good=False):
+                report = build(self._index, self._roots if is_first else paths, options)
             if is_first or paths is self._roots:
                 with changing_log(self._index) as log:
                     log.remember(self._named if is_first else ())
@@ -148,7 +147,6 @@ class Follower:
             for message in unreadable:
                 self._say_once(message)
         finally:
-            gc.enable()
             self._built = file_identity(self._index)
 
     def _note_progress(self, done: int, total: int) -> None:
