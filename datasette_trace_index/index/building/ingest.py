@@ -16,6 +16,7 @@ from ...sources.recognition import Empty, NotATrace, Recognition, Unreadable, re
 from ...sources.streams import Opener, blocks, reason, starts_with, zstd
 from ..archive.archive import Archive
 from ..archive.retained import retained
+from ..receiving.files import KeptOpen
 from ..storage.catalog import Content, KnownSource, is_forgotten, known_source, new_archive_key, paths_of
 from ..storage.origins import IS_OURS, Standing
 from ..storage.sql import column, scalar
@@ -43,6 +44,7 @@ class Ingest:
     ) -> None:
         self.db, self.archive, self.settings, self.spool = db, archive, settings, spool
         self._instalments = instalments
+        self.received = KeptOpen()  # the caller closes it
         self._tombstones = set(column(db, "SELECT digest FROM _tombstones"))
 
     def run(self, task: Task) -> TaskResult:
@@ -94,7 +96,7 @@ class Ingest:
         self._spool_sides(path, content, result)
 
     def _read_received(self, task: ReceivedTask, result: TaskResult) -> None:
-        with open_offer(task) as offer:
+        with open_offer(self.received, task) as offer:
             offered = offer.content
             if offered.runtime not in adapters():
                 raise OSError(f"no adapter for {offered.runtime} is installed")

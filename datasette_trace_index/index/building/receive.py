@@ -14,7 +14,7 @@ import msgspec
 from msgspec import structs
 
 from ...sources.recognition import Recognition
-from ..receiving.files import blaming_the_file
+from ..receiving.files import KeptOpen, blaming_the_file
 from ..receiving.offers import Offer
 from ..storage.catalog import Content, KnownSource, known_source, known_sources, new_archive_key
 from ..storage.origins import Standing
@@ -23,11 +23,11 @@ from .matching import Match, Neighbours, as_prefix
 from .tasks import ReceivedTask
 
 
-def open_offer(task: ReceivedTask) -> AbstractContextManager[Offer]:
+def open_offer(files: KeptOpen, task: ReceivedTask) -> AbstractContextManager[Offer]:
     from ..receiving.archives import offer_source
     from ..receiving.indexes import offer_session
 
-    return (offer_source if task.kind == "archive" else offer_session)(task.path, task.name)
+    return (offer_source if task.kind == "archive" else offer_session)(files, task.path, task.name)
 
 
 def neighbours_of_arrival(db: sqlite3.Connection, task: ReceivedTask, found: Recognition) -> Neighbours:

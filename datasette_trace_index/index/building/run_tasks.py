@@ -89,7 +89,8 @@ def _read(
 ) -> list[TaskResult]:
     with open_spool(spool_path) as spool:
         ingest = Ingest(*connections, settings, spool, instalments)
-        return [ingest.run(task) for task in job]
+        with closing(ingest.received):
+            return [ingest.run(task) for task in job]
 
 
 def _read_in_worker(index: Path, settings: Settings, job: Job, spool_path: Path) -> list[TaskResult]:

@@ -9,7 +9,7 @@ from ..archive.archive import Archive
 from ..archive.sides import SideVersion
 from ..storage.catalog import Content, tombstone
 from ..storage.origins import Standing
-from .files import REPLACED, blaming_the_file, open_received
+from .files import REPLACED, KeptOpen, blaming_the_file, open_received
 from .offers import Listed, Offer
 
 _TABLES = {
@@ -33,8 +33,8 @@ def list_sources(path: str) -> list[Listed]:
 
 
 @contextmanager
-def offer_source(path: str, name: str) -> Iterator[Offer]:
-    with open_received(path, "archive", _TABLES) as db:
+def offer_source(files: KeptOpen, path: str, name: str) -> Iterator[Offer]:
+    with files.reading(path, "archive", _TABLES) as db:
         archive = Archive(db)
         with blaming_the_file():
             if not (version := archive.current(int(name))):

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Literal
 
-from ...sources.stores import open_database
+from ...sources.stores import database_stamp, open_database
 from ...sources.streams import open_source
 from ..archive import opening as archives
 from ..storage import database as indexes
@@ -52,6 +52,32 @@ def open_received(path: str, kind: Kind, tables: Tables) -> Iterator[sqlite3.Con
             for table, columns in tables.items():
                 _stand_in(db, table, made_by.get(table), columns.split(), is_first_format=found == 1)
         yield db
+
+
+class KeptOpen:
+    """The file that was read last, as opening one costs more than reading a small Session."""
+
+    def __init__(self) -> None:
+        self._opened, self._path = ExitStack(), ""
+
+    @contextmanager
+    def reading(self, path: str, kind: Kind, tables: Tables) -> Iterator[sqlite3.Connection]:
+        if path != self._path:
+            self.close()
+            self._stamp = database_stamp(path)
+            self._db = self._opened.enter_context(open_received(path, kind, tables))
+            self._path = path
+        try:
+            yield self._db
+        finally:
+            if database_stamp(path) != self._stamp:
+                self._path = ""
+                self._opened.close()  # which raises, unless SQLite kept the reading to one state
+
+    def close(self) -> None:
+        self._path = ""
+        with suppress(OSError):  # a change since the last reading spoils none
+            self._opened.close()
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from ..storage.relations import RECORD_IDS
 from ..storage.sql import IDS, column, get_meta, id_list, scalar
 from ..storage.stored_calls import decode_call
 from ..storage.stored_edits import pack_edits
-from .files import REPLACED, blaming_the_file, open_received
+from .files import REPLACED, KeptOpen, blaming_the_file, open_received
 from .offers import Listed, Offer
 from .telling import Telling, ToldCall, ToldItem, ToldLoop, ToldRecord, ToldSession, encode_telling
 
@@ -81,9 +81,9 @@ def list_sessions(path: str, archived: Collection[str]) -> list[Listed]:
 
 
 @contextmanager
-def offer_session(path: str, name: str) -> Iterator[Offer]:
+def offer_session(files: KeptOpen, path: str, name: str) -> Iterator[Offer]:
     runtime, _, native_id = name.partition("/")
-    with open_received(path, "index", _TABLES) as db, blaming_the_file():
+    with files.reading(path, "index", _TABLES) as db, blaming_the_file():
         teller = _Teller(db, runtime, native_id)
         data = teller.tell()
     head, no_sides = blake3(name.encode()).digest(16), msgspec.msgpack.encode({})

@@ -1,5 +1,6 @@
 """What arrives is anybody's. It changes nothing of ours, leads to no file here, and can be broken in any way."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -7,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from datasette_trace_index import TraceIndex
+from datasette_trace_index.index.building.ingest import Ingest
 from tests.support import Index
 from tests.traces import Trace
 
@@ -150,4 +152,25 @@ def test_a_malformed_file_is_named_and_loses_nothing(way, script, message, index
     assert (failure.path, message in failure.message) == (str(path), True), failure
     assert index.facts() == facts
     shutil.copy(good, path)
+    assert totals(index.build(path)) == totals(Index(tmp_path / "ana" / "traces.db"))
+
+
+@pytest.mark.parametrize("way", KINDS)
+def test_a_file_that_changes_while_it_is_open_spoils_only_the_session_being_read(
+    way, index, tmp_path, monkeypatch
+):
+    path = sent(tmp_path, way, *map(talk, ("one", "two", "three")))
+    (database,) = path.glob("traces.db") if path.is_dir() else [path]
+    run, done = Ingest.run, []
+
+    def run_and_touch(ingest, task):
+        done.append(run(ingest, task))
+        if len(done) == 1:
+            os.utime(database, (1, 1))
+        return done[-1]
+
+    monkeypatch.setattr(Ingest, "run", run_and_touch)
+    (failure,) = index.build(path).report.failed
+    assert "changed while it was read" in failure.message
+    assert [result.state for result in done] == ["indexed", "failed", "indexed"]
     assert totals(index.build(path)) == totals(Index(tmp_path / "ana" / "traces.db"))
