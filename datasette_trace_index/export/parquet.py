@@ -19,7 +19,7 @@ from ..snapshot.manifest import file_digest
 
 _ROWS_AT_ONCE = 512
 # Before compression. The first bounds the memory; the second keeps a file small enough for S3 to move.
-_GROUP_BYTES, _GROUPS_IN_A_FILE = 16 << 20, 64
+_GROUP_BYTES, _GROUPS_IN_A_FILE = 8 << 20, 128
 
 _TEXT, _COUNT = pa.string(), pa.int64()
 _TOKENS = ("input", "cached", "cache_write", "output", "reasoning")

@@ -5,7 +5,9 @@ guess at a secret.
 """
 
 import sqlite3
+from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 
 from blake3 import blake3
 
@@ -22,7 +24,7 @@ _KINDS = ("session", "source", "loop", "item")
 # For each kind, a Session's rows in order: the id and the time. A Source goes by the first Session in it.
 _OF_A_SESSION = {
     "source": """SELECT source_id, (SELECT occurred_at FROM _records WHERE source_id = p.source_id
-                     AND occurred_at NOTNULL ORDER BY position) AS at, length, digest
+                     AND occurred_at NOTNULL ORDER BY position)
                  FROM _parts p JOIN _sources USING (source_id) WHERE session_id = ?
                      AND number = (SELECT min(number) FROM _parts WHERE source_id = p.source_id)
                  ORDER BY standing, length DESC, digest""",
@@ -46,6 +48,7 @@ def make_keys(index: sqlite3.Connection, draft: sqlite3.Connection) -> None:
     draft.execute("BEGIN")
     for kind in _KINDS:
         draft.execute(f"CREATE TEMP TABLE {kind}_keys (id INTEGER PRIMARY KEY, key, origin, month)")
+        draft.execute(f"CREATE INDEX {kind}_keys_in_order ON {kind}_keys (origin, month, key)")
     origins = dict(draft.execute("SELECT session_id, origin FROM _sessions"))
     sessions = index.execute(
         f"""SELECT session_id, runtime, native_id, ifnull({_MONTH("created_at")}, 'unknown') FROM _sessions
@@ -59,13 +62,11 @@ def make_keys(index: sqlite3.Connection, draft: sqlite3.Connection) -> None:
         for kind in _OF_A_SESSION if origin else ["source"]:
             at_once: dict[int | None, int] = {}
             rows = []
-            for id, at, *_ in index.execute(_OF_A_SESSION[kind], (session_id,)):
+            for id, at in index.execute(_OF_A_SESSION[kind], (session_id,)):
                 at_once[at] = nth = at_once.get(at, -1) + 1
                 rows.append((id, f"{key}-{at or 0}-{nth}", origin, at, month))
             draft.executemany(f"INSERT INTO {kind}_keys VALUES (?, ?, ?, ifnull({_MONTH('?')}, ?))", rows)
     draft.execute("UPDATE source_keys SET origin = (SELECT origin FROM _sources WHERE source_id = id)")
-    # Long texts are then read in order, and never sorted.
-    draft.execute("CREATE INDEX item_keys_in_order ON item_keys (origin, month, key)")
     draft.execute("COMMIT")
 
 
@@ -74,19 +75,36 @@ def keyed_columns(relation: Relation) -> list[Column]:
     return [each for each in relation.columns if each.name != "origin"]
 
 
-def keyed_rows(draft: sqlite3.Connection, relation: Relation) -> sqlite3.Cursor:
-    """Each is the origin, the month and then `keyed_columns`, in that order. Call `make_keys` first."""
+def keyed_rows(draft: sqlite3.Connection, relation: Relation) -> Iterable[tuple[Any, ...]]:
+    """Each is the origin, the month and then `keyed_columns`, by origin and month. Call `make_keys` first.
+
+    No large relation is sorted, for which SQLite would map all its rows into memory.
+    """
     names = [each.name for each in relation.columns]
+    columns = ", ".join(_keyed(each.name) for each in keyed_columns(relation))
     kind = names[0].removesuffix("_id")
-    month = "k.month"
-    if kind not in _KINDS:  # a Record, or a model call
-        kind = "session" if "session_id" in names else "source"
-        month = f"ifnull({_MONTH('r.occurred_at')}, k.month)"
-    join = "CROSS JOIN" if "inherited" in names else "JOIN"
+    if kind not in _KINDS:
+        return _by_own_time(draft, relation, "session" if "session_id" in names else "source", columns)
+    keys, rows = f"{kind}_keys k", f"{relation.name} r"
+    outer, inner = (keys, rows) if kind in ("loop", "item") else (rows, keys)
     return draft.execute(
-        f"""SELECT k.origin, {month}, {", ".join(_keyed(each.name) for each in keyed_columns(relation))}
-            FROM {kind}_keys k {join} {relation.name} r ON r.{kind}_id = k.id ORDER BY 1, 2, k.key"""
+        f"""SELECT k.origin, k.month, {columns} FROM {outer} CROSS JOIN {inner} ON r.{kind}_id = k.id
+            ORDER BY k.origin, k.month, k.key"""
     )
+
+
+def _by_own_time(
+    draft: sqlite3.Connection, relation: Relation, owner: str, columns: str
+) -> Iterator[tuple[Any, ...]]:
+    """Records or model calls: those of one Source or Session, in one month, at a time."""
+    joined = f"{owner}_keys k CROSS JOIN {relation.name} r ON r.{owner}_id = k.id"
+    its_month = f"ifnull({_MONTH('r.occurred_at')}, k.month)"
+    parts = draft.execute(
+        f"SELECT DISTINCT k.origin, {its_month}, k.key, k.id FROM {joined} ORDER BY 1, 2, 3"
+    )
+    sql = f"SELECT k.origin, ?2, {columns} FROM {joined} WHERE k.id = ?1 AND {its_month} = ?2"
+    for _, month, _, id in parts.fetchall():
+        yield from draft.execute(sql, (id, month))
 
 
 def _keyed(name: str) -> str:
