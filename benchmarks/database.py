@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from .building import cold_build, cold_sync
-from .measure import Corpus, duration, heading, isolated_scratch, medians, race, row, seconds
+from .measure import Corpus, heading, isolated_scratch, medians, race, seconds, share
 
 Json = dict[str, Any]
 
@@ -129,19 +129,16 @@ def main(exports: Path, megabytes: int, runs: int) -> None:
         race("Cold build", cold, peer_cold)
         race("Cold build, processor time", median(spent), median(peer_spent))
         first = next(_copies(exports))["info"]["id"]
-        idle, grown, alone = medians(
-            5,
+        idle, grown, alone, grown_alone = medians(
+            9,
             lambda: seconds(whole.ours("build", whole.home)),
             lambda: _new_message(whole, first),
             lambda: cold_build(one),
+            lambda: _new_message(one, first),
         )
-        row("Nothing new", duration(idle), f"cold build {duration(cold)}", f"{idle / cold:.3f} of the time")
-        row(
-            "One new message",
-            duration(grown),
-            f"its Session alone {duration(alone)}",
-            f"{grown / alone:.2f} of the time",
-        )
+        share("Nothing new", idle, cold, "cold build")
+        share("One new message", grown, alone, "its Session alone")
+        share("One new message", grown, grown_alone, "the same, in a database of that Session")
 
 
 if __name__ == "__main__":

@@ -129,3 +129,7 @@ def row(figure: str, ours: str, beside: str = "", ratio: str = "") -> None:
 
 def race(figure: str, ours: float, other: float, name: str = "agentsview") -> None:
     row(figure, duration(ours), f"{name} {duration(other)}", f"{other / ours:.2f}× as fast")
+
+
+def share(figure: str, ours: float, other: float, name: str) -> None:
+    row(figure, duration(ours), f"{name} {duration(other)}", f"{ours / other:.2f} of the time")

@@ -16,6 +16,7 @@ from .measure import (
     peak_megabytes,
     row,
     seconds,
+    share,
 )
 
 
@@ -29,7 +30,7 @@ def measure_passing_on(corpus: Corpus, runs: int) -> None:
 
     def beside(figure: str, command: Command, result: Path, other: Callable[[], float], name: str) -> None:
         taken, others = medians(runs, lambda: afresh(command, result), other)
-        row(figure, duration(taken), f"{name} {duration(others)}", f"{taken / others:.2f} of the time")
+        share(figure, taken, others, name)
 
     empty(made)
     made.mkdir()
