@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, islice
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -57,10 +58,7 @@ def parquet_files(index: sqlite3.Connection, draft: sqlite3.Connection, file: Pa
         for (origin, month), rows in groupby(keyed_rows(draft, relation), itemgetter(0, 1)):
             groups = _row_groups(rows, schema)
             for first in groups:
-                # Most columns are keys and texts, for which a dictionary only takes time and room.
-                with parquet.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer:
-                    for group in chain([first], islice(groups, _GROUPS_IN_A_FILE - 1)):
-                        writer.write_table(group)
+                _write(file, first, islice(groups, _GROUPS_IN_A_FILE - 1))
                 yield _name(relation, origin, month, file)
 
 
@@ -71,6 +69,18 @@ def empty_files(names: Sequence[str], file: Path) -> Iterator[str]:
         if relation.name not in with_rows:
             parquet.write_table(_schema(relation).empty_table(), file)
             yield _name(relation, LOCAL, "unknown", file)
+
+
+def _write(file: Path, first: pa.Table, rest: Iterator[pa.Table]) -> None:
+    """Each group is compressed while the next is read."""
+    # Most columns are keys and texts, for which a dictionary only takes time and room.
+    writer = parquet.ParquetWriter(file, first.schema, compression="zstd", use_dictionary=False)
+    with writer, ThreadPoolExecutor(1) as thread:
+        writing = thread.submit(writer.write_table, first)
+        for group in rest:
+            writing.result()
+            writing = thread.submit(writer.write_table, group)
+        writing.result()
 
 
 def _name(relation: Relation, origin: str, month: str, file: Path) -> str:

@@ -80,11 +80,12 @@ def keyed_rows(draft: sqlite3.Connection, relation: Relation) -> Iterable[tuple[
 
     No large relation is sorted, for which SQLite would map all its rows into memory.
     """
-    names = [each.name for each in relation.columns]
-    columns = ", ".join(_keyed(each.name) for each in keyed_columns(relation))
-    kind = names[0].removesuffix("_id")
-    if kind not in _KINDS:
-        return _by_own_time(draft, relation, "session" if "session_id" in names else "source", columns)
+    names = [each.name for each in keyed_columns(relation)]
+    # A row is filed with the first Session, Source, Loop or Item that it names.
+    kind = next(kind for name in names if (kind := name.removesuffix("_id")) in _KINDS)
+    columns = ", ".join("k.key" if name == f"{kind}_id" else _keyed(name) for name in names)
+    if names[0] == "record_id":
+        return _by_own_time(draft, relation, kind, columns)
     keys, rows = f"{kind}_keys k", f"{relation.name} r"
     outer, inner = (keys, rows) if kind in ("loop", "item") else (rows, keys)
     return draft.execute(
