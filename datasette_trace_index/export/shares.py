@@ -24,6 +24,7 @@ from ..index.publishing.draft import open_draft
 from ..index.reading.filters import Filters
 from ..index.settle.projects import Workplace, last_used
 from ..index.settle.ties import least_connected
+from ..snapshot.first_pass import Search
 from ..snapshot.options import BadOptions
 from ..snapshot.parallel import Runner
 from ..snapshot.redaction.findings import Finding
@@ -60,7 +61,8 @@ class Shares:
             raise BadOptions("--session and --origin need an index, not --archives.")
         export.plan.check()
         self._place, self._export = place, export
-        self._search = export.search()
+        # Until `prepare`, it knows nothing of earlier runs.
+        self._search = Search(search.policy) if (search := export.search()) else None
         self._workplaces: list[Workplace] = []
         files = place.files()
         mains = {name for name in files if name.endswith((_ARCHIVE, _INDEX))}
@@ -108,7 +110,7 @@ class Shares:
         latest_first = sorted(workplaces, key=lambda each: (-each[1], ascii(each)))
         self._workplaces = list(dict.fromkeys(place for place, _ in latest_first))
         if self._search:
-            self._search.add(findings)
+            self._search = self._export.plan.search_knowing(findings)
         self._export.destination.begin()
 
     def write(self, share: Iterable[tuple[int, list[str]]]) -> Written:

@@ -1,8 +1,10 @@
 """What goes out and how it is redacted: an owner's options, with all that is remembered of earlier runs."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+
+from msgspec import structs
 
 from ..errors import NotFound, TraceIndexError
 from ..index.publishing.selection import Omission, Selection
@@ -14,7 +16,7 @@ from ..index.storage.relatives import with_subagents
 from .first_pass import Search
 from .memory import REMOVED_IN_REVIEW, Recipe, recipe_of, remember_recipe
 from .options import FILTERS, BadOptions, SnapshotOptions, given, selecting, selects, updated
-from .redaction.findings import Policy
+from .redaction.findings import Finding, Policy
 from .redaction.literals import read_literals
 from .redaction.redactor import Redactor
 from .sealed import Sealed, digest_of
@@ -92,6 +94,14 @@ class Plan:
 
     def search(self, *, for_review: bool = False) -> Search:
         return Search(_policy(self.options), self._recipe, for_review=for_review)
+
+    def search_knowing(self, found: Sequence[Finding]) -> Search:
+        """A remembered secret that is among these need not be looked for by its seal, which is slow."""
+        digests = {digest_of(each.value) for each in found if each.kind == "secret"}
+        sealed = [each for each in self._recipe.secrets if each.digest not in digests]
+        search = Search(_policy(self.options), structs.replace(self._recipe, secrets=sealed))
+        search.add(found)
+        return search
 
     def remember(self, redactor: Redactor | None) -> list[str]:
         """Returns a note if that fails."""
