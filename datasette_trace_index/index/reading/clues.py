@@ -36,9 +36,11 @@ def distinctive_words(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in _WORD.findall(spaced) if word not in _FILLERS))
 
 
-def weigh(db: sqlite3.Connection, words: list[str], most: int, common: int) -> dict[str, float]:
+def weigh(
+    db: sqlite3.Connection, words: list[str], most: int, common: int, if_all_common: int = 0
+) -> dict[str, float]:
     """Phrases for the `most` distinctive words, with their weights. One in `common` passages tells nothing,
-    and is slow to rank by."""
+    and is slow to rank by; `if_all_common` says how many such to take when there is no other."""
     counts: dict[str, int] = {}
     for word in _mended(db, words[:_MOST_LOOKED_UP]):
         for phrase in _spellings(word):
@@ -46,7 +48,7 @@ def weigh(db: sqlite3.Connection, words: list[str], most: int, common: int) -> d
                 counts[phrase] = count
                 break
     rarest = sorted(counts, key=counts.__getitem__)[:most]
-    telling = [phrase for phrase in rarest if counts[phrase] < common] or rarest[:2]
+    telling = [phrase for phrase in rarest if counts[phrase] < common] or rarest[:if_all_common]
     passages = scalar(db, "SELECT count(*) FROM _passages")
     return {phrase: log(1 + passages / counts[phrase]) for phrase in telling}
 

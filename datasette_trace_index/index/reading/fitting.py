@@ -69,7 +69,7 @@ def fitting_sessions(db: sqlite3.Connection, expression: str, sessions: Conditio
 
 
 def best_fits(db: sqlite3.Connection, terms: Terms, reach: Reach) -> list[UnreadHit]:
-    weights = weigh(db, distinctive_words(terms.wanted_text), _MOST_WORDS, _COMMON)
+    weights = weigh(db, distinctive_words(terms.wanted_text), _MOST_WORDS, _COMMON, if_all_common=2)
     if not weights:
         return []
     expression = " OR ".join(weights)

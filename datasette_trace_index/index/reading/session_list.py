@@ -121,8 +121,9 @@ def _selected(
     if span := filters.span:
         spent = f"""(SELECT session_id, {", ".join(f"sum({name}) AS {name}" for name in _SPEND)} FROM _usage
                      WHERE occurred_at >= {span[0]} AND occurred_at < {span[1]} GROUP BY session_id)"""
+    # Without `iif`, SQLite would go on to read a Session's Items when its times had ruled it out.
     rows = db.execute(
-        f"""SELECT s.session_id, s.parent_id, coalesce(s.parent_id, iif(?, NULL, s.forked_id)), {where},
+        f"""SELECT s.session_id, s.parent_id, coalesce(s.parent_id, iif(?, NULL, s.forked_id)), iif({where}, 1, 0),
                    s.housekeeping AND NOT ?, coalesce({value}, 0), coalesce(s.created_at, 0),
                    {", ".join(f"spent.{name}" for name in _SPEND)}
             FROM _sessions s LEFT JOIN {spent} spent USING (session_id) WHERE s.parent_id IS NOT NULL OR {where}""",

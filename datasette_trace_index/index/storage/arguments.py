@@ -22,17 +22,19 @@ def _refusing(typed: str, rule: str) -> str:
 
 FIRST = "json_each j WHERE j.key = 0"
 
-_PROJECT, _RUNTIME, _ORIGIN, _TAG, _STARRED = map(_argument, range(5))
-# No subquery names `j`: SQLite would then run it again for each Session.
-SELECTED_SESSIONS = f"""json_each j CROSS JOIN _sessions s WHERE j.key = 0
-    AND ({_PROJECT} = '' OR (
-        s.project_key, ifnull(s.working_directory, ''),
-        rtrim(iif(j.value GLOB '/*', j.value, lower(replace(j.value, char(92), '/'))), '/')
-    ) IN (SELECT project_key, ifnull(working_directory, ''), value FROM _project_names, json_each(names)))
-    AND lower({_RUNTIME}) IN ('', s.runtime) AND {_ORIGIN} IN ('', s.origin)
-    AND ({_TAG} = '' OR (s.session_id, lower({_TAG})) IN (
+# Each filter after the project is joined, so that it is read once and not for each Session.
+SELECTED_SESSIONS = f"""json_each j
+    LEFT JOIN json_each(j.json, '$[1]') runtime LEFT JOIN json_each(j.json, '$[2]') origin
+    LEFT JOIN json_each(j.json, '$[3]') tag LEFT JOIN json_each(j.json, '$[4]') starred
+    CROSS JOIN _sessions s
+WHERE j.key = 0 AND s.session_id IN (
+        SELECT session_id FROM _sessions WHERE {_argument(0)} = ''
+        UNION ALL SELECT session_id FROM project_names WHERE j.value <> ''
+            AND name = rtrim(iif(j.value GLOB '/*', j.value, lower(replace(j.value, char(92), '/'))), '/'))
+    AND lower(ifnull(runtime.value, '')) IN ('', s.runtime) AND ifnull(origin.value, '') IN ('', s.origin)
+    AND (ifnull(tag.value, '') = '' OR (s.session_id, lower(tag.value)) IN (
         SELECT session_id, lower(value) FROM marked_sessions WHERE kind = 'tag'))
-    AND (NOT {_STARRED} OR s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'))"""
+    AND (NOT ifnull(starred.value, 0) OR s.session_id IN (SELECT session_id FROM marked_sessions WHERE kind = 'star'))"""
 
 NUMBER = f"""CASE WHEN j.value GLOB '*[^0-9]*' THEN {_refusing("j.value", "a whole number")}
     WHEN j.value <> '' THEN j.value + 0 END"""

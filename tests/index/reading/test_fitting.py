@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from datasette_trace_index.index.reading import related
 from datasette_trace_index.index.reading.filters import Filters
 from datasette_trace_index.index.reading.find import find_in_session
 from datasette_trace_index.index.reading.related import related_sessions
@@ -137,6 +138,13 @@ def test_related_sessions_share_rare_words_and_are_not_family(indexed):
     db = indexed(*traces(), first, helper, first.fork("fork").ask("harbour tide tables again"))
     assert [other.native_id for other in related_sessions(db, find_session(db, "first"))] == ["tides"]
     assert related_sessions(db, find_session(db, "ru")) == []
+
+
+def test_words_that_are_everywhere_relate_no_sessions(indexed, monkeypatch):
+    db = indexed(*traces(), Trace("twin", cwd="/w/sea").ask("import the harbour tide tables"))
+    assert [other.native_id for other in related_sessions(db, find_session(db, "twin"))] == ["tides"]
+    monkeypatch.setattr(related, "_COMMON", 2)
+    assert related_sessions(db, find_session(db, "twin")) == []
 
 
 def test_an_error_is_found_again_though_a_part_of_it_is_new(indexed):
