@@ -5,7 +5,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from datasette_trace_index.index.reading.edits import edits_of_files_named
+from datasette_trace_index.index.reading.edits import calls_on_files_named, edits_of_calls
 
 from .measure import Corpus, empty
 
@@ -17,7 +17,8 @@ def repository_to_blame(corpus: Corpus) -> tuple[Path, Path]:
     with closing(sqlite3.connect(corpus.index)) as db:
         sql = "SELECT resolved_path FROM edits GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
         *_, folder, name = db.execute(sql).fetchone()[0].split("/")
-        edits = {made.edit.hunks: made.edit for made in edits_of_files_named(db, [name])}
+        item_ids = [item_id for item_id, _ in calls_on_files_named(db, [name])]
+        edits = {made.edit.hunks: made.edit for made in edits_of_calls(db, item_ids)}
     added = [line[1:] + "\n" for edit in edits.values() for line in edit.lines() if line[0] == "+"][-_LINES:]
     repository = corpus.scratch / "repository"
     file = repository / folder / name

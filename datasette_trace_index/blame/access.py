@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path
 
 from ..errors import NotFound
-from ..index.reading.edits import edits_of_files_named
+from ..index.reading.edits import calls_on_files_named
 from ..index.reading.reasons import session_folders
 from ..index.storage.trust import is_own_index
 from ..model.paths import path_key
@@ -35,7 +35,7 @@ def allowed_file(db: sqlite3.Connection, index: Path, typed: str) -> Path:
     """One that git tracks or an agent changed. A repository's other files can be anything, such as its secrets."""
     top, path = allowed_repository(db, index, typed), Path(os.path.realpath(typed))
     inside = path.relative_to(top)
-    changed = {path_key(made.edit.path) for made in edits_of_files_named(db, [path.name])}
+    changed = {path_key(place.path) for _, place in calls_on_files_named(db, [path.name])}
     is_changed = path_key(str(path)) in changed and ".git" not in inside.as_posix().lower().split("/")
     if not (is_changed or Repository(top).last_blob(inside.as_posix())):
         raise NotFound(f"Git does not track {typed}, and no Session changed it.")

@@ -1,7 +1,7 @@
 """The Sessions behind a commit, or a range of commits."""
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,18 +9,17 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from ..errors import TraceIndexError
-from ..index.reading.edits import MadeEdit, edits_of_files_named
 from ..index.reading.reasons import Reasons
 from ..index.reading.sessions import SessionSummary
 from .difference import Difference
-from .git import Commit, Repository
+from .git import Changed, Commit, Repository
 from .makers import SLACK_MS, calls_that_made, calls_that_name
-from .places import Nearness, Places
-from .renamed import edits_of_files_like
+from .places import Places
+from .renamed import names_of_files_like
 
 _FILES_AT_ONCE = 200
 _WEIGHT_OF_THE_COMMITTER = 5
-_MOST_SEARCHES = 3  # for new files that no edit names
+_MOST_SEARCHES = 3  # for new files that no edit of their name explains
 
 
 class Share(Struct):
@@ -79,13 +78,19 @@ def blame_commits(db: sqlite3.Connection, folder: Path, revisions: str) -> Commi
         return blame
     places, shares = Places(db, repository.folder, repository), _Shares(db)
     since, new_words = base.authored_at if base else 0, set[str]()
-    for path, difference, edits in _differences(db, repository, places, commits, base):
-        authors, removers = difference.attribute(edits, since)
+    until, searches_left = max(commit.committed_at for commit in commits) + SLACK_MS, _MOST_SEARCHES
+    for file, difference in _differences(repository, commits[0], base):
+        edits = partial(places.edits, {file.path, file.old_path})
+        authors, removers = difference.attribute(edits, since, until)
+        if not authors and difference.is_new and searches_left:
+            searches_left -= 1
+            names = names_of_files_like(db, difference.new_lines)
+            authors, removers = difference.attribute(partial(edits, names=names), since, until)
         for made in authors:
             shares.of(made.session_id).lines[made.item_id] += 1
         for made in removers:
             shares.of(made.session_id).removed[made.item_id] += 1
-        blame.files.append(FileShare(path, len(difference.added), len(authors)))
+        blame.files.append(FileShare(file.path, len(difference.added), len(authors)))
         if not shares:
             new_words |= difference.new_words()
     for item_id, session_id in calls_that_made(db, commits):
@@ -116,15 +121,9 @@ class _Shares(dict[int, Share]):
 
 
 def _differences(
-    db: sqlite3.Connection, repository: Repository, places: Places, commits: list[Commit], base: Commit | None
-) -> Iterator[tuple[str, Difference, list[tuple[MadeEdit, Nearness]]]]:
-    """Each changed file, with the edits that may have been made to it before the commits, oldest first."""
-    changed = repository.changed(base.hash if base else None, commits[0].hash)
-    until = max(commit.committed_at for commit in commits) + SLACK_MS
-    names = {_name(path) for file in changed for path in (file.path, file.old_path)}
-    by_name, searches_left = defaultdict(list), _MOST_SEARCHES
-    for made in edits_of_files_named(db, names, until):
-        by_name[_name(made.edit.path)].append(made)
+    repository: Repository, newest: Commit, base: Commit | None
+) -> Iterator[tuple[Changed, Difference]]:
+    changed = repository.changed(base.hash if base else None, newest.hash)
     for start in range(0, len(changed), _FILES_AT_ONCE):
         files = changed[start : start + _FILES_AT_ONCE]
         blobs = repository.blobs(blob for file in files for blob in (file.old_blob, file.new_blob))
@@ -133,15 +132,7 @@ def _differences(
                 raise TraceIndexError(
                     f"This clone lacks a version of {file.path}, and blame fetches nothing."
                 )
-            paths = {file.path, file.old_path}
-            named = [made for name in set(map(_name, paths)) for made in by_name[name]]
-            named.sort(key=lambda made: made.occurred_at or 0)
-            difference = Difference(blobs.get(file.old_blob, b""), blobs.get(file.new_blob, b""))
-            if not named and file.old_blob not in blobs and searches_left:
-                searches_left -= 1
-                named = edits_of_files_like(db, difference.new_lines, until)
-            near = ((made, places.nearness(made, paths)) for made in named)
-            yield file.path, difference, [(made, nearness) for made, nearness in near if nearness is not None]
+            yield file, Difference(blobs.get(file.old_blob, b""), blobs.get(file.new_blob, b""))
 
 
 def _rank(blame: CommitBlame, share: Share) -> tuple[float, ...]:
@@ -151,7 +142,3 @@ def _rank(blame: CommitBlame, share: Share) -> tuple[float, ...]:
     if share.commit_item_ids and len(blame.commits) == 1:
         lines = lines * _WEIGHT_OF_THE_COMMITTER + blame.unattributed / 2
     return lines, len(share.commit_item_ids), len(share.naming_item_ids), share.session.last_active_at or 0
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2].lower()

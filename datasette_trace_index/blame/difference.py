@@ -1,17 +1,21 @@
 """The edits behind the difference between two committed versions of one file."""
 
 from collections import Counter
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 from ..index.reading.edits import MadeEdit
 from ..model.edits import common_lines
 from .lines import MAX_FILE_BYTES, Change, is_binary, keys_of, lines_of
 from .makers import identifiers_in
-from .matching import LEAST_RUN, Candidate, Matcher
-from .places import Nearness
+from .matching import LEAST_RUN, Candidate, authors_of
+from .places import OWN, NearEdit, Nearness
 
 _FEW_LINES = 3
+_LEAST_OLD_EDITS = 100  # that are read, as the latest to add a line may only have repeated it
 _LEAST_OLD_SHARE = 0.2  # of the lines that no recent edit explains
+
+_Finder = Callable[..., Iterator[NearEdit]]  # `Places.edits`, for one file
 
 
 class Difference:
@@ -21,21 +25,21 @@ class Difference:
             old = new = []
         common = common_lines(old, new)
         self._old, self._new = _Side(old, {at for at, _ in common}), _Side(new, {at for _, at in common})
-        self.new_lines, self.added = new, self._new.changed
+        self.new_lines, self.added, self.is_new = new, self._new.changed, bool(new) and not old
 
-    def attribute(
-        self, edits: list[tuple[MadeEdit, Nearness]], since: int
-    ) -> tuple[list[MadeEdit], list[MadeEdit]]:
+    def attribute(self, find: _Finder, since: int, until: int) -> tuple[list[MadeEdit], list[MadeEdit]]:
         """The edit behind each added line that has one; and if there is none, of each removed line.
 
         `since` is when the old version's commit was authored.
         """
-        changes = [(made, nearness, Change(made.edit)) for made, nearness in edits]
-        authors = _authors(self._old, self._new, changes, since)
-        if authors or not self._old.changed:
+        recent, older = (
+            list(find(Nearness, start=since, end=until)),
+            partial(find, OWN, end=min(since, until)),
+        )
+        authors = _authors(self._old, self._new, recent, older, since, is_undone=False)
+        if authors:
             return authors, []
-        undone = [(made, nearness, change.undone()) for made, nearness, change in changes]
-        removers = _authors(self._new, self._old, undone, since)
+        removers = _authors(self._new, self._old, recent, older, since, is_undone=True)
         # Many an older edit has removed a line like one of these.
         return [], removers if 2 * len(removers) >= len(self._old.changed) else []
 
@@ -55,26 +59,34 @@ class _Side:
 
 
 def _authors(
-    old: _Side, new: _Side, changes: list[tuple[MadeEdit, Nearness, Change]], since: int
+    old: _Side, new: _Side, recent: list[NearEdit], older: _Finder, since: int, *, is_undone: bool
 ) -> list[MadeEdit]:
-    """The whole file is matched, so that an edit finds its own lines, and not new ones that are like them."""
-    if not (changes and new.changed):
+    """An edit from before the last commit is likely to be in it, unless the work was rebased or split. So older
+    ones are read only for lines that no recent one explains, and only until each of those has turned up."""
+    if not new.changed:
         return []
     had, gone = frozenset(old.keys), {old.keys[at] for at in old.changed}
-    gained = {new.keys[at] for at in new.changed} - gone
-    matcher = Matcher(
-        new.keys, moved={at for at in new.changed if len(new.keys[at]) >= LEAST_RUN and new.keys[at] in gone}
-    )
-    for made, nearness, change in changes:
-        # An edit from before the last commit is likely to be in it, unless the work was rebased or split.
-        if (made.occurred_at or since) < since:
-            telling = {key for key in change.marked("+") if len(key) >= LEAST_RUN}
-            if nearness is Nearness.OTHER_FILE or len(telling & gained) <= len(telling & had - gained):
-                continue
-        matcher.add(Candidate(made.item_id, change, nearness, lambda: had))
-    by_item = {made.item_id: made for made, _, _ in changes}
-    authors = [by_item[item_id] for item_id in matcher.authors(new.changed).values()]
-    return _without_chance_matches(authors, len(new.changed), since)
+    telling = {at for at in new.changed if len(new.keys[at]) >= LEAST_RUN}
+    moved = {at for at in telling if new.keys[at] in gone}
+    gained = {new.keys[at] for at in telling - moved}
+    kept = {key for key in had - gained if len(key) >= LEAST_RUN}
+
+    # The whole file is matched, so that an edit finds its own lines, and not new ones that are like them.
+    candidates = [Candidate(made, Change(made.edit, is_undone), near, lambda: had) for made, near in recent]
+    authors = authors_of(new.keys, candidates, new.changed, moved)
+    missing = {new.keys[at] for at in telling - moved - authors.keys()}
+    for count, (made, near) in enumerate(older() if missing else (), 1):
+        change = Change(made.edit, is_undone)
+        added = set(change.marked("+"))
+        # One with no time is among the recent ones already.
+        if made.occurred_at is not None and len(added & gained) > len(added & kept):
+            candidates.append(Candidate(made, change, near, lambda: had))
+        missing -= added
+        if not missing and count >= _LEAST_OLD_EDITS:
+            break
+    if len(candidates) > len(recent):
+        authors = authors_of(new.keys, candidates, new.changed, moved)
+    return _without_chance_matches(list(authors.values()), len(new.changed), since)
 
 
 def _without_chance_matches(authors: list[MadeEdit], changed: int, since: int) -> list[MadeEdit]:

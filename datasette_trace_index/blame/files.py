@@ -3,21 +3,22 @@
 import os
 import re
 import sqlite3
+from collections.abc import Iterable
 from functools import cache, cached_property, partial
 from pathlib import Path
 
 from msgspec import Struct
 
 from ..errors import NotFound, TraceIndexError
-from ..index.reading.edits import MadeEdit, edits_of_files_named, first_edited_at
+from ..index.reading.edits import MadeEdit, first_edited_at
 from ..index.reading.reasons import Reasons
 from ..index.reading.sessions import SessionSummary
 from ..sources.checkouts import top_of
 from .git import Repository, Version
 from .lines import MAX_FILE_BYTES, Change, is_binary, keys_of, lines_of
-from .matching import Candidate, Matcher
-from .places import Nearness, Places
-from .renamed import edits_of_files_like
+from .matching import Candidate, authors_of
+from .places import OWN, NearEdit, Nearness, Places
+from .renamed import names_of_files_like
 
 _LINES = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", re.S)
 
@@ -58,10 +59,9 @@ def blame_file(db: sqlite3.Connection, path: Path) -> FileBlame:
     inside = path.relative_to(top or path.parent).as_posix()
     history = _History(Repository(top) if top else None, inside, first_edited_at(db))
     places = Places(db, top or path.parent, history.repository)
-    named = edits_of_files_named(db, {each.rpartition("/")[2] for each in history.paths})
-    found = _match(keys, named, history, places, {Nearness.SAME_FILE, Nearness.SAME_PATH})
-    alike = edits_of_files_like(db, [line for at, line in enumerate(lines) if at not in found])
-    found = _match(keys, alike, history, places, {Nearness.OTHER_FILE}) | found
+    found = _match(keys, places.edits(history.paths, OWN), history)
+    alike = names_of_files_like(db, [line for at, line in enumerate(lines) if at not in found])
+    found = _match(keys, places.edits(history.paths, [Nearness.OTHER_FILE], alike), history) | found
     reasons = Reasons(db)
     authors = {made.item_id: _author(made, reasons) for made in set(found.values())}
     return FileBlame(
@@ -69,20 +69,14 @@ def blame_file(db: sqlite3.Connection, path: Path) -> FileBlame:
     )
 
 
-def _match(
-    keys: list[str], edits: list[MadeEdit], history: "_History", places: Places, levels: set[Nearness]
-) -> dict[int, MadeEdit]:
-    """The edit behind each line that has one, among those that are so near."""
-    matcher = Matcher(keys)
-    for made in edits:
-        if (nearness := places.nearness(made, history.paths)) is not None and nearness in levels:
-            change = Change(made.edit)
-            change.may_repeat |= nearness is Nearness.OTHER_FILE  # it may be a copy of this one
-            matcher.add(
-                Candidate(made.item_id, change, nearness, partial(history.keys_before, made.occurred_at))
-            )
-    by_item = {made.item_id: made for made in edits}
-    return {at: by_item[item_id] for at, item_id in matcher.authors(set(range(len(keys)))).items()}
+def _match(keys: list[str], edits: Iterable[NearEdit], history: "_History") -> dict[int, MadeEdit]:
+    """The edit behind each line that has one."""
+    candidates = []
+    for made, nearness in edits:
+        change = Change(made.edit)
+        change.may_repeat |= nearness is Nearness.OTHER_FILE  # it may be a copy of this one
+        candidates.append(Candidate(made, change, nearness, partial(history.keys_before, made.occurred_at)))
+    return authors_of(keys, candidates, set(range(len(keys))))
 
 
 def _author(made: MadeEdit, reasons: Reasons) -> Author:

@@ -1,15 +1,13 @@
 """Lines as blame compares them: without what a formatter changes within a line."""
 
 import re
-from copy import copy
 from itertools import pairwise
 
 from ..model.edits import Edit
 
 MAX_FILE_BYTES = 4 << 20
-_SPACE = " \t\r\f\v\ufeff"
-_SQUEEZE = str.maketrans("'", '"', _SPACE)
-_TRAILING = re.compile(r"(?<=[^\n])[,;]\n")
+_SPACE, _ONE_QUOTE = b" \t\r\f\v", bytes.maketrans(b"'", b'"')
+_TRAILING = re.compile(rb"\n[,;](?=[^\n])")  # matched backwards, which is far quicker
 _OPPOSITE = {"+": "-", "-": "+"}
 # Between two hunks. No key holds a space, so no run of lines goes through it.
 GAP = " "
@@ -28,29 +26,24 @@ def is_binary(lines: list[str]) -> bool:
 
 def keys_of(lines: list[str]) -> list[str]:
     """Without white space, a choice of quotes, or a last comma or semicolon."""
-    return _TRAILING.sub("\n", "\n".join([*lines, ""]).translate(_SQUEEZE)).split("\n")[:-1]
+    text = "\n".join([*lines, ""]).replace("\ufeff", "").encode().translate(_ONE_QUOTE, _SPACE)
+    return _TRAILING.sub(b"\n", text[::-1])[::-1].decode().split("\n")[:-1]
 
 
 class Change:
-    """An Edit's hunks as keys."""
+    """An Edit's hunks as keys; with `is_undone`, the change that leads back."""
 
-    def __init__(self, edit: Edit) -> None:
+    def __init__(self, edit: Edit, is_undone: bool = False) -> None:
         lines = [line for line in edit.lines() if line[0] != "\\"]
-        self.marks = [line[0] for line in lines]
+        self.marks = [_OPPOSITE.get(line[0], line[0]) if is_undone else line[0] for line in lines]
         self.keys = keys_of([line[1:] for line in lines])
         # Without line numbers, a write may repeat lines that were there, and a hunk may start and end
         # within a line.
         self.is_numbered = edit.is_numbered
-        self.may_repeat = edit.action == "write" and not self.is_numbered
+        self.may_repeat = edit.action == "write" and not (self.is_numbered or is_undone)
 
     def marked(self, mark: str) -> list[str]:
         return [key for its_mark, key in zip(self.marks, self.keys, strict=True) if its_mark == mark]
-
-    def undone(self) -> "Change":
-        """The change that leads back."""
-        back = copy(self)
-        back.marks, back.may_repeat = [_OPPOSITE.get(mark, mark) for mark in self.marks], False
-        return back
 
     def result(self) -> tuple[list[str], list[bool]]:
         """The lines that it leaves, and whether it added each."""

@@ -53,10 +53,7 @@ def calls_that_name(
     # After a rebase, the commit before these can be the younger.
     start = max(since, first - 24 * _HOUR_MS) if since <= first else first - _HOUR_MS
     for work in unseen_changes(db, start, last + SLACK_MS) if words else ():
-        if (
-            not words.isdisjoint(identifiers_in(work.text))
-            and places.is_ours(work.folder or "", work.repository, work.is_received) is not False
-        ):
+        if not words.isdisjoint(identifiers_in(work.text)) and places.is_ours(work.folder) is not False:
             yield work.item_id, work.session_id
 
 

@@ -10,6 +10,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from ..index.reading.edits import MadeEdit
 from .lines import GAP, Change
 from .wrapping import Statements
 
@@ -21,11 +22,11 @@ _MOST_PLACES = 8  # a line that stands in more starts no run
 class Candidate(NamedTuple):
     """A change that may have been made to this file."""
 
-    item_id: int
+    made: MadeEdit
     change: Change
     least_weight: int  # of all its runs together; more is asked of one that may be another file's
     # The keys of the lines that the file is known to have had already. It is asked sparingly.
-    lines_before: Callable[[], Set[str]] = frozenset
+    lines_before: Callable[[], Set[str]]
 
 
 class _Run(NamedTuple):
@@ -36,17 +37,28 @@ class _Run(NamedTuple):
 
 
 class _Claim(NamedTuple):
-    item_id: int
+    made: MadeEdit
     weight: float
     turn: int
 
 
-class Matcher:
-    """Give it the changes oldest first, and then ask for `authors`."""
+def authors_of(
+    keys: list[str], candidates: list[Candidate], wanted: Set[int], moved: Set[int] = frozenset()
+) -> dict[int, MadeEdit]:
+    """The edit that wrote each wanted line, where that can be told. `candidates` are the latest first.
 
-    def __init__(self, keys: list[str], moved: Set[int] = frozenset()) -> None:
-        """A change that only moved or reformatted a line did not write it, unless the line is one of `moved`.
-        Those go to no other change."""
+    One that only moved or reformatted a line did not write it, unless the line is one of `moved`. Those go to no other.
+    """
+    if not candidates:
+        return {}
+    matcher = _Matcher(keys, moved)
+    for candidate in reversed(candidates):
+        matcher.add(candidate)
+    return matcher.authors(wanted)
+
+
+class _Matcher:
+    def __init__(self, keys: list[str], moved: Set[int]) -> None:
         self._keys, self._moved = keys, moved
         self._places: dict[str, list[int]] = defaultdict(list)
         for at, key in enumerate(keys):
@@ -72,15 +84,14 @@ class Matcher:
                         is_added[source] = False
                         removed[keys[source]] -= 1
                         if self._is_entitled(candidate, run, target, removed[keys[source]] >= 0):
-                            self._claims[target] = _Claim(candidate.item_id, run.weight, turn)
+                            self._claims[target] = _Claim(candidate.made, run.weight, turn)
             self._removed_at.update(dict.fromkeys(+removed, turn))
         self._unplaced.append(
             (candidate, [key if left else GAP for key, left in zip(keys, is_added, strict=True)])
         )
 
-    def authors(self, wanted: Set[int]) -> dict[int, int]:
-        """The Item that wrote each of these lines, where that can be told."""
-        authors = {at: claim.item_id for at, claim in self._claims.items() if at in wanted}
+    def authors(self, wanted: Set[int]) -> dict[int, MadeEdit]:
+        authors = {at: claim.made for at, claim in self._claims.items() if at in wanted}
         for finder in (self._wrapped_again, self._changed_in_part):
             if open_lines := {at for at in wanted - authors.keys() - self._moved if self._keys[at]}:
                 authors.update(finder(open_lines))
@@ -139,7 +150,7 @@ class Matcher:
     def _run(self, source: int, length: int, target: int) -> _Run:
         return _Run(sum(self._weights[target : target + length]), source, length, target)
 
-    def _wrapped_again(self, open_lines: set[int]) -> Iterator[tuple[int, int]]:
+    def _wrapped_again(self, open_lines: set[int]) -> Iterator[tuple[int, MadeEdit]]:
         """Statements that a formatter split over more lines, or joined."""
         statements = Statements(
             [key if at in open_lines or not key else GAP for at, key in enumerate(self._keys)]
@@ -148,9 +159,9 @@ class Matcher:
             found = statements.lines_like(unplaced) & open_lines
             if found and sum(len(self._keys[at]) for at in found) >= candidate.least_weight:
                 before = candidate.lines_before() if candidate.change.may_repeat else ()
-                yield from ((at, candidate.item_id) for at in found if self._keys[at] not in before)
+                yield from ((at, candidate.made) for at in found if self._keys[at] not in before)
 
-    def _changed_in_part(self, open_lines: set[int]) -> Iterator[tuple[int, int]]:
+    def _changed_in_part(self, open_lines: set[int]) -> Iterator[tuple[int, MadeEdit]]:
         """Lines in which a change replaced a few words. It counts only if undoing it gives a line that was there."""
         keys = {self._keys[at]: at for at in open_lines if len(self._places[self._keys[at]]) == 1}
         every, earlier = "\n".join(keys), set[str]()
@@ -160,5 +171,5 @@ class Matcher:
                     if new in key and len(key) >= max(LEAST_RUN, candidate.least_weight):
                         undone = key.replace(new, old, 1)
                         if undone in earlier or undone in candidate.lines_before():
-                            yield at, candidate.item_id
+                            yield at, candidate.made
             earlier.update(unplaced)

@@ -7,7 +7,7 @@ from .lines import GAP
 _OPENING = 16  # characters by which a statement is looked up, and the least that it must have
 _MOST_ALIKE = 50  # statements with one opening
 _MOST_LINES = 60
-_ADDED_BY_WRAPPING = str.maketrans("", "", ",()\\")
+_ADDED_BY_WRAPPING = b",()\\"
 
 
 class Statements:
@@ -20,14 +20,17 @@ class Statements:
             if line and (opening := _opening(self._lines, at)):
                 starts[opening].append(at)
         self._starts = {opening: places for opening, places in starts.items() if len(places) <= _MOST_ALIKE}
+        self._prefixes = {opening[: end + 1] for opening in self._starts for end in range(_OPENING)}
 
     def lines_like(self, keys: list[str]) -> set[int]:
         """The file's lines that say what some of these do, with the breaks in other places."""
         theirs, found = _unwrapped(keys), set[int]()
-        for source, line in enumerate(theirs):
-            for start in self._starts.get(_opening(theirs, source), ()) if line and line != GAP else ():
+        for source in [at for at, line in enumerate(theirs) if line[:_OPENING] in self._prefixes]:
+            line = theirs[source]
+            for start in self._starts.get(_opening(theirs, source), ()):
                 own = self._lines[start]
-                if line.startswith(own) or own.startswith(line):
+                is_same_break = own == line and len(own) >= _OPENING
+                if not is_same_break and (line.startswith(own) or own.startswith(line)):
                     found.update(range(start, self._end(theirs, source, start)))
         return found
 
@@ -51,7 +54,7 @@ class Statements:
 
 
 def _unwrapped(keys: list[str]) -> list[str]:
-    return "\n".join(keys).translate(_ADDED_BY_WRAPPING).split("\n")
+    return "\n".join(keys).encode().translate(None, _ADDED_BY_WRAPPING).decode().split("\n")
 
 
 def _opening(lines: list[str], start: int) -> str:

@@ -1,5 +1,8 @@
 from datetime import timedelta
+from unittest.mock import Mock
 
+from datasette_trace_index.blame import difference, places
+from datasette_trace_index.index.reading import edits
 from tests.blame.test_files import BLOCK, OWN
 
 
@@ -79,3 +82,29 @@ def test_a_merge_has_all_that_it_brought_in(shop):
     shop.git("switch", "main")
     shop.git("merge", "--no-ff", "side", "-m", "Merge")
     assert shop.sessions("HEAD") == [("s", 4)]
+
+
+def test_only_the_hunks_that_can_matter_are_read(shop, monkeypatch):
+    """Older ones as long as a line is unexplained, and none of another repository."""
+    monkeypatch.setattr(places, "_CALLS_AT_ONCE", 1)
+    monkeypatch.setattr(difference, "_LEAST_OLD_EDITS", 1)
+    monkeypatch.setattr(edits, "unpack_edits", unpack := Mock(wraps=edits.unpack_edits))
+    (shop.folder / "other" / ".git").mkdir(parents=True)
+    stranger = shop.session("stranger", "go", cwd=shop.folder / "other")
+    shop.write("a.py", OWN, by=shop.session("oldest", "go"))
+    shop.commit("Start")
+    shop.replace("a.py", OWN, OWN + BLOCK, by=shop.session("before the rebase", "go"))
+    stranger.time = shop.tick()
+    stranger.write_file(f"{stranger.cwd}/a.py", OWN + BLOCK)
+    shop.git("commit", "--allow-empty", "-m", "Another's")
+    rebased = shop.commit("Rebased")
+    shop.replace("a.py", OWN, OWN + "the_latest = line_of_all()\n", by=shop.session("recent", "go"))
+    latest = shop.commit("Latest")
+    shop.replace("a.py", OWN, OWN + "written = by_a_person()\n")
+    for commit, sessions, read in [
+        (latest, [("recent", 1)], 1),
+        (rebased, [("before the rebase", 4)], 1),
+        (shop.commit("By hand"), [], 3),
+    ]:
+        unpack.reset_mock()
+        assert (shop.sessions(commit), unpack.call_count) == (sessions, read)

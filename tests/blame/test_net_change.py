@@ -7,10 +7,7 @@ from datasette_trace_index.model.edits import compared, edit_of
 
 
 def net(*edits):
-    return [
-        change.edit
-        for change in net_changes(MadeEdit(n, 1, n, None, edit) for n, (edit,) in enumerate(edits))
-    ]
+    return [change.edit for change in net_changes(MadeEdit(n, 1, n, edit) for n, (edit,) in enumerate(edits))]
 
 
 def changed(edit):
