@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from ..api import TraceIndex
 from ..index.reading.sessions import SessionSummary
 from ..index.reading.times import format_time
-from ..model.text import estimate_tokens
+from ..model.semantic import MAX_INTEGER
+from ..model.text import estimate_tokens, shortened
 from ..render.markdown_text import plain
 from ..snapshot.screen import Screen
 
@@ -67,14 +68,14 @@ class Answer:
     def goes_on(self, offset: int) -> None:
         self.notes.append(f"There is more: ask again with offset={offset}.")
 
-    def quote(self, text: str | None, *session_ids: int, most: int | None = None) -> str:
+    def quote(self, text: str | None, *session_ids: int, most: int = MAX_INTEGER) -> str:
         """All trace text passes here, with the Sessions that it comes from. It is cut to `most` only once it is redacted."""
         if text and self.screen:
-            text = self.screen.redact(_clipped(text, most and most + _MARGIN), session_ids)
-        return _clipped(plain(text or "").strip(), most)
+            text = self.screen.redact(shortened(text, most + _MARGIN), session_ids)
+        return shortened(plain(text or "").strip(), most)
 
     def line(self, text: str | None, *session_ids: int, most: int = 200) -> str:
-        return _clipped(" ".join(self.quote(text, *session_ids, most=most + _MARGIN).split()), most)
+        return shortened(" ".join(self.quote(text, *session_ids, most=most + _MARGIN).split()), most)
 
     def about(self, session: SessionSummary) -> str:
         facts = (
@@ -98,7 +99,3 @@ class Answer:
 
 def _tokens(text: str) -> int:
     return estimate_tokens(text, text.encode())
-
-
-def _clipped(text: str, most: int | None) -> str:
-    return text if most is None or len(text) <= most else text[:most].rstrip() + "…"

@@ -16,7 +16,9 @@ from ..errors import TraceIndexError
 from ..snapshot.screen import Screen
 from .answer import Answer
 from .asking import asking_session
-from .finding import blame, search, sessions
+from .blaming import blame
+from .finding import search, sessions
+from .parameters import Filters
 from .querying import query
 from .showing import record, show
 
@@ -50,10 +52,7 @@ def make_server(
             answer.notes += filter(None, [behind])
             return str(answer)
 
-        # The SDK reads a tool's parameters from its signature, in which `context` takes the place of `answer`.
-        first, *parameters = inspect.signature(tool).parameters.values()
-        context = first.replace(name="context", annotation=Context)
-        vars(call)["__signature__"] = inspect.Signature([context, *parameters])
+        vars(call)["__signature__"] = _signature(tool)
         return call
 
     server: MCPServer = MCPServer(
@@ -63,6 +62,14 @@ def make_server(
         description = _unwrapped(tool.__doc__ or "")
         server.add_tool(served(tool), tool.__name__, None, description, _READ_ONLY, structured_output=False)
     return server
+
+
+def _signature(tool: Callable[..., None]) -> inspect.Signature:
+    """As the SDK is to read it: with `context` in place of `answer`, and each filter in place of `**filters`."""
+    answer, *parameters = inspect.signature(tool).parameters.values()
+    if parameters[-1].name == "filters":
+        parameters[-1:] = inspect.signature(Filters).parameters.values()
+    return inspect.Signature([answer.replace(name="context", annotation=Context), *parameters])
 
 
 def _unwrapped(text: str) -> str:
