@@ -5,7 +5,7 @@ Such a text has the secret too, and so shares something with the quotation:
 - its opening, or all that the text says. That finds the quotation's own source, whose setting it has lost.
 - an odd word, which looks like a key or a password.
 - any word at all, if the text assigns it to a cue, as in `PASSWORD=test`.
-- an unusual word, or a run of common ones. Of many such texts only the first count, as the likeliest to say what it is.
+- an unusual word, or a run of common ones. Of many such texts only the first few count, as the likeliest to name it.
 """
 
 import html
@@ -29,13 +29,13 @@ _SHORTEST_WORD, _PIECE = 4, 6
 _RUN, _RUN_STEP, _OPENING = 16, 4, 200
 _TEXTS_FOR_A_WORD = 10
 _WORD = re.compile(r"[^\W_]+")
-# `blue-server-7` has a digit, though none of its words has.
+# `blue-server-7` is unusual, though none of its words is.
 _JOINED_WORDS = re.compile(r"[^\s\"'`/\\,;:=<>()\[\]{}|…]+")
 _AT_A_CUT = re.compile(r".{4,6}(?=…)|(?<=…).{4,6}")
 _ASSIGNED = re.compile(rb"[^:=]*+\W*+([A-Za-z0-9]+)")
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]{11,}")
 _READABLE = re.compile(r"[^\0-\x1f\ufffd]{8,}")
-_ESCAPED_LETTER = re.compile(r"\\u([0-9a-fA-F]{4})")
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|&#?\w{2,4};")  # of JSON or HTML
 _LOWER_CASE = bytes(range(256)).lower()
 # What a snippet, a wrapped line or JSON spells in another way.
 _IGNORED = bytes(range(33)) + b"\"'\\"
@@ -45,15 +45,16 @@ class Clues:
     """Those of one quotation."""
 
     def __init__(self, quotation: str) -> None:
-        text = "…".join(dict.fromkeys(_readings(_plain(quotation.encode(errors="replace")))))
-        self.squeezed, self.words = _squeezed(text.encode(errors="replace")), set(_WORD.findall(text.lower()))
+        plain = _plain("…".join(dict.fromkeys(_readings(quotation))).encode(errors="replace"))
+        text = plain.decode()
+        self.squeezed, self.words = _squeezed(plain), set(_WORD.findall(text.lower()))
         words = {*_WORD.findall(text), *(each.strip(".*") for each in _JOINED_WORDS.findall(text))}
         unusual = sorted(filter(_is_unusual, words), key=lambda word: (-len(word), word))
-        self.odd_words = [word for word in unusual if shape_of(word) >= Shape.NUMBER]
+        self.odd_words = [word for word in unusual if shape_of(word) >= Shape.NUMBER]  # the longest first
         parts = self.squeezed.split("…".encode())
         # Each with whether every text that has it matters.
         pieces = dict.fromkeys([*_pieces(unusual + _AT_A_CUT.findall(quotation)), *_runs(parts)], False)
-        pieces |= dict.fromkeys([*_pieces(self.odd_words), *(part[:_OPENING] for part in parts)], True)
+        pieces |= dict.fromkeys([*_pieces(self.odd_words), max(parts, key=len)[:_OPENING]], True)
         pieces.pop(b"", None)
         self.is_telling, self.search = list(pieces.values()), BytesAhoCorasick(list(pieces))
 
@@ -87,11 +88,11 @@ class Texts:
         return quoted_whole.union(*holders.values(), *(self._assigning.get(word, ()) for word in clues.words))
 
 
-def _readings(text: bytes) -> Iterator[str]:
+def _readings(text: str) -> Iterator[str]:
     """It may spell a secret in any of the ways that `Matcher` knows."""
-    yield (plain := text.decode(errors="replace"))
-    yield _ESCAPED_LETTER.sub(lambda escape: chr(int(escape[1], 16)), html.unescape(unquote(plain)))
-    for run in set(_BASE64.findall(text)):
+    yield text
+    yield _ESCAPE.sub(lambda at: chr(int(at[1], 16)) if at[1] else html.unescape(at[0]), unquote(text))
+    for run in dict.fromkeys(_BASE64.findall(text.encode(errors="replace"))):
         for reading in base64_readings(run):
             yield from _READABLE.findall(reading.decode(errors="replace"))
 

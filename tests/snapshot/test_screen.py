@@ -81,6 +81,13 @@ def test_an_odd_one_goes_from_other_sessions_too(index):
     )
 
 
+@pytest.mark.parametrize(
+    "escape", [r"\ud83d", r"\u0000", "%00", "%22", "&#x1b;", "&#" + "9" * 5000, "\ud83d"], ids=range(7)
+)
+def test_an_odd_word_may_spell_any_character(index, escape):
+    assert redacted(index, f"I tried 4821{escape}7731 there").endswith(" there")
+
+
 def test_only_texts_that_share_a_clue_are_read(index):
     with TraceIndex(index.path) as traces, traces.reading() as db:
         texts = dict(texts_of_session(db, traces.session("leaky").session_id))
