@@ -302,7 +302,8 @@ databases:
           LEFT JOIN timeline o ON o.item_id = (SELECT max(item_id) FROM timeline WHERE call_item_id = c.item_id)
           WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
-              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) AND (iif(:text <> '', instr(lower(t.text), lower(:text)), 1) OR iif(:text <> '', instr(lower(c.subject), lower(:text)), 1)
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              AND (iif(:text <> '', instr(lower(t.text), lower(:text)), 1) OR iif(:text <> '', instr(lower(c.subject), lower(:text)), 1)
               OR iif(:text <> '', instr(lower(c.pull_request), lower(:text)), 1)
               -- Git prints only the start of a hash.
               OR 1 IN (instr(c.hash, lower(:text)), instr(lower(:text), c.hash)))
@@ -325,7 +326,8 @@ databases:
         sql: |-
           WITH found AS (
               SELECT t.item_id, t.session_id, t.loop_id, t.occurred_at FROM timeline t
-              WHERE t.role = 'human.request' AND NOT t.inherited AND NOT t.abandoned AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE t.role = 'human.request' AND NOT t.inherited AND NOT t.abandoned
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
                   AND iif(:day <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:day, :tz))
@@ -333,7 +335,8 @@ databases:
                   AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
               ORDER BY t.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, s.project, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, s.project,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.answer_item_id) AS answer, f.item_id, f.session_id
           FROM found f JOIN sessions s USING (session_id) LEFT JOIN loops l USING (loop_id)
           ORDER BY f.occurred_at DESC
@@ -364,12 +367,14 @@ databases:
               SELECT t.session_id, t.item_id, t.loop_id, t.occurred_at, max(t.position), count(*) AS mentions
               FROM hits CROSS JOIN timeline t USING (item_id)
               WHERE t.role != 'runtime.notice' AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE native_id = :exclude_session
-                  OR instr(native_id, nullif(:exclude_session, '')) = 1 AND :exclude_session NOT IN (SELECT native_id FROM sessions)) AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+                  OR instr(native_id, nullif(:exclude_session, '')) = 1 AND :exclude_session NOT IN (SELECT native_id FROM sessions))
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY t.session_id ORDER BY t.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, s.name, f.mentions, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_mention,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, s.name, f.mentions,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS last_mention,
               (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.answer_item_id) AS conclusion, f.item_id, f.session_id, s.native_id
           FROM found f JOIN sessions s USING (session_id) LEFT JOIN loops l USING (loop_id)
           ORDER BY f.occurred_at DESC
@@ -429,12 +434,14 @@ databases:
           ), found AS (
               SELECT t.item_id, t.session_id, t.position, t.occurred_at, t.call_item_id, t.failed AND NOT t.benign AS failed
               FROM hits CROSS JOIN timeline t USING (item_id)
-              WHERE t.role = 'tool.output' AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE t.role = 'tool.output'
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               ORDER BY t.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.call_item_id) AS call, f.failed,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.call_item_id) AS call, f.failed,
               (SELECT iif(start > 1, '…', '') || substr(text, start, 300) || iif(length(text) >= start + 300, '…', '')
                FROM (SELECT text, max(1, instr(lower(text), lower(ifnull(:text, ''))) - 80) AS start
                      FROM timeline WHERE item_id = f.item_id)) AS output,
@@ -464,7 +471,8 @@ databases:
                   iif(l."end" IS NULL, 'open', json_extract(l."end", '$.outcome')) AS outcome
               FROM sessions s CROSS JOIN loops l ON l.loop_id = (
                   SELECT loop_id FROM loops WHERE session_id = s.session_id ORDER BY session_position DESC LIMIT 1)
-              WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND +s.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL
+                  AND +s.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               AND iif(:since <> '' OR :until <> '', EXISTS (SELECT 1 FROM (
                   SELECT s.last_active_at AS at
                   UNION ALL SELECT occurred_at FROM model_calls WHERE session_id = s.session_id
@@ -478,7 +486,8 @@ databases:
                   ELSE json_extract('{}', 'The parameter outcome must be failed or interrupted or open') END
               ORDER BY last_active_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.last_active_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.outcome, f.name, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
+          SELECT datetime(f.last_active_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.outcome, f.name,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request,
               f.item_id, f.session_id, f.native_id
           FROM found f ORDER BY f.last_active_at DESC
       changed_files:
@@ -502,7 +511,8 @@ databases:
           SELECT f.resolved_path AS path, count(*) AS changes, count(DISTINCT f.session_id) AS sessions,
               datetime(max(f.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_changed, f.item_id, f.session_id
           FROM file_touches f CROSS JOIN sessions s USING (session_id)
-          WHERE f.action <> 'read' AND f.failed IS NOT 1 AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          WHERE f.action <> 'read' AND f.failed IS NOT 1
+              AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', f.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +f.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               AND iif(:path_prefix <> '', 1 IN (instr(f.resolved_path, replace(substr(:path_prefix, iif(:path_prefix GLOB './*', 3, 1)), char(92), '/')),
@@ -532,12 +542,14 @@ databases:
                   AND CASE WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
                   WHEN :action = 'change' THEN f.action <> 'read'
                   WHEN :action <> '' THEN json_extract('{}', 'The parameter action must be read or write or edit or delete or change')
-                  ELSE 1 END AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+                  ELSE 1 END
+                  AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', f.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +f.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               ORDER BY f.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.action, f.path, f.failed, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.request_item_id) AS request,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.action, f.path, f.failed,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = l.request_item_id) AS request,
               f.item_id, f.session_id, s.native_id
           FROM found f JOIN sessions s USING (session_id) CROSS JOIN timeline t USING (item_id) LEFT JOIN loops l USING (loop_id)
           ORDER BY f.occurred_at DESC
@@ -560,10 +572,12 @@ databases:
         sql: |-
           SELECT f.resolved_path AS path, count(*) AS touches, sum(f.action = 'read') AS reads, sum(f.action <> 'read') AS changes,
               datetime(max(f.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_touched, f.item_id, f.session_id
-          FROM file_touches f WHERE CASE WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
+          FROM file_touches f
+          WHERE CASE WHEN :action IN ('read', 'write', 'edit', 'delete') THEN f.action = :action
                   WHEN :action = 'change' THEN f.action <> 'read'
                   WHEN :action <> '' THEN json_extract('{}', 'The parameter action must be read or write or edit or delete or change')
-                  ELSE 1 END AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+                  ELSE 1 END
+              AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', f.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +f.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY f.session_id, iif(f.resolved_path GLOB '?:*', lower(f.resolved_path), f.resolved_path) HAVING count(*) >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_count)), 3)
@@ -587,7 +601,8 @@ databases:
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, min(s.project) AS project
           FROM model_calls c CROSS JOIN sessions s USING (session_id)
-          WHERE iif(:branch <> '', instr(lower(c.git_branch), lower(:branch)), 1) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          WHERE iif(:branch <> '', instr(lower(c.git_branch), lower(:branch)), 1)
+              AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY s.project_key, c.git_branch ORDER BY cost_usd DESC, calls DESC
@@ -608,7 +623,8 @@ databases:
           SELECT c.model_key AS model, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output
-          FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          FROM model_calls c
+          WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY c.model_key ORDER BY cost_usd DESC, calls DESC
@@ -629,7 +645,8 @@ databases:
           SELECT s.origin, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, count(DISTINCT s.project_key) AS projects
-          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          FROM model_calls c CROSS JOIN sessions s USING (session_id)
+          WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY s.origin ORDER BY cost_usd DESC, calls DESC
@@ -657,7 +674,9 @@ databases:
               round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output
-          FROM model_calls c WHERE iif(:model <> '', instr(lower(c.model_key || ' ' || c.model), lower(:model)), 1) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          FROM model_calls c
+          WHERE iif(:model <> '', instr(lower(c.model_key || ' ' || c.model), lower(:model)), 1)
+              AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY 1 ORDER BY 1 DESC
@@ -678,7 +697,8 @@ databases:
           SELECT min(s.project) AS project, round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, count(DISTINCT c.session_id) AS sessions, s.project_key
-          FROM model_calls c CROSS JOIN sessions s USING (session_id) WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          FROM model_calls c CROSS JOIN sessions s USING (session_id)
+          WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY s.project_key ORDER BY cost_usd DESC, calls DESC
@@ -701,7 +721,8 @@ databases:
         sql: |-
           WITH RECURSIVE calls AS (
               SELECT occurred_at / 3600000 AS hour, session_id, input, cached, output, cost_usd, is_lower_bound
-              FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              FROM model_calls c
+              WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           ), hours AS (
@@ -739,7 +760,8 @@ databases:
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, datetime(min(c.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, c.loop_id, c.session_id
               FROM model_calls c
               WHERE c.loop_id IS NOT NULL AND iif(:session <> '', c.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session
-                  OR instr(native_id, nullif(:session, '')) = 1 AND :session NOT IN (SELECT native_id FROM sessions)), 1) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+                  OR instr(native_id, nullif(:session, '')) = 1 AND :session NOT IN (SELECT native_id FROM sessions)), 1)
+                  AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY c.loop_id ORDER BY cost_usd DESC, input DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
@@ -775,7 +797,8 @@ databases:
                   round(total(iif(c.session_id = chain.ancestor_id, NULL, c.cost_usd)), 4) AS subagents_usd,
                   chain.ancestor_id AS session_id
               FROM chain CROSS JOIN model_calls c USING (session_id)
-              WHERE chain.parent_id IS NULL AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE chain.parent_id IS NULL
+                  AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
@@ -799,9 +822,12 @@ databases:
         sql: |-
           WITH by_model AS (
               SELECT c.loop_id, c.session_id, c.model_key, sum(c.output) AS output, sum(c.cost_usd) AS cost_usd, count(*) AS calls
-              FROM model_calls c WHERE c.loop_id IS NOT NULL AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              FROM model_calls c
+              WHERE c.loop_id IS NOT NULL
+                  AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
-              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) GROUP BY c.loop_id, c.model_key
+              AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              GROUP BY c.loop_id, c.model_key
           ), led AS (
               -- Beside max(), SQLite takes model_key from the row that has it.
               SELECT loop_id, session_id, model_key, max(output), sum(cost_usd) AS cost_usd, sum(calls) AS calls
@@ -838,7 +864,8 @@ databases:
               round(100.0 * sum(c.cached) / sum(iif(c.cached IS NULL, NULL, c.input)), 1) AS cached_percent,
               round(1.0 * sum(c.input) / sum(c.output), 1) AS input_per_output, count(*) AS calls,
               sum(c.input) AS input, sum(c.cached) AS cached, sum(c.cache_write) AS cache_write, sum(c.output) AS output
-          FROM model_calls c WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          FROM model_calls c
+          WHERE iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY c.model_key HAVING count(*) >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_calls)), 1) AND sum(c.input) > 0 ORDER BY input DESC
@@ -866,7 +893,8 @@ databases:
                   ORDER BY p.occurred_at DESC LIMIT 1) AS pause
               FROM model_calls c
               WHERE c.loop_id IS NOT NULL AND c.cached * 2 < c.input
-                  AND c.input - c.cached >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_tokens)), 10000) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+                  AND c.input - c.cached >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_tokens)), 10000)
+                  AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           )
@@ -892,7 +920,8 @@ databases:
         sql: |-
           WITH found AS (
               SELECT t.session_id, count(*) AS compactions, max(t.position), t.item_id, t.occurred_at FROM timeline t
-              WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY +t.session_id HAVING count(*) >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_count)), 1)
@@ -920,12 +949,15 @@ databases:
               round(c.cost_usd, 4) AS cost_usd, datetime(c.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, c.model,
               (SELECT l_.request_item_id FROM loops l_ WHERE l_.loop_id = c.loop_id) AS item_id, c.session_id
           FROM model_calls c
-          WHERE c.loop_id IS NOT NULL AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
-              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1) AND c.session_id = (
+          WHERE c.loop_id IS NOT NULL
+              AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
+              AND c.session_id = (
               SELECT n.session_id FROM model_calls n
               WHERE n.loop_id IS NOT NULL AND n.input IS NOT NULL
                   AND iif(:session <> '', n.session_id IN (SELECT session_id FROM sessions WHERE native_id = :session
-                  OR instr(native_id, nullif(:session, '')) = 1 AND :session NOT IN (SELECT native_id FROM sessions)), 1) AND iif(:since <> '', n.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+                  OR instr(native_id, nullif(:session, '')) = 1 AND :session NOT IN (SELECT native_id FROM sessions)), 1)
+                  AND iif(:since <> '', n.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', n.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +n.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               ORDER BY n.input DESC LIMIT 1)
@@ -950,9 +982,11 @@ databases:
           WITH found AS (
               SELECT t.item_id, t.estimated_tokens FROM timeline t
               WHERE t.role IN ('tool.output', 'subagent.report', 'runtime.instructions', 'runtime.context')
-                  AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+                  AND NOT t.inherited
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
-              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) AND t.estimated_tokens >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_tokens)), 1000)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+                  AND t.estimated_tokens >= ifnull((SELECT number FROM typed WHERE given = json_array(:min_tokens)), 1000)
                   AND (iif(:tool <> '', instr(lower(t.tool_name), lower(:tool)), 1) OR iif(:tool <> '', instr(lower(t.role), lower(:tool)), 1))
               ORDER BY t.estimated_tokens DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
@@ -997,10 +1031,13 @@ databases:
                    AND answer_item_id ORDER BY session_position DESC) AS report_id
               FROM found f
           )
-          SELECT datetime(f.created_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS task, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.report_id) AS report,
+          SELECT datetime(f.created_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS task,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.report_id) AS report,
               round(sum(c.cost_usd), 4) AS cost_usd, count(c.output) AS calls,
               count(c.output) - count(c.cost_usd) AS unpriced_calls, sum(c.is_lower_bound) AS lower_bound_calls,
-              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output, f.item_id, f.session_id, f.parent_session_id
+              sum(c.input) AS input, sum(c.cached) AS cached, sum(c.output) AS output,
+              f.item_id, f.session_id, f.parent_session_id
           FROM ends f LEFT JOIN model_calls c USING (session_id)
           GROUP BY f.session_id ORDER BY f.created_at DESC
       failing_programs:
@@ -1057,7 +1094,8 @@ databases:
                    ORDER BY position DESC LIMIT 1) AS failed,
                   EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
               FROM timeline t
-              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY t.item_id -- so that each subquery runs once
@@ -1087,7 +1125,8 @@ databases:
                    ORDER BY position DESC LIMIT 1) AS failed,
                   EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
               FROM timeline t
-              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY t.item_id -- so that each subquery runs once
@@ -1120,7 +1159,8 @@ databases:
                       THEN coalesce(json_extract(t.text, '$.skill'), json_extract(t.text, '$.command'), json_extract(t.text, '$.name'))
                   END AS name
               FROM timeline t
-              WHERE t.role = 'agent.tool_call' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE t.role = 'agent.tool_call' AND NOT t.inherited
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
                   AND (t.tool_name GLOB 'mcp__*' OR '_' || lower(t.tool_name) GLOB '*_skill')
@@ -1149,7 +1189,8 @@ databases:
               SELECT t.tool_name, count(*) AS repeats, json_group_array(t.item_id) AS ids, min(t.item_id) AS item_id,
                   t.session_id, t.occurred_at
               FROM timeline t
-              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY t.session_id, t.loop_id, t.tool_name, ifnull(t.text, t.item_id)
@@ -1183,7 +1224,8 @@ databases:
                   ifnull(o.duration_ms, o.occurred_at - c.occurred_at) AS milliseconds, c.tool_name
               FROM timeline o CROSS JOIN timeline c ON c.item_id = o.call_item_id
               WHERE o.role = 'tool.output' AND NOT o.inherited AND milliseconds > 0
-                  AND iif(:tool <> '', instr(lower(c.tool_name), lower(:tool)), 1) AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+                  AND iif(:tool <> '', instr(lower(c.tool_name), lower(:tool)), 1)
+                  AND iif(:since <> '', c.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', c.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +c.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               ORDER BY milliseconds DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
@@ -1209,7 +1251,8 @@ databases:
           SELECT t.tool_name AS tool, count(*) AS calls, count(DISTINCT t.session_id) AS sessions,
               datetime(max(t.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS last_used, t.item_id, t.session_id
           FROM timeline t
-          WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited
+              AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               AND iif(:name_prefix <> '', instr(lower(t.tool_name), lower(:name_prefix)) = 1, 1)
@@ -1233,7 +1276,8 @@ databases:
           WITH minutes AS (
               SELECT s.project, s.project_key, min(t.occurred_at) AS first, max(t.occurred_at) AS last
               FROM timeline t CROSS JOIN sessions s USING (session_id)
-              WHERE NOT t.inherited AND t.occurred_at IS NOT NULL AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE NOT t.inherited AND t.occurred_at IS NOT NULL
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               GROUP BY t.occurred_at / 60000, s.project_key
@@ -1275,9 +1319,11 @@ databases:
               sum(action = 'read') AS reads, sum(action = 'edit') AS edits,
               sum(action = 'edit' AND NOT is_known) AS edits_without_read, sum(action = 'write' AND is_known) AS rewrites
           FROM touches f
-          WHERE f.occurred_at IS NOT NULL AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          WHERE f.occurred_at IS NOT NULL
+              AND iif(:since <> '', f.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', f.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
-              AND +f.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) AND iif(:model <> '', EXISTS (
+              AND +f.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              AND iif(:model <> '', EXISTS (
               SELECT 1 FROM timeline t CROSS JOIN loops l USING (loop_id)
               WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))), 1)
           GROUP BY period ORDER BY min(f.occurred_at)
@@ -1308,11 +1354,14 @@ databases:
                   AND l.session_id IN (SELECT session_id FROM sessions WHERE delegated_from IS NULL)
           ), found AS (
               SELECT e.*, json_extract(l.model, '$.id') AS model_id FROM events e LEFT JOIN loops l USING (loop_id)
-              WHERE iif(:model <> '', instr(lower(model_id), lower(:model)), 1) AND iif(:since <> '', e.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              WHERE iif(:model <> '', instr(lower(model_id), lower(:model)), 1)
+                  AND iif(:since <> '', e.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', e.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
-              AND +e.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) ORDER BY e.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
+              AND +e.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              ORDER BY e.occurred_at DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
-          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.kind, (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
+          SELECT datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.kind,
+              (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.said_item_id) AS words, f.model_id AS model,
               ifnull(f.said_item_id, f.item_id) AS item_id, f.session_id
           FROM found f ORDER BY f.occurred_at DESC
       interruptions_by_week:
@@ -1341,7 +1390,9 @@ databases:
           SELECT date(datetime(b.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))), 'weekday 0', '-6 days') AS week, round(100.0 * avg(interrupted OR steered), 1) AS percent,
               count(*) AS loops, sum(interrupted) AS interrupted, sum(steered) AS steered,
               group_concat(DISTINCT model_id) AS models
-          FROM begun b WHERE iif(:model <> '', instr(lower(b.model_id), lower(:model)), 1) AND iif(:since <> '', b.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          FROM begun b
+          WHERE iif(:model <> '', instr(lower(b.model_id), lower(:model)), 1)
+              AND iif(:since <> '', b.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', b.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +b.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
           GROUP BY week ORDER BY week DESC
@@ -1361,7 +1412,8 @@ databases:
         sql: |-
           SELECT date(datetime(t.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz)))) AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
           FROM timeline t
-          WHERE t.role = 'human.request' AND NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+          WHERE t.role = 'human.request' AND NOT t.inherited
+              AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
               AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
               AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
@@ -1388,9 +1440,12 @@ databases:
                    ORDER BY item_id DESC LIMIT 1) - r.occurred_at AS milliseconds
               FROM loops l CROSS JOIN records r ON r.record_id = l.start_record_id WHERE NOT l.inherited
           ), found AS (
-              SELECT * FROM timed t WHERE milliseconds > 0 AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              SELECT * FROM timed t
+              WHERE milliseconds > 0
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
-              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) ORDER BY milliseconds DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              ORDER BY milliseconds DESC LIMIT ifnull((SELECT number FROM typed WHERE given = json_array(:limit)), 100)
           )
           SELECT (SELECT substr(t_.text, 1, 300) || iif(length(t_.text) > 300, '…', '') FROM timeline t_ WHERE t_.item_id = f.item_id) AS request, round(f.milliseconds / 60000.0, 1) AS minutes, f.outcome,
               datetime(f.occurred_at / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS time, f.item_id, f.session_id
@@ -1446,9 +1501,12 @@ databases:
           WITH counted AS (
               SELECT t.session_id, t.role, count(*) AS items, sum(t.evidence_strength = 'heuristic') AS heuristic,
                   max(iif(t.evidence_strength = 'heuristic', t.occurred_at, NULL)) AS occurred_at, t.item_id
-              FROM timeline t WHERE NOT t.inherited AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
+              FROM timeline t
+              WHERE NOT t.inherited
+                  AND iif(:since <> '', t.occurred_at >= (SELECT day_start FROM typed WHERE given = json_array(:since, :tz)), 1)
               AND iif(:until <> '', t.occurred_at < (SELECT day_end FROM typed WHERE given = json_array(:until, :tz)), 1)
-              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred)) GROUP BY t.session_id, t.role
+              AND +t.session_id IN (SELECT session_id FROM selected_sessions WHERE given = json_array(:project, :runtime, :origin, :tag, :starred))
+              GROUP BY t.session_id, t.role
           )
           SELECT s.runtime || ' ' || c.role AS classification, sum(c.heuristic) AS heuristic, sum(c.items) AS items,
               datetime(max(c.occurred_at) / 1000, 'unixepoch', (SELECT zone FROM typed WHERE given = json_array(:tz))) AS latest, c.item_id, c.session_id

@@ -24,6 +24,7 @@ _MEMORIES = (
     "relase signing faild expired agreement",
     "リリースの途中で署名に失敗したとき",
 )
+_RELATIONS = ("sessions", "items", "timeline", "blobs", "model_calls", "shell_commands")
 
 
 def measure_asking(small: Corpus, large: Corpus) -> None:
@@ -61,13 +62,14 @@ def _pages(corpus: Corpus) -> Iterator[Measures]:
         "Record": f"/record/{record_id}",
         **{f"Search for `{word}`": f"/search?q={word}" for word in WORDS},
         **{f"Search from memory {n}": f"/search?q={quote(text)}" for n, text in enumerate(_MEMORIES, 1)},
+        "Search for a word that is nowhere": "/search?q=zqxjw",
         "Files": "/files",
         "One file": "/files?path=README.md",
         "Usage": "/usage",
         "Queries": "/queries",
     }
     with our_server(corpus) as client:
-        tables = {f"Datasette's `{name}`": f"/traces/{name}" for name in ("items", "timeline")}
+        tables = {f"Datasette's `{name}`": f"/traces/{name}" for name in _RELATIONS}
         kept = {f"{name}, after a change": PAGES + pages[name] for name in ("Sessions", "Usage")}
         yield {
             **_each(client.seconds, {name: PAGES + path for name, path in pages.items()} | tables),

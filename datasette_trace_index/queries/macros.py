@@ -77,7 +77,8 @@ MACROS = {
          ORDER BY position DESC LIMIT 1) AS failed,
         EXISTS (SELECT 1 FROM shell_commands WHERE item_id = t.item_id AND benign) AS benign
     FROM timeline t
-    WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND {{filters(t)}}
+    WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited
+        AND {{filters(t)}}
     GROUP BY t.item_id -- so that each subquery runs once
 )""",
     # Over rows with `failed`, `benign`, `occurred_at` and `item_id`.

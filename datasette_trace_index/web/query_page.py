@@ -19,6 +19,7 @@ from .urls import Urls
 
 # Datasette looks for query-DATABASE.html before query.html, so other databases never meet this.
 _TEMPLATE = """{% extends "query.html" %}
+{% block title %}{{ (canned_query or stored_query) and metadata.title or super() }}{% endblock %}
 {% block content %}{{ trace_index_query_page(super()) }}{% endblock %}"""
 _FORM_END = "</form>"
 
@@ -29,10 +30,12 @@ def extend_query_pages(datasette: Any, queries: Mapping[str, Mapping[str, Query]
         database = context["database"]
         if database not in queries:
             return content
-        name = context.get("canned_query") or context.get("stored_query")
-        added = _additions(context, Urls(datasette, database), queries[database].get(name))
+        query = queries[database].get(context.get("canned_query") or context.get("stored_query"))
+        given = context.get("named_parameter_values", {})
+        problem = filter_problem(typed_filters(query.sql, given)) if query else None
         if raised := RAISED.search(error := str(context.get("error") or "")):
-            content = content.replace(escape(error), escape(f"{raised[0]}."))
+            content = content.replace(escape(error), escape(problem or f"{raised[0]}."))
+        added = _additions(context, Urls(datasette, database), query, None if raised else problem)
         form, end, results = str(content).rpartition(_FORM_END)
         return Markup(form + end + added + results)
 
@@ -42,19 +45,18 @@ def extend_query_pages(datasette: Any, queries: Mapping[str, Mapping[str, Query]
     environment.globals["trace_index_query_page"] = extended
 
 
-def _additions(context: Context, urls: Urls, query: Query | None) -> str:
+def _additions(context: Context, urls: Urls, query: Query | None, problem: str | None) -> str:
     from ..queries.yaml_files import pack_entry
 
     sql = (context.get("query") or {}).get("sql", "")
     is_offered = context.get("editable") and sql and not context.get("error")
     rows = context.get("display_rows") or []
-    given = context.get("named_parameter_values", {})
-    limit = given.get("limit")
+    limit = context.get("named_parameter_values", {}).get("limit")
     return render_page(
         "query_additions.html",
         Frame(urls),
         query=query,
-        problem=filter_problem(typed_filters(query.sql, given)) if query else None,
+        problem=problem,
         entry=pack_entry("my_query", sql) if is_offered else None,
         chart=result_chart(context.get("columns") or [], rows),
         is_at_limit=limit is not None and str(len(rows)) == (limit or str(DEFAULT_LIMIT)),

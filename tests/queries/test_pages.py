@@ -184,7 +184,21 @@ def test_other_shapes_get_no_chart(columns, values):
     assert result_chart(columns, [[f"label {n}", value] for n, value in enumerate(values)]) == ""
 
 
-def test_a_bad_parameter_is_told_in_plain_words(demo_index):
-    page = Site(demo_index).get("/cost_by_project?since=soon").text
-    (error,) = re.findall(r'class="message-error">([^<]*)<', page)
-    assert error == escape('The value "soon" must be a day such as 2026-03-01.')
+@pytest.mark.parametrize(
+    ("given", "told"),
+    [
+        ("since=soon", "'soon' is no day. Write 2026-03-02, today, yesterday, or 7d for 7 days ago."),
+        ("limit=<ten>", 'The value "<ten>" must be a whole number.'),
+        (
+            "since=2026-03-02&until=2026-03-01",
+            "The first day, 2026-03-02, is after the last, 2026-03-01. Swap them.",
+        ),
+    ],
+)
+def test_a_bad_parameter_is_told_once_in_plain_words(demo_index, given, told):
+    page = Site(demo_index).get(f"/daily_log?{given}").text
+    assert re.findall(r'class="(?:message-error|notice bad)"[^>]*>([^<]*)<', page) == [escape(told)]
+
+
+def test_a_page_is_titled_by_its_question_and_not_its_sql(demo_index):
+    assert "<title>What did I work on each day?</title>" in Site(demo_index).get("/daily_log").text

@@ -5,7 +5,8 @@
 WITH minutes AS (
     SELECT s.project, s.project_key, min(t.occurred_at) AS first, max(t.occurred_at) AS last
     FROM timeline t CROSS JOIN sessions s USING (session_id)
-    WHERE NOT t.inherited AND t.occurred_at IS NOT NULL AND {{filters(t)}}
+    WHERE NOT t.inherited AND t.occurred_at IS NOT NULL
+        AND {{filters(t)}}
     GROUP BY t.occurred_at / 60000, s.project_key
 ), gaps AS (
     SELECT *, first - lag(last) OVER (PARTITION BY project_key ORDER BY first) AS gap FROM minutes

@@ -10,7 +10,8 @@ WITH cold AS (
         ORDER BY p.occurred_at DESC LIMIT 1) AS pause
     FROM model_calls c
     WHERE c.loop_id IS NOT NULL AND c.cached * 2 < c.input
-        AND c.input - c.cached >= {{number(min_tokens, 10000)}} AND {{filters(c)}}
+        AND c.input - c.cached >= {{number(min_tokens, 10000)}}
+        AND {{filters(c)}}
 )
 SELECT {{time(occurred_at)}} AS time, model, pause / 60000 AS pause_minutes, input - cached AS uncached_tokens,
     round(cost_usd, 4) AS cost_usd, {{request(cold.loop_id)}} AS item_id, session_id

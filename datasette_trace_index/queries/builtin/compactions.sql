@@ -4,7 +4,8 @@
 -- param min_count: The fewest compactions to list. Default: 1.
 WITH found AS (
     SELECT t.session_id, count(*) AS compactions, max(t.position), t.item_id, t.occurred_at FROM timeline t
-    WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited AND {{filters(t)}}
+    WHERE t.role = 'runtime.compaction_summary' AND NOT t.inherited
+        AND {{filters(t)}}
     GROUP BY +t.session_id HAVING count(*) >= {{number(min_count, 1)}}
     ORDER BY compactions DESC, t.occurred_at DESC {{limit}}
 )

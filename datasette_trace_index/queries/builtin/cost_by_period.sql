@@ -9,5 +9,7 @@ SELECT CASE lower(ifnull(nullif(:period, ''), 'day'))
         WHEN 'month' THEN substr({{time(c.occurred_at)}}, 1, 7)
         ELSE {{fail('The parameter period must be day or week or month')}} END AS period,
     {{spend(c)}}
-FROM model_calls c WHERE {{contains(c.model_key || ' ' || c.model, model)}} AND {{filters(c)}}
+FROM model_calls c
+WHERE {{contains(c.model_key || ' ' || c.model, model)}}
+    AND {{filters(c)}}
 GROUP BY 1 ORDER BY 1 DESC

@@ -5,7 +5,8 @@
 -- param hours: A window's length. Default: 5.
 WITH RECURSIVE calls AS (
     SELECT occurred_at / 3600000 AS hour, session_id, input, cached, output, cost_usd, is_lower_bound
-    FROM model_calls c WHERE {{filters(c)}}
+    FROM model_calls c
+    WHERE {{filters(c)}}
 ), hours AS (
     SELECT hour, lead(hour) OVER (ORDER BY hour) AS next FROM calls GROUP BY hour
 ), windows(hour, opened) AS (

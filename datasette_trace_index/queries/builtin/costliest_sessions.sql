@@ -13,7 +13,8 @@ WITH RECURSIVE child AS (
         round(total(iif(c.session_id = chain.ancestor_id, NULL, c.cost_usd)), 4) AS subagents_usd,
         chain.ancestor_id AS session_id
     FROM chain CROSS JOIN model_calls c USING (session_id)
-    WHERE chain.parent_id IS NULL AND {{filters(c)}}
+    WHERE chain.parent_id IS NULL
+        AND {{filters(c)}}
     GROUP BY chain.ancestor_id ORDER BY cost_usd DESC, input DESC {{limit}}
 )
 SELECT ifnull(s.name, s.native_id) AS name, totals.*, s.native_id

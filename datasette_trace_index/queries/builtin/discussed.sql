@@ -11,10 +11,12 @@ WITH hits AS (
 ), found AS (
     SELECT t.session_id, t.item_id, t.loop_id, t.occurred_at, max(t.position), count(*) AS mentions
     FROM hits CROSS JOIN timeline t USING (item_id)
-    WHERE t.role != 'runtime.notice' AND t.session_id NOT IN {{named(exclude_session)}} AND {{filters(t)}}
+    WHERE t.role != 'runtime.notice' AND t.session_id NOT IN {{named(exclude_session)}}
+        AND {{filters(t)}}
     GROUP BY t.session_id ORDER BY t.occurred_at DESC {{limit}}
 )
-SELECT {{time(f.occurred_at)}} AS time, s.name, f.mentions, {{text(f.item_id)}} AS last_mention,
+SELECT {{time(f.occurred_at)}} AS time, s.name, f.mentions,
+    {{text(f.item_id)}} AS last_mention,
     {{text(l.answer_item_id)}} AS conclusion, f.item_id, f.session_id, s.native_id
 FROM found f JOIN sessions s USING (session_id) LEFT JOIN loops l USING (loop_id)
 ORDER BY f.occurred_at DESC

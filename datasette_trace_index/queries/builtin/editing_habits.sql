@@ -18,7 +18,9 @@ SELECT CASE WHEN NOT {{given(pivot_date)}} THEN substr({{time(f.occurred_at)}}, 
     sum(action = 'read') AS reads, sum(action = 'edit') AS edits,
     sum(action = 'edit' AND NOT is_known) AS edits_without_read, sum(action = 'write' AND is_known) AS rewrites
 FROM touches f
-WHERE f.occurred_at IS NOT NULL AND {{filters(f)}} AND iif(:model <> '', EXISTS (
+WHERE f.occurred_at IS NOT NULL
+    AND {{filters(f)}}
+    AND iif(:model <> '', EXISTS (
     SELECT 1 FROM timeline t CROSS JOIN loops l USING (loop_id)
     WHERE t.item_id = f.item_id AND instr(lower(json_extract(l.model, '$.id')), lower(:model))), 1)
 GROUP BY period ORDER BY min(f.occurred_at)

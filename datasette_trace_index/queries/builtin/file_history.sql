@@ -6,10 +6,12 @@
 WITH found AS (
     SELECT f.item_id, f.session_id, f.occurred_at, f.path, f.action, f.failed FROM file_touches f
     WHERE iif(:path <> '', {{ends_with(f, path)}}, 1)
-        AND {{action(f)}} AND {{filters(f)}}
+        AND {{action(f)}}
+        AND {{filters(f)}}
     ORDER BY f.occurred_at DESC {{limit}}
 )
-SELECT {{time(f.occurred_at)}} AS time, f.action, f.path, f.failed, {{text(l.request_item_id)}} AS request,
+SELECT {{time(f.occurred_at)}} AS time, f.action, f.path, f.failed,
+    {{text(l.request_item_id)}} AS request,
     f.item_id, f.session_id, s.native_id
 FROM found f JOIN sessions s USING (session_id) CROSS JOIN timeline t USING (item_id) LEFT JOIN loops l USING (loop_id)
 ORDER BY f.occurred_at DESC

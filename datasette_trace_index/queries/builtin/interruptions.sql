@@ -13,8 +13,11 @@ WITH events AS (
         AND l.session_id IN (SELECT session_id FROM sessions WHERE delegated_from IS NULL)
 ), found AS (
     SELECT e.*, json_extract(l.model, '$.id') AS model_id FROM events e LEFT JOIN loops l USING (loop_id)
-    WHERE {{contains(model_id, model)}} AND {{filters(e)}} ORDER BY e.occurred_at DESC {{limit}}
+    WHERE {{contains(model_id, model)}}
+        AND {{filters(e)}}
+    ORDER BY e.occurred_at DESC {{limit}}
 )
-SELECT {{time(f.occurred_at)}} AS time, f.kind, {{text(f.said_item_id)}} AS words, f.model_id AS model,
+SELECT {{time(f.occurred_at)}} AS time, f.kind,
+    {{text(f.said_item_id)}} AS words, f.model_id AS model,
     ifnull(f.said_item_id, f.item_id) AS item_id, f.session_id
 FROM found f ORDER BY f.occurred_at DESC

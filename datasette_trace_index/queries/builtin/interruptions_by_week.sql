@@ -13,5 +13,7 @@ WITH begun AS (
 SELECT {{week(b.occurred_at)}} AS week, round(100.0 * avg(interrupted OR steered), 1) AS percent,
     count(*) AS loops, sum(interrupted) AS interrupted, sum(steered) AS steered,
     group_concat(DISTINCT model_id) AS models
-FROM begun b WHERE {{contains(b.model_id, model)}} AND {{filters(b)}}
+FROM begun b
+WHERE {{contains(b.model_id, model)}}
+    AND {{filters(b)}}
 GROUP BY week ORDER BY week DESC

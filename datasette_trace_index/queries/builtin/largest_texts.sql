@@ -6,7 +6,9 @@
 WITH found AS (
     SELECT t.item_id, t.estimated_tokens FROM timeline t
     WHERE t.role IN ('tool.output', 'subagent.report', 'runtime.instructions', 'runtime.context')
-        AND NOT t.inherited AND {{filters(t)}} AND t.estimated_tokens >= {{number(min_tokens, 1000)}}
+        AND NOT t.inherited
+        AND {{filters(t)}}
+        AND t.estimated_tokens >= {{number(min_tokens, 1000)}}
         AND ({{contains(t.tool_name, tool)}} OR {{contains(t.role, tool)}})
     ORDER BY t.estimated_tokens DESC {{limit}}
 )

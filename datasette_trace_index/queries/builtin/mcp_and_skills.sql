@@ -9,7 +9,8 @@ WITH used AS (
             THEN coalesce(json_extract(t.text, '$.skill'), json_extract(t.text, '$.command'), json_extract(t.text, '$.name'))
         END AS name
     FROM timeline t
-    WHERE t.role = 'agent.tool_call' AND NOT t.inherited AND {{filters(t)}}
+    WHERE t.role = 'agent.tool_call' AND NOT t.inherited
+        AND {{filters(t)}}
         AND (t.tool_name GLOB 'mcp__*' OR '_' || lower(t.tool_name) GLOB '*_skill')
 )
 SELECT name, count(*) AS calls, kind, count(DISTINCT session_id) AS sessions,

@@ -4,7 +4,10 @@
 -- topic: Cost
 WITH by_model AS (
     SELECT c.loop_id, c.session_id, c.model_key, sum(c.output) AS output, sum(c.cost_usd) AS cost_usd, count(*) AS calls
-    FROM model_calls c WHERE c.loop_id IS NOT NULL AND {{filters(c)}} GROUP BY c.loop_id, c.model_key
+    FROM model_calls c
+    WHERE c.loop_id IS NOT NULL
+        AND {{filters(c)}}
+    GROUP BY c.loop_id, c.model_key
 ), led AS (
     -- Beside max(), SQLite takes model_key from the row that has it.
     SELECT loop_id, session_id, model_key, max(output), sum(cost_usd) AS cost_usd, sum(calls) AS calls

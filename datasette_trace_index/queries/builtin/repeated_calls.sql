@@ -6,7 +6,8 @@ WITH found AS (
     SELECT t.tool_name, count(*) AS repeats, json_group_array(t.item_id) AS ids, min(t.item_id) AS item_id,
         t.session_id, t.occurred_at
     FROM timeline t
-    WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited AND {{filters(t)}}
+    WHERE t.role IN ('agent.tool_call', 'agent.tool_call.shell') AND NOT t.inherited
+        AND {{filters(t)}}
     GROUP BY t.session_id, t.loop_id, t.tool_name, ifnull(t.text, t.item_id)
     HAVING count(*) >= {{number(min_repeats, 3)}} ORDER BY repeats DESC, t.occurred_at DESC {{limit}}
 )

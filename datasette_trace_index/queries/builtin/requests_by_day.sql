@@ -3,6 +3,7 @@
 -- topic: Habits
 SELECT {{day(t.occurred_at)}} AS day, count(*) AS requests, count(DISTINCT t.session_id) AS sessions
 FROM timeline t
-WHERE t.role = 'human.request' AND NOT t.inherited AND {{filters(t)}}
+WHERE t.role = 'human.request' AND NOT t.inherited
+    AND {{filters(t)}}
     AND t.session_id NOT IN (SELECT session_id FROM sessions WHERE housekeeping)
 GROUP BY day ORDER BY day DESC

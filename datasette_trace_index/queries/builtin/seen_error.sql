@@ -11,10 +11,12 @@ WITH hits AS (
 ), found AS (
     SELECT t.item_id, t.session_id, t.position, t.occurred_at, t.call_item_id, t.failed AND NOT t.benign AS failed
     FROM hits CROSS JOIN timeline t USING (item_id)
-    WHERE t.role = 'tool.output' AND {{filters(t)}}
+    WHERE t.role = 'tool.output'
+        AND {{filters(t)}}
     ORDER BY t.occurred_at DESC {{limit}}
 )
-SELECT {{time(f.occurred_at)}} AS time, {{text(f.call_item_id)}} AS call, f.failed,
+SELECT {{time(f.occurred_at)}} AS time,
+    {{text(f.call_item_id)}} AS call, f.failed,
     (SELECT iif(start > 1, '…', '') || substr(text, start, 300) || iif(length(text) >= start + 300, '…', '')
      FROM (SELECT text, max(1, instr(lower(text), lower(ifnull(:text, ''))) - 80) AS start
            FROM timeline WHERE item_id = f.item_id)) AS output,

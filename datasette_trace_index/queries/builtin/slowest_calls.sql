@@ -9,7 +9,8 @@ WITH found AS (
         ifnull(o.duration_ms, o.occurred_at - c.occurred_at) AS milliseconds, c.tool_name
     FROM timeline o CROSS JOIN timeline c ON c.item_id = o.call_item_id
     WHERE o.role = 'tool.output' AND NOT o.inherited AND milliseconds > 0
-        AND {{contains(c.tool_name, tool)}} AND {{filters(c)}}
+        AND {{contains(c.tool_name, tool)}}
+        AND {{filters(c)}}
     ORDER BY milliseconds DESC {{limit}}
 )
 SELECT {{text(f.item_id)}} AS call, round(f.milliseconds / 1000.0, 1) AS seconds, f.is_stated, f.failed,

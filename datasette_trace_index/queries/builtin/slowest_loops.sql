@@ -7,7 +7,10 @@ WITH timed AS (
          ORDER BY item_id DESC LIMIT 1) - r.occurred_at AS milliseconds
     FROM loops l CROSS JOIN records r ON r.record_id = l.start_record_id WHERE NOT l.inherited
 ), found AS (
-    SELECT * FROM timed t WHERE milliseconds > 0 AND {{filters(t)}} ORDER BY milliseconds DESC {{limit}}
+    SELECT * FROM timed t
+    WHERE milliseconds > 0
+        AND {{filters(t)}}
+    ORDER BY milliseconds DESC {{limit}}
 )
 SELECT {{text(f.item_id)}} AS request, round(f.milliseconds / 60000.0, 1) AS minutes, f.outcome,
     {{time(f.occurred_at)}} AS time, f.item_id, f.session_id

@@ -17,7 +17,10 @@ WITH found AS (
          AND answer_item_id ORDER BY session_position DESC) AS report_id
     FROM found f
 )
-SELECT {{time(f.created_at)}} AS time, {{text(f.item_id)}} AS task, {{text(f.report_id)}} AS report,
-    {{spend(c)}}, f.item_id, f.session_id, f.parent_session_id
+SELECT {{time(f.created_at)}} AS time,
+    {{text(f.item_id)}} AS task,
+    {{text(f.report_id)}} AS report,
+    {{spend(c)}},
+    f.item_id, f.session_id, f.parent_session_id
 FROM ends f LEFT JOIN model_calls c USING (session_id)
 GROUP BY f.session_id ORDER BY f.created_at DESC

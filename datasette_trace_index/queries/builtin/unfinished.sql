@@ -7,7 +7,8 @@ WITH last AS (
         iif(l."end" IS NULL, 'open', json_extract(l."end", '$.outcome')) AS outcome
     FROM sessions s CROSS JOIN loops l ON l.loop_id = (
         SELECT loop_id FROM loops WHERE session_id = s.session_id ORDER BY session_position DESC LIMIT 1)
-    WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL AND {{session_filters(s)}}
+    WHERE NOT l.inherited AND NOT s.housekeeping AND s.delegated_from IS NULL
+        AND {{session_filters(s)}}
 ), found AS (
     SELECT * FROM last
     WHERE CASE WHEN NOT {{given(outcome)}} THEN outcome <> 'completed'
@@ -15,6 +16,7 @@ WITH last AS (
         ELSE {{fail('The parameter outcome must be failed or interrupted or open')}} END
     ORDER BY last_active_at DESC {{limit}}
 )
-SELECT {{time(f.last_active_at)}} AS time, f.outcome, f.name, {{text(f.item_id)}} AS request,
+SELECT {{time(f.last_active_at)}} AS time, f.outcome, f.name,
+    {{text(f.item_id)}} AS request,
     f.item_id, f.session_id, f.native_id
 FROM found f ORDER BY f.last_active_at DESC
