@@ -70,6 +70,7 @@ def _pages(corpus: Corpus) -> Iterator[Measures]:
     }
     with our_server(corpus) as client:
         tables = {f"Datasette's `{name}`": f"/traces/{name}" for name in _RELATIONS}
+        tables["Datasette's page of the database"] = "/traces"
         kept = {f"{name}, after a change": PAGES + pages[name] for name in ("Sessions", "Usage")}
         yield {
             **_each(client.seconds, {name: PAGES + path for name, path in pages.items()} | tables),
