@@ -4,6 +4,7 @@ import json
 import sqlite3
 import tempfile
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -82,9 +83,11 @@ class Index:
         """Rows as dicts, with the JSON columns of the public relations decoded."""
         with closing(sqlite3.connect(self.path)) as db:
             db.row_factory = sqlite3.Row
-            return [
-                {name: _decoded(name, row[name]) for name in dict(row)} for row in db.execute(sql, parameters)
-            ]
+            rows = list(map(dict, db.execute(sql, parameters)))
+        for name in {*_JSON_COLUMNS, "model"}.intersection(rows[0] if rows else ()):
+            for row in rows:
+                row[name] = _decoded(name, row[name])
+        return rows
 
     def column(self, sql, *parameters):
         return [next(iter(row.values())) for row in self.rows(sql, *parameters)]
@@ -144,8 +147,12 @@ class Index:
         for row in self.rows("SELECT item_id, session_id, position FROM timeline"):
             names["item_id"][row["item_id"]] = f"{names['session_id'][row['session_id']]}:{row['position']}"
 
+        @cache
+        def kind_of(key):
+            return next((kind for kind in names if key.removesuffix("s").endswith(kind)), None)
+
         def named(key, value):
-            kind = next((kind for kind in names if key.removesuffix("s").endswith(kind)), None)
+            kind = kind_of(key)
             if kind and isinstance(value, list):
                 return sorted(names[kind][id] for id in value)
             if kind and value is not None:
