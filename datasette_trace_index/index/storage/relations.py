@@ -399,9 +399,10 @@ RELATIONS = (
         "commits",
         "Each commit that a shell call made, and each pull request that a Session opened or was linked to.",
         # A Runtime's notice of a pull request repeats the call that opened it.
-        """_commits c JOIN _items i USING (item_id) WHERE i.role != 'runtime.notice' OR NOT EXISTS (
-            SELECT 1 FROM _commits other CROSS JOIN _items o USING (item_id)
-            WHERE other.pull_request = c.pull_request AND o.session_id = i.session_id AND o.role != i.role)""",
+        """_commits c JOIN _items i USING (item_id)
+        WHERE i.role != 'runtime.notice' OR (c.pull_request, i.session_id) NOT IN (
+            SELECT pull_request, session_id FROM _commits CROSS JOIN _items USING (item_id)
+            WHERE pull_request IS NOT NULL AND role != 'runtime.notice')""",
         ("item_id", "c.item_id", "The shell call, or the Runtime's notice of a pull request."),
         _SESSION_ID,
         _OCCURRED_AT,
