@@ -16,6 +16,7 @@ from scipy.sparse import csr_matrix
 from scipy.special import expit
 
 from datasette_trace_index import TraceIndex
+from datasette_trace_index.snapshot.redaction.evidence import A_PLAIN_CHECKSUM, SAID_TO_BE_SECRET
 from datasette_trace_index.snapshot.redaction.json_text import record_text
 from datasette_trace_index.snapshot.redaction.reader import Candidate, candidates_in
 from datasette_trace_index.snapshot.redaction.rules import unescaped
@@ -34,7 +35,7 @@ PRIORS = {
     "tied: cue .*": 0.6,
     "tied: (column|value key|option)": 1,
     "tied: place|after -p|between a user and a host": 2.5,
-    "a password's .*|after an account|after a constant.s name|after -k or -c": 1.5,
+    "a password's .*|after an account|after a login and a name|after a constant.s name|after -k or -c": 1.5,
     "has a digit between words|in a file of secrets": 1.5,
     "cue (before|in its heading|in the line above) .*|asked for .*": 0.3,
     "login word (before|in the call)": 0.7,
@@ -42,12 +43,17 @@ PRIORS = {
     "public key .*|(thing|user) word as its name|is an expression|bare in source code": -1.5,
     "public word (as its name|in its heading)": -2.5,
     "in translations": -6,
+    "after the -p that prompts": -4,
+    "is a ULID|one of a series": -1.5,
+    "spells a word with digits": 1.5,
 }
+# What is decided and not fitted. The first goes already at one chance in eight, and the second stays.
+FIXED = {SAID_TO_BE_SECRET: 1.8, A_PLAIN_CHECKSUM: -10}
 NEVER_AGAINST = r"tied: cue|.*, password|a password|cue |asked for|(login|encryption) word|after -p|after an account|between"
 NEVER_FOR = r"(public|git|thing|listing|failure|example) |is an expression|bare in"
 # The examples differ in these mostly by chance.
 INCIDENTAL = (
-    r"after an? (?!account|string|name)|before (a comma|a colon|more)|first in|last in"
+    r"after an? (?!account|string|name|login)|before (a comma|a colon|more)|first in|last in"
     r"|(making|thing|example|listing|failure) word (after|before|in the line)"
 )
 PLAINLY_GIVEN = {"tied: assigned", "tied: place", "tied: option"}
@@ -116,7 +122,7 @@ def hardest(real: list[tuple[Candidate, bytes]], scores: np.ndarray) -> Iterator
 def matrix(candidates: list[Candidate], names: list[str]) -> csr_matrix:
     places, columns, starts = {name: at for at, name in enumerate(names)}, [], [0]
     for each in candidates:
-        evidence = sorted(places[name] for name in each.evidence)
+        evidence = sorted(places[name] for name in each.evidence - FIXED.keys())
         for layer in LAYERS[each.shape, each.is_tied]:
             columns += (NUMBERS[layer] * len(names) + at for at in evidence)
         starts.append(len(columns))
@@ -153,12 +159,13 @@ def table(weights: np.ndarray, names: list[str]) -> str:
     sums = np.array([sum(layers[NUMBERS[layer]] for layer in LAYERS[column]) for column in COLUMNS])
     rows = [["evidence", *("tied " * tied + shape.name.lower() for shape, tied in COLUMNS)]]
     rows += ([name, *(str(round(10 * each)) for each in sums[:, at])] for at, name in enumerate(names))
+    rows += ([name, *(str(round(10 * weight)) for _ in COLUMNS)] for name, weight in FIXED.items())
     return "".join("\t".join(row) + "\n" for row in rows)
 
 
 def fit(real: list[tuple[Candidate, bytes]]) -> None:
     cases = [(each, is_secret, SECRET_WEIGHT if is_secret else 1) for each, is_secret in labelled_examples()]
-    names = sorted({name for each, *_ in [*cases, *real] for name in each.evidence})
+    names = sorted({name for each, *_ in [*cases, *real] for name in each.evidence} - FIXED.keys())
     scores = matrix([each for each, _ in real], names) @ fitted(cases, names)
     cases += ((each, False, REAL_WEIGHT) for each in hardest(real, scores))
     path = Path(str(files("datasette_trace_index.snapshot.redaction") / "weights.tsv"))

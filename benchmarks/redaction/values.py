@@ -8,6 +8,8 @@ from pathlib import Path
 from random import Random
 from uuid import UUID
 
+from datasette_trace_index.snapshot.redaction.words import trade_words
+
 ALNUM, HEX = string.ascii_letters + string.digits, "0123456789abcdef"
 UPPER, LOWER = string.ascii_uppercase + string.digits, string.ascii_lowercase + string.digits
 
@@ -15,6 +17,8 @@ _LISTS = tomllib.loads(Path(__file__).with_name("values.toml").read_text(encodin
 _WORDS, _STOCK, _TRADE, _PROJECTS = (
     _LISTS["words"][name].split() for name in ("words", "stock", "trade", "projects")
 )
+# People make a password of what it is for.
+_THEMES = [word for word in sorted(trade_words()) if 4 <= len(word) <= 8]
 _CHOICES, _PHRASES = _LISTS["slots"], _LISTS["phrases"]
 
 
@@ -59,6 +63,8 @@ class Values:
             "pod": lambda: (
                 f"{self.name()}-{pick('', run(9, HEX) + '-')}{run(5, 'bcdfghjklmnpqrstvwxz2456789')}"
             ),
+            "task": lambda: f"{pick(*_PROJECTS)}-{pick('', pick(*_TRADE) + '-')}{run(pick(3, 4, 6), LOWER)}",
+            "ulid": lambda: "01" + run(24, UPPER),
             "word": lambda: self.words(1)[0],
         }
 
@@ -102,6 +108,16 @@ class Values:
                 stock,
             ),
             self.run(8, string.digits),
+            self.themed,
+            self.themed,
+        )
+
+    def themed(self) -> str:
+        first, second = self.random.sample(_THEMES, 2)
+        return (
+            first
+            + self.pick(second, second.title(), second.title(), "_" + second)
+            + self.pick("", "", self.number)
         )
 
     def spaced(self) -> str:
@@ -120,8 +136,8 @@ class Values:
     def homemade(self) -> str:
         pick = self.pick
         words = self.words(pick(1, 2, 2, 2, 3))
-        if self.random.random() < 0.15:
-            words = self.random.sample(_TRADE + _STOCK, 2)
+        if self.random.random() < 0.25:
+            words = self.random.sample(pick(_TRADE + _STOCK, _THEMES), 2)
         elif self.random.random() < 0.4:
             words.insert(pick(0, 1), self.random.choice(_TRADE + _STOCK + _PROJECTS))
         titled = [*map(str.title, words)]

@@ -12,9 +12,9 @@ from ..index.publishing.draft import Draft
 from ..index.publishing.labels import home_folders, labels, session_uuids
 from ..index.publishing.originals import Call, Text
 from . import workers
-from .memory import REMOVED_IN_REVIEW, Recipe, decisions
+from .memory import Recipe, decisions
 from .parallel import Runner
-from .redaction.findings import Finding, Findings, Policy, find
+from .redaction.findings import REMOVED_IN_REVIEW, Finding, Findings, Policy, find
 from .redaction.redactor import Redactor
 from .redaction.setting import setting_of_label
 from .redaction.shapes import UUID

@@ -11,9 +11,8 @@ from ..errors import TraceIndexError
 from ..files import sqlite_uri
 from ..index.publishing.values import stored_calls, stored_texts
 from . import workers
-from .memory import REMOVED_IN_REVIEW
 from .parallel import Runner
-from .redaction.findings import PLACEHOLDER, Finding, goes_everywhere
+from .redaction.findings import PLACEHOLDER, REMOVED_IN_REVIEW, Finding, goes_everywhere
 from .redaction.matcher import Matcher
 from .redaction.redactor import Redactor
 from .report import hint_at

@@ -15,12 +15,12 @@ from ..errors import TraceIndexError
 from ..index.storage.database import create_private
 from ..index.storage.locations import USER
 from .options import SnapshotOptions
+from .redaction.findings import REMOVED_IN_REVIEW
 from .redaction.rules import Kind
 from .sealed import Sealed, digest_of
 
 T = TypeVar("T")
 Verdict = Literal["keep", "remove", "undo"]
-REMOVED_IN_REVIEW = "removed in review"
 
 
 class Decision(Struct):

@@ -14,9 +14,9 @@ from ..index.reading.sessions import find_session
 from ..index.storage.database import is_snapshot
 from ..index.storage.relatives import with_subagents
 from .first_pass import Search
-from .memory import REMOVED_IN_REVIEW, Recipe, recipe_of, remember_recipe
+from .memory import Recipe, recipe_of, remember_recipe
 from .options import FILTERS, BadOptions, SnapshotOptions, given, selecting, selects, updated
-from .redaction.findings import Finding, Policy
+from .redaction.findings import REMOVED_IN_REVIEW, Finding, Policy
 from .redaction.literals import read_literals
 from .redaction.redactor import Redactor
 from .sealed import Sealed, digest_of

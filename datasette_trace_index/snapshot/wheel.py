@@ -13,6 +13,7 @@ from ..render.page import asset_folder
 DISTRIBUTION = "datasette-trace-index"
 _PACKAGE = Path(__file__).parents[1]
 # Bytecode and an installer's own notes hold this machine's paths, and a checkout may hold anything.
+# `setup.cfg`, which lists them too, is not installed. A test fails if a file of the package is missed.
 _SUFFIXES = ("py", "typed", "sql", "md", "json", "toml", "tsv", "txt", "yml", "html", "css", "js", "svg")
 _HEADERS = ("Name", "Summary", "Requires-Python", "Requires-Dist", "Provides-Extra")
 

@@ -204,7 +204,7 @@ def test_real_traces_keep_their_hashes_and_ids(real_index, real_traces, tmp_path
     secrets = [
         each for each in json.loads(snapshot.result.stdout)["replacements"] if each["kind"] == "secret"
     ]
-    assert sum(each["count"] for each in secrets) < 120
+    assert sum(each["count"] for each in secrets) < 100
     assert snapshot.run("verify", "--source", real_traces).exit_code == 0
 
 

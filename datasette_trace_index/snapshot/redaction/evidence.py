@@ -9,16 +9,35 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .below import heading_over
-from .cues import KEY, PASSWORD, TOKEN, Cue, cues_in
+from .cues import KEY, PASSWORD, SECRET, TOKEN, Cue, cues_in
 from .expectation import Expectation, File, Voice
 from .lines import QUOTE, QUOTES, Value, has_host_after
-from .shapes import GRAMMAR, SYMBOL, UUID, is_everyday, makeup_of, names_a_secret
+from .shapes import (
+    GRAMMAR,
+    SYMBOL,
+    UUID,
+    Shape,
+    is_everyday,
+    is_spelled_with_digits,
+    makeup_of,
+    names_a_secret,
+    shape_of,
+)
 from .ties import Link, Tie
 from .words import LISTS, listed, words_of
 
 NEAR = 160  # characters
+# Where the setting says that a value is a secret, doubt means removal.
+SAID_TO_BE_SECRET = "said to be a secret"
+# Commits and checksums are everywhere in an agent's work, so their shape alone never removes one.
+A_PLAIN_CHECKSUM = "a checksum, far from any cue"
 
 _TOPICS = {topic: listed("topics", topic) for topic in LISTS["topics"]}
+_OF_SECRETS = _TOPICS["login"] | _TOPICS["encryption"]
+_CHECKSUM = re.compile(r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")
+_PASSWORD_OPTION = re.compile(r"(?<!\S)(?<!mkdir )(?:-[a-z]?[pP][ =]?|-w ?|/[a-z]?[pP][ :])\Z")
+_KEY_OPTION = re.compile(r"(?<!\S)-[kKcA] \Z")
+_CONSTANT = re.compile(r"\b[A-Z][A-Z\d_]{2,} ?= ?\Z")
 _TRAITS = {
     trait: re.compile(pattern).search
     for trait, pattern in {
@@ -53,8 +72,9 @@ _TRAITS = {
         "has a prefix": r"^[A-Za-z]{1,8}[_-][A-Za-z0-9]{12}",
         "has a key's prefix": r"(?i)^(?:[a-z]+_)?(?:sk|key|tok|api|pat|live|secret)[_-].{12}",
         "is a UUID": UUID.pattern,
+        "is a ULID": r"(?<![A-Za-z\d])01[A-Z\d]{24}$",
         "is a short hash": r"^[0-9a-f]{7,12}$",
-        "is as long as a hash": r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$",
+        "is as long as a hash": _CHECKSUM.pattern,
         "is a constant's name": r"^[A-Z]+(?:_[A-Z]+\d?)+$",
         "is an expression": r"^[!&*@:$]*[A-Za-z_]{2}[\w$]{0,24}(?:[?!]?(?:\.|::|->)[A-Za-z_]{2}|[!?]?[(\[<])",
     }.items()
@@ -71,15 +91,17 @@ _LEADS = {
         "after a comma": ", ?",
         "after a slash": r"\S/",
         "after a word": r"\w +",
-        "after -p": r"(?<!\S)(?<!mkdir )(?:-[a-z]?[pP][ =]?|-w ?|/[a-z]?[pP][ :])",
+        "after -p": _PASSWORD_OPTION.pattern,
+        "after the -p that prompts": r"\b(?:mysql|mariadb)\S* .*-p ",
         "after a short option": r"(?<!\S)-[A-Za-z][ =]?",
-        "after -k or -c": r"(?<!\S)-[kKcA] ",
+        "after -k or -c": _KEY_OPTION.pattern,
         "after a long option": r"(?<!\S)--?[a-z][\w-]+[ =]",
         "after a string": rf"{QUOTE}[\w.@\\ -]+{QUOTE}, ?",
         "after a name and a stroke": r"[\w.@-]{2}[`*]* / [`*]*|(?<![\w/.-])[a-z][\w.@-]*[:%]",
         "after an account": rf"(?i:\b(?:admin\w*|\w*root|sa|\w+@[\w.-]+))(?:{QUOTE})?(?:,? |[,:|] ?| [/|] )",
+        "after a login and a name": r"(?i:login|user\w*) [\w.@-]+ (?:using |with )?",
         "after a version in a link": r"/v\d/",
-        "after a constant's name": r"\b[A-Z][A-Z\d_]{2,} ?= ?",
+        "after a constant's name": _CONSTANT.pattern,
         "after echo": r"\b(?:echo|printf|send|sendline)(?: -n| '%s')?[ (]",
     }.items()
 }
@@ -95,17 +117,11 @@ _TRAILS = {
         "before a pipe": r" ?\| ?[a-z]",
     }.items()
 }
-_SIGNS_OF_SECRETS = {
-    "cue before 2+",
-    "cue after 2+",
-    "cue in the line above 2+",
-    "login word before",
-    "asked for 3+",
-}
 _AMBIGUOUS = re.compile(r"(?i)(key|token|secret|pass|pin|seed|sid|auth|credential)s?$")
 _DIRECT = (Link.ASSIGNED, Link.OPTION, Link.VALUE_KEY, Link.COLUMN, Link.PLACE)
 _OPENING = re.compile(rf"{QUOTE}\Z")
 _WRAPPED = re.compile(r"(?:[A-Za-z0-9+/]{60}|-----)\s*\n\Z")
+_STEM = re.compile(r"[\w.@-]{3,40}[_.@-](?=[^\W_]{1,8}$)")
 _CLOSING = re.compile(QUOTE)
 _OWN_NAME = re.compile(rf"(?<![\w.-])([\w.-]++)(?:{QUOTE})?(?: *[=:|>] *| +|\()\Z")
 
@@ -129,29 +145,82 @@ def evidence_of(value: Value, ties: list[Tie], around: Surroundings) -> set[str]
     evidence = {"any value", *_traits(value.text[:200]), *_setting(around.file, around.expected)}
     evidence.update(each for tie in ties for each in _tied(tie, around.file))
     evidence.update(_standing(value, before, around))
+    if _is_said_to_be_secret(value, before, ties, around.file):
+        evidence.add(SAID_TO_BE_SECRET)
     if any(tie.link in _DIRECT and tie.strength >= TOKEN for tie in ties):
         # What names a value outright decides, whatever else is spoken of around it.
         return evidence | {"named outright", *_trails(after)}
     evidence.update(_leads(before[-40:]), _trails(after), _words_around(value, before, after, around))
     if all(tie.link in (Link.ANSWER, Link.PART_OF_AN_ANSWER) for tie in ties):
         evidence.update(_asked_with(value, around))
-    if around.is_long and not ties and evidence.isdisjoint(_SIGNS_OF_SECRETS):
-        evidence.add("in a long text, far from any cue")
+    if not ties and not _speaks_of_secrets(before, around):
+        if around.is_long:
+            evidence.add("in a long text, far from any cue")
+        if _CHECKSUM.match(value.text):
+            evidence.add(A_PLAIN_CHECKSUM)
     return evidence
+
+
+def _is_said_to_be_secret(value: Value, before: str, ties: list[Tie], file: File) -> bool:
+    shape = shape_of(value.text)
+    if shape is Shape.GENERATED and len(value.text) >= 20 and not ties and _CONSTANT.search(before):
+        return _TOPICS["public"].isdisjoint(words_of(before)[-3:])
+    if shape >= Shape.HOMEMADE:
+        return any(
+            (tie.link in _DIRECT and tie.strength >= SECRET)
+            or (tie.link is Link.SAID and tie.strength >= PASSWORD)
+            for tie in ties
+        )
+    is_a_name = shape < Shape.NUMBERED and not makeup_of(value.text).other_words
+    if is_a_name and (len(value.text) < 8 or " " in value.text or names_a_secret(value.text)):
+        return False
+    return any(_sets_a_password(tie, file) for tie in ties)
+
+
+def _sets_a_password(tie: Tie, file: File) -> bool:
+    """Whether it stands where no variable can."""
+    if tie.link in (Link.COLUMN, Link.OPTION):
+        return tie.strength >= PASSWORD
+    if tie.link is Link.NEXT_WORD:
+        return tie.strength >= PASSWORD and file.is_settings and shape_of(tie.value.text) >= Shape.NUMBERED
+    is_of_a_chip = tie.name.lower().endswith("pin")
+    return (
+        file.is_settings
+        and tie.link in (*_DIRECT, Link.ANSWER)
+        and tie.strength >= SECRET
+        and not is_of_a_chip
+    )
+
+
+def _speaks_of_secrets(before: str, around: Surroundings) -> bool:
+    return (
+        around.expected.asked > 0
+        or any(cue.names_it for cue in (*around.cues, *cues_in(_line_above(around))))
+        or not _OF_SECRETS.isdisjoint(words_of(before))
+        or any(option.search(before) for option in (_PASSWORD_OPTION, _KEY_OPTION))
+    )
+
+
+def _line_above(around: Surroundings) -> str:
+    return around.above.rstrip().rpartition("\n")[2]
 
 
 @lru_cache(maxsize=1 << 12)
 def _traits(text: str) -> list[str]:
     makeup = makeup_of(text)
+    meanings = {
+        "names a secret": names_a_secret(text),
+        "is an everyday word": is_everyday(text),
+        "spells a word with digits": is_spelled_with_digits(text),
+        "has grammar": " " in text and not GRAMMAR.isdisjoint(text.lower().split()),
+    }
     return [
         *(trait for trait, has in _TRAITS.items() if has(text)),
+        *(meaning for meaning, holds in meanings.items() if holds),
         *_at_least("length", len(text), (6, 8, 10, 12, 16, 20, 32)),
         *_at_least("words of the trade", makeup.trade_words, (1, 2, 3)),
         *_at_least("other words", makeup.other_words, (1, 2, 3, 4, 8)),
         *_at_least("jumbled characters", makeup.jumbled, (4, 10, 16)),
-        *["names a secret"] * names_a_secret(text),
-        *["is an everyday word"] * is_everyday(text),
-        *["has grammar"] * (" " in text and not GRAMMAR.isdisjoint(text.lower().split())),
     ]
 
 
@@ -170,13 +239,16 @@ def _standing(value: Value, before: str, around: Surroundings) -> Iterator[str]:
         yield "in backticks" if quote == "`" else "quoted"
     elif not value.is_quoted:
         is_in_a_string = before.count('"') % 2 or before.count("'") % 2
-        yield from ["bare in source code"] * (around.file is File.CODE and not is_in_a_string)
-        yield from ["several bare words"] * (" " in value.text)
+        if around.file is File.CODE and not is_in_a_string:
+            yield "bare in source code"
+        if " " in value.text:
+            yield "several bare words"
     if has_host_after(around.line, value):
         yield "between a user and a host"
     if len(value.text) > 3 and value.text in around.expected.call:
         yield "named by the call"
-    if any(mark + value.text in text for mark in "/." for text in (around.above, around.line, around.below)):
+    others = f"{around.above}\n{around.line[: value.start]}\n{around.line[value.end :]}\n{around.below}"
+    if "/" + value.text in others or "." + value.text in others:
         yield "also in a path or an expression"
     if not around.expected.asked and _WRAPPED.search(around.above[-200:]):
         yield "in wrapped Base64"
@@ -203,7 +275,10 @@ def _tied(tie: Tie, file: File) -> Iterator[str]:
         and tie.link in (Link.ASSIGNED, Link.VALUE_KEY, Link.COLUMN)
         and file is not File.WORDING
     ):
-        yield from ["a password's setting"] * file.is_settings + ["a password's string"] * tie.value.is_quoted
+        if file.is_settings:
+            yield "a password's setting"
+        if tie.value.is_quoted:
+            yield "a password's string"
 
 
 def _words_around(value: Value, before: str, after: str, around: Surroundings) -> Iterator[str]:
@@ -214,13 +289,15 @@ def _words_around(value: Value, before: str, after: str, around: Surroundings) -
         "just before": " ".join(words_of(before[-40:])[-3:]),
         "before": before,
         "after": after,
-        "in the line above": around.above.rstrip().rpartition("\n")[2],
+        "in the line above": _line_above(around),
         "in its heading": heading_over(value, around.line, around.above),
     }
     for place, text in places.items():
         yield from _topics(text, place)
     if makeup_of(f"{before[-60:]} {after}").other_words > 2:
         yield "among other words"  # as in another language
+    if _has_a_sibling(value.text, around):
+        yield "one of a series"
     for cue in around.cues:
         if cue.end <= value.start <= cue.end + NEAR or value.end <= cue.start <= value.end + NEAR:
             yield from _cue(cue, "before" if cue.end <= value.start else "after")
@@ -228,6 +305,13 @@ def _words_around(value: Value, before: str, after: str, around: Surroundings) -
     yield from _cues(places["in the line above"], "in the line above")
     yield from _cues(around.above[-200:], "in the lines above")
     yield from _at_least("grammar before", sum(word in GRAMMAR for word in before.lower().split()), (1, 3))
+
+
+def _has_a_sibling(value: str, around: Surroundings) -> bool:
+    """Whether another word near by differs only in its last part, as the ids of one tracker do."""
+    stem = _STEM.match(value)
+    near = f"{around.above}\n{around.line}\n{around.below}"
+    return stem is not None and near.count(stem[0]) > near.count(value)
 
 
 def _asked_with(value: Value, around: Surroundings) -> list[str]:

@@ -14,6 +14,7 @@ from .shapes import is_distinctive_name, is_distinctive_secret
 from .views import views_of
 
 PLACEHOLDER = re.compile(rb"REDACTED_(?:SECRET|TEXT|EMAIL|DATA)(?:_\d+)?|USER_\d+")
+REMOVED_IN_REVIEW = "removed in review"
 STEMS: dict[Kind, bytes] = {
     "secret": b"REDACTED_SECRET",
     "literal": b"REDACTED_TEXT",
@@ -94,7 +95,7 @@ class Findings(Struct):
 
     def numbered(self) -> list[tuple[Finding, bytes]]:
         literals = [Finding("literal", "--redact", literal.encode()) for literal in self.policy.literals]
-        removed = [Finding("secret", "removed in review", each.encode()) for each in self.policy.removed]
+        removed = [Finding("secret", REMOVED_IN_REVIEW, each.encode()) for each in self.policy.removed]
         homes = [Finding("user", "home folder", home) for home in self.homes]
         # In a dashed folder name, the user `first.last` looks like the user `first`.
         halves = {

@@ -102,7 +102,7 @@ def _cased(*words: bytes) -> list[bytes]:
 _WORD_START = rb"(?:(?<![A-Za-z0-9])|(?<=%3[dD])|(?<=%20))"
 _QUOTE = rb"\\{0,7}[\"'`\x02]?"
 _SCHEME = rb"(?i:basic|bearer|token|bot|api-?key|key|negotiate|ntlm|oauth|ssws|jwt) +"
-_CREDENTIAL = rb"([\w+/][\w.~+/|:-]*=*)"
+_CREDENTIAL = rb"([\w+/][\w.~+/|:-]*+=*+)(?<!base64)"
 _KEY_NAME = rb"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _HASHES = b"$2a$ $2b$ $2y$ $1$ $5$ $6$ $y$ $apr1$ $argon2i$ $argon2id$".split()
 # PNG, JPEG, GIF, WebP, PDF, zip, gzip and Fernet, as Base64 spells their first bytes.

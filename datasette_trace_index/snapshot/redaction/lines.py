@@ -22,6 +22,10 @@ _MARGIN = re.compile(
 _AS_ASCII = str.maketrans("：＝，、。；（）「」『』“”„«»‘’\xa0\u3000｜│\r", ":=,, ;()" + '"' * 9 + "''  || ")
 # Half a character, at the edge of a part of a long line.
 _AS_ASCII |= dict.fromkeys(range(0xDC80, 0xDD00), ord(" "))
+# A terminal's codes as source code or `cat -v` spells them, or without their escape.
+_SPELLED_CODE = re.compile(
+    r"(?:\^\[|\\+(?:x1[bB]|u001[bB]|033|e))\[[\d;]*m|\[(?:\d{1,3};)*[349]\dm|(?:M-\^?[!-~]){2,}"
+)
 _OPENING = re.compile(
     rf"(?:[bfrusNL@$]|(?![\w.:]{{0,30}}(?i:get|env|read|load|fetch|lookup|open|input))[A-Za-z_.:]{{2,30}}\("
     rf"|<<|\[\]byte\()?(\\{{0,7}})(\"\"\"|[{QUOTES}])"
@@ -30,7 +34,7 @@ _BARE = re.compile(rf"(?:[^\s{QUOTES}{UNSPACED}]++|(?<![=(,:\[\\])[\"'`](?=[A-Za
 # Where another setting, statement or element begins with no space before it.
 _NEXT = re.compile(
     r"[;&,](?:[a-z_.-]{2,40}|(?:[A-Z][a-z]+)+|[A-Z_]{3,40})(?:=|:\w+[,}])|;(?:User|Initial|Data)$"
-    r"|(?:(?<=^null)|(?<=^![01])|(?<=^[a-z]))[;,]|:\d+:\d+:|&&|\|\||</"
+    r"|(?:(?<=^null)|(?<=^![01])|(?<=^[a-z]))[;,]|:\d+:\d+:|&&|\|\||</|(?<=[})\]])https?://"
 )
 _MORE_WORDS = re.compile(rf" ([^\s{QUOTES}{UNSPACED}(#|<>=/\\$&-][^\s{QUOTES}=/]*)(?![^\s{QUOTES}])")
 _REST = re.compile(r"(?:(?! (?:[#;]|//)(?: |$)|  |</|\"\]$)[^\x02\t])+")
@@ -48,11 +52,12 @@ _LEAD = re.compile(
     r"[(\[{*]+|/[A-Za-z]{1,2}:|-[A-Za-z](?=[^a-z-]|[a-z]+[^a-z=-])|[\w.$@*/\\-]*[:=(\[{;]+"
     r"|[a-z_]+[/%](?![0-9A-F]{2})|[A-Z]{3,}\}"
 )
-_HOST = re.compile(r"@(?:tcp\(|unix\(|//|(?![0-9a-f]{7}|v\d)[a-z][a-z\d.-]*(?:[:/]|$)|\d+\.\d+\.)")
+_HOST = re.compile(r"@(?:tcp\(|unix\(|//|(?![0-9a-f]{7}|v\d)[a-z][a-z\d.-]*(?:[:/ ]|$)|\d+\.\d+\.)")
 _USER_AND_HOST = re.compile(rf"[a-z]\w*[/:]([^/:]{{6,64}}){_HOST.pattern}")
 _OPEN_STRING = re.compile(rf"(?<!\w)(?:{QUOTE}|[\"'](?:\w+ )+)$")
 _SUBSTITUTION = re.compile(r"s/[^/]+/([^/]{6,})/g?$")  # of `sed`
 _MOST_LEADS = 8
+_URL_HOST = re.compile(r"(?:://|@)(?:[\w-]++\.)++[a-z]{2,}+(?!\S*@)")
 _URL_PART = re.compile(r"[\w+%-]{16,}=*")
 
 
@@ -66,9 +71,14 @@ def read_line(raw: str) -> Line:
     margin = _MARGIN.match(raw)
     assert margin  # all of it is optional
     text = " " * margin.end() + raw[margin.end() :]
-    text = TERMINAL_ESCAPE.sub(lambda code: " " * len(code[0]), text) if "\x1b" in text else text
+    for codes in (TERMINAL_ESCAPE, _SPELLED_CODE) if "\x1b" in text or "[" in text else ():
+        text = codes.sub(_blank, text)
     text = (text.replace("\r", " ") if text.isascii() else text.translate(_AS_ASCII)).rstrip()
     return Line(text, margin["path"] or "", len(text) - len(text.lstrip()))
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 class Value(NamedTuple):
@@ -155,7 +165,7 @@ def answer_in(line: str, whole: Value) -> Value:
     for word in re.finditer(r"\S+", whole.text) if not whole.is_quoted else ():
         if word[0].lower().rstrip(",.:!") not in GRAMMAR:
             answer = with_later_words(line, value_at(line, whole.start + word.start()))
-            return answer if shape_of(answer.text) >= Shape.NUMBERED else whole
+            return answer if shape_of(answer.text) >= Shape.WORD else whole
     return whole
 
 
@@ -167,8 +177,10 @@ def odd_values(line: str) -> Iterator[Value]:
         if edit := _SUBSTITUTION.match(word):
             yield Value(match.start() + edit.start(1), edit[1])
         elif "://" in word and not _USER_AND_HOST.match(word):
-            parts = _URL_PART.finditer(line, *match.span())
-            yield from (Value(part.start(), part[0]) for part in parts if looks_random(part[0]))
+            parts = _URL_PART.finditer(_URL_HOST.sub(_blank, word))
+            yield from (
+                Value(match.start() + part.start(), part[0]) for part in parts if looks_random(part[0])
+            )
         elif len((value := _core(line, *match.span())).text) >= 6 and shape_of(value.text) >= Shape.NUMBERED:
             yield _whole_string(line, value)
 

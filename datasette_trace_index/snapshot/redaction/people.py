@@ -42,7 +42,8 @@ def _address(match: Match, _text: bytes) -> Iterator[Range]:
     local = _BEFORE_LOCAL_PART.sub(b"", backwards[0][::-1] if backwards else b"")
     start = match.start() - len(local)
     ending = domain.rpartition(b".")[2]
-    is_code = ending in _NOT_DOMAINS or re.match(rb"self\.|v?\d+\.\d", domain)
+    is_a_cipher = domain in (b"openssh.com", b"libssh.org") and b"-" in local
+    is_code = ending in _NOT_DOMAINS or is_a_cipher or re.match(rb"self\.|v?\d+\.\d", domain)
     if len(ending) > 2 and ending not in _DOMAINS and is_common(as_text(ending)):
         is_code = is_code or _IN_AN_EXPRESSION.search(view[max(start - 10, 0) : match.start()])
     url = _URL_BEFORE.search(view[max(start - 200, 0) : start])

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
 from .below import Block, Table, keyed_as_a_value, table_under
 from .cues import KEY, SECRET, TOKEN, Cue, cues_in, places_of_cues
 from .evidence import NEAR, Surroundings, evidence_of
@@ -17,6 +19,7 @@ from .lines import Line, Value, answer_in, odd_values, read_line, whole_value
 from .setting import RECORD, Setting
 from .shapes import CODE, SYMBOL, Shape, places_of_odd_words, shape_of
 from .ties import KEY_PAIR, SEED, Link, Tie, ties_by_place, ties_of
+from .words import LISTS
 
 # A longer line is read in parts. With the limit on cues, this keeps the time linear.
 _LONGEST_LINE, _MOST_CUES = 800, 40
@@ -29,9 +32,6 @@ _MAY_BE_A_PLACE = [
     for pattern in (
         rb"-(?<= -)(?<!mkdir -)(?!Path|type)(?:[pPwaUukNt] ?[^\s-]|-user)",
         rb"/(?<= /)[a-z]?[pP][ :]",
-        b"432:",
-        rb"ogin[( ]",
-        rb"uth\(",
         rb"\((?:[^()\n]{0,40}, ?)?[\"'][0-9a-fA-F-]{32}",
         rb"0x[0-9a-fA-F]{64}",
         rb"/v\d/[0-9a-f]{32}",
@@ -39,6 +39,9 @@ _MAY_BE_A_PLACE = [
         KEY_PAIR.encode(),
     )
 ]
+_find_signs_of_places = BytesAhoCorasick(
+    [sign.encode() for sign in LISTS["programs"]["signs_of_places"]], implementation=Implementation.DFA
+).find_matches_as_indexes
 _MAY_BE_A_VALUE_KEY = re.compile(rb"(?:alue|default|text|string|fill|type|eys)[\\\"'\x02 ]{0,3}[:=(>]|send")
 _STRING_OF_LINES = re.compile(rb"\x02(?<=[:,\[ ]\x02)([^\x02\n]*+\n[^\x02]*+)\x02")
 _FILE_HEADER = re.compile(rb"(?:\+\+\+ |\*\*\* (?:Add|Update) File: |==> |cat >>? ?|tee (?:-a )?)([\w./~-]+)")
@@ -61,6 +64,7 @@ def candidates_in(text: bytes, setting: Setting) -> Iterator[Candidate]:
     if setting != RECORD:
         places += places_of_odd_words(text, *reader.least_shapes())
         places += (match.start() for pattern in _MAY_BE_A_PLACE for match in pattern.finditer(text))
+        places += (start for _, start, _ in _find_signs_of_places(text))
     done = 0
     for place in sorted([0, *places] if reader.reads_on() else places):
         if place < done:

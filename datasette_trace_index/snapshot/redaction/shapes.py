@@ -9,6 +9,7 @@ from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from ...adapters.values import UUID as _LOWER_UUID
 from .cues import TOKEN, cues_in
 from .words import UNSPACED, is_of_the_trade, is_sayable, listed, pieces_of, vocabulary, words_of
 
@@ -48,25 +49,28 @@ _OTHER_THING = re.compile(
     r"""(?x)
       (?:~|\.\.?|[A-Z]:)?[/\\](?:[\w./\\ :{}~-]*|[\w.-]+[/\\][\w.-]+[/\\].*)
     | (?:[\w+]+:)?//\w.* | (?:arn|urn|vault|env|file|ref|secretsmanager|ssm):.*
-    | [\w./\\-]+\.(?:pem|key|crt|pub|p12|pfx|jks|jsonl?|txt|ya?ml|toml|env|conf|xml|html|md|log|sh|[jt]sx?|py|rb|go|rs
-        |java|php|cs|sql|csv|png|svg|css|zip|gz|jar|so|age|gpg|enc|com|org|net|io|dev|internal|local)(?:[:\#][L\d:-]+)?
+    | [\w./\\*-]+\.(?:pem|key|crt|pub|p12|pfx|jks|jsonl?|txt|ya?ml|toml|env|conf|xml|html|md|log|sh|[jt]sx?|py|rb|go|rs
+        |java|php|cs|sql|csv|png|svg|css|zip|gz|jar|so|age|gpg|enc|com|org|net|io|dev|internal|local
+        |ps1|bat|exe|dll|kt|swift|cpp|pdf|jpe?g|gif)(?:[:\#][L\d:-]+)?
     | [a-z][\w.-]+(?:/[a-z][a-z\d_.-]*){2,}/? | [\w.+-]+@[^\W\dA-Z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}
     | (?:[\w@/.-]*[@=~^<>v:-])?\d+(?:\.[\dx]+){1,3}(?:[-+:/][\w.]+)? | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+|[T_-].{16,})?
     | (?:[\w-]+==|v)\d+\.\d+\.\d+.*
     | \d{1,4}(?:[-\ ]?(?:[a-zKMG]{1,2}|[KMG]i?B|%|bits?|bytes?|char[a-z]*|digits?|days?|hours?|min\w*))? (?<!\d{4})
-    | (?:[\d.]{1,6}[dhms]){2,} | \d+\.\d+[A-Za-z]{1,2} | \#[0-9a-fA-F]{6,8} | --?[a-z][a-z-]*
+    | (?:[\d.]{1,6}[dhms]){2,} | \d+\.\d+(?:[A-Za-z]{1,2}|[KMG]iB) | PT(?:[\d.]+[HMS])+
+    | \#[0-9a-fA-F]{6,8} | --?[a-z][a-z_-]*
     | \+?0x[0-9a-fA-F]{1,8}[uUlL]* | .*(?:HEAD[~^]|\.\.HEAD).*
     | \^.*\$ | .*(?:\[\^?(?:a-z|A-Z|0-9)|\(\?[=:!]|\\[dws][+*{]|\\x[0-9a-f]{2}\W|\^[I\[].*\^[GI\[]).*
     | (?:pk|pub)[_.](?:live_|test_|eyJ).* | .*@sha\d+:.{20,} | @[a-z]+/\w+ | age1\w{50,} | Qm\w{44}
-    | (?:[\w.-]+/[\w.-]+)?\#\d+
+    | G-[A-Z\d]{10} | GTM-[A-Z\d]{6,8}
+    | (?:[\w.-]+/[\w.-]+)?\#\d+ | \d+\*[a-z]+\.[A-Z][a-z]+ | _ZN\d.*
     | 0x[0-9a-fA-F]{40} | (?:[0-9A-Fa-f]{2}:){5,}[0-9A-Fa-f]{2} | .*\w\]\(\w+[/.:].*
     | .*(?:abcdefgh|ABCDEFGH).{12}.* | [{\[]+\\*".* | \^\[\[.* | ENC[\[(].* | (?:.*?\.\.){4}.*"""
 )
 # An advisory, a public key of SSH or in DER, or a hash that names itself.
 _PUBLIC = re.compile(r"\**GHSA-|AAAA[BCE][23]|MII[BC]IjAN|MFkwEwYH|MIGfMA0G|(?i:sha\d+|h1|md5)[:/-].{20}")
-UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+UUID = re.compile(f"(?i:{_LOWER_UUID})")
 _HEX = re.compile(
-    rf"(?<![A-Za-z0-9])(?:{UUID.pattern[4:].replace('a-f', 'a-fA-F')}"
+    rf"(?<![A-Za-z0-9])(?:{UUID.pattern}"
     r"|(?:0x)?(?=[a-fA-F]*\d)(?=\d*[a-fA-F])(?:[0-9a-f]{5,}|[0-9A-F]{7,}))(?![A-Za-z0-9])"
 )
 _BYTES = re.compile(r"(?:(?:0x[0-9a-fA-F]{1,2}|-?\d{1,3})(?:, ?|$)){12,}0?x?")
@@ -84,12 +88,18 @@ CODE = re.compile(
     r"""(?x) [A-Za-z]\w[(\[](?:[\w"')]|$) | \]\( | [/\\].*[/\\] | \*\*$ | ^[a-z]+\\?\.[A-Z]\w+$ | \.\*
     | @(?:v\d|latest|[0-9a-f]{40}) | ^@\w+$ | ^(?:[a-z]+-){2,}(?=[a-z]*\d+[a-z])[a-z\d]{5,6}$
     | ^[a-z][a-z\d._-]{3,}@[a-z][a-z\d-]{3,}$
+    | ^(?:[a-z]+-){2,}[1-9]00$ | ^\+[a-z]+(?:[A-Z][a-z]+\d*)+$
     | ^[\w.-]+/[a-z][a-z.-]+$ | [a-z]V\d(?:[A-Z]|$)
     | ^[a-z-]+[@*+.]\d$ | ^\d+x\d | ^00\w+$ | [\d)][*+][\w(]+[.)] | ^[\d.]+\*\w+$ | (?:^|\W)%[a-z] | \^\[\["""
 )
+# With a number that is no size, status or count of variables.
 _WORDS_AND_A_NUMBER = re.compile(
-    r"(?:[A-Z][a-z]{3,}){1,3}(?!32|64|256|512)\d{2,4}|[A-Za-z]{2,}[a-z]{2}(?!2|32|64|256|512|[45]0\d)\d{1,4}[A-Z][a-z]{2,}"
+    r"""(?x) [A-Z][a-z]{3,} (?!32|64|256|512) \d{2,4}
+    | [A-Za-z][a-z]{2,} (?:[A-Z][a-z]+){1,3} (?![012]$|32|64|256|512) \d{1,4}
+    | [A-Za-z]{2,}[a-z]{2} (?!2|32|64|256|512|[45]0\d) \d{1,4} [A-Z][a-z]{2,}"""
 )
+_WITH_DIGITS = re.compile(r"(?:[A-Z]|(?<![A-Za-z])[a-z])[a-z]*+(?:[013457]{1,2}[a-z]++)+")
+_AS_LETTERS = str.maketrans("013457", "oieast")
 SYMBOL = re.compile(r"[!@#$%^&*?+~§£€]")
 # The stops of a sentence, the operators of code, and scripts in which passwords are hardly ever typed.
 _PROSE_OR_CODE = re.compile(
@@ -158,7 +168,7 @@ def _shape_of_word(value: str) -> Shape:
         return Shape.NUMBERED if any(map(str.isdigit, value)) else Shape.NAME
     if any(map(str.isdigit, value)):
         is_homemade = has_symbol or (other_words and not in_hex) or _WORDS_AND_A_NUMBER.fullmatch(value)
-        return Shape.HOMEMADE if is_homemade else Shape.NUMBERED
+        return Shape.HOMEMADE if is_homemade or is_spelled_with_digits(value) else Shape.NUMBERED
     if KEYWORDS.issuperset(words_of(value)):
         return Shape.NOTHING
     if _PROSE_OR_CODE.search(value) or value.lower() in GRAMMAR:
@@ -199,6 +209,12 @@ def _shape_of_phrase(value: str) -> Shape:
 
 def _is_jumbled(value: str, share: float) -> bool:
     return makeup_of(value).jumbled >= min(max(share * sum(map(str.isalnum, value)), 7), 50 * share)
+
+
+def is_spelled_with_digits(value: str) -> bool:
+    """As `N0rth` is."""
+    words = (word.lower().translate(_AS_LETTERS) for word in _WITH_DIGITS.findall(value))
+    return any(len(word) > 3 and is_of_the_trade(word) for word in words)
 
 
 def names_a_secret(value: str) -> bool:

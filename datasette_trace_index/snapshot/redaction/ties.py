@@ -51,8 +51,9 @@ _ASSIGNMENT = re.compile(
     | (?:{QUOTE})? (?:\ [^<>]{{0,80}})? > (?:<!\[CDATA\[)? (?=[^<>]+(?:\]\]>)?</) | </\w+>\s*<\w+>(?=[^<>]+</)  # XML"""
 )
 _END_OF_ENCLOSED = re.compile(r"</|\]\]>|&quot;|%2[26]|&\w+=|[\s\x02\"]*$")
-_ARGUMENT = re.compile(rf"{_CLOSE} *[,(] *(?!`)(?=@?{QUOTE})")
-_VERB = "|".join(sorted(listed("values", "verbs"), key=lambda verb: (-len(verb), verb)))
+_ARGUMENT = re.compile(rf"{_CLOSE} *[,(] *(?!`)(?=(?:@|<<)?{QUOTE})")
+# `on` is a verb only after a word that ends as Finnish and Estonian ones do.
+_VERB = "|".join([*sorted(listed("values", "verbs"), key=lambda verb: (-len(verb), verb)), "(?<=[aäil] )on"])
 # The digit is the kind of encoding in a router's configuration.
 _NEXT_WORD = re.compile(rf"{_CLOSE}(?: *\| *|[ \t]++(?:\d |--plain\w* )?)(?!(?:{_VERB})\b|[A-Za-z:-]+=.)")
 # The first verb after a cue, and the first colon or dash.
@@ -70,7 +71,8 @@ VALUE_KEY = (
 )
 _TO_A_VALUE_KEY = re.compile(
     rf"""(?x) (?:(?!\b(?:name|key)\b).){{0,80}}?
-    (?: (?<![a-z]) {VALUE_KEY} (?:{QUOTE})? \ * (?:=>|[:=(>]) \ * | --(?:value|body)\  | \bwith\ (?!`)(?={QUOTE}) )"""
+    (?: (?:(?<![a-z])|(?=Value)) {VALUE_KEY} (?:{QUOTE})? \ * (?:=>|[:=(>]) \ *
+      | --(?:value|body)\  | \b(?i:with|value|default)\ (?!`)(?={QUOTE}) )"""
 )
 _LIST = re.compile(rf"(?:\[\]string|\w+)?[\[({{] *(?={QUOTE}|[^\s()]+, )")
 _TO_THE_LAST_STRING = re.compile(r"""\([^()]{1,80}, ?(?=["'][^"']{4,80}["']\))""")

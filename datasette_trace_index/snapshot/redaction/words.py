@@ -39,21 +39,21 @@ def vocabulary() -> frozenset[str]:
 
 
 @cache
-def _trade_words() -> frozenset[str]:
+def trade_words() -> frozenset[str]:
     listing = files(__package__).joinpath("trade_words.txt").read_text(encoding="utf-8")
     return vocabulary() | frozenset(listing.split())
 
 
 @cache
 def _letter_pairs() -> frozenset[tuple[str, str]]:
-    counts = Counter(pair for word in _trade_words() if len(word) > 4 for pair in pairwise(word))
+    counts = Counter(pair for word in trade_words() if len(word) > 4 for pair in pairwise(word))
     return frozenset(pair for pair, count in counts.items() if count > 1 or set(pair) & set("aeiou"))
 
 
 @lru_cache(maxsize=1 << 14)
 def is_of_the_trade(word: str) -> bool:
     """Whether programs use it for their names. People make their passwords of other words."""
-    known, stem = _trade_words(), _ENDING.sub("", word)
+    known, stem = trade_words(), _ENDING.sub("", word)
     return (
         word in known
         or (len(stem) > 2 and stem != word and not known.isdisjoint((stem, stem + "e", stem + "y")))

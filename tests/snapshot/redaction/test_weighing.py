@@ -6,6 +6,7 @@ import re
 import pytest
 
 from datasette_trace_index.snapshot.redaction import weighing
+from datasette_trace_index.snapshot.redaction.evidence import SAID_TO_BE_SECRET
 from datasette_trace_index.snapshot.redaction.reader import candidates_in
 from datasette_trace_index.snapshot.redaction.setting import Setting
 from datasette_trace_index.snapshot.redaction.shapes import Shape
@@ -44,6 +45,15 @@ SECRETS = [
     output("tail app.log", "POST /session body=user=jo&password=⟦Sw1ft%21kite⟧&remember=1"),
     output("./install.sh", "Generated admin password (shown once): ⟦u8Kd-2mXq-77Lp⟧"),
     output("vault operator init", "Unseal Key 1: ⟦{KEY}⟧"),
+    file(".pypirc", "username = ci\npassword = ⟦wheelsAndFrames⟧"),
+    file("sip.conf", "secret=⟦plumtree⟧"),
+    file("bgp.conf", "neighbor 10.1.1.2 password ⟦peerN0rth⟧"),
+    file("slapd.conf", "rootpw ⟦kickM3hard⟧"),
+    file("sys.config", '[{default_pass, <<"⟦carrotPatch⟧">>}]'),
+    file("stack.json", '{"ParameterKey": "DbPassword", "ParameterValue": "⟦cloudForm8⟧"}'),
+    file("job.cbl", "01 DB-PASSWORD PIC X(12) VALUE '⟦MAINFR4ME01⟧'."),
+    command("svn checkout --password ⟦trunkline⟧ svn://scm/x"),
+    output("cat install.sh", r"echo Admin password: \033[1m⟦Heron55lake⟧\033[0m"),
     # Named above
     file(
         "deploy.yml",
@@ -96,7 +106,15 @@ SECRETS = [
     output(
         "psql -c 'table staff'", " id | login | password\n----+-------+---------\n  1 | jo | ⟦gooseberry⟧"
     ),
+    command("queryctl -u etl -p ⟦honeycomb⟧"),
+    command("etcdctl --user root:⟦raftLeader5⟧ get /config"),
+    command("expdp system/⟦Dump_Truck4⟧@orcl schemas=hr"),
+    command("rabbitmqctl add_user worker ⟦walrus⟧"),
+    command("userctl set-password jo '⟦blue otter lamp⟧'"),
+    command("echo -n '⟦vault of seven larks⟧' | cryptsetup open /dev/sdb1 data -"),
+    file("db.php", "$db = new PDO($dsn, 'root', '⟦walrus⟧');"),
     # By what was asked for
+    person("I think it was ⟦amber piano fox window⟧", "What is the passphrase?"),
     output("pass show work/db", "⟦lantern fig orbit moss⟧"),
     output("op read op://dev/api/credential", "⟦{HEX32}⟧"),
     output("terraform output -raw db_password", "⟦h(8Z]q=w;2{Lm⟧"),
@@ -121,6 +139,8 @@ SECRETS = [
     person("服务器密码是⟦qinghua2019⟧，请登录。"),
     person("パスワードは「⟦sakura-0401⟧」です"),
     person("비밀번호는 ⟦haneul!77⟧입니다"),
+    person("the password on staging is ⟦marmalade7⟧"),
+    person("salasana on ⟦mustikka77⟧"),
     person("şifrem ⟦kedi1907⟧"),
     person("كلمة المرور هي ⟦Nakhla_55⟧"),
 ]
@@ -183,6 +203,18 @@ INNOCENT = [
     output("go test -v", "=== RUN   TestRetryOnUnauthorized401CallsReject\ncredentials: ok"),
     file("ipsec.conf", "authby=secret\nike=aes128gcm16-prfsha256-ecp256"),
     output("cat init.fish", "function redraw --on-variable PWD\n  omp_repaint_prompt\nend"),
+    file("colour_test.go", 'want := "\\x1b[47mbefore[31mredafter\\x1b[0m"'),
+    file("pipe.go", "pr, pw := pipe(inner, 100*time.Millisecond)"),
+    file("run.go", 'run("-e", "AUTHORIZED_KEY_B64="+publicKey,'),
+    file("index.html", "gtag('config', 'G-7QK2VX9ZR4'); // PT4H3M2.1S, 1.61207MiB"),
+    file("device.yaml", "pin: GPIO21"),
+    command(r"pwsh 'scripts\Land-Verdict.ps1'"),
+    file("sshd_config", "KexAlgorithms curve25519-sha256@libssh.org"),
+    output("cat -v prompt", "^[[38;2;64;160;43mM-nM-^BM-2^[[0m"),
+    output("tasks close", "Closed hq-wisp-frurr5\nStarted hq-wisp-492h01"),
+    command("mysql -u root -p inventory2"),
+    person("it asks for the password of https://{HEX32}.storage.example/media"),
+    agent("Send `Authorization: Basic base64(user:token)`."),
     agent("All pass in zephyrine/Irrlicht#92, with beautifulsoup4==4.12.3 on deploy2@gateway"),
     agent("Excellent! The tests pass and the checker is happy!"),
     agent("The password is hashed with Argon2id, and the token is signed with RS256 (see commit 9fceb02)."),
@@ -274,4 +306,24 @@ def test_a_checksum_stays_unless_something_speaks_of_secrets():
     digest = "7c1e94b0d2aa58f3e6b941c07d35fa8e2b60c9d4"
     in_code = Setting("agent.tool_call", "Edit", path="sum_test.go")
     assert digest in redacted(f'require.Equal(t, "{digest}", encode(sum))', setting=in_code)
+    assert digest in redacted(f'x.Equal(t, "{digest}", h) // to encrypt', setting=in_code)
     assert digest not in redacted(f'client.login("ci-bot", "{digest}")', setting=in_code)
+
+
+@pytest.mark.parametrize(
+    ("case", "is_said"),
+    [
+        (file("db.yml", "password: marmalade"), True),
+        (file("db.py", "password = marmalade"), False),
+        (file("db.yml", "password: default"), False),
+        (command("sync --password nightlyLoad"), True),
+        (person("the password is Quay4!heron"), True),
+        (person("the key is Quay4!heron"), False),
+        (file("a.py", 'MAPS = "{KEY}"'), True),
+        (file("a.py", 'MAPS_ID = "{KEY}"'), False),
+    ],
+)
+def test_doubt_means_removal_where_a_value_is_said_to_be_a_secret(case, is_said):
+    found = candidates_in(_filled(case[0]).encode(), case[1])
+    assert any(SAID_TO_BE_SECRET in each.evidence for each in found) == is_said
+    assert all(column[SAID_TO_BE_SECRET] > 0 for column in weighing.weights().values())
