@@ -125,4 +125,5 @@ def test_from_an_empty_home_through_a_restart(page, faults, tmp_path):
         expect(stopped).to_contain_text("Open the address that trace-index serve printed")
         page.reload()
         expect(page.get_by_role("heading", name="not logged in")).to_be_visible()
+        page.goto("about:blank")  # or a request could fail after those below are excused
     faults[:] = [fault for fault in faults if "Failed to load resource" not in fault]

@@ -27,6 +27,12 @@ def words(content):
     return set(re.findall(rb"[a-z]{6,}", content.lower()))
 
 
+def stored_texts(index):
+    tables = index.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
+    rows = (row for table in tables for row in index.rows(f"SELECT * FROM {table}"))
+    return " ".join(value for row in rows for value in row.values() if isinstance(value, str)).encode()
+
+
 @pytest.fixture(params=["demo", "real"])
 def private(request):
     return Index(request.getfixturevalue(f"{request.param}_index"))
@@ -45,11 +51,17 @@ def test_no_word_of_the_traces_is_in_any_byte_and_the_figures_are_the_same(priva
     assert len(private_words) > 50
     # Words run together in a database's bytes, so each is looked for inside the runs.
     projects = numbers.column("SELECT DISTINCT lower(project) FROM sessions WHERE length(project) > 5")
-    runs = b" ".join(words(re.sub("|".join(map(re.escape, projects)).encode(), b" ", numbers.content)))
     own = (listed + b" ".join(words(empty.content)) + OWN_WORDS).lower()
-    found = {word for word in private_words if word in runs and word.strip(b"abcdef")}
-    # A number's byte beside a listed word can be a letter.
-    assert {word for word in found if word[1:] not in own and word[:-1] not in own} == set()
+
+    def found_in(content):
+        runs = b" ".join(words(re.sub("|".join(map(re.escape, projects)).encode(), b" ", content)))
+        return {word for word in private_words if word in runs and word.strip(b"abcdef") and word not in own}
+
+    assert found_in(stored_texts(numbers)) == set()
+    # In the file, the two bytes of an id beside a listed word can be letters.
+    assert {
+        word for word in found_in(numbers.content) if word[2:] not in own and word[:-2] not in own
+    } == set()
     repositories = "SELECT session_id, repository_key FROM _sessions ORDER BY 1"
     assert numbers.rows(repositories) == private.rows(repositories)
     for sql in _FIGURES:
