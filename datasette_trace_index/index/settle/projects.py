@@ -123,10 +123,13 @@ def _projects(places: list[Workplace]) -> dict[Workplace, _Project]:
     # Folders that share a repository share a main folder.
     main_of_repository: dict[str, str] = {}
     main_of: dict[str, str] = {}
-    for folder, repository in sorted(
-        repository_in.items(),
-        key=lambda c: (c[0] in shared, bool(_OUTER_WORKTREE.search(c[0])), len(c[0]), c),
-    ):
+
+    def unfitness(clone: tuple[str, str]) -> tuple[object, ...]:
+        folder, repository = clone
+        is_named_otherwise = _name(folder) != _name(repository)
+        return folder in shared, bool(_OUTER_WORKTREE.search(folder)), is_named_otherwise, len(folder), clone
+
+    for folder, repository in sorted(repository_in.items(), key=unfitness):
         main_of.setdefault(folder, main_of_repository.setdefault(repository, folder))
     latest_under = {main_of[folder]: repository for folder, repository in reversed(repository_in.items())}
 

@@ -37,3 +37,9 @@ def test_a_folder_that_has_held_two_repositories_does_not_select_their_other_clo
         "/work/clones/payroll": ["payroll", "payroll-elsewhere"],
     }.items():
         assert sorted(each["native_id"] for each in index.json("sessions", "--project", project)) == expected
+
+
+def test_a_project_goes_by_the_folder_that_is_named_after_its_repository(index, folder):
+    with_pull_request("errand", "/w/tasks", "team/site").write(folder)
+    with_pull_request("work", "/work/clones/site", "team/site").write(folder)
+    assert {each["project"] for each in index.build(folder).sessions().values()} == {"/work/clones/site"}
