@@ -64,7 +64,7 @@ def opener(place: str, runtimes: Runtimes) -> Opener:
 def sessions_in(path: str, runtimes: Runtimes) -> dict[str, str] | None:
     """The place and the stamp of each Session, or None if it is no known store. Raises OSError."""
     for name, runtime in runtimes.items():
-        for kind in _kinds_of_store(path, runtime):
+        for kind in kinds_of_store(path, runtime):
             sessions = kind.read(path, lambda store: dict(store.sessions()) if store.is_mine() else None)
             if sessions is not None:
                 return {
@@ -75,7 +75,7 @@ def sessions_in(path: str, runtimes: Runtimes) -> dict[str, str] | None:
     return None
 
 
-def _kinds_of_store(path: str, runtime: Runtime) -> list[type[Store]]:
+def kinds_of_store(path: str, runtime: Runtime) -> list[type[Store]]:
     return [kind for kind in runtime.stores if issubclass(kind, FolderStore) == os.path.isdir(path)]
 
 
@@ -90,7 +90,5 @@ def _session_bytes(place: Place, runtimes: Runtimes) -> bytes:
     os.stat(place.path)
     if place.runtime not in runtimes:
         raise OSError(f"no adapter for {place.runtime} is installed")
-    readings = (
-        kind.read(place.path, encode) for kind in _kinds_of_store(place.path, runtimes[place.runtime])
-    )
+    readings = (kind.read(place.path, encode) for kind in kinds_of_store(place.path, runtimes[place.runtime]))
     return next(filter(None, readings), b"")
