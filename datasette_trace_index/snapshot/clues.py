@@ -4,8 +4,8 @@ Such a text has the secret too, and so shares something with the quotation:
 
 - its opening, or all that the text says. That finds the quotation's own source, whose setting it has lost.
 - an odd word, which looks like a key or a password.
-- any word at all, if the text assigns it to a cue, as in `PASSWORD=test`.
-- an unusual word, or a run of common ones. Of many such texts only the first few count, as the likeliest to name it.
+- a word that the text assigns to a cue, as in `PASSWORD=test`.
+- any other word, or a run of them. Of many such texts only the first few count, as the likeliest to say what it is.
 """
 
 import html
@@ -20,16 +20,15 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from .redaction.cues import places_of_cues
 from .redaction.encodings import base64_readings
-from .redaction.shapes import GRAMMAR, SYMBOL, Shape, shape_of
+from .redaction.shapes import GRAMMAR, Shape, shape_of
 from .redaction.views import without_controls
-from .redaction.words import is_of_the_trade, words_of
 
 # A secret can be a part of a longer word, so a word is looked for piece by piece.
 _SHORTEST_WORD, _PIECE = 4, 6
 _RUN, _RUN_STEP, _OPENING = 16, 4, 200
-_TEXTS_FOR_A_WORD = 10
+_TEXTS_FOR_A_WORD = 5
 _WORD = re.compile(r"[^\W_]+")
-# `blue-server-7` is unusual, though none of its words is.
+# `plum-tiger-okapi` is odd, though none of its words is.
 _JOINED_WORDS = re.compile(r"[^\s\"'`/\\,;:=<>()\[\]{}|…]+")
 _AT_A_CUT = re.compile(r".{4,6}(?=…)|(?<=…).{4,6}")
 _ASSIGNED = re.compile(rb"[^:=]*+\W*+([A-Za-z0-9]+)")
@@ -48,12 +47,16 @@ class Clues:
         plain = _plain("…".join(dict.fromkeys(_readings(quotation))).encode(errors="replace"))
         text = plain.decode()
         self.squeezed, self.words = _squeezed(plain), set(_WORD.findall(text.lower()))
-        words = {*_WORD.findall(text), *(each.strip(".*") for each in _JOINED_WORDS.findall(text))}
-        unusual = sorted(filter(_is_unusual, words), key=lambda word: (-len(word), word))
-        self.odd_words = [word for word in unusual if shape_of(word) >= Shape.NUMBER]  # the longest first
+        found = {*_WORD.findall(text), *(each.strip(".*") for each in _JOINED_WORDS.findall(text))}
+        words = [
+            word for word in sorted(found) if len(word) >= _SHORTEST_WORD and word.lower() not in GRAMMAR
+        ]
+        self.odd_words = sorted(
+            (word for word in words if shape_of(word) >= Shape.NUMBER), key=len, reverse=True
+        )
         parts = self.squeezed.split("…".encode())
         # Each with whether every text that has it matters.
-        pieces = dict.fromkeys([*_pieces(unusual + _AT_A_CUT.findall(quotation)), *_runs(parts)], False)
+        pieces = dict.fromkeys([*_pieces(words + _AT_A_CUT.findall(quotation)), *_runs(parts)], False)
         pieces |= dict.fromkeys([*_pieces(self.odd_words), max(parts, key=len)[:_OPENING]], True)
         pieces.pop(b"", None)
         self.is_telling, self.search = list(pieces.values()), BytesAhoCorasick(list(pieces))
@@ -95,11 +98,6 @@ def _readings(text: str) -> Iterator[str]:
     for run in dict.fromkeys(_BASE64.findall(text.encode(errors="replace"))):
         for reading in base64_readings(run):
             yield from _READABLE.findall(reading.decode(errors="replace"))
-
-
-def _is_unusual(word: str) -> bool:
-    is_usual = all(each in GRAMMAR or is_of_the_trade(each) for each in words_of(word))
-    return len(word) >= _SHORTEST_WORD and (not is_usual or SYMBOL.search(word) is not None)
 
 
 def _pieces(words: list[str]) -> Iterator[bytes]:

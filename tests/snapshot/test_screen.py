@@ -18,7 +18,8 @@ GIVEN_AWAY = {
     "plum-tiger-okapi-fern": "sshpass -p {} ssh pi@shop",
     "gumball": "mysql -u admin -p{} shop",
     "blue-server-edge-77": "psql postgres://app:{}@db/shop",
-    "paper": "DB_PASSWORD={} ./start",
+    "paper": "sshpass -p {} ssh pi@shop",
+    "tidepool": "DB_PASSWORD={} ./start",  # which many texts have before
     "walrus & grün 12": "./start --password '{}'",
 }
 LONG = [value for value in GIVEN_AWAY if len(value) > 8]
@@ -95,5 +96,6 @@ def test_only_texts_that_share_a_clue_are_read(index):
     def read_for(quotation):
         return [texts[item_id].decode() for item_id in sorted(Texts(texts.items()).sharing(Clues(quotation)))]
 
-    assert read_for("Do the tests pass?") == []
-    assert read_for(FILLER[25]) == [*FILLER[:10], FILLER[25]]
+    assert read_for("What of the walk?") == []
+    *said, assigning = read_for(FILLER[25])
+    assert said == [*FILLER[:5], FILLER[25]] and "DB_PASSWORD=tidepool" in assigning
