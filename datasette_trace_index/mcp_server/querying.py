@@ -106,21 +106,16 @@ def _add_rows(answer: Answer, sql: str, given: dict[str, Any], offset: int, is_c
     most = _ROWS_WITH_TEXT if uses.reads_text else _ROWS
     with _limited(answer) as db, run(db, sql, given) as (columns, found):
         rows = list(islice(found, offset, offset + most + 1))
-    sources = [_sessions_of(answer, columns, row) if uses.reads_text else [] for row in rows[:most]]
-    for row, session_ids in zip(rows, sources, strict=False):
-        if (
-            uses.reads_text
-            and not (is_canned or session_ids)
-            and any(isinstance(x, str | bytes) for x in row)
-        ):
+    page = [(row, _sessions_of(answer, columns, row) if uses.reads_text else []) for row in rows[:most]]
+    for row, session_ids in page if uses.reads_text and not is_canned else ():
+        if not session_ids and any(isinstance(value, str | bytes) for value in row):
             raise BadQuery(
                 "SQL that reads trace text must also select each row's item_id or session_id, by which it is"
                 " redacted. In a group, add max(item_id) AS item_id."
             )
     width = min(_CELL, 2 * TOKENS // len(columns))
     lines = (
-        " | ".join(_cell(answer, value, session_ids, width) for value in row)
-        for row, session_ids in zip(rows, sources, strict=False)
+        " | ".join(_cell(answer, value, session_ids, width) for value in row) for row, session_ids in page
     )
     answer.add_heading(answer.line(" | ".join(columns), most=TOKENS))
     if not answer.add_page(lines, offset, has_more=len(rows) > most):

@@ -54,8 +54,8 @@ def _show_session(answer: Answer, session: SessionSummary, detail: Detail, start
     with answer.traces.reading() as db:
         for position, item in enumerate(session_items(db, session.session_id, start), start):
             if is_shown(item, detail) and _says_something(item) and not answer.add(_brief(answer, item)):
-                return answer.goes_on(position)
-    return None
+                answer.goes_on(position)
+                break
 
 
 def _show_item(answer: Answer, item: Item, offset: int) -> None:

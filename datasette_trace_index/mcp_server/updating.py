@@ -34,16 +34,8 @@ class Updater:
         if is_recent or not self._is_ours():
             return
         # -P keeps the working folder, which is anybody's repository, off the import path.
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "datasette_trace_index",
-            "build",
-            "--scheduled",
-            "--db",
-            str(self._index),
-        ]
+        program = sys.executable, "-P", "-m", "datasette_trace_index"
+        command = [*program, "build", "--scheduled", "--db", str(self._index)]
         self._build = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         self._started = time.monotonic()
 
