@@ -123,6 +123,7 @@ class Export:
                 redacted_copy(db, evidence, selection, search, runner) as copy,
             ):
                 check_database(copy.db, copy.redactor, runner)
+                runner.close()  # the workers' memory is then free for writing
                 yield Copy(copy.db, copy.report, copy.redactor)
 
     def offer(self, db: sqlite3.Connection, draft: sqlite3.Connection) -> dict[str, str]:
