@@ -32,10 +32,10 @@ def measure_passing_on(corpus: Corpus, runs: int) -> None:
         taken, others = medians(runs, lambda: afresh(command, result), other)
         share(figure, taken, others, name)
 
-    empty(made)
-    made.mkdir()
     cold = partial(cold_build, corpus)
     cold()
+    empty(made)
+    made.mkdir()
     beside("`verify`", corpus.ours("verify"), made / "nothing", cold, "cold build")
     snapshot = corpus.ours("snapshot", made / "snapshot", "--all")
     # This run also fills the scanner's cache of compiled rules.
