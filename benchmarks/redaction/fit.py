@@ -26,15 +26,15 @@ from datasette_trace_index.snapshot.redaction.views import without_controls
 
 from .examples import examples
 
-TIMES = 24  # that each example is filled in
-SECRET_WEIGHT = REAL_WEIGHT = 1.5  # against an innocent example
-STIFFNESS = 8  # how firmly a weight is held to its prior
+TIMES = 96  # that each example is filled in
+SECRET_WEIGHT, REAL_WEIGHT = 1.5, 6  # against an innocent example
+STIFFNESS = 32  # how firmly a weight is held to its prior
 
 # What is known without examples, in log-odds. All other evidence starts from nothing.
 PRIORS = {
     "tied: cue .*": 0.6,
     "tied: (column|value key|option)": 1,
-    "tied: place|after -p|between a user and a host": 2.5,
+    "tied: place|after -p|between a user and a host|a string in a call to log in": 2.5,
     "a password's .*|after an account|after a login and a name|after a constant.s name|after -k or -c": 1.5,
     "has a digit between words|in a file of secrets": 1.5,
     "cue (before|in its heading|in the line above) .*|asked for .*": 0.3,
@@ -44,7 +44,7 @@ PRIORS = {
     "public word (as its name|in its heading)": -2.5,
     "in translations": -6,
     "after the -p that prompts": -4,
-    "is a ULID|one of a series": -1.5,
+    "is a ULID|is a compound adjective|one of a series": -1.5,
     "spells a word with digits": 1.5,
 }
 # What is decided and not fitted. The first goes already at one chance in eight, and the second stays.
@@ -151,7 +151,7 @@ def fitted(cases: list[tuple[Candidate, bool, float]], names: list[str]) -> np.n
     bounds = [
         (0 if re.match(NEVER_AGAINST, n) else None, 0 if re.match(NEVER_FOR, n) else None) for n in names
     ]
-    return minimize(loss, prior, jac=True, bounds=bounds * len(NUMBERS), options={"maxiter": 200}).x
+    return minimize(loss, prior, jac=True, bounds=bounds * len(NUMBERS), options={"maxiter": 1000}).x
 
 
 def table(weights: np.ndarray, names: list[str]) -> str:

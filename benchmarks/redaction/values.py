@@ -64,6 +64,7 @@ class Values:
                 f"{self.name()}-{pick('', run(9, HEX) + '-')}{run(5, 'bcdfghjklmnpqrstvwxz2456789')}"
             ),
             "task": lambda: f"{pick(*_PROJECTS)}-{pick('', pick(*_TRADE) + '-')}{run(pick(3, 4, 6), LOWER)}",
+            "camel": lambda: "".join(map(str.title, self.random.sample(_THEMES, 2))) + self.number(),
             "ulid": lambda: "01" + run(24, UPPER),
             "word": lambda: self.words(1)[0],
         }

@@ -14,9 +14,10 @@ PASSWORD, SECRET, TOKEN, KEY = 5, 4, 3, 2
 
 _LISTS = {"password": PASSWORD, "secret": SECRET, "token": TOKEN, "key": KEY, "lookalikes": 0}
 _ENTRIES = {entry: strength for name, strength in _LISTS.items() for entry in sorted(listed("cues", name))}
-_PRIVATE, _PUBLIC, _ABOUT, _SAME = (
-    listed("around_a_cue", name) for name in ("private", "public", "about", "same")
+_PRIVATE, _TELLING, _ABOUT, _SAME = (
+    listed("around_a_cue", name) for name in ("private", "telling", "about", "same")
 )
+_PUBLIC = listed("around_a_cue", "public") | _TELLING
 # These end many names that are written as one word: `storepass`, `authtoken`.
 _ENDINGS = ("password", "passwd", "passphrase", "pass", "pwd", "pw", "secret", "token", "psk", "apikey")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
@@ -112,7 +113,7 @@ def _judged(entry: str, before: str, word: str, tail: str, next_word: str) -> tu
         and (entry != "key" or before[-1:] != "." or earlier[-1] in ("secret", "private", "access"))
     ):
         return SECRET - 2 * bool(later), True
-    if earlier[-1] in _PUBLIC and earlier[-1] != "test" and not before.endswith(" "):
+    if earlier[-1] in _TELLING and not before.endswith(" "):
         return TOKEN, True
     is_compound = entry in ("pass", "pwd", "pw") and (before[-1:].isalpha() or before[-1:] in ("_", "."))
     if is_compound and entry == "pass" and len(earlier[-1]) > 4 and not is_of_the_trade(earlier[-1]):

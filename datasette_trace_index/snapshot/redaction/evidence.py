@@ -51,7 +51,7 @@ _TRAITS = {
         "has a digit inside a word": r"[a-z]\d[a-z]",
         "has two digits in a row": r"\d\d",
         "ends in digits": r"\d\d[!@#$%^&*?]*$",
-        "is words with digits": r"^[A-Za-z][a-z]{2,}(?:[\W_]?\d*[A-Z][a-z]{2,})*[\W_]?\d+(?:[A-Z][a-z]{2,})*\W*$",
+        "is words with digits": r"^[A-Za-z][a-z]{2,}(?:[\W_]?\d*[A-Z][a-z]+)*[\W_]?\d+(?:[A-Z][a-z]{2,})*\W*$",
         "has a digit between words": r"[a-z]{3}\d+[A-Z][a-z]{2}",
         "has a year": r"(?<!\d)(?:19|20)\d\d(?!\d)",
         "has a size in bits": r"^(?=.{,19}$).*(?<!\d)(?:16|32|64|86|128|256|384|512|1024|2048|4096|509|25519)(?!\d)",
@@ -69,6 +69,7 @@ _TRAITS = {
         "is padded": "=$",
         "is in even groups": r"^(?:\w{4}(?:[- ]\w{4})+|\w{5}(?:-\w{5})+|\w{6}(?:-\w{6})+)$",
         "is small words and hyphens": r"^[a-z\d]+(?:[-.][a-z\d]+)+$",
+        "is a compound adjective": r"^[A-Za-z]+\d*-[a-z]{3,}(?:ed|ive|able)$",
         "has a prefix": r"^[A-Za-z]{1,8}[_-][A-Za-z0-9]{12}",
         "has a key's prefix": r"(?i)^(?:[a-z]+_)?(?:sk|key|tok|api|pat|live|secret)[_-].{12}",
         "is a UUID": UUID.pattern,
@@ -121,6 +122,9 @@ _AMBIGUOUS = re.compile(r"(?i)(key|token|secret|pass|pin|seed|sid|auth|credentia
 _DIRECT = (Link.ASSIGNED, Link.OPTION, Link.VALUE_KEY, Link.COLUMN, Link.PLACE)
 _OPENING = re.compile(rf"{QUOTE}\Z")
 _WRAPPED = re.compile(r"(?:[A-Za-z0-9+/]{60}|-----)\s*\n\Z")
+_IN_A_LOGIN = re.compile(
+    r"(?i)(?:connect|login|auth|credential|bind|crypt|unlock)\w{0,20}\([^()]*,[^()]*(?:\w\()?\Z"
+)
 _STEM = re.compile(r"[\w.@-]{3,40}[_.@-](?=[^\W_]{1,8}$)")
 _CLOSING = re.compile(QUOTE)
 _OWN_NAME = re.compile(rf"(?<![\w.-])([\w.-]++)(?:{QUOTE})?(?: *[=:|>] *| +|\()\Z")
@@ -145,7 +149,7 @@ def evidence_of(value: Value, ties: list[Tie], around: Surroundings) -> set[str]
     evidence = {"any value", *_traits(value.text[:200]), *_setting(around.file, around.expected)}
     evidence.update(each for tie in ties for each in _tied(tie, around.file))
     evidence.update(_standing(value, before, around))
-    if _is_said_to_be_secret(value, before, ties, around.file):
+    if _is_said_to_be_secret(value, before, ties, around):
         evidence.add(SAID_TO_BE_SECRET)
     if any(tie.link in _DIRECT and tie.strength >= TOKEN for tie in ties):
         # What names a value outright decides, whatever else is spoken of around it.
@@ -161,7 +165,7 @@ def evidence_of(value: Value, ties: list[Tie], around: Surroundings) -> set[str]
     return evidence
 
 
-def _is_said_to_be_secret(value: Value, before: str, ties: list[Tie], file: File) -> bool:
+def _is_said_to_be_secret(value: Value, before: str, ties: list[Tie], around: Surroundings) -> bool:
     shape = shape_of(value.text)
     if shape is Shape.GENERATED and len(value.text) >= 20 and not ties and _CONSTANT.search(before):
         return _TOPICS["public"].isdisjoint(words_of(before)[-3:])
@@ -172,24 +176,27 @@ def _is_said_to_be_secret(value: Value, before: str, ties: list[Tie], file: File
             for tie in ties
         )
     is_a_name = shape < Shape.NUMBERED and not makeup_of(value.text).other_words
-    if is_a_name and (len(value.text) < 8 or " " in value.text or names_a_secret(value.text)):
+    if is_a_name and (len(value.text) < 4 or " " in value.text or names_a_secret(value.text)):
         return False
-    return any(_sets_a_password(tie, file) for tie in ties)
+    return any(_sets_a_password(tie, around) for tie in ties)
 
 
-def _sets_a_password(tie: Tie, file: File) -> bool:
-    """Whether it stands where no variable can."""
+def _sets_a_password(tie: Tie, around: Surroundings) -> bool:
+    """Whether it stands where neither a variable nor a label would."""
+    text = tie.value.text
+    if around.file.is_settings and tie.link in (*_DIRECT, Link.ANSWER):
+        return tie.strength >= SECRET and not tie.name.lower().endswith("pin")  # which may be a chip's
+    if tie.strength < PASSWORD or around.file is File.WORDING:
+        return False
     if tie.link in (Link.COLUMN, Link.OPTION):
-        return tie.strength >= PASSWORD
-    if tie.link is Link.NEXT_WORD:
-        return tie.strength >= PASSWORD and file.is_settings and shape_of(tie.value.text) >= Shape.NUMBERED
-    is_of_a_chip = tie.name.lower().endswith("pin")
-    return (
-        file.is_settings
-        and tie.link in (*_DIRECT, Link.ANSWER)
-        and tie.strength >= SECRET
-        and not is_of_a_chip
-    )
+        return True
+    if tie.link is Link.ASSIGNED and tie.name.isupper() and not tie.value.is_quoted:
+        return around.file is not File.CODE  # as in an environment
+    if tie.link is Link.SAID:
+        return around.expected.voice is Voice.PERSON and text.isalnum() and not is_everyday(text)
+    if tie.value.is_quoted:
+        return text[0].islower() and tie.link not in (Link.BELOW, Link.LISTED)
+    return tie.link is Link.NEXT_WORD and around.file.is_settings and shape_of(text) >= Shape.NUMBERED
 
 
 def _speaks_of_secrets(before: str, around: Surroundings) -> bool:
@@ -296,6 +303,8 @@ def _words_around(value: Value, before: str, after: str, around: Surroundings) -
         yield from _topics(text, place)
     if makeup_of(f"{before[-60:]} {after}").other_words > 2:
         yield "among other words"  # as in another language
+    if value.is_quoted and _IN_A_LOGIN.search(before):
+        yield "a string in a call to log in"
     if _has_a_sibling(value.text, around):
         yield "one of a series"
     for cue in around.cues:

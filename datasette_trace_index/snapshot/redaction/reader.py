@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from .below import Block, Table, keyed_as_a_value, table_under
-from .cues import KEY, SECRET, TOKEN, Cue, cues_in, places_of_cues
+from .cues import KEY, PASSWORD, SECRET, TOKEN, Cue, cues_in, places_of_cues
 from .evidence import NEAR, Surroundings, evidence_of
 from .expectation import File, Voice, expectation_of, file_named
 from .lines import Line, Value, answer_in, odd_values, read_line, whole_value
@@ -253,6 +253,9 @@ def _is_worth_weighing(tie: Tie) -> bool:
     shape = shape_of(tie.value.text)
     if tie.link is Link.LISTED and not tie.value.is_quoted and shape in (Shape.NAME, Shape.NUMBERED):
         return False  # a variable
+    is_loose = tie.link in (Link.NEXT_WORD, Link.SAID, Link.ARGUMENT)
+    if shape is Shape.NAME and is_loose and tie.strength < PASSWORD and tie.value.text.isalpha():
+        return False  # prose about secrets
     if tie.value.text.startswith(" ") and shape < Shape.HOMEMADE:
         return False  # the quote before it closed a string
     is_an_expression = CODE.search(tie.value.text) and not SYMBOL.search(tie.value.text, 1)

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from ...adapters.values import UUID as _LOWER_UUID
 from .cues import TOKEN, cues_in
-from .words import UNSPACED, is_of_the_trade, is_sayable, listed, pieces_of, vocabulary, words_of
+from .words import UNSPACED, is_of_the_trade, is_sayable, listed, pieces_of, trade_words, vocabulary, words_of
 
 
 class Shape(IntEnum):
@@ -61,7 +61,7 @@ _OTHER_THING = re.compile(
     | \+?0x[0-9a-fA-F]{1,8}[uUlL]* | .*(?:HEAD[~^]|\.\.HEAD).*
     | \^.*\$ | .*(?:\[\^?(?:a-z|A-Z|0-9)|\(\?[=:!]|\\[dws][+*{]|\\x[0-9a-f]{2}\W|\^[I\[].*\^[GI\[]).*
     | (?:pk|pub)[_.](?:live_|test_|eyJ).* | .*@sha\d+:.{20,} | @[a-z]+/\w+ | age1\w{50,} | Qm\w{44}
-    | G-[A-Z\d]{10} | GTM-[A-Z\d]{6,8}
+    | G-[A-Z\d]{10} | GTM-[A-Z\d]{6,8} | (?:required|nullable|sometimes)\|.*
     | (?:[\w.-]+/[\w.-]+)?\#\d+ | \d+\*[a-z]+\.[A-Z][a-z]+ | _ZN\d.*
     | 0x[0-9a-fA-F]{40} | (?:[0-9A-Fa-f]{2}:){5,}[0-9A-Fa-f]{2} | .*\w\]\(\w+[/.:].*
     | .*(?:abcdefgh|ABCDEFGH).{12}.* | [{\[]+\\*".* | \^\[\[.* | ENC[\[(].* | (?:.*?\.\.){4}.*"""
@@ -295,7 +295,7 @@ def is_distinctive_secret(value: str) -> bool:
     words = words_of(value)
     if len(value) < 8 or len(set(value)) < 4:
         return len(value) >= 6 and shape_of(value) >= Shape.HOMEMADE and SYMBOL.search(value) is not None
-    if is_common(value):
+    if is_common(value) or value.lower() in trade_words():
         # Many words, or words with digits and a symbol, do not come together by chance.
         return (
             len(words) >= 4

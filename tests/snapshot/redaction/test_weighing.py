@@ -46,6 +46,10 @@ SECRETS = [
     output("./install.sh", "Generated admin password (shown once): ⟦u8Kd-2mXq-77Lp⟧"),
     output("vault operator init", "Unseal Key 1: ⟦{KEY}⟧"),
     file(".pypirc", "username = ci\npassword = ⟦wheelsAndFrames⟧"),
+    file("pom.xml", "<gpg.passphrase>⟦marmalade⟧</gpg.passphrase>"),
+    file("site.ini", "cache_password = ⟦marmalade⟧"),
+    file("db.R", 'dbConnect(user="stats", password="⟦tidyverse⟧")'),
+    file("net.cpp", 'db.setPassword("⟦cuteOtter⟧");'),
     file("sip.conf", "secret=⟦plumtree⟧"),
     file("bgp.conf", "neighbor 10.1.1.2 password ⟦peerN0rth⟧"),
     file("slapd.conf", "rootpw ⟦kickM3hard⟧"),
@@ -106,6 +110,7 @@ SECRETS = [
     output(
         "psql -c 'table staff'", " id | login | password\n----+-------+---------\n  1 | jo | ⟦gooseberry⟧"
     ),
+    file("db.c", 'db_connect(c, "localhost", "game", "⟦H1ghScore⟧", "game", 0);'),
     command("queryctl -u etl -p ⟦honeycomb⟧"),
     command("etcdctl --user root:⟦raftLeader5⟧ get /config"),
     command("expdp system/⟦Dump_Truck4⟧@orcl schemas=hr"),
@@ -140,6 +145,8 @@ SECRETS = [
     person("パスワードは「⟦sakura-0401⟧」です"),
     person("비밀번호는 ⟦haneul!77⟧입니다"),
     person("the password on staging is ⟦marmalade7⟧"),
+    person("my password is ⟦sunflower⟧"),
+    person("パスワードを ⟦Fuji3776m⟧ に変更して"),
     person("salasana on ⟦mustikka77⟧"),
     person("şifrem ⟦kedi1907⟧"),
     person("كلمة المرور هي ⟦Nakhla_55⟧"),
@@ -207,6 +214,8 @@ INNOCENT = [
     file("pipe.go", "pr, pw := pipe(inner, 100*time.Millisecond)"),
     file("run.go", 'run("-e", "AUTHORIZED_KEY_B64="+publicKey,'),
     file("index.html", "gtag('config', 'G-7QK2VX9ZR4'); // PT4H3M2.1S, 1.61207MiB"),
+    file("nginx.conf", "fastcgi_pass php81:9000;"),
+    file("ci.yml", "secrets: inherit"),
     file("device.yaml", "pin: GPIO21"),
     command(r"pwsh 'scripts\Land-Verdict.ps1'"),
     file("sshd_config", "KexAlgorithms curve25519-sha256@libssh.org"),
@@ -221,6 +230,7 @@ INNOCENT = [
     agent("| Field | Password rules |\n|---|---|\n| length | twelve or more |"),
     person("Das Passwort ist abgelaufen und la contraseña es incorrecta. 密码是必填项。"),
     person("the password reset mail for order A-10442 is broken on iPhone15"),
+    person("The password is case-sensitive and the password is base64-encoded."),
     person("certainly", "Shall I hash the password?"),
     person("the password is unencrypted, la password è sbagliata"),
     agent("| Field | Type |\n|---|---|\n| password | secretive |\n| email | nickname |"),
@@ -283,6 +293,10 @@ def test_all_evidence_has_a_weight():
     evidence = {name for each in found for name in each.evidence}
     assert len(evidence) > 100
     assert evidence <= weighing.weights()[Shape.GENERATED, True].keys()
+
+
+def test_a_word_of_the_trade_goes_only_where_it_is_the_password():
+    assert redacted("PASSWORD=inventory\nls inventory") == "PASSWORD=REDACTED_SECRET\nls inventory"
 
 
 def test_the_same_word_is_a_secret_only_as_an_answer():
