@@ -44,7 +44,7 @@ PRIORS = {
     "public word (as its name|in its heading)": -2.5,
     "in translations": -6,
     "after the -p that prompts": -4,
-    "is a ULID|is a compound adjective|one of a series": -1.5,
+    "is a ULID|is a catalogue's code|after two names and colons|is a compound adjective|one of a series": -1.5,
     "spells a word with digits": 1.5,
 }
 # What is decided and not fitted. The first goes already at one chance in eight, and the second stays.

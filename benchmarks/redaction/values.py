@@ -65,6 +65,9 @@ class Values:
             ),
             "task": lambda: f"{pick(*_PROJECTS)}-{pick('', pick(*_TRADE) + '-')}{run(pick(3, 4, 6), LOWER)}",
             "camel": lambda: "".join(map(str.title, self.random.sample(_THEMES, 2))) + self.number(),
+            "code": lambda: (
+                run(pick(2, 3, 5), string.ascii_uppercase) + run(pick(4, 7, 10), "01234567890123456789BXY")
+            ),
             "ulid": lambda: "01" + run(24, UPPER),
             "word": lambda: self.words(1)[0],
         }

@@ -73,6 +73,7 @@ _TRAITS = {
         "has a prefix": r"^[A-Za-z]{1,8}[_-][A-Za-z0-9]{12}",
         "has a key's prefix": r"(?i)^(?:[a-z]+_)?(?:sk|key|tok|api|pat|live|secret)[_-].{12}",
         "is a UUID": UUID.pattern,
+        "is a catalogue's code": r"^[A-Z]{2,5}\d[A-Z\d]{2,10}$",
         "is a ULID": r"(?<![A-Za-z\d])01[A-Z\d]{24}$",
         "is a short hash": r"^[0-9a-f]{7,12}$",
         "is as long as a hash": _CHECKSUM.pattern,
@@ -100,6 +101,7 @@ _LEADS = {
         "after a string": rf"{QUOTE}[\w.@\\ -]+{QUOTE}, ?",
         "after a name and a stroke": r"[\w.@-]{2}[`*]* / [`*]*|(?<![\w/.-])[a-z][\w.@-]*[:%]",
         "after an account": rf"(?i:\b(?:admin\w*|\w*root|sa|\w+@[\w.-]+))(?:{QUOTE})?(?:,? |[,:|] ?| [/|] )",
+        "after two names and colons": r"\b[a-z]+:[a-z]+:",
         "after a login and a name": r"(?i:login|user\w*) [\w.@-]+ (?:using |with )?",
         "after a version in a link": r"/v\d/",
         "after a constant's name": _CONSTANT.pattern,
@@ -184,7 +186,9 @@ def _is_said_to_be_secret(value: Value, before: str, ties: list[Tie], around: Su
 def _sets_a_password(tie: Tie, around: Surroundings) -> bool:
     """Whether it stands where neither a variable nor a label would."""
     text = tie.value.text
-    if around.file.is_settings and tie.link in (*_DIRECT, Link.ANSWER):
+    is_a_literal = tie.value.is_quoted or around.file is not File.CODE
+    is_no_word = is_a_literal and shape_of(text) >= Shape.NUMBERED and tie.strength >= PASSWORD
+    if (around.file.is_settings or is_no_word) and tie.link in (*_DIRECT, Link.ANSWER):
         return tie.strength >= SECRET and not tie.name.lower().endswith("pin")  # which may be a chip's
     if tie.strength < PASSWORD or around.file is File.WORDING:
         return False

@@ -51,7 +51,7 @@ _OTHER_THING = re.compile(
     | (?:[\w+]+:)?//\w.* | (?:arn|urn|vault|env|file|ref|secretsmanager|ssm):.*
     | [\w./\\*-]+\.(?:pem|key|crt|pub|p12|pfx|jks|jsonl?|txt|ya?ml|toml|env|conf|xml|html|md|log|sh|[jt]sx?|py|rb|go|rs
         |java|php|cs|sql|csv|png|svg|css|zip|gz|jar|so|age|gpg|enc|com|org|net|io|dev|internal|local
-        |ps1|bat|exe|dll|kt|swift|cpp|pdf|jpe?g|gif)(?:[:\#][L\d:-]+)?
+        |fa|fq|bam|dat|bin|ps1|bat|exe|dll|kt|swift|cpp|pdf|jpe?g|gif)(?:[:\#][L\d:-]+)?
     | [a-z][\w.-]+(?:/[a-z][a-z\d_.-]*){2,}/? | [\w.+-]+@[^\W\dA-Z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}
     | (?:[\w@/.-]*[@=~^<>v:-])?\d+(?:\.[\dx]+){1,3}(?:[-+:/][\w.]+)? | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+|[T_-].{16,})?
     | (?:[\w-]+==|v)\d+\.\d+\.\d+.*
