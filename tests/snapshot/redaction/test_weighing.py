@@ -323,7 +323,7 @@ def test_a_checksum_stays_unless_something_speaks_of_secrets():
     digest = "7c1e94b0d2aa58f3e6b941c07d35fa8e2b60c9d4"
     in_code = Setting("agent.tool_call", "Edit", path="sum_test.go")
     assert digest in redacted(f'require.Equal(t, "{digest}", encode(sum))', setting=in_code)
-    assert digest in redacted(f'x.Equal(t, "{digest}", h) // to encrypt', setting=in_code)
+    assert digest in redacted(f"look at `{digest}`", setting=person("")[1])
     assert digest not in redacted(f'client.login("ci-bot", "{digest}")', setting=in_code)
 
 
