@@ -58,7 +58,8 @@ def _start_worker(yielding: bool) -> None:
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         if yielding:
-            os.nice(5)
+            # Enough to keep the parent running. Any lower, and a busy machine would starve the workers.
+            os.nice(10)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
