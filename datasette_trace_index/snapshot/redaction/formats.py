@@ -103,6 +103,10 @@ _WORD_START = rb"(?:(?<![A-Za-z0-9])|(?<=%3[dD])|(?<=%20))"
 _QUOTE = rb"\\{0,7}[\"'`\x02]?"
 _SCHEME = rb"(?i:basic|bearer|token|bot|api-?key|key|negotiate|ntlm|oauth|ssws|jwt) +"
 _CREDENTIAL = rb"([\w+/][\w.~+/|:-]*+=*+)(?<!base64)"
+# People paste passwords into URLs unescaped. What starts as a port or its stand-in, or ends in a slash, is a path.
+_SYMBOLS_AND_A_SLASH = (
+    rb"(?![/:{]|\$[{(A-Z]|%[sd(]|(?i:port)\b)[^\s\"'`<>\x02@]{1,128}+(?<!/)(?:@[^\s\"'`<>\x02/]{0,128})?"
+)
 _KEY_NAME = rb"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _HASHES = b"$2a$ $2b$ $2y$ $1$ $5$ $6$ $y$ $apr1$ $argon2i$ $argon2id$".split()
 # PNG, JPEG, GIF, WebP, PDF, zip, gzip and Fernet, as Base64 spells their first bytes.
@@ -130,7 +134,7 @@ RULES = (
         "URL password",
         "secret",
         [b"://"],
-        rb"://([^\s\"'`<>\x02/:@]*+(?::[^\s\"'`<>\x02/]*|:[\w+/=%]+)?)@[\w\[$]",
+        rb"://([^\s\"'`<>\x02/:@]*+(?::[^\s\"'`<>\x02/]*|:[\w+/=%%]+|:%b)?)@[\w\[$]" % _SYMBOLS_AND_A_SLASH,
         _in_url,
     ),
     Rule("signed URL", "secret", _cased(b"signature="), rb"(?<=[?&;-])\w+=([\w%+/=-]{16,})", _if_odd),

@@ -183,6 +183,8 @@ Use Bearer authentication for this.
 postgres://user:${PASSWORD}@localhost/db
 postgres://user:<password>@localhost/db
 http://localhost:8080/@scope/package
+http://localhost:${PORT}/src/logo@2x.png http://localhost:{port}/a.b/@scope http://host:port/logo.v2@2x.png
+http://localhost:8080/img/logo.v2@2x.png file://C:/app/logo.v2@2x.png
 git@github.com:owner/repository.git
 scores = query@keys.values
 app.post("/home/inbox", show)
@@ -253,6 +255,12 @@ def test_colour_codes_inside_a_secret_do_not_hide_it():
 )
 def test_a_secret_that_is_not_random(template):
     assert redacted(template.format("plum-4-walrus")) == template.format("REDACTED_SECRET_1")
+
+
+@pytest.mark.parametrize("password", ["b#n/Y7?k!Rq2w", "Zq-4/t.w~9", "x!7/Kp@r2", "$k9/!vT"])
+def test_a_password_in_a_url_goes_whole_whatever_its_symbols(password):
+    url = "amqp://tasks:{}@queue:5672/jobs"
+    assert redacted(url.format(password)) == url.format("REDACTED_SECRET_1")
 
 
 def test_a_common_password_goes_only_where_its_context_shows_it():
