@@ -62,6 +62,16 @@ def test_a_migration_gives_out_no_id_of_a_forgotten_source_again(released, folde
     assert index.value("SELECT max(source_id) FROM sources") == 51
 
 
+def test_a_migrated_archive_keeps_its_counts_of_ids(released, folder):
+    archive = released / "traces.db.archive"
+    with closing(sqlite3.connect(archive)) as db, db:
+        db.execute("DELETE FROM sqlite_sequence")
+        db.execute("INSERT INTO sqlite_sequence VALUES ('sides', 40), ('versions', 50)")
+    Index(released / "traces.db").build(Trace().ask("hi").write(folder))
+    assert Index(archive).value("SELECT max(version_id) FROM versions") == 51
+    assert Index(archive).value("SELECT seq FROM sqlite_sequence WHERE name = 'sides'") == 40
+
+
 def test_a_released_snapshot_opens_whole_and_is_left_as_it_was(released):
     snapshot = Index(released / "snapshot.db")
     before = snapshot.path.read_bytes()
