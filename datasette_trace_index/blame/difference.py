@@ -32,10 +32,8 @@ class Difference:
 
         `since` is when the old version's commit was authored.
         """
-        recent, older = (
-            list(find(Nearness, start=since, end=until)),
-            partial(find, OWN, end=min(since, until)),
-        )
+        recent = list(find(Nearness, start=since, end=until))
+        older = partial(find, OWN, end=min(since, until))
         authors = _authors(self._old, self._new, recent, older, since, is_undone=False)
         if authors:
             return authors, []

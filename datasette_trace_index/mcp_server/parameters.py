@@ -8,7 +8,7 @@ Offset = Annotated[int, Field(ge=0, le=1 << 40, description="As the last answer 
 _Day = Annotated[str, Field(description="2026-03-02, yesterday or 7d.")]
 
 
-class Filters(NamedTuple):
+class FilterParameters(NamedTuple):
     """What a tool's `**filters` stands for."""
 
     project: Annotated[

@@ -18,7 +18,7 @@ from .answer import Answer
 from .asking import asking_session
 from .blaming import blame
 from .finding import search, sessions
-from .parameters import Filters
+from .parameters import FilterParameters
 from .querying import query
 from .showing import record, show
 
@@ -68,7 +68,7 @@ def _signature(tool: Callable[..., None]) -> inspect.Signature:
     """As the SDK is to read it: with `context` in place of `answer`, and each filter in place of `**filters`."""
     answer, *parameters = inspect.signature(tool).parameters.values()
     if parameters[-1].name == "filters":
-        parameters[-1:] = inspect.signature(Filters).parameters.values()
+        parameters[-1:] = inspect.signature(FilterParameters).parameters.values()
     return inspect.Signature([answer.replace(name="context", annotation=Context), *parameters])
 
 
