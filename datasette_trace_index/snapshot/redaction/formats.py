@@ -105,7 +105,8 @@ _SCHEME = rb"(?i:basic|bearer|token|bot|api-?key|key|negotiate|ntlm|oauth|ssws|j
 _CREDENTIAL = rb"([\w+/][\w.~+/|:-]*+=*+)(?<!base64)"
 # People paste passwords into URLs unescaped. What starts as a port or its stand-in, or ends in a slash, is a path.
 _SYMBOLS_AND_A_SLASH = (
-    rb"(?![/:{]|\$[{(A-Z]|%[sd(]|(?i:port)\b)[^\s\"'`<>\x02@]{1,128}+(?<!/)(?:@[^\s\"'`<>\x02/]{0,128})?"
+    rb"(?!(?:[/:{]|\$[{(A-Z]|%[sd(]|(?i:port)\b)[\w./:{}()\[\]$%~+=&?,-]{0,128}+(?:#/|@))"
+    rb"[^\s\"'`<>\x02@]{1,128}+(?<!/)(?:@[^\s\"'`<>\x02/]{0,128})?"
 )
 _KEY_NAME = rb"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _HASHES = b"$2a$ $2b$ $2y$ $1$ $5$ $6$ $y$ $apr1$ $argon2i$ $argon2id$".split()

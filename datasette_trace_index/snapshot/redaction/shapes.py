@@ -19,7 +19,7 @@ class Shape(IntEnum):
 
     NOTHING = 0  # a stand-in, a reference, a path, a keyword
     SENTENCE = 1
-    NAME = 2  # of words that programs use: `on_create`
+    NAME = 2  # of words that programs use: `read_only`
     WORD = 3  # with another word: `walrus`
     NUMBERED = 4  # a name with digits: `server01`
     NUMBER = 5
@@ -33,17 +33,27 @@ _REMARKS = listed("values", "remarks")
 GRAMMAR = listed("values", "grammar") | _REMARKS
 KEYWORDS = listed("values", "keywords")
 _DESCRIBING = tuple(listed("values", "describing"))
-_STAND_IN = re.compile(
+_PLACEHOLDER = re.compile(
     r"""(?sx)
-      \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[A-Za-z][a-z]+(?:[A-Z][a-z]+)+|[A-Z][a-z]+|\d|(?i:env):\w+)(?:[/:@.\[-].*)?
-    | .*(?:\$\{|\{\{|\#\{|%\{|\$\()[\w\s.$-]{2}.*[})].* | \$[{(].* | \{[{%].* | <%.* | \{[\w.\[\]'"!:()]*\}?
-    | %(?:\w+%|\(\w+\)s|[a-z]|env\(.*) | @[\w.]+@ | [:@][a-z_]+ | \\\(\w+\)
-    | <[^<>]*> | <[A-Za-z_-]+ | [\[(][A-Za-z_ -]*[\])]? | __\w+__
+      %(?:[a-z]|env\(\w.*) | [:@][a-z_]+ | <[A-Za-z_-]+ | [\[(][A-Za-z_ -]*[\])]?
     | [\w.-]{0,16}(?:\.\.\.|…|\*\*\*+|•••+|[xX]{6,})[\w-]{0,6} | [\W_xX]* | [\w-]{0,10}?[0-]{12,}
-    | (?i:(?:0x|(?:[a-z]+[_-]){0,3})(?:your|insert|replace|enter|paste)[a-z_ -]*
+    | (?i:(?:0x|(?:[a-z]+[_-]){0,3})(?:your|insert|replace|enter|paste)
+            (?:(?=[_ -]|(?-i:[A-Z][a-z])|me$|[a-z]*(?:pass|pw|secret|token|key|user|name|here))[a-z_ -]+)?
         |[a-z_-]+[_-]here|placeholder|(?-i:PASSWORD|PASS|SECRET|TOKEN)|change[_-]?me)
     | .*REDACTED.* | (?i:redacted)"""
 )
+# A variable or a template's slot, with what may follow it. A password can have the same marks.
+_LIKE_A_REFERENCE = re.compile(
+    r"""(?sx)
+      \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[A-Za-z][a-z]+(?:[A-Z][a-z]+)+|[A-Z][a-z]+|\d|(?i:env):\w+)(?:[/:@.\[-].*)?
+    | .*(?:\$\{|\{\{|\#\{|%\{|\$\()[\w\s.$-]{2}.*[})].* | \$[{(].* | \{[{%].* | <%.* | \{[\w.\[\]'"!:()]*\}?
+    | %(?:\w+%|\(\w+\)s) | @[\w.]+@ | \\\(\w+\) | <[^<>]*> | __\w+__"""
+)
+# Each of them in a value, by its first name. One in brackets may have been cut at a space.
+_REFERENCE = re.compile(
+    r"(?:[$#%\\]?[{(]+%?|<%?)[\s=.$#!/-]*(\w*)(?:[^{}()<>]|\([^()]*\))*[})>]*|\$(?i:env:)?(\w+)"
+)
+_TO_A_HOST = re.compile(r"@[a-z\d.-]+\.[a-z]{2,}\b.*")
 # What says where a secret is, or is plainly something else.
 _OTHER_THING = re.compile(
     r"""(?x)
@@ -61,11 +71,13 @@ _OTHER_THING = re.compile(
     | \+?0x[0-9a-fA-F]{1,8}[uUlL]* | .*(?:HEAD[~^]|\.\.HEAD).*
     | \^.*\$ | .*(?:\[\^?(?:a-z|A-Z|0-9)|\(\?[=:!]|\\[dws][+*{]|\\x[0-9a-f]{2}\W|\^[I\[].*\^[GI\[]).*
     | (?:pk|pub)[_.](?:live_|test_|eyJ).* | .*@sha\d+:.{20,} | @[a-z]+/\w+ | age1\w{50,} | Qm\w{44}
-    | G-[A-Z\d]{10} | GTM-[A-Z\d]{6,8} | (?:required|nullable|sometimes)\|.*
+    | G-[A-Z\d]{10} | GTM-[A-Z\d]{6,8} | (?:required|nullable|sometimes)\|.* | (?:on|if|when)_[a-z]+
     | (?:[\w.-]+/[\w.-]+)?\#\d+ | \d+\*[a-z]+\.[A-Z][a-z]+ | _ZN\d.*
     | 0x[0-9a-fA-F]{40} | (?:[0-9A-Fa-f]{2}:){5,}[0-9A-Fa-f]{2} | .*\w\]\(\w+[/.:].*
     | .*(?:abcdefgh|ABCDEFGH).{12}.* | [{\[]+\\*".* | \^\[\[.* | ENC[\[(].* | (?:.*?\.\.){4}.*"""
 )
+# A generated password may by chance begin as a path does, or as a pattern.
+_WORD_IN_MARKS = re.compile(r"//?([^\s/\\.:{]+)|\^([\w!#%&^]+)\$")
 # An advisory, a public key of SSH or in DER, or a hash that names itself.
 _PUBLIC = re.compile(r"\**GHSA-|AAAA[BCE][23]|MII[BC]IjAN|MFkwEwYH|MIGfMA0G|(?i:sha\d+|h1|md5)[:/-].{20}")
 UUID = re.compile(f"(?i:{_LOWER_UUID})")
@@ -145,7 +157,9 @@ def shape_of(value: str) -> Shape:
     if is_scrambled(value) or ("/" in value and BASE64.fullmatch(value) and _is_jumbled(value, 0.7)):
         return Shape.GENERATED
     if _OTHER_THING.fullmatch(value):
-        return Shape.NOTHING
+        marked = _WORD_IN_MARKS.fullmatch(value)
+        is_chance = marked and _shape_of_word(marked[1] or marked[2]) is Shape.GENERATED
+        return Shape.GENERATED if is_chance else Shape.NOTHING
     if _UNSPACED.search(value):
         return Shape.SENTENCE
     if _BYTES.fullmatch(value):
@@ -259,7 +273,40 @@ def _shape_of_bytes(word: bytes) -> Shape:
 
 def is_stand_in(value: str) -> bool:
     """`$TOKEN`, `<YOUR_TOKEN>`, `****` and the like, or nothing at all."""
-    return len(value) < 200 and _STAND_IN.fullmatch(value) is not None
+    if len(value) >= 200:
+        return False
+    if _PLACEHOLDER.fullmatch(value):
+        return True
+    if not _LIKE_A_REFERENCE.fullmatch(value):
+        return False
+    rest = _REFERENCE.sub(lambda found: " " if _is_well_named(found) else found[0], value)
+    return not any(map(_is_made_up, _TO_A_HOST.sub("", rest).split()))
+
+
+def _is_well_named(reference: re.Match[str]) -> bool:
+    """Whether a program would call a variable so."""
+    name = reference[1] or reference[2] or ""
+    trade_words, other_words, jumbled = makeup_of(name)
+    if name.isupper() or name.islower():
+        if "_" in name.strip("_"):
+            return not _is_jumbled(name, 0.7)
+        if name.isupper() and len(name) > 2 and (name.isalpha() or len(name) < 5):
+            return True
+    return names_a_secret(reference[0]) or bool(trade_words and not other_words and not jumbled)
+
+
+def _is_made_up(rest: str) -> bool:
+    """Whether what a value has besides references is more than a path, a member or a short variable."""
+    if _OTHER_THING.fullmatch(rest):
+        return False
+    rest = _HEX.sub("", rest)
+    pieces = pieces_of(rest)
+    unread = [piece for piece in pieces if len(piece) < 3 or not is_of_the_trade(piece.lower())]
+    is_mixed = rest.lower() != rest != rest.upper() or re.search(r"\d[A-Za-z]|\w[!^&#]", rest)
+    is_choppy = len(unread) >= max(3, 2 * (len(pieces) - len(unread)) + 1)
+    if is_mixed and (is_choppy or makeup_of(rest).jumbled >= 6):
+        return True
+    return _shape_of_word(rest.strip("$%@_#{}()<>")) >= Shape.HOMEMADE
 
 
 def is_scrambled(value: str) -> bool:

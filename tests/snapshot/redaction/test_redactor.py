@@ -3,6 +3,7 @@
 import base64
 import json
 import pickle
+import re
 from urllib.parse import quote
 
 import pytest
@@ -261,6 +262,32 @@ def test_a_secret_that_is_not_random(template):
 def test_a_password_in_a_url_goes_whole_whatever_its_symbols(password):
     url = "amqp://tasks:{}@queue:5672/jobs"
     assert redacted(url.format(password)) == url.format("REDACTED_SECRET_1")
+
+
+SETTINGS = ["amqp://tasks:{}@queue:5672/jobs", "DB_PASSWORD={}", 'password = "{}"']
+LIKE_STAND_INS = """
+$k/9!vT $k/9vT $K/9!vT $5.xQ7b $unshine.1987 $UMMER2024 $PASS-w0rd! $USER:walrus1987 ${x9!Kq2 $(7hG#p2z
+{{Zq8^w3T {%r4K!u9 {Xk9zQ2pL} %Xk9zQ2pL% @walrus1987@ __Xk9zQ2pL__ Xk9${ab}zQ2pL /Xk9zQ2pL /X!k9zQ2pL
+^Xk9zQ2pL$ enterprise pastel-heron
+"""
+STAND_INS = """
+$1 $d/pw.txt $TMPDIR/tmp.X9kLq2 $USER:$PASS $config.db.password $args[0] $env:dbPw $E2E ${pw} ${1:-x}
+${NEO4J_PASSWORD} ${cfg.s3Pw} ${x:0:8} ${r.id}-${n} {{k8s_token}} {{.Values.db.pw}} {0} {self.pw} #{pw} %DB_PW%
+%(pw)s __DB_PW__ <k8s-token> yourpassword YourApiKey replaceme
+"""
+
+
+@pytest.mark.parametrize("template", SETTINGS)
+@pytest.mark.parametrize("password", LIKE_STAND_INS.split())
+def test_a_password_that_only_begins_like_a_stand_in_goes(template, password):
+    result = redacted(template.format(password))
+    assert re.sub(r"SECRET_\d", "SECRET", result) == template.format("REDACTED_SECRET")
+
+
+@pytest.mark.parametrize("template", SETTINGS)
+@pytest.mark.parametrize("reference", STAND_INS.split())
+def test_a_stand_in_stays(template, reference):
+    assert redacted(template.format(reference)) == template.format(reference)
 
 
 def test_a_common_password_goes_only_where_its_context_shows_it():

@@ -219,6 +219,7 @@ INNOCENT = [
     file("nginx.conf", "fastcgi_pass php81:9000;"),
     file("tracks.csv", "title,recording\nNight,GBAYE0601498"),
     file("ci.yml", "secrets: inherit"),
+    file("users.yml", "update_password: on_create\nreset_password: if_missing"),
     file("device.yaml", "pin: GPIO21"),
     command(r"pwsh 'scripts\Land-Verdict.ps1'"),
     file("sshd_config", "KexAlgorithms curve25519-sha256@libssh.org"),
