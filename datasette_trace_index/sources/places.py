@@ -13,7 +13,7 @@ from .stores import FolderStore, Store
 from .streams import Opener, means_gone, open_source
 
 # No path holds it.
-_SEPARATOR = "\0"
+SEPARATOR = "\0"
 
 
 class Place(NamedTuple):
@@ -23,14 +23,14 @@ class Place(NamedTuple):
 
     @classmethod
     def parse(cls, place: str) -> "Place":
-        return cls(*place.split(_SEPARATOR, 2))
+        return cls(*place.split(SEPARATOR, 2))
 
     def __str__(self) -> str:
-        return _SEPARATOR.join(self) if self.runtime else self.path
+        return SEPARATOR.join(self) if self.runtime else self.path
 
 
 def is_in_store(place: str) -> bool:
-    return _SEPARATOR in place
+    return SEPARATOR in place
 
 
 def locator(place: str) -> str:
@@ -67,8 +67,9 @@ def sessions_in(path: str, runtimes: Runtimes) -> dict[str, str] | None:
         for kind in kinds_of_store(path, runtime):
             sessions = kind.read(path, lambda store: dict(store.sessions()) if store.is_mine() else None)
             if sessions is not None:
+                start = str(Place(path, name))
                 return {
-                    str(Place(path, name, str(native_id))): xxh3_64_hexdigest(ascii(stamp).encode())
+                    f"{start}{native_id}": xxh3_64_hexdigest(ascii(stamp).encode())
                     for native_id, stamp in sessions.items()
                     if native_id
                 }

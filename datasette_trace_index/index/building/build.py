@@ -26,7 +26,6 @@ from .arrivals import Arrivals, drop_copies, pass_by_own_exports, received_copie
 from .changes import Changes, displaced_copies
 from .checkouts import has_checkouts_to_note, note_checkouts
 from .forget import finish_scrubbing, forget_subagents
-from .holders import LISTED
 from .naming import name_again
 from .reconcile import reconcile, settings_of, stale_sources
 from .recovery import means_damage, recover, refuse_foreign
@@ -109,7 +108,7 @@ class _Build:
         if self.options.newest_first:
             first, tasks = _first_shown(tasks[::-1])
             self._run(first, tells_progress=False)
-        self._run(tasks)
+        self._run(tasks, on_done=changes.note_stores if changes.stores else None)
         if report.files["rewritten"]:
             with closing(connect(self.index, write=False)) as db:
                 tasks = displaced_copies(db)
@@ -122,11 +121,8 @@ class _Build:
             with self._writer() as writer:
                 name_again(writer.begin(), writer.archive, self.log, found.searched)
                 writer.commit()
-        if changes.stores or self.forgotten_children:
+        if self.forgotten_children:
             with self._writer() as writer:
-                writer.begin()
-                for path, stamp in changes.stores.items():
-                    writer.holders.note_unread(path, LISTED, None, stamp)
                 forget_subagents(writer, self.forgotten_children)
         with closing(connect(self.index, write=False)) as db:
             if has_checkouts_to_note(db):
@@ -151,7 +147,12 @@ class _Build:
     def _writer(self) -> Writer:
         return Writer(self.index, self.settings, self.prices)
 
-    def _run(self, tasks: Sequence[Task], tells_progress: bool = True) -> None:
+    def _run(
+        self,
+        tasks: Sequence[Task],
+        tells_progress: bool = True,
+        on_done: Callable[[Writer], None] | None = None,
+    ) -> None:
         total, done = sum(task.size for task in tasks), 0
         for task in tasks:
             if isinstance(task, FileTask):
@@ -169,7 +170,7 @@ class _Build:
 
         if on_progress and tasks and self.options.newest_first:
             on_progress(0, total)
-        run_tasks(self.index, tasks, self.settings, self.prices, self.options.workers, on_result)
+        run_tasks(self.index, tasks, self.settings, self.prices, self.options.workers, on_result, on_done)
 
 
 def _first_shown(tasks: list[FileTask]) -> tuple[list[FileTask], list[FileTask]]:

@@ -2,11 +2,13 @@
 
 import os
 import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ...adapters.registry import adapters
 from ...sources.discovery import Found, is_beneath, sides_stamp, store_stamp
-from ...sources.places import Place, is_gone, is_in_store, locator, sessions_in
+from ...sources.places import SEPARATOR, is_gone, is_in_store, locator, sessions_in
 from ...sources.streams import file_stamp, reason, stamp_if_any
 from ..storage.catalog import UNCONFIRMED
 from ..storage.sql import column
@@ -14,6 +16,10 @@ from .holders import LISTED
 from .report import BuildReport, Note
 from .tasks import FileTask
 from .writer import Writer
+
+_BETWEEN = "path >= ? AND path < ?"
+# 0 unless the row is that of a store's Session.
+_STORE_END = f"instr(path, x'{SEPARATOR.encode().hex()}')"
 
 
 class _Noted(NamedTuple):
@@ -28,24 +34,49 @@ class Changes:
         """It commits what needs no reading: the places that are gone, and the stores that cannot be read."""
         self._writer, self._report = writer, report
         self.tasks: list[FileTask] = []
-        # The stamp of each store that changed. Noted only once its Sessions are read, as it stands for them all.
-        self.stores: dict[str, str] = {}
-        noted: dict[str, dict[str, _Noted]] = {}  # by file, and then by place
-        for encoded, *row in writer.db.execute("SELECT path, stamp, status, message, runtime FROM _files"):
-            place = os.fsdecode(encoded)
-            noted.setdefault(Place.parse(place).path, {})[place] = _Noted(*row)
+        self.stores: dict[str, str] = {}  # the stamp of each that changed
+        noted, stores = self._noted_beneath(found.searched)
         # The oldest first, so that a fork finds the history that it copied already there.
         on_disk = found.files | found.stores
         for path in sorted(on_disk, key=lambda path: (on_disk[path].st_mtime, path)):
+            # A link can lead out of what was searched.
+            row = noted.get(path) or self._noted("path = ?", os.fsencode(path)).get(path)
             check = self._check_store if path in found.stores else self._check_file
-            check(path, on_disk[path], noted.pop(path, {}))
-        for path, places in noted.items():
+            check(path, on_disk[path], row)
+        for path in sorted((noted.keys() | stores) - on_disk.keys()):
             if is_beneath(path, found.searched) and is_gone(path):
-                self._remove(places)
+                self._remove([path, *self._stamps_in(path)])
         writer.commit()
 
-    def _check_file(self, path: str, status: os.stat_result, noted: dict[str, _Noted]) -> None:
-        stamp, row = file_stamp(status), noted.get(path)
+    def note_stores(self, writer: Writer) -> None:
+        """Only once their Sessions are read, as a store's stamp stands for them all."""
+        writer.begin()
+        for path, stamp in self.stores.items():
+            writer.holders.note_unread(path, LISTED, None, stamp)
+
+    def _noted(self, where: str, *parameters: bytes) -> dict[str, _Noted]:
+        sql = f"SELECT path, stamp, status, message, runtime FROM _files WHERE {where}"
+        return {os.fsdecode(path): _Noted(*row) for path, *row in self._writer.db.execute(sql, parameters)}
+
+    def _noted_beneath(self, roots: list[str]) -> tuple[dict[str, _Noted], set[str]]:
+        """The rows of files and stores, and the stores whose Sessions have rows."""
+        noted, stores = dict[str, _Noted](), set[str]()
+        sql = (
+            f"SELECT DISTINCT substr(path, 1, {_STORE_END} - 1) FROM _files WHERE {_BETWEEN} AND {_STORE_END}"
+        )
+        for root in roots:
+            start = os.fsencode(root.rstrip(os.sep))
+            bounds = start, start + bytes([ord(os.sep) + 1])
+            noted |= self._noted(f"{_BETWEEN} AND NOT {_STORE_END}", *bounds)
+            stores.update(map(os.fsdecode, column(self._writer.db, sql, *bounds)))
+        return noted, stores
+
+    def _stamps_in(self, store: str) -> dict[str, str]:
+        rows = self._writer.db.execute(f"SELECT path, stamp FROM _files WHERE {_BETWEEN}", _bounds(store))
+        return {os.fsdecode(place): stamp for place, stamp in rows}
+
+    def _check_file(self, path: str, status: os.stat_result, row: _Noted | None) -> None:
+        stamp = file_stamp(status)
         try:
             is_same = row is not None and row.stamp == stamp + sides_stamp(adapters().get(row.runtime), path)
         except OSError:
@@ -55,16 +86,11 @@ class Changes:
         else:
             self.tasks.append(FileTask(path, stamp, status.st_size))
 
-    def _check_store(self, path: str, status: os.stat_result, noted: dict[str, _Noted]) -> None:
-        stamp, own = store_stamp(path), noted.get(path)
-        if (
-            stamp
-            and own
-            and own.stamp == stamp
-            and all(row.stamp not in ("", UNCONFIRMED) for row in noted.values())
-        ):
-            for place, row in noted.items():
-                self._report_unchanged(place, row)
+    def _check_store(self, path: str, status: os.stat_result, own: _Noted | None) -> None:
+        stamp, noted = store_stamp(path), self._stamps_in(path)
+        if stamp and own and own.stamp == stamp and {"", UNCONFIRMED}.isdisjoint(noted.values()):
+            self._report_unchanged(path, own)
+            self._report_sessions(path, noted)
             return
         try:
             sessions = sessions_in(path, adapters())
@@ -74,22 +100,26 @@ class Changes:
         if sessions is None:
             self._note_unread(path, _Noted(stamp, "skipped", "not a store that any adapter knows", ""))
             return
-        noted.pop(path, None)
         if own is None or (own.stamp, own.state) != (stamp, LISTED):
             self.stores[path] = stamp
-        for place, session_stamp in sessions.items():
-            if (known := noted.pop(place, None)) and known.stamp == session_stamp:
-                self._report_unchanged(place, known)
-            else:
-                self.tasks.append(FileTask(place, session_stamp, status.st_size // len(sessions)))
+        changed = [place for place, now in sessions.items() if noted.pop(place, None) != now]
+        self.tasks += [FileTask(place, sessions[place], status.st_size // len(sessions)) for place in changed]
+        self._report_sessions(path, sessions.keys() - changed)
         self._remove(noted)
+
+    def _report_sessions(self, store: str, unchanged: Collection[str]) -> None:
+        rows = self._noted(f"{_BETWEEN} AND status != 'indexed'", *_bounds(store))
+        unread = [place for place in rows if place in unchanged]
+        self._report.files += Counter(unchanged=len(unchanged) - len(unread))
+        for place in unread:
+            self._report_unchanged(place, rows[place])
 
     def _note_unread(self, path: str, row: _Noted) -> None:
         self._writer.begin()
         self._writer.holders.note_unread(path, row.state, row.message, row.stamp)
         self._report_unchanged(path, row)
 
-    def _remove(self, places: dict[str, _Noted]) -> None:
+    def _remove(self, places: Iterable[str]) -> None:
         for place in places:
             self._writer.begin()
             self._writer.holders.remove(place)
@@ -100,6 +130,12 @@ class Changes:
         elif row.state != LISTED:
             notes = self._report.failed if row.state == "failed" else self._report.skipped
             notes.append(Note(locator(place), row.message))
+
+
+def _bounds(store: str) -> tuple[bytes, bytes]:
+    """Of the places of its Sessions."""
+    start = os.fsencode(store + SEPARATOR)
+    return start, start + b"\xff"
 
 
 def displaced_copies(db: sqlite3.Connection) -> list[FileTask]:

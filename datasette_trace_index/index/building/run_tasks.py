@@ -41,9 +41,11 @@ def run_tasks(
     prices: PriceList,
     workers: int | None,
     on_result: Callable[[TaskResult], None],
+    on_done: Callable[[Writer], None] | None = None,
 ) -> None:
-    """The caller holds the write lock, and no connection: one must not be carried across a fork."""
-    if not tasks:
+    """The caller holds the write lock, and no connection: one must not be carried across a fork.
+    What `on_done` writes goes into the last commit."""
+    if not (tasks or on_done):
         return
     total, jobs = cost(tasks), list(as_jobs(tasks))
     if workers is None:
@@ -64,6 +66,8 @@ def run_tasks(
             for results, spool_path in queue.results(read_here, committer.commit_when_idle):
                 committer.write(results, spool_path)
                 committer.commit_if_due()
+        if on_done:
+            on_done(writer)
         # The writer's connections must be the last, so that they remove the logs.
         with ThreadPoolExecutor() as thread:
             thread.submit(_dismiss, pool, folder)

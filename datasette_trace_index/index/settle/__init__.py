@@ -6,7 +6,7 @@ from ..storage.derived import DerivedRows
 from ..storage.sql import IDS, column, id_list
 from .likeness import match_tellings
 from .ownership import settle_ownership
-from .projects import assign_projects
+from .projects import keeping_projects
 from .sessions import describe, link, summarise
 from .twins import merge_twins
 
@@ -14,6 +14,11 @@ from .twins import merge_twins
 def settle(db: sqlite3.Connection, touched: set[int], derived: DerivedRows) -> set[int]:
     """Returns the touched Sessions, and the relatives that were settled with them."""
     match_tellings(db, touched, derived)
+    with keeping_projects(db, id_list(touched)):
+        return _settle_sessions(db, touched, derived)
+
+
+def _settle_sessions(db: sqlite3.Connection, touched: set[int], derived: DerivedRows) -> set[int]:
     ids = id_list(touched)
     folders = f"SELECT session_id, working_directory FROM _sessions WHERE session_id IN {IDS} AND items"
     folders_before = set(db.execute(folders, (ids,)))
@@ -33,5 +38,4 @@ def settle(db: sqlite3.Connection, touched: set[int], derived: DerivedRows) -> s
     changed = touched | relatives.keys()
     link(db, changed)
     summarise(db, changed)
-    assign_projects(db)
     return changed

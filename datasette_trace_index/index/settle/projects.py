@@ -5,7 +5,9 @@ Only stored rows are used. The folders may be long gone, or on another machine.
 
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import msgspec
@@ -14,15 +16,14 @@ from blake3 import blake3
 from ...model.paths import path_key
 from ...model.repositories import repository_key
 from ..storage.origins import IS_OURS
-from ..storage.sql import get_meta, set_meta
+from ..storage.sql import IDS, get_meta, scalar, set_meta
 
 # Worktrees kept inside their repository, in `.worktrees` or in a tool's `.TOOL/worktrees`.
 _INNER_WORKTREE = re.compile(r"[/\\]\.(?:claude[/\\])?worktrees[/\\].*", re.DOTALL)
 # Worktrees that a tool keeps in a folder of its own; never the main folder if there is another.
 _OUTER_WORKTREE = re.compile(r"/\.?worktrees/")
-_PLACE = (
-    "working_directory, coalesce(checkout_root, project_root, working_directory), repository, checkout_remote"
-)
+_ROOT = "coalesce(checkout_root, project_root, working_directory)"
+_PLACE = f"working_directory, {_ROOT}, repository, checkout_remote"
 _MAX_DEPTH = 32
 _MOST_PARTS_IN_A_NAME = 4
 
@@ -61,6 +62,20 @@ def last_used(db: sqlite3.Connection) -> list[tuple[Workplace, int]]:
     return [(Workplace(*place), used_at) for *place, used_at in rows]
 
 
+@contextmanager
+def keeping_projects(db: sqlite3.Connection, ids: str) -> Iterator[None]:
+    """Around a change to these Sessions. Most only add messages, which spares a pass over all the others."""
+    sql = f"""SELECT session_id, {_PLACE}, iif({_ROOT} IN (SELECT value FROM json_each(?)), last_active_at, NULL)
+              FROM _sessions WHERE session_id IN {IDS}"""
+    parameters = get_meta(db, "contested_roots"), ids
+    before = set(db.execute(sql, parameters))
+    yield
+    # Whether such a Session is ours may have changed with its Sources.
+    received = f"SELECT max(standing) FROM _parts JOIN _sources USING (source_id) WHERE session_id IN {IDS}"
+    if before != set(db.execute(sql, parameters)) or scalar(db, received, ids):
+        assign_projects(db)
+
+
 def assign_projects(db: sqlite3.Connection, known: Sequence[Workplace] = ()) -> None:
     """Where the index is one of several, `known` has the places of them all, the latest first."""
     rows = db.execute(
@@ -83,11 +98,12 @@ def assign_projects(db: sqlite3.Connection, known: Sequence[Workplace] = ()) -> 
             if (columns := projects[each.place].columns) != each.stored
         ],
     )
-    # Most commits add to a Session whose place is known.
+    # Most new Sessions are in a place that is known.
     stamp = blake3("".join(sorted(map(ascii, projects.items()))).encode()).hexdigest(16)
     if get_meta(db, "projects") != stamp:
         _store_names(db, _names(projects))
         set_meta(db, "projects", stamp)
+        set_meta(db, "contested_roots", msgspec.json.encode(_contested_roots(list(projects))).decode())
 
 
 def _store_names(db: sqlite3.Connection, names: set[tuple[str | None, str, str]]) -> None:
@@ -99,18 +115,34 @@ def _store_names(db: sqlite3.Connection, names: set[tuple[str | None, str, str]]
     db.executemany("INSERT INTO _project_names VALUES (?, ?, ?)", names - stored)
 
 
-def _projects(places: list[Workplace]) -> dict[Workplace, _Project]:
-    """`places` has the latest first. Folders are compared by their `path_key`."""
-    places = list(dict.fromkeys(places))
-    roots = {place: _INNER_WORKTREE.sub("", place.root) for place in places if place.root}
-    spelling = {path_key(root): root.rstrip("/\\") or root for root in sorted(roots.values(), reverse=True)}
-    stated = {place: repository_key(place.address or place.remote or "") for place in places}
-    clones = [
+def _roots(places: list[Workplace]) -> dict[Workplace, str]:
+    return {place: _INNER_WORKTREE.sub("", place.root) for place in places if place.root}
+
+
+def _clones(roots: dict[Workplace, str]) -> list[tuple[str, str]]:
+    """Each folder, with each repository that was seen there."""
+    return [
         (path_key(root), repository)
         for place, root in roots.items()
         for address in (place.address, place.remote)
         if (repository := repository_key(address or ""))
     ]
+
+
+def _contested_roots(places: list[Workplace]) -> list[str]:
+    """Those with several repositories. Only there does it matter which Session is the latest."""
+    roots = _roots(places)
+    repositories = Counter(folder for folder, _ in set(_clones(roots)))
+    return sorted({place.root or "" for place, root in roots.items() if repositories[path_key(root)] > 1})
+
+
+def _projects(places: list[Workplace]) -> dict[Workplace, _Project]:
+    """`places` has the latest first. Folders are compared by their `path_key`."""
+    places = list(dict.fromkeys(places))
+    roots = _roots(places)
+    spelling = {path_key(root): root.rstrip("/\\") or root for root in sorted(roots.values(), reverse=True)}
+    stated = {place: repository_key(place.address or place.remote or "") for place in places}
+    clones = _clones(roots)
     # A folder holds the repository that it is named after, or else the one that was last used there.
     repository_in: dict[str, str] = {}
     for folder, repository in sorted(clones, key=lambda clone: _name(clone[0]) != _name(clone[1])):
@@ -130,8 +162,7 @@ def _projects(places: list[Workplace]) -> dict[Workplace, _Project]:
         return folder in shared, bool(_OUTER_WORKTREE.search(folder)), is_named_otherwise, len(folder), clone
 
     for folder, repository in sorted(repository_in.items(), key=unfitness):
-        main_of.setdefault(folder, main_of_repository.setdefault(repository, folder))
-    latest_under = {main_of[folder]: repository for folder, repository in reversed(repository_in.items())}
+        main_of[folder] = main_of_repository.setdefault(repository, folder)
 
     def project(place: Workplace) -> _Project:
         if place not in roots:
@@ -140,14 +171,15 @@ def _projects(places: list[Workplace]) -> dict[Workplace, _Project]:
         clone = next((above for above in _upwards(folder) if above in main_of), None)
         if clone is None:
             return _Project(spelling[folder], folder, None, folder)
+        held = repository_in[clone]
+        repository = stated[place] or held
         # In a folder that is named after its repository, another address is only where a pull request went.
-        main, held = main_of[clone], repository_in[clone]
-        repository = held if _name(held) == _name(clone) else stated[place] or held
-        if _name(repository) == _name(latest_under[main]):
-            repository = latest_under[main]  # it has moved to another owner, or this is its fork
+        # One of the same name is a fork, or the repository under an earlier owner.
+        if _name(held) in (_name(clone), _name(repository)):
+            repository = held
         if clone in shared:
             return _Project(spelling[clone], repository, repository, clone, is_shared=True)
-        return _Project(spelling[main], repository, repository, clone)
+        return _Project(spelling[main_of[clone]], repository, repository, clone)
 
     return {place: project(place) for place in places}
 
