@@ -32,7 +32,11 @@ class Comparison:
 
     def _checks(self) -> Iterator[Check]:
         status = self._index.status()
-        yield "Runtimes", [self._agent.name], [row["runtime"] for row in status.runtimes]
+        yield (
+            "Runtimes",
+            [self._agent.runtime or self._agent.name],
+            [row["runtime"] for row in status.runtimes],
+        )
         yield "Record types that are not understood", [], status.not_understood
         yield "Damaged Records", [], status.damaged
         yield "Files that could not be read", [], status.failed

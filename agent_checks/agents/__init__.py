@@ -13,6 +13,7 @@ AGENTS = {
         qwen.AGENT,
         droid.AGENT,
         opencode.OPENCODE,
+        opencode.OPENCODE_2,
         opencode.KILO,
         cline.AGENT,
     )

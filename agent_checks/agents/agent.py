@@ -23,8 +23,9 @@ Unwritten = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class Agent:
-    # The Runtime's name in the index.
     name: str
+    # The Runtime's name in the index, where that is not `name`.
+    runtime: str | None = None
     # Its npm package, and the program under `node_modules`.
     package: str
     program: str

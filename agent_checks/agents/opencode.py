@@ -1,5 +1,7 @@
 """OpenCode, and Kilo, which is built on it."""
 
+from dataclasses import replace
+
 from ..server import URL
 from ..tools import Tools, call
 from .agent import KEY, Agent, Unwritten
@@ -43,5 +45,19 @@ def _agent(name: str, package: str, program: str, unwritten: tuple[Unwritten, ..
 
 OPENCODE = _agent(
     "opencode", "opencode-ai", "opencode-linux-x64/bin/opencode", unwritten=("overwritten lines",)
+)
+OPENCODE_2 = replace(
+    OPENCODE,
+    name="opencode2",
+    runtime="opencode",
+    package="@opencode/cli-linux-x64",
+    program="@opencode/cli-linux-x64/bin/opencode",
+    arguments={start: f"{arguments} --standalone" for start, arguments in OPENCODE.arguments.items()},
+    tools=Tools(
+        shell=lambda command: call("shell", command=command),
+        write=lambda path, content: call("write", path=path, content=content),
+        edit=lambda path, old, new: call("edit", path=path, oldString=old, newString=new),
+        delegate=lambda task: call("subagent", description="Count commits", prompt=task, agent="general"),
+    ),
 )
 KILO = _agent("kilo", "@kilocode/cli-linux-x64", "@kilocode/cli-linux-x64/bin/kilo", unwritten=("reasoning",))

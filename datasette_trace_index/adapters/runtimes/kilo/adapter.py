@@ -8,7 +8,7 @@ class KiloDatabase(Database):
     names = ("kilo.db", "kilo-*.db")
 
     def is_mine(self) -> bool:
-        return self.has_tables(*self.tables) and self.is_kilos()
+        return self.is_of_family() and self.is_kilos()
 
 
 class KiloTree(Tree):

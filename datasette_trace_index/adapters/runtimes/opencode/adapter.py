@@ -18,7 +18,7 @@ from datasette_trace_index.adapters import (
     string,
 )
 
-from . import stores
+from . import stores, version2
 from .conversation import Conversation, time_of
 from .tools import asked_edits
 
@@ -68,7 +68,7 @@ class OpenCode(Adapter):
         return (
             time_of(value)
             or epoch_ms(value.get("time_created"))
-            or (self.conversation.at if kind == "part" else None)
+            or (self.conversation.at if kind.endswith("part") else None)
         )
 
     def push(self, record: Json, out: Projection) -> None:
@@ -76,6 +76,9 @@ class OpenCode(Adapter):
         kind, value = _unwrapped(record)
         self._read(kind, value, out)
         for message in mappings(record.get("messages")):
+            if "type" in message:
+                self._read("session_message", message, out)
+                continue
             self._read("message", mapping(message.get("info")), out)
             for part in mappings(message.get("parts")):
                 self._read("part", part, out)
@@ -83,12 +86,16 @@ class OpenCode(Adapter):
     def _read(self, kind: str, value: Json, out: Projection) -> None:
         start = out.mark
         match kind:
-            case "session":
+            case "session" | "session_v2":
                 self._session(value, out)
             case "message":
                 self.conversation.add_message(value, out)
             case "part":
                 self.conversation.add_part(value, out)
+            case "session_message":
+                version2.add_message(value, self.conversation, out)
+            case "session_part":
+                version2.add_part(value, self.conversation, out)
             case _:
                 out.unknown(kind)
         out.note_activity()
@@ -100,19 +107,23 @@ class OpenCode(Adapter):
     def _session(self, info: Json, out: Projection) -> None:
         title, revert = string(info.get("title")) or "", mapping(info.get("revert"))
         name = None if _UNTITLED.fullmatch(title) else title or None
-        out.describe(name=name, working_directory=string(info.get("directory")))
+        place = mapping(info.get("location")) or info
+        out.describe(name=name, working_directory=string(place.get("directory")))
+        if origin := string(info.get("fork_session_id") or mapping(info.get("fork")).get("sessionID")):
+            out.forked_from(origin)
         if parent := string(info.get("parentID") or info.get("parent_id")):
             out.delegated_from(parent)
         self.reverted_from = string(revert.get("partID") or revert.get("messageID"))
+        self.is_reverted = False
 
 
 def _unwrapped(record: Json) -> tuple[str, Json]:
-    """What a Record is, and its object as an export has it. The database moves the id to a column."""
+    """What a Record is, and its object as an export has it. The database moves the id and the type to columns."""
     if "locator" not in record:
         return "session", mapping(record.get("info"))
     value = mapping(record.get("value"))
     if type(value.get("data")) is dict:
-        value = value["data"] | {"id": value.get("id")}
+        value = value["data"] | {name: value[name] for name in ("id", "type") if name in value}
     return str(record["locator"]).partition("/")[0], value
 
 

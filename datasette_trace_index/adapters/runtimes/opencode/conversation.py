@@ -1,6 +1,7 @@
 """Messages and their parts as Loops and Items.
 
-A fork gives its copies new ids and does not name its origin, but it keeps their times. So keys are made of times.
+A fork gives its copies new ids, but it keeps their times. So keys are made of times, and of nothing that is lost when
+version 2 takes a Session over.
 """
 
 import re
@@ -36,6 +37,10 @@ def time_of(value: Json) -> int | None:
     return epoch_ms(time.get("created") or time.get("start"))
 
 
+def is_inherited(created: int | None, out: Projection) -> bool:
+    return created is not None and created < (out.session.created_at or 0)
+
+
 class _Message(Struct):
     """The one whose parts are being read. It comes before them, and already says how it ended."""
 
@@ -52,7 +57,7 @@ class _Message(Struct):
     is_automatic: bool = False  # the Runtime sent it to get the agent going after a compaction
     has_loop: bool = False
     calls_tools: bool = False
-    parts: int = 0
+    parts: dict[str, int] = {}  # how many of each kind
     said: ItemRef | None = None  # the request, or the response's last text
     words: str = ""  # of a request so far, since an editor sends it in several parts
 
@@ -64,7 +69,7 @@ class Conversation(Struct):
     repeats_request: bool = False  # the compaction under way sends the request again when it is done
     is_persons_command: bool = False
 
-    def add_message(self, info: Json, out: Projection) -> None:
+    def add_message(self, info: Json, out: Projection, *, steering_ms: int = 0) -> None:
         before, model = self.message, mapping(info.get("model")) or info
         message = self.message = _Message(
             string(info.get("id")),
@@ -78,7 +83,7 @@ class Conversation(Struct):
         )
         self._place(message.created, out)
         if message.role == "user":
-            is_early = (message.created or 0) < (before.completed or 0)
+            is_early = (message.created or 0) < (before.completed or 0) + steering_ms
             message.is_steering = out.in_loop and (is_early or before.is_steering)
             message.is_automatic = before.is_summary and self.repeats_request and not before.stopped
             self.repeats_request = self.is_persons_command = False
@@ -91,9 +96,10 @@ class Conversation(Struct):
 
     def add_part(self, part: Json, out: Projection) -> None:
         message, kind = self.message, part.get("type")
-        message.parts += 1
+        counted = "synthetic" if part.get("synthetic") else str(kind)
+        message.parts[counted] = message.parts.get(counted, 0) + 1
         self._place(time_of(part) if message.role == "assistant" else None, out)
-        key = f"{message.role}/{message.created}/{message.parts}"
+        key = f"{message.role}/{message.created}/{counted}/{message.parts[counted]}"
         if kind in _BOOKKEEPING:
             return
         if message.role == "user":
@@ -107,7 +113,7 @@ class Conversation(Struct):
         out.at = self.at = at or self.at
         created = self.message.created
         out.key = f"{self.message.role}/{created}"
-        out.replayed = created is not None and created < (out.session.created_at or 0)
+        out.replayed = is_inherited(created, out)
 
     # The person's side
 
@@ -161,7 +167,8 @@ class Conversation(Struct):
         message = self.message
         if not message.has_loop:
             message.has_loop = True
-            self.prompt = f"{message.created}/{message.model}/{node_of(text)}"
+            first_line = (text or "").partition("\n")[0]
+            self.prompt = f"{message.created}/{node_of(first_line)}"
             # Subagents can be given the same task at the same moment.
             out.open_loop(message.id, self.prompt + (out.identity if out.session.delegated_from else ""))
 

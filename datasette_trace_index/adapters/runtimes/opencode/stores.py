@@ -7,6 +7,7 @@ secrets of shared Sessions, which are never read.
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from msgspec import json
@@ -24,8 +25,19 @@ _DESCRIPTION = "id, project_id, parent_id, slug, directory, title, version, reve
 _SESSION = f"SELECT {_DESCRIPTION} FROM session WHERE id = ?"
 _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
 _PARTS = "SELECT id, data FROM part WHERE message_id = ? ORDER BY id"
-# The program is moving to this table. Its rows are archived, and `status` counts them as not understood.
-_NEXT_FORMAT = "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY time_created, id"
+_TABLES_2 = ("session_v2", "session_message", "event_sequence")
+_DESCRIPTION_2 = f"{_DESCRIPTION}, fork_session_id"
+_SESSION_2 = f"SELECT {_DESCRIPTION_2} FROM session_v2 WHERE id = ?"
+_MESSAGES_2 = "SELECT id, type, data FROM session_message m WHERE session_id = ? {} ORDER BY seq"
+_PARTS_2 = (
+    "SELECT message_id || '/' || ordinal AS id, data FROM session_part WHERE message_id = ? ORDER BY ordinal"
+)
+# Version 2 copies each old Session with its times, and leaves the old rows, which say more.
+_IS_NO_COPY = (
+    "AND NOT EXISTS (SELECT 1 FROM message WHERE session_id = m.session_id AND time_created = m.time_created)"
+)
+_CHANGES_2 = """(SELECT seq FROM event_sequence WHERE aggregate_id = s.id),
+    (SELECT max(seq) FROM session_message WHERE session_id = s.id)"""
 # Later versions count each change to a Session, in the same transaction, which spares reading its rows. The rest is for
 # writers that do not count: `import` only adds rows, and an earlier version ends a turn by updating the last message.
 _COUNTED_CHANGES = """(
@@ -50,7 +62,10 @@ class Database(DatabaseStore):
     tables = ("session", "message", "part")
 
     def is_mine(self) -> bool:
-        return super().is_mine() and not self.is_kilos()
+        return self.is_of_family() and not self.is_kilos()
+
+    def is_of_family(self) -> bool:
+        return self.has_tables(*self.tables) or self.has_tables(*_TABLES_2)
 
     def is_kilos(self) -> bool:
         """Only its later versions have a table of their own."""
@@ -59,20 +74,40 @@ class Database(DatabaseStore):
 
     def sessions(self) -> dict[str, object]:
         """A part can change, or go, with no trace in its Session's row."""
-        tables = filter(self.has_tables, ("message", "part", "session_message"))
-        changes = " || ' ' || ".join(map(_ROW_TIMES.format, tables))
-        if self.has_tables("event_sequence"):
-            changes = f"coalesce({_COUNTED_CHANGES}, {changes})"
-        return {row[0]: row for row in self.db.execute(f"SELECT {_DESCRIPTION}, {changes} FROM session s")}
+        queries = []
+        if self.has_tables(*self.tables):
+            changes = " || ' ' || ".join(map(_ROW_TIMES.format, ("message", "part")))
+            if self.has_tables("event_sequence"):
+                changes = f"coalesce({_COUNTED_CHANGES}, {changes})"
+            queries.append(f"SELECT {_DESCRIPTION}, {changes} FROM session s")
+        if self.has_tables(*_TABLES_2):
+            queries.append(f"SELECT {_DESCRIPTION_2}, {_CHANGES_2} FROM session_v2 s")
+        stamps: dict[str, object] = {}
+        for row in chain.from_iterable(map(self.db.execute, queries)):
+            stamps[row[0]] = stamps.get(row[0]), row
+        return stamps
 
     def rows(self, native_id: str) -> Iterator[Row]:
-        yield from self.select("session", _SESSION, native_id, json=["revert"])
-        messages = list(self.select("message", _MESSAGES, native_id, json=["data"]))
+        if has_old_rows := self.has_tables(*self.tables):
+            yield from self.select("session", _SESSION, native_id, json=["revert"])
+            yield from self._with_parts(
+                self.select("message", _MESSAGES, native_id, json=["data"]), "part", _PARTS
+            )
+        if self.has_tables(*_TABLES_2):
+            yield from self.select("session_v2", _SESSION_2, native_id, json=["revert"])
+            sql = _MESSAGES_2.format(_IS_NO_COPY if has_old_rows else "")
+            messages = self.select("session_message", sql, native_id, json=["data"])
+            # Some releases keep a response's parts apart from it.
+            yield from (
+                self._with_parts(messages, "session_part", _PARTS_2)
+                if self.has_tables("session_part")
+                else messages
+            )
+
+    def _with_parts(self, messages: Iterator[Row], table: str, sql: str) -> Iterator[Row]:
         for message in messages:
             yield message
-            yield from self.select("part", _PARTS, message.locator.partition("/")[2], json=["data"])
-        if not messages and self.has_tables("session_message"):
-            yield from self.select("session_message", _NEXT_FORMAT, native_id, json=["data"])
+            yield from self.select(table, sql, message.locator.partition("/")[2], json=["data"])
 
 
 class Tree(FolderStore):

@@ -22,9 +22,10 @@ from datasette_trace_index.adapters import (
     whole_file,
 )
 
-_SHELL, _DELEGATING = "bash", "task"
-_TASK = re.compile(r'<task id="([^"]+)" state="(\w+)">')
-_REPORT = re.compile(r"<task_(result|error)>\n(.*)\n</task_\1>", re.S)
+# In versions 1 and 2.
+_SHELLS, _DELEGATING = ("bash", "shell"), ("task", "subagent")
+_TASK = re.compile(r'<(?:task id|subagent sessionID)="([^"]+)" state="(\w+)"')
+_REPORT = re.compile(r"<(task_result|task_error|subagent)\b[^\n]*>\n(.*)\n</\1>", re.S)
 _CUT_SHORT = re.compile(r"<(?:\w+_)?metadata>\n(?:\w+ tool terminated command|User aborted the command)")
 _REFUSED = "The user rejected permission to use this specific tool call."
 
@@ -32,12 +33,10 @@ _REFUSED = "The user rejected permission to use this specific tool call."
 def asked_edits(name: str | None, arguments: object) -> list[Edit]:
     given = mapping(arguments)
     if name == "write":
-        return whole_file(given.get("filePath"), given.get("content"))
+        return whole_file(_path(given), given.get("content"))
     if name in ("edit", "multiedit"):
         changes = mappings(given.get("edits")) or [given]
-        return replacements(
-            given.get("filePath"), [(c.get("oldString"), c.get("newString")) for c in changes]
-        )
+        return replacements(_path(given), [(c.get("oldString"), c.get("newString")) for c in changes])
     return apply_patch(given.get("patchText")) if name in ("apply_patch", "patch") else []
 
 
@@ -51,14 +50,14 @@ def add_call(part: Json, key: str, out: Projection) -> None:
     if state.get("status") == "pending":
         return  # the model is still writing its arguments
     given, metadata = mapping(state.get("input")), mapping(state.get("metadata"))
-    if name == _DELEGATING:
+    if name in _DELEGATING:
         child = string(metadata.get("sessionId"))
         call = out.add("agent.delegation", string(given.get("prompt")), key=key, peer=child)
-    elif name == _SHELL and (command := string(given.get("command"))):
+    elif name in _SHELLS and (command := string(given.get("command"))):
         scripts, folder = usual_script(command, out), string(given.get("workdir"))
         call = out.tool_call(name, given, scripts=scripts, working_directory=folder, key=key)
     else:
-        path = string(given.get("filePath")) if name == "read" else None
+        path = _path(given) if name == "read" else None
         call = out.tool_call(name, given, files=[(path, "read")] if path else None, key=key)
         if name in ("edit", "write"):
             out.edited(call, _applied_edits(given, metadata))
@@ -82,26 +81,31 @@ def _add_result(call: ItemRef, name: str | None, state: Json, key: str, out: Pro
     failed: bool | None = state["status"] == "error" or name == "invalid"
     if state["status"] == "error":
         text = "\n".join(filter(None, (string(metadata.get("output")), string(state.get("error")))))
-    if name == _DELEGATING and not failed:
-        is_running = (task := _TASK.match(text)) and task[2] == "running"
+    if name in _DELEGATING and not failed:
+        is_running = (task[2] if (task := _TASK.match(text)) else metadata.get("status")) == "running"
         child = string(metadata.get("sessionId"))
         out.add(
             "subagent.activity" if is_running else "subagent.report", _report_in(text), key=key, peer=child
         )
         return
-    exit_code = integer(metadata.get("exit")) if name == _SHELL else None
-    if name == _SHELL and not failed:
-        failed = (bool(_CUT_SHORT.search(text)) or None) if exit_code is None else exit_code != 0
+    exit_code = integer(metadata.get("exit")) if name in _SHELLS else None
+    if name in _SHELLS and not failed:
+        is_cut_short = any((_CUT_SHORT.search(text), metadata.get("timeout"), metadata.get("signal")))
+        failed = (is_cut_short or None) if exit_code is None else exit_code != 0
     out.add(
         "tool.output",
         text or None,
         key=key,
-        call=None if name == _DELEGATING else call,
+        call=None if name in _DELEGATING else call,
         exit_code=exit_code,
         failed=failed,
         duration_ms=count(end - start) if start and end else None,
         runtime_truncated=metadata.get("truncated") is True or None,
     )
+
+
+def _path(given: Json) -> str | None:
+    return string(given.get("filePath") or given.get("path"))
 
 
 def _report_in(text: str) -> str | None:
@@ -113,15 +117,13 @@ def _applied_edits(given: Json, metadata: Json) -> list[Edit]:
     """The result's diff has whole lines, each place that `replaceAll` changed and, in Kilo, what a write replaced."""
     diff = string(mapping(metadata.get("filediff")).get("patch") or metadata.get("diff")) or ""
     if "\n@@ " not in diff:
-        return (
-            new_file(given.get("filePath"), given.get("content")) if metadata.get("exists") is False else []
-        )
+        return new_file(_path(given), given.get("content")) if metadata.get("exists") is False else []
     lines = diff[diff.index("\n@@ ") + 1 :].split("\n")
     indent = _lost_indent(lines, given)
     whole = [
         line[0] + indent + line[1:] if line[:1] in "+- " and line[1:].strip() else line for line in lines
     ]
-    return unified_diff(given.get("filePath"), "\n".join(whole), "write" if "content" in given else "edit")
+    return unified_diff(_path(given), "\n".join(whole), "write" if "content" in given else "edit")
 
 
 def _lost_indent(lines: list[str], given: Json) -> str:

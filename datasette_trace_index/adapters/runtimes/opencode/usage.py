@@ -19,7 +19,7 @@ def count_call(
     if (total := count(tokens.get("total"))) is not None:
         is_apart = total >= prompt + output + reasoning
     else:
-        is_apart = "gemini" in (model or "")
+        is_apart = "gemini" in (model or "") or "reasoning_is_apart" in counted
     out.usage(
         f"{response}/{prompt}/{output}",
         model,
