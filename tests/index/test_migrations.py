@@ -17,7 +17,10 @@ from tests.web.client import Site, with_token
 from tests.web.pages.reader import Reader
 
 # Each folder holds what that format's release made of the demo. The traces themselves are gone.
-RELEASED = sorted(Path(__file__).with_name("formats").iterdir())
+# From format 2 on, one Session has a star, a tag and a note.
+RELEASED = sorted(int(folder.name) for folder in Path(__file__).with_name("formats").iterdir())
+older = pytest.mark.parametrize("released", [each for each in RELEASED if each < FORMAT], indirect=True)
+with_marks = pytest.mark.parametrize("released", [each for each in RELEASED if each >= 2], indirect=True)
 # All but the order of a table's columns, which no statement depends on.
 SHAPE = """SELECT m.type, m.name, json_array(c.name, c.type, c."notnull", c.dflt_value, c.pk) AS member
            FROM sqlite_master m, pragma_table_info(m.name) c
@@ -26,14 +29,18 @@ SHAPE = """SELECT m.type, m.name, json_array(c.name, c.type, c."notnull", c.dflt
            UNION SELECT type, name, json_array(sql LIKE '%AUTOINCREMENT%', sql LIKE '%WITHOUT ROWID%') FROM sqlite_master"""
 
 
-@pytest.fixture(params=RELEASED, ids=lambda folder: folder.name)
+@pytest.fixture(params=RELEASED)
 def released(request, tmp_path):
     """A folder with traces.db, its archive and snapshot.db."""
     folder = tmp_path / "released"
     folder.mkdir()
-    for packed in request.param.iterdir():
+    for packed in (Path(__file__).with_name("formats") / str(request.param)).iterdir():
         (folder / packed.stem).write_bytes(zstd.decompress(packed.read_bytes()))
     return folder
+
+
+def test_each_format_has_its_files():
+    assert list(range(1, FORMAT + 1)) == RELEASED
 
 
 def test_a_released_index_and_archive_open_whole(released, tmp_path):
@@ -44,8 +51,23 @@ def test_a_released_index_and_archive_open_whole(released, tmp_path):
     assert (index.broken_invariants(), len(index.search("tide")) > 10) == ([], True)
     ids = index.ids()
     assert index.run("restore", tmp_path / "back").exit_code == 0
-    assert index.build().facts() == cold_facts(tmp_path, tmp_path / "back")
+    assert index.build().run("mark", "6513270e", "--remove").exit_code == 0
+    assert index.facts() == cold_facts(tmp_path, tmp_path / "back")
     assert ids.items() <= index.ids().items()
+
+
+@with_marks
+@pytest.mark.parametrize("name", ["traces.db", "traces.db.archive", "snapshot.db"])
+def test_released_marks_are_kept(released, tmp_path, name):
+    index = Index(released / name)
+    if name == "traces.db.archive":
+        index = Index(tmp_path / "other.db").build(released / name)
+    marks = index.json("query", "SELECT kind, value FROM marks ORDER BY 1")
+    assert [tuple(mark.values()) for mark in marks] == [
+        ("note", "Kept for good."),
+        ("star", ""),
+        ("tag", "demo"),
+    ]
 
 
 @pytest.mark.parametrize("name", ["traces.db", "traces.db.archive"])
@@ -97,6 +119,7 @@ def test_serve_opens_a_released_snapshot(released):
     assert len(page.json()["sessions"]) == 9
 
 
+@older
 def test_a_failed_migration_changes_nothing(released, monkeypatch):
     index, steps = Index(released / "traces.db"), Migrations("failing")
     before = index.rows("SELECT * FROM sqlite_master, pragma_user_version")
@@ -138,6 +161,7 @@ def test_forgetting_does_not_break_a_server_of_a_released_snapshot(released):
     assert site.get("").status_code == 200
 
 
+@older
 def test_forgetting_leaves_no_migrated_copy(released):
     listed = Index(released / "snapshot.db").json("sessions")
     assert list(migrated_copies().rglob("snapshot.db"))
