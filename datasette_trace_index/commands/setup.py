@@ -100,9 +100,9 @@ def _remove(dry_run: bool) -> list[str]:
     if receipt is None:
         say("Nothing is set up.")
         return []
-    echo("To be taken back:")
+    echo("Steps to undo:")
     for change in receipt.changes:
-        echo(change.describe().splitlines()[0].rstrip(":"))
+        echo("  " + change.describe().splitlines()[0].rstrip(":"))
     if share := read_log(Path(receipt.index)).share:
         say(f"Your numbers stay in {share.folder}, no longer refreshed, until you delete it.")
     say("Nothing was changed." if dry_run else f"{receipt.index} and its archive stay.")

@@ -10,12 +10,22 @@ from ..storage.sql import IDS, column, id_list
 from .ties import least_connected
 
 _RANKS = 1 << 20
+_NOT_IMPORTED = f"({Claim.OWN:d}, {Claim.UNSTATED:d}, {Claim.REPLAYED:d})"
 # In SQL, the Sessions of a family in order: `rank.key` is the rank, and `rank.value` the session_id.
 _RANKED = "json_each(?1) rank CROSS JOIN {} fact ON fact.session_id = rank.value"
+_OPENING = "(SELECT blob_id FROM _items WHERE loop_id = {}.loop_id AND loop_position = 0 AND twin_of IS NULL)"
+# In SQL, whether the Loop `fact` replays `original`, where no id and no model call is left to show it:
+# both began in the same millisecond, with the same words.
+_REPLAYS = f"""fact.claim = {Claim.REPLAYED:d} AND original.claim IN {_NOT_IMPORTED}
+    AND original.started_at = fact.started_at AND original.source_id != fact.source_id
+    AND original.session_id != fact.session_id AND {_OPENING.format("original")} = {_OPENING.format("fact")}
+    AND NOT EXISTS (SELECT 1 FROM _calls WHERE loop_id = fact.loop_id)"""
 # In SQL, whether `fact` is a copy although its key is new: some forks and all imports give history new ids.
 _IS_COPY = {
     "_calls": "0",
     "_loops": f"""(claim = {Claim.REPLAYED:d} AND (SELECT min(inherited) FROM _calls WHERE loop_id = fact.loop_id))
+        OR EXISTS (SELECT 1 FROM _loops original CROSS JOIN json_each(?1) elder ON elder.value = original.session_id
+            WHERE {_REPLAYS} AND (original.claim, elder.key) < (fact.claim, rank.key))
         OR (claim = {Claim.IMPORTED:d} AND started_at <= (
             SELECT max(last_active_at) FROM _sessions WHERE session_id IN (SELECT value FROM json_each(?1))
             AND runtime != (SELECT runtime FROM _sessions WHERE session_id = fact.session_id)))""",
@@ -58,7 +68,8 @@ def _sharing_keys(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
                   GROUP BY key HAVING count(*) > 1"""
         groups += [set(map(int, ids.split(","))) for ids in column(db, sql, id_list(sessions))]
     retold = [{copy, original} for copy, original, *_ in _retellings(db, sessions)]
-    return [group for group in groups if len(group) > 1] + _imports(db, sessions) + retold
+    copied = _imports(db, sessions) + _replays(db, sessions) + retold
+    return [group for group in groups if len(group) > 1] + copied
 
 
 def _retellings(db: sqlite3.Connection, sessions: Iterable[int]) -> list[tuple[int, int, int, int]]:
@@ -79,10 +90,21 @@ def _imports(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
     words = "(SELECT blob_id FROM _items WHERE loop_id = {}.loop_id AND role = 'human.request')".format
     sql = f"""SELECT DISTINCT copy.session_id, original.session_id FROM _loops copy CROSS JOIN _loops original
               WHERE copy.claim = {Claim.IMPORTED:d}
-                AND original.claim IN ({Claim.OWN:d}, {Claim.UNSTATED:d}, {Claim.REPLAYED:d})
+                AND original.claim IN {_NOT_IMPORTED}
                 AND original.started_at BETWEEN copy.started_at AND copy.started_at + 999
                 AND (copy.session_id IN {IDS} OR original.session_id IN {IDS})
                 AND {words("copy")} = {words("original")}"""
+    return [set(pair) for pair in db.execute(sql, [id_list(sessions)] * 2)]
+
+
+def _replays(db: sqlite3.Connection, sessions: set[int]) -> list[set[int]]:
+    """Pairs of a Session and one that it replays under new ids."""
+    sql = f"""SELECT fact.session_id, original.session_id
+              FROM _loops fact INDEXED BY _loops_by_session CROSS JOIN _loops original
+              WHERE fact.session_id IN {IDS} AND {_REPLAYS}
+              UNION SELECT fact.session_id, original.session_id
+              FROM _loops original INDEXED BY _loops_by_session CROSS JOIN _loops fact
+              WHERE original.session_id IN {IDS} AND {_REPLAYS}"""
     return [set(pair) for pair in db.execute(sql, [id_list(sessions)] * 2)]
 
 

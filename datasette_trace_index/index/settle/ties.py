@@ -26,7 +26,7 @@ _NAMES = """
 _KEYS = """
     SELECT key FROM _calls WHERE session_id IN (SELECT session_id FROM _parts WHERE source_id = ?1) AND +source_id = ?1
     UNION SELECT key FROM _loops WHERE source_id = ?1"""
-# Likeness, and imports.
+# Likeness, imports and replays.
 _LOOPS = """
     SELECT started_at, native_id, claim,
         (SELECT digest FROM _items JOIN _blobs USING (blob_id) WHERE loop_id = l.loop_id AND role = 'human.request')

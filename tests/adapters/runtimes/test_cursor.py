@@ -103,6 +103,18 @@ def test_the_editors_rows_merge_with_the_transcript(traces, db):
     assert traces.tuples("SELECT model, input, output, is_lower_bound FROM model_calls") == [("m", 90, 9, 1)]
 
 
+def test_a_duplicated_chat_with_no_token_counts_counts_once_until_its_original_is_forgotten(traces, db):
+    start = 1787601660000
+    copied = [each | {"createdAt": start + 500} for each in (bubble("Go", 1), MAKE, bubble("Done"))]
+    put_chat(db, *copied, createdAt=start)
+    put_chat(db, *copied, bubble("Go", 1, createdAt=start + 9500), id="copy", createdAt=start + 9000)
+    put_chat(db, bubble("Stop", 1, createdAt=start + 500), id="other", createdAt=start + 9000)
+    own = "SELECT native_id, count(*) FROM timeline JOIN sessions USING (session_id) WHERE NOT inherited GROUP BY 1"
+    assert dict(traces.build().tuples(own)) == {CHAT: 4, "copy": 1, "other": 1}
+    assert traces.run("forget", "--session", CHAT, "--yes").exit_code == 0
+    assert dict(traces.tuples(own)) == {"copy": 5, "other": 1}
+
+
 def test_a_search_reads_as_lines_and_names_the_workspace(traces, db):
     lines = [{"lineNumber": 1, "isContextLine": True}, {"lineNumber": 2, "content": "fig"}]
     matched = {"/w": {"content": {"matches": [{"file": "a.py", "matches": lines}]}}}

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -17,7 +18,7 @@ from tests.adapters.runtimes.vscode_samples import (
     transcript,
     write_samples,
 )
-from tests.support import Index
+from tests.support import Index, cold_facts
 
 STORED, LOG = (f"{WORKSPACE}/chatSessions/{CHAT}.{suffix}" for suffix in ("json", "jsonl"))
 TIMELINE = "SELECT role, text FROM timeline WHERE role != 'agent.tool_call' ORDER BY session_id, position"
@@ -157,6 +158,27 @@ def test_a_fork_or_an_export_counts_once(traces, copy, members):
     traces.write("copy.json", json.dumps(chat(asked, **copy)))
     index = built(traces, asked)
     assert index.tuples("SELECT inherited, count(*) FROM items GROUP BY 1") == [(0, 2), (1, 2)]
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_forks_with_no_token_counts_count_once_in_any_order(traces, tmp_path, order):
+    twice = [
+        shown("runSubagent", id, toolSpecificData={"kind": "subagent", "prompt": "Look"}) for id in ("a", "b")
+    ]
+    shared = request("Go", *twice, "Done", **finished())
+    chats = [chat(shared)] + [
+        chat(
+            shared | {"requestId": id}, request("Go", id, number=20), sessionId=id, creationDate=START + 9000
+        )
+        for id in ("fork", "sibling")
+    ]
+    own = """SELECT role, count(*) FROM timeline
+             WHERE NOT inherited AND role IN ('agent.delegation', 'human.request') GROUP BY 1"""
+    for arrived, number in enumerate(order):
+        traces.write(f"{number}.json", json.dumps(chats[number]))
+        forks = sum(map(bool, order[: arrived + 1]))
+        assert traces.build().tuples(own) == [("agent.delegation", 4), ("human.request", 1 + forks)]
+        assert traces.facts() == cold_facts(tmp_path, traces.root)
 
 
 def test_only_the_chats_own_folders_are_searched(tmp_path, monkeypatch):
