@@ -34,7 +34,7 @@ _LONGEST_FOLLOWED = 8000
 _ODD_WORDS, _ITEMS_FOR_EACH = 10, 5
 
 
-class _Reading:
+class _SessionSearch:
     """What has been found so far in one Session. A server is asked about the same ones again and again."""
 
     def __init__(self, policy: Policy) -> None:
@@ -61,8 +61,8 @@ class _Reading:
 
 
 @lru_cache(maxsize=_SESSIONS_REMEMBERED)
-def _reading(_version: object, policy: Policy) -> _Reading:
-    return _Reading(policy)
+def _session_search(_version: object, policy: Policy) -> _SessionSearch:
+    return _SessionSearch(policy)
 
 
 class Screen:
@@ -70,14 +70,14 @@ class Screen:
 
     def __init__(self, db: sqlite3.Connection, *, keep_paths: bool = False) -> None:
         self._db, self._search = db, Search(Policy(keep_paths=keep_paths))
-        self._readings: dict[int, _Reading] = {}
+        self._searches: dict[int, _SessionSearch] = {}
         self._found: list[Finding] = []
         self._redactor = self._search.redactor()
 
     def read(self, session_id: int, evidence: Evidence | None = None) -> None:
         """All of it. With `evidence` its Records too, which hold more than its Items do."""
-        with self._reading_of(session_id) as reading:
-            reading.read_whole(self._db, session_id, evidence)
+        with self._search_of(session_id) as so_far:
+            so_far.read_whole(self._db, session_id, evidence)
 
     def read_texts(self, texts: Iterable[str]) -> None:
         self._search.read_texts(texts)
@@ -98,13 +98,13 @@ class Screen:
         clues, short = Clues(text[:_LONGEST_FOLLOWED]), set[bytes]()
         # A parent can hand a secret to its subagent with nothing to show what it is.
         for session_id in with_parents(self._db, session_ids):
-            with self._reading_of(session_id) as reading:
+            with self._search_of(session_id) as so_far:
                 if len(text) > _LONGEST_FOLLOWED:
-                    reading.read_whole(self._db, session_id, None)
-                reading.follow(self._db, session_id, clues)
-                self._search.session_ids |= reading.search.session_ids
-                self._search.add(reading.search.found())
-                short.update(*reading.search.short_secrets().values())
+                    so_far.read_whole(self._db, session_id, None)
+                so_far.follow(self._db, session_id, clues)
+                self._search.session_ids |= so_far.search.session_ids
+                self._search.add(so_far.search.found())
+                short.update(*so_far.search.short_secrets().values())
         # In any Session, a key is most likely to be named where it first appears.
         item_ids = {
             item_id
@@ -115,11 +115,13 @@ class Screen:
         return short
 
     @contextmanager
-    def _reading_of(self, session_id: int) -> Iterator[_Reading]:
-        if session_id not in self._readings:
-            self._readings[session_id] = _reading(version_of(self._db, session_id), self._search.policy)
-        with self._readings[session_id].lock:
-            yield self._readings[session_id]
+    def _search_of(self, session_id: int) -> Iterator[_SessionSearch]:
+        if session_id not in self._searches:
+            self._searches[session_id] = _session_search(
+                version_of(self._db, session_id), self._search.policy
+            )
+        with self._searches[session_id].lock:
+            yield self._searches[session_id]
 
 
 def _without_words(text: bytes, short_secrets: set[bytes]) -> bytes:

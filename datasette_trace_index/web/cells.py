@@ -28,7 +28,7 @@ _TEXT_CHARACTERS, _IDS_LINKED = 600, 20
 
 
 @dataclass
-class _Reader:
+class _Viewer:
     database: Any
     urls: Urls
     zone: tzinfo
@@ -39,26 +39,26 @@ async def cell(datasette: Any, database: str, row: Any, column: str, value: Any)
     visit = VISIT.get()
     if visit is None or visit.request is None:
         return None
-    if database not in visit.readers:
+    if database not in visit.viewers:
         may_view_blobs = await may_view_table(datasette, visit.request.actor, database, "blobs")
         urls, zone = Urls(datasette, database), reader_zone(visit.request)
-        visit.readers[database] = _Reader(datasette.databases[database], urls, zone, may_view_blobs)
-    reader = visit.readers[database]
+        visit.viewers[database] = _Viewer(datasette.databases[database], urls, zone, may_view_blobs)
+    viewer = visit.viewers[database]
     if type(value) is int:
-        return _number(reader, column, value)
+        return _number(viewer, column, value)
     if type(value) is str:
         with suppress(
             ValueError, TypeError, LookupError, AttributeError, RecursionError, msgspec.MsgspecError
         ):
-            return await _string(reader, row, column, value)
+            return await _string(viewer, row, column, value)
     return None
 
 
-def _number(reader: _Reader, column: str, number: int) -> Markup | None:
+def _number(viewer: _Viewer, column: str, number: int) -> Markup | None:
     if column.endswith("_at") and number in LIKELY_TIMES:
-        return tag("span", "ti-time", formats.moment(number, reader.zone))
+        return tag("span", "ti-time", formats.moment(number, viewer.zone))
     found = _ID.search(column)
-    return _id_link(reader.urls, found[1], number) if found else None
+    return _id_link(viewer.urls, found[1], number) if found else None
 
 
 def _id_link(urls: Urls, kind: str, id: int) -> Markup:
@@ -67,54 +67,54 @@ def _id_link(urls: Urls, kind: str, id: int) -> Markup:
     return link(urls.page(f"/{kind}/{id}") if kind in ("item", "record") else urls.go(kind, id), str(id))
 
 
-async def _string(reader: _Reader, row: Any, column: str, value: str) -> Markup | None:
+async def _string(viewer: _Viewer, row: Any, column: str, value: str) -> Markup | None:
     if column in _TEXT_COLUMNS and not value.startswith(('{"blob_id"', '{"value"')):
-        return _text(reader, value, _member(row, "full_bytes") if column == "text" else None, row)
+        return _text(viewer, value, _member(row, "full_bytes") if column == "text" else None, row)
     if found := _OURS.match(value):
         document = msgspec.json.decode(value)
         if found[1] == "role":
-            return await _semantic(reader, document, _member(row, "item_id"))
+            return await _semantic(viewer, document, _member(row, "item_id"))
         if found[1] in ("blob_id", "value"):
-            text = msgspec.convert(await _resolved(reader, document), TextContent)
-            return _text(reader, text.value, text.full_bytes, row, document.get("blob_id"))
-        return _with_ids(reader.urls, document)
+            text = msgspec.convert(await _resolved(viewer, document), TextContent)
+            return _text(viewer, text.value, text.full_bytes, row, document.get("blob_id"))
+        return _with_ids(viewer.urls, document)
     if column.endswith("_ids") and (found := _ID.search(column)):
         ids = msgspec.json.decode(value, type=list[int])
-        links = Markup(", ").join(_id_link(reader.urls, found[1], id) for id in ids[:_IDS_LINKED])
+        links = Markup(", ").join(_id_link(viewer.urls, found[1], id) for id in ids[:_IDS_LINKED])
         return links + (f" and {len(ids) - _IDS_LINKED:,} more" if len(ids) > _IDS_LINKED else "")
     if column == "path" and 0 < len(value) <= _TEXT_CHARACTERS:
-        return link(reader.urls.files(value), value)
+        return link(viewer.urls.files(value), value)
     if column == "name" and 0 < len(value) <= _TEXT_CHARACTERS and (session_id := _member(row, "session_id")):
-        return link(reader.urls.go("session", session_id), value)
+        return link(viewer.urls.go("session", session_id), value)
     return None
 
 
-async def _semantic(reader: _Reader, document: Any, item_id: int | None) -> Markup:
+async def _semantic(viewer: _Viewer, document: Any, item_id: int | None) -> Markup:
     member, members = TEXT_MEMBER.get(document["role"]), document["value"]
     if member in members:
-        members[member] = await _resolved(reader, members[member])
-    return render_cell(parse_semantic(msgspec.json.encode(document)), reader.urls, item_id)
+        members[member] = await _resolved(viewer, members[member])
+    return render_cell(parse_semantic(msgspec.json.encode(document)), viewer.urls, item_id)
 
 
-async def _resolved(reader: _Reader, text: Any) -> Any:
-    """A BlobRef's TextContent, for a reader who may see it. Anything else as it is."""
+async def _resolved(viewer: _Viewer, text: Any) -> Any:
+    """A BlobRef's TextContent, for a viewer who may see it. Anything else as it is."""
     blob_id = _member(text, "blob_id")
-    if blob_id is None or len(text) > 1 or not reader.may_view_blobs:
+    if blob_id is None or len(text) > 1 or not viewer.may_view_blobs:
         return text
     sql = "SELECT text AS value, full_bytes, estimated_tokens FROM blobs WHERE blob_id = ?"
-    return dict((await reader.database.execute(sql, [blob_id])).rows[0])
+    return dict((await viewer.database.execute(sql, [blob_id])).rows[0])
 
 
 def _text(
-    reader: _Reader, text: str, full_bytes: int | None, row: Any, blob_id: int | None = None
+    viewer: _Viewer, text: str, full_bytes: int | None, row: Any, blob_id: int | None = None
 ) -> Markup | None:
     if not text:
         return None
     whole, note = None, None
     if item_id := _member(row, "item_id"):
-        whole = reader.urls.item(item_id, whole=1)
+        whole = viewer.urls.item(item_id, whole=1)
     elif blob_id := blob_id or _member(row, "blob_id"):
-        whole = reader.urls.go("blob", blob_id)
+        whole = viewer.urls.go("blob", blob_id)
     # With nowhere to read the rest, it is cut only where Datasette would cut it.
     shown = text[: _TEXT_CHARACTERS if whole else 2048]
     size = max(full_bytes or 0, len(text.encode()))

@@ -21,7 +21,7 @@ from .urls import Urls
 class Visit:
     request: Any = None
     # What cells work out once for a page.
-    readers: dict[str, Any] = field(default_factory=dict)
+    viewers: dict[str, Any] = field(default_factory=dict)
 
 
 _RELATION_NAMES = {relation.name for relation in RELATIONS}

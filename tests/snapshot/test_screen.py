@@ -50,7 +50,7 @@ def index(tmp_path_factory):
 
 def redacted(index, text, session="leaky"):
     """By a screen that has read nothing before."""
-    screen._reading.cache_clear()
+    screen._session_search.cache_clear()
     with TraceIndex(index.path) as traces, traces.reading() as db:
         return screen.Screen(db, keep_paths=True).redact(text, [traces.session(session).session_id])
 

@@ -59,20 +59,20 @@ class Candidate(NamedTuple):
 def candidates_in(text: bytes, setting: Setting) -> Iterator[Candidate]:
     if setting.role.startswith("agent.tool_call"):
         text = _STRING_OF_LINES.sub(rb"\n\1\n", text)  # so that a file that is written reads as the file
-    reader = _Reader(text, setting)
+    finder = _ValueFinder(text, setting)
     places = places_of_cues(text, only_assigned=setting == RECORD)
     if setting != RECORD:
-        places += places_of_odd_words(text, *reader.least_shapes())
+        places += places_of_odd_words(text, *finder.least_shapes())
         places += (match.start() for pattern in _MAY_BE_A_PLACE for match in pattern.finditer(text))
         places += (start for _, start, _ in _find_signs_of_places(text))
     done = 0
-    for place in sorted([0, *places] if reader.reads_on() else places):
+    for place in sorted([0, *places] if finder.reads_on() else places):
         if place < done:
             continue
         done = _start_of_line(text, done, place)
-        while done < len(text) and (done <= place or reader.reads_on()):
+        while done < len(text) and (done <= place or finder.reads_on()):
             end = _end_of_line(text, done)
-            yield from reader.read(done, end)
+            yield from finder.read(done, end)
             done = end + text.startswith(b"\n", end)
 
 
@@ -91,7 +91,7 @@ def _end_of_line(text: bytes, start: int) -> int:
     return rest.end() if rest else limit
 
 
-class _Reader:
+class _ValueFinder:
     def __init__(self, text: bytes, setting: Setting) -> None:
         self._text, self._expected = text, expectation_of(setting)
         self._is_a_record = setting == RECORD

@@ -5,8 +5,8 @@ from datasette_trace_index.adapters import PLACE_BITS, ItemRef, Json, Projection
 from . import injected, subagents
 from .state import Rollout
 from .thread import addressee, set_directory
+from .tracks import EVENT, ITEM, MODEL, digest
 from .turns import note_input
-from .twins import EVENT, ITEM, MODEL, digest
 
 
 def developer_message(rollout: Rollout, message: Json, out: Projection) -> None:

@@ -3,8 +3,8 @@
 from datasette_trace_index.adapters import Json, Projection, has_images, string, text_of
 
 from .state import Answer, Rollout, Thought
+from .tracks import EVENT, ITEM, MODEL, digest
 from .turns import note_work
-from .twins import EVENT, ITEM, MODEL, digest
 
 _IMPORT_MARKER = "<EXTERNAL SESSION IMPORTED>"
 _COMPACTION = 0  # in place of a digest: only one of a compaction's Records has words
@@ -58,10 +58,10 @@ def _say(rollout: Rollout, text: str, phase: str | None, track: int, out: Projec
         return
     note_work(rollout, out)
     turn, words = rollout.turn, digest(text)
-    item = turn.twins.witness(words, track, out)
+    item = turn.pairing.witness(words, track, out)
     if item is None:
         item = out.add("agent.commentary", text, heuristic=phase is None)
-        turn.twins.offer(words, track, item)
+        turn.pairing.offer(words, track, item)
     elif phase:
         out.amend(item, heuristic=False)
     loop = out.loop
@@ -93,7 +93,7 @@ def _think(
     text = full or (text_of(summary) if summary else None)
     representation = "full" if full else "summary" if text else "unavailable"
     thought = rollout.turn.thought
-    # A migrated rollout invents its items' ids, so a different id rules out only a twin that comes late.
+    # A migrated rollout invents its items' ids, so a different id rules out only a second telling that comes late.
     if thought and not thought.tracks & track and (track == MODEL or thought.id in (id, None)):
         out.witness(thought.item)
         if text:
@@ -131,10 +131,10 @@ def reasoning_event(rollout: Rollout, event: Json, out: Projection) -> None:
 
 def compacted(rollout: Rollout, compaction: Json, out: Projection, track: int = MODEL) -> None:
     """`replacement_history` only copies earlier messages."""
-    summary, twins = string(compaction.get("message")), rollout.turn.twins
-    item = twins.witness(_COMPACTION, track, out)
+    summary, pairing = string(compaction.get("message")), rollout.turn.pairing
+    item = pairing.witness(_COMPACTION, track, out)
     if item is None:
-        twins.offer(_COMPACTION, track, out.add("runtime.compaction_summary", summary))
+        pairing.offer(_COMPACTION, track, out.add("runtime.compaction_summary", summary))
     else:
         out.amend(item, text=summary)
 

@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from datasette_trace_index.adapters import ItemRef
 
-from .twins import Twins
+from .tracks import Pairing
 
 
 class Ancestor(Struct, array_like=True):
@@ -52,7 +52,7 @@ class Turn(Struct):
     guesses: list[ItemRef] = []  # taken for the person's, with no event to say so
     proven: ItemRef | None = None  # the latest input that an event vouched for
     thought: Thought | None = None
-    twins: Twins = field(default_factory=Twins)
+    pairing: Pairing = field(default_factory=Pairing)
     responses: set[str] = set()
     usage_seen: dict[str, int] = {}
 
@@ -89,7 +89,7 @@ class Rollout(Struct):
     tier: str | None = None
     imported_at: int | None = None  # when the turn that is being imported happened; 0 if that is not said
     has_user_events: bool = False
-    inputs: Twins = field(default_factory=Twins)
+    inputs: Pairing = field(default_factory=Pairing)
     calls: dict[str, Call] = {}
     processes: dict[str, str] = {}  # the call that started each
     running_script: str | None = None  # a Code Mode call whose commands were read from its source

@@ -15,8 +15,8 @@ from datasette_trace_index.adapters import (
 
 from .state import Call, Rollout
 from .thread import addressee
+from .tracks import EVENT, MODEL, digest
 from .turns import note_input
-from .twins import EVENT, MODEL, digest
 
 DELEGATING_TOOLS = frozenset({"spawn_agent", "send_input", "send_message", "followup_task", "assign_task"})
 AGENT_TOOLS = DELEGATING_TOOLS | {"wait", "wait_agent", "close_agent"}

@@ -6,7 +6,7 @@ import re
 from datasette_trace_index.adapters import UUID, Json, Projection, count, epoch_ms, mapping, string, text_of
 
 from .state import Ancestor, Rollout, Thread
-from .twins import digest
+from .tracks import digest
 
 _FILE_NAME = re.compile(rf"rollout-[\dT-]*?({UUID})")
 _UUID_V7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")

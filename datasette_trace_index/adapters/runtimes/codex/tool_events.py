@@ -18,8 +18,8 @@ from .edits import applied_edits
 from .outcomes import Outcome
 from .state import Call, Rollout
 from .tools import add_call, add_output
+from .tracks import EVENT, MODEL
 from .turns import follow, note_work
-from .twins import EVENT, MODEL
 
 _NOT_ARGUMENTS = ("type", "id", "kind", "result", "results")
 _COLLAB_TOOLS = {

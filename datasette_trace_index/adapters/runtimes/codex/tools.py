@@ -18,8 +18,8 @@ from .edits import SHELL_TOOLS, asked_edits
 from .outcomes import Outcome
 from .scripts import scripts_in_code, scripts_of
 from .state import Call, Rollout
+from .tracks import ITEM, MODEL, digest
 from .turns import note_work
-from .twins import ITEM, MODEL, digest
 
 _FORK_RECEIPT = "You are the newly spawned agent."
 

@@ -4,7 +4,7 @@ from datasette_trace_index.adapters import Json, Projection, count, mapping, str
 
 from .state import Rollout, Turn
 from .thread import set_directory
-from .twins import digest
+from .tracks import digest
 
 _UUID_LENGTH = 36
 

@@ -7,7 +7,7 @@ from datasette_trace_index.adapters import ItemRef, Projection
 
 # The tracks of a rollout, as bits: what the model saw, and what the interface showed, in two generations.
 MODEL, EVENT, ITEM = 1, 2, 4
-# Twins are neighbours, so only the latest few with the same words can still be paired.
+# The tellings of one fact are neighbours, so only the latest few with the same words can still be paired.
 _WAITING = 8
 
 
@@ -15,7 +15,7 @@ def digest(text: str) -> int:
     return xxh3_64_intdigest(text.strip().encode())
 
 
-class Twins(Struct):
+class Pairing(Struct):
     """Each track tells a fact once, so the same words twice on one track are two facts."""
 
     waiting: dict[int, list[tuple[ItemRef, int]]] = {}
