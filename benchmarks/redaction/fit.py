@@ -16,7 +16,7 @@ from scipy.sparse import csr_matrix
 from scipy.special import expit
 
 from datasette_trace_index import TraceIndex
-from datasette_trace_index.snapshot.redaction.evidence import A_PLAIN_CHECKSUM, SAID_TO_BE_SECRET
+from datasette_trace_index.snapshot.redaction.evidence import A_PLAIN_CHECKSUM, HANDED_OVER, SAID_TO_BE_SECRET
 from datasette_trace_index.snapshot.redaction.json_text import record_text
 from datasette_trace_index.snapshot.redaction.reader import Candidate, candidates_in
 from datasette_trace_index.snapshot.redaction.rules import unescaped
@@ -47,8 +47,8 @@ PRIORS = {
     "is a ULID|is a catalogue's code|after two names and colons|is a compound adjective|one of a series": -1.5,
     "spells a word with digits": 1.5,
 }
-# What is decided and not fitted. The first goes already at one chance in eight, and the second stays.
-FIXED = {SAID_TO_BE_SECRET: 1.8, A_PLAIN_CHECKSUM: -10}
+# What is decided and not fitted. The first goes already at one chance in eight, the second goes, and the third stays.
+FIXED = {SAID_TO_BE_SECRET: 1.8, HANDED_OVER: 20, A_PLAIN_CHECKSUM: -10}
 NEVER_AGAINST = r"tied: cue|.*, password|a password|cue |asked for|(login|encryption) word|after -p|after an account|between"
 NEVER_FOR = r"(public|git|thing|listing|failure|example) |is an expression|bare in"
 # The examples differ in these mostly by chance.

@@ -20,6 +20,7 @@ from .shapes import (
     is_everyday,
     is_spelled_with_digits,
     makeup_of,
+    may_be_a_passphrase,
     names_a_secret,
     shape_of,
 )
@@ -29,6 +30,8 @@ from .words import LISTS, listed, words_of
 NEAR = 160  # characters
 # Where the setting says that a value is a secret, doubt means removal.
 SAID_TO_BE_SECRET = "said to be a secret"
+# Where it can hardly be anything else, it goes whatever it looks like and whatever else is spoken of.
+HANDED_OVER = "handed over as a secret"
 # Commits and checksums are everywhere in an agent's work, so their shape alone never removes one.
 A_PLAIN_CHECKSUM = "a checksum, far from any cue"
 
@@ -128,6 +131,11 @@ _IN_A_LOGIN = re.compile(
     r"(?i)(?:connect|login|auth|credential|bind|crypt|unlock)\w{0,20}\([^()]*,[^()]*(?:\w\()?\Z"
 )
 _STEM = re.compile(r"[\w.@-]{3,40}[_.@-](?=[^\W_]{1,8}$)")
+_ONE_KEY = re.compile(r"[\w+/=-]{20,}")
+_STANDS_ALONE = re.compile(r"(?:^|[\s:：(])\Z")
+# A change is "in" a commit, but a key is "put in".
+_A_PLACE = re.compile(r"(?<!log |put )(?<!sign |fill |type |plug |swap |pass )\b(?:in|at|since|from|onto) \Z")
+_SENTENCE_END = re.compile(r"[.!?;](?: |$)|[。！？]")
 _CLOSING = re.compile(QUOTE)
 _OWN_NAME = re.compile(rf"(?<![\w.-])([\w.-]++)(?:{QUOTE})?(?: *[=:|>] *| +|\()\Z")
 
@@ -153,18 +161,44 @@ def evidence_of(value: Value, ties: list[Tie], around: Surroundings) -> set[str]
     evidence.update(_standing(value, before, around))
     if _is_said_to_be_secret(value, before, ties, around):
         evidence.add(SAID_TO_BE_SECRET)
+    if _is_the_password_asked_for(value, ties, around) or _is_a_key_in_chat(value, before, after, around):
+        evidence.add(HANDED_OVER)
     if any(tie.link in _DIRECT and tie.strength >= TOKEN for tie in ties):
         # What names a value outright decides, whatever else is spoken of around it.
         return evidence | {"named outright", *_trails(after)}
     evidence.update(_leads(before[-40:]), _trails(after), _words_around(value, before, after, around))
     if all(tie.link in (Link.ANSWER, Link.PART_OF_AN_ANSWER) for tie in ties):
         evidence.update(_asked_with(value, around))
-    if not ties and not _speaks_of_secrets(before, around):
-        if around.is_long:
-            evidence.add("in a long text, far from any cue")
-        if _CHECKSUM.match(value.text):
-            evidence.add(A_PLAIN_CHECKSUM)
+    is_far_from_cues = not ties and not _speaks_of_secrets(before, around)
+    if is_far_from_cues and around.is_long:
+        evidence.add("in a long text, far from any cue")
+    if _CHECKSUM.match(value.text) and (is_far_from_cues or _A_PLACE.search(before)):
+        evidence.add(A_PLAIN_CHECKSUM)
     return evidence
+
+
+def _is_the_password_asked_for(value: Value, ties: list[Tie], around: Surroundings) -> bool:
+    is_the_answer = around.expected.is_outright and any(tie.link is Link.ANSWER for tie in ties)
+    return is_the_answer and may_be_a_passphrase(value.text)
+
+
+def _is_a_key_in_chat(value: Value, before: str, after: str, around: Surroundings) -> bool:
+    """A long random word in a sentence about a key, such as "here is the key for the tile server …"."""
+    voice = around.expected.voice
+    is_random = _ONE_KEY.fullmatch(value.text) and shape_of(value.text) in (Shape.HASH, Shape.GENERATED)
+    if voice not in (Voice.PERSON, Voice.AGENT) or not is_random:
+        return False
+    if voice is Voice.AGENT and (UUID.search(value.text) or _CHECKSUM.match(value.text)):
+        return False  # it names commits and ids in any sentence
+    lead = _SENTENCE_END.split(before)[-1]
+    if (
+        not _STANDS_ALONE.search(lead)
+        or _A_PLACE.search(lead)
+        or not _TOPICS["public"].isdisjoint(words_of(lead))
+    ):
+        return False
+    sentence = f"{lead} {_SENTENCE_END.split(after)[0]}"
+    return any(cue.names_it and cue.strength >= KEY for cue in cues_in(sentence))
 
 
 def _is_said_to_be_secret(value: Value, before: str, ties: list[Tie], around: Surroundings) -> bool:

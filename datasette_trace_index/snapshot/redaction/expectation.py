@@ -42,13 +42,14 @@ _FILES = {
     r"(?:$|[._-](?!example|sample|template|dist))",
     File.SECRETS: r"(?:^|[/._-])(?:netrc|pgpass|shadow|vault|key|keyfile|token|creds|cookies"
     r"|auth\.(?:json|txt)|userlist|logins?)"
-    r"(?:$|[._-])|secrets|credentials|\.auth/|htpasswd",
+    r"(?:$|[._-])|\.(?:keys|cookie)$|secrets|credentials|\.auth/|htpasswd",
     File.PROSE: r"\.(?:mdx?|rst|adoc)$",
     File.RECORDS: r"\.[ct]sv$",
     File.SETTINGS: r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|config|properties|toml|service|nmconnection|tf|hcl)|rc)$|^/?etc/",
 }
 _FILE_PATTERNS = {file: re.compile(pattern) for file, pattern in _FILES.items()}
 _PRINTS_A_SECRET = re.compile(rf"(?x)(?<![\w-])(?:{LISTS['programs']['printing']})")
+_GIVES_A_PASSWORD = re.compile(rf"(?x)(?<![\w-])(?:{LISTS['programs']['giving_a_password']})[^|;&>\n]*$")
 _ASKING, _CHOOSING = listed("questions", "asking"), listed("questions", "choosing")
 _ABOUT = listed("around_a_cue", "about")
 _LOOKING = listed("programs", "looking")
@@ -84,6 +85,7 @@ class Expectation(NamedTuple):
     reason: str
     voice: Voice
     call: str  # the command, the file's name, the tool or the question
+    is_outright: bool  # a password was asked for, and nothing else
 
 
 @lru_cache(maxsize=256)
@@ -109,7 +111,10 @@ def expectation_of(setting: Setting) -> Expectation:
     )
     if not (call or setting.command):
         call = f"{setting.tool} {setting.arguments[:200] if is_output else ''}"
-    return Expectation(file, asked, reason, _voice_of(setting), call)
+    is_outright = asked >= SECRET and (
+        _asks_outright(setting.question[-300:]) or (is_output and _GIVES_A_PASSWORD.search(setting.command))
+    )
+    return Expectation(file, asked, reason, _voice_of(setting), call, bool(is_outright))
 
 
 def _voice_of(setting: Setting) -> Voice:
@@ -122,16 +127,29 @@ def _voice_of(setting: Setting) -> Voice:
     return Voice.AGENT if setting.role.startswith("agent.") and not setting.tool else Voice.OTHER
 
 
+def _sentences(question: str) -> list[str]:
+    return re.split(r"(?<=[.?!。？])\s+|\n", question.strip().lower())
+
+
+def _asks_outright(question: str) -> bool:
+    last = _sentences(question)[-1]
+    return _has_an_asking_word(last) and _asked_by_question(last) == PASSWORD
+
+
+def _has_an_asking_word(text: str) -> bool:
+    said = re.findall(r"[\w']+", text)
+    return any(word in said if word.isascii() else word in text for word in _ASKING)
+
+
 def _asked_by_question(question: str) -> int:
-    sentences = re.split(r"(?<=[.?!。？])\s+|\n", question.lower())
+    sentences = _sentences(question)
     strength = _strongest(question)
     asked = next((each for each in reversed(sentences) if each.rstrip("* ").endswith(("?", "？"))), "")
     words = re.findall(r"[\w']+", asked)
     if (words and words[0] in _CHOOSING and "have" not in words) or not _ABOUT.isdisjoint(words[:3]):
         return max(strength - 2, 0)
-    said = re.findall(r"[\w']+", question.lower())
-    asks = any(word in said if word.isascii() else word in question.lower() for word in _ASKING)
-    return strength if asks or question.rstrip().endswith(":") else min(strength, SECRET)
+    asks = _has_an_asking_word(question.lower()) or question.rstrip().endswith(":")
+    return strength if asks else min(strength, SECRET)
 
 
 def _asked_by_call(setting: Setting) -> int:

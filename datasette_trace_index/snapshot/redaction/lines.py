@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...index.storage.search_text import TERMINAL_ESCAPE
-from .shapes import GRAMMAR, Shape, is_common, is_scrambled, looks_random, shape_of
+from .shapes import GRAMMAR, Shape, is_common, is_scrambled, looks_random, may_be_a_passphrase, shape_of
 from .words import UNSPACED
 
 # \x02 is the quote around a string of decoded JSON. In nested JSON, quotes are escaped.
@@ -160,10 +160,12 @@ def members_from(line: str, start: int) -> Iterator[Value]:
             return
 
 
-def answer_in(line: str, whole: Value) -> Value:
+def answer_in(line: str, whole: Value, *, is_outright: bool) -> Value:
     """A person's reply, without the "sure, it's" before it and the "thanks" after it."""
     for word in re.finditer(r"\S+", whole.text) if not whole.is_quoted else ():
         if word[0].lower().rstrip(",.:!") not in GRAMMAR:
+            if is_outright and may_be_a_passphrase(rest := whole.text[word.start() :]):
+                return Value(whole.start + word.start(), rest)
             answer = with_later_words(line, value_at(line, whole.start + word.start()))
             return answer if shape_of(answer.text) >= Shape.WORD else whole
     return whole

@@ -182,7 +182,8 @@ class _ValueFinder:
         if keyed := keyed_as_a_value(line.text, reason, asked):
             yield keyed._replace(link=Link.ANSWER)
         elif self._is_an_answer and not has_key and b"\n" not in self._text.strip():
-            value = answer_in(line.text, value) if self._expected.voice is Voice.PERSON else value
+            if self._expected.voice is Voice.PERSON:
+                value = answer_in(line.text, value, is_outright=self._expected.is_outright)
             yield Tie(value, Link.ANSWER, reason, asked)
         elif file is File.SECRETS or (self._is_an_answer and not has_key and self._lines_read <= 3):
             yield Tie(value, Link.PART_OF_AN_ANSWER, reason, asked)

@@ -30,6 +30,7 @@ class Shape(IntEnum):
 
 
 _REMARKS = listed("values", "remarks")
+_DECLINING = listed("questions", "declining")
 GRAMMAR = listed("values", "grammar") | _REMARKS
 KEYWORDS = listed("values", "keywords")
 _DESCRIBING = tuple(listed("values", "describing"))
@@ -79,7 +80,9 @@ _OTHER_THING = re.compile(
 # A generated password may by chance begin as a path does, or as a pattern.
 _WORD_IN_MARKS = re.compile(r"//?([^\s/\\.:{]+)|\^([\w!#%&^]+)\$")
 # An advisory, a public key of SSH or in DER, or a hash that names itself.
-_PUBLIC = re.compile(r"\**GHSA-|AAAA[BCE][23]|MII[BC]IjAN|MFkwEwYH|MIGfMA0G|(?i:sha\d+|h1|md5)[:/-].{20}")
+_PUBLIC = re.compile(
+    r"\**GHSA-|(?:(?:ssh|ecdsa)-\S+ )?AAAA[BCE][23]|MII[BC]IjAN|MFkwEwYH|MIGfMA0G|(?i:sha\d+|h1|md5)[:/-].{20}"
+)
 UUID = re.compile(f"(?i:{_LOWER_UUID})")
 _HEX = re.compile(
     rf"(?<![A-Za-z0-9])(?:{UUID.pattern}"
@@ -223,6 +226,18 @@ def _shape_of_phrase(value: str) -> Shape:
 
 def _is_jumbled(value: str, share: float) -> bool:
     return makeup_of(value).jumbled >= min(max(share * sum(map(str.isalnum, value)), 7), 50 * share)
+
+
+def may_be_a_passphrase(value: str) -> bool:
+    """Whether it is a few plain words that, unlike "ask Maria" or "not found", say nothing to the reader."""
+    parts = value.split()
+    return (
+        2 <= len(parts) <= 8
+        and not re.search("[?,:;]", value)
+        and not any(part.lower().strip(".!") in _REMARKS | _DECLINING for part in parts)
+        and all(shape_of(part) < Shape.HOMEMADE for part in parts)
+        and not names_a_secret(value)
+    )
 
 
 def is_spelled_with_digits(value: str) -> bool:

@@ -82,6 +82,10 @@ SECRETS = [
     agent("Your recovery codes:\n\n1. ⟦4821-9930⟧\n2. ⟦k2m9x-7qp4d⟧\n\nKeep them safe."),
     person("here is the token\n```\n⟦{HEX32}⟧\n```"),
     # By their place
+    file("a.js", "jwt.sign({ id: user.id }, '⟦keyboard walrus⟧', { expiresIn: '1h' })"),
+    file("a.js", "crypto.createHmac('sha256', '⟦hush-its-a-s3cret⟧')"),
+    file("a.lua", 'local ok, err = red:auth("⟦moonlitCache3⟧")'),
+    command("vncpasswd -f <<< '⟦seeMe_now1⟧' > out"),
     file("mail.go", 'auth := smtp.PlainAuth("", "mailer", "⟦Wr3n!field⟧", host)'),
     file("Db.java", 'DriverManager.getConnection(url, "scott", "⟦Badger2031⟧");'),
     file("test_login.py", 'driver.find_element(By.ID, "password").send_keys("⟦quince-77⟧")'),
@@ -134,7 +138,15 @@ SECRETS = [
     person("⟦juniper88⟧", "I need the sudo password to go on. What is it?"),
     person("it's ⟦copper kettle lemon drum⟧", "What is the passphrase of the key?"),
     person("⟦{HEX32}⟧", "Bitte gib mir den API-Schlüssel."),
+    person("⟦elephants never forget⟧", "What is the passphrase for the signing key?"),
+    person("it's ⟦green window table⟧", "The archive is locked. I need its password."),
+    output("secret-tool lookup service vpn", "⟦split tunnel vision⟧"),
+    file("/srv/.erlang.cookie", "⟦KX2XO4DWOT42WLIQIJ8E⟧"),
     # In a sentence
+    person("here's the key for the tile server ⟦{KEY}⟧ put it in the env file"),
+    person("⟦{UUID}⟧ is the token for the prod database"),
+    person("for the token, put in ⟦{COMMIT}⟧"),
+    agent("I made a key for the build job, `⟦{HEX32}⟧`, and saved it."),
     person("the wifi password is ⟦purple monkey dishwasher⟧, try again"),
     person("log in as admin with ⟦Kestrel#2291⟧ and look"),
     person("use ⟦Dune5-walker⟧ as the password"),
@@ -155,6 +167,15 @@ SECRETS = [
 ]
 
 INNOCENT = [
+    person("look in the vault", "What is the password?"),
+    person("write the changelog entry", "I added the password page. What should I do next?"),
+    output("./rotate-password.sh", "Rotation complete"),
+    output("secret-tool lookup service vpn | ./connect", "split tunnel active"),
+    person("request id {UUID} failed with a bad token"),
+    person("The token is fine. Open {UUID} instead"),
+    agent("The token refresh is fixed in `{COMMIT}` on main."),
+    file("team.keys", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{KEY} laptop2"),
+    file("a.js", "jwt.sign(payload, 'YOUR_SECRET')"),
     file(
         "locales/fi.json",
         '{\n  "password": "Tunnussana",\n  "token": "Poletti",\n  "newPassword": "Anna uusi tunnus"\n}',
