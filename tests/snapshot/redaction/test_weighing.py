@@ -82,6 +82,12 @@ SECRETS = [
     agent("Your recovery codes:\n\n1. ⟦4821-9930⟧\n2. ⟦k2m9x-7qp4d⟧\n\nKeep them safe."),
     person("here is the token\n```\n⟦{HEX32}⟧\n```"),
     # By their place
+    file("a.js", "await bcrypt.hash('⟦mapleriver204⟧', 10)"),
+    file("a.py", 'hmac.new(b"⟦{HEX32}⟧", body, sha256)'),
+    file("a.js", "fetch(`https://tiles.invalid/v1?key=⟦{HEX32}⟧&zoom=3`)"),
+    command("curl -u ⟦{UUID}⟧: https://pay.invalid"),
+    command("openssl passwd -6 -salt xy ⟦maple-river-tiger-4⟧"),
+    output("./setup.sh", "Keep it safe, it will not be shown again: ⟦{HEX32}⟧"),
     file("a.js", "jwt.sign({ id: user.id }, '⟦keyboard walrus⟧', { expiresIn: '1h' })"),
     file("a.js", "crypto.createHmac('sha256', '⟦hush-its-a-s3cret⟧')"),
     file("a.lua", 'local ok, err = red:auth("⟦moonlitCache3⟧")'),
@@ -167,6 +173,8 @@ SECRETS = [
 ]
 
 INNOCENT = [
+    file("a.js", "fetch('/api/sort?key=created_at2'); await bcrypt.hash(password, 10)"),
+    command("openssl passwd -6 -stdin < pw.txt"),
     person("look in the vault", "What is the password?"),
     person("write the changelog entry", "I added the password page. What should I do next?"),
     output("./rotate-password.sh", "Rotation complete"),
