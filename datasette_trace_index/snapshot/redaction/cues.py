@@ -159,7 +159,7 @@ _IS_ASSIGNED = re.compile(rb"""[\w-]{0,24}[\\"'\x02]{0,3} ?[:=] ?[\\"'\x02]{0,3}
 # A weak cue needs an odd value, which may be below it.
 _MAY_GIVE_A_VALUE = re.compile(
     rb"""(?x) (?![./]\w) (?: [^\n]{0,100}? (?:[A-Za-z_!-]\d|\d[A-Za-z]|\d{8}|\d,\ ?\d)
-    | [\w"'\ ]{0,12} (?:[:=,]?[\ \[{]*(?:\n|$)|[|\t]|[,;]\w|\ \ \w)
+    | [\w"'\ ]{0,12} (?:[:=,]?[\ \[{(>|\\-]*(?:\n|$)|[|\t]|[,;]\w|\ \ \w)
     | (?<=[A-Z])\w{0,12}=[\\"']*\w )"""
 ).match
 _RESULT_OF_A_TEST = re.compile(rb"(?<!\w)PASS(?::|$|\s[^=])").match

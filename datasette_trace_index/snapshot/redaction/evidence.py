@@ -136,6 +136,7 @@ _STANDS_ALONE = re.compile(r"(?:^|[\s:：(])\Z")
 # A change is "in" a commit, but a key is "put in".
 _A_PLACE = re.compile(r"(?<!log |put )(?<!sign |fill |type |plug |swap |pass )\b(?:in|at|since|from|onto) \Z")
 _SENTENCE_END = re.compile(r"[.!?;](?: |$)|[。！？]")
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//) ")
 _CLOSING = re.compile(QUOTE)
 _OWN_NAME = re.compile(rf"(?<![\w.-])([\w.-]++)(?:{QUOTE})?(?: *[=:|>] *| +|\()\Z")
 
@@ -159,7 +160,7 @@ def evidence_of(value: Value, ties: list[Tie], around: Surroundings) -> set[str]
     evidence = {"any value", *_traits(value.text[:200]), *_setting(around.file, around.expected)}
     evidence.update(each for tie in ties for each in _tied(tie, around.file))
     evidence.update(_standing(value, before, around))
-    if _is_said_to_be_secret(value, before, ties, around):
+    if _is_said_to_be_secret(value, before, after, ties, around):
         evidence.add(SAID_TO_BE_SECRET)
     if _is_the_password_asked_for(value, ties, around) or _is_a_key_in_chat(value, before, after, around):
         evidence.add(HANDED_OVER)
@@ -197,14 +198,21 @@ def _is_a_key_in_chat(value: Value, before: str, after: str, around: Surrounding
         or not _TOPICS["public"].isdisjoint(words_of(lead))
     ):
         return False
-    sentence = f"{lead} {_SENTENCE_END.split(after)[0]}"
-    return any(cue.names_it and cue.strength >= KEY for cue in cues_in(sentence))
+    return any(cue.names_it and cue.strength >= KEY for cue in _cues_in_sentence(before, after))
 
 
-def _is_said_to_be_secret(value: Value, before: str, ties: list[Tie], around: Surroundings) -> bool:
+def _cues_in_sentence(before: str, after: str) -> list[Cue]:
+    return cues_in(f"{_SENTENCE_END.split(before)[-1]} {_SENTENCE_END.split(after)[0]}")
+
+
+def _is_said_to_be_secret(
+    value: Value, before: str, after: str, ties: list[Tie], around: Surroundings
+) -> bool:
     shape = shape_of(value.text)
     if shape is Shape.GENERATED and len(value.text) >= 20 and not ties and _CONSTANT.search(before):
         return _TOPICS["public"].isdisjoint(words_of(before)[-3:])
+    if shape >= Shape.HOMEMADE and around.expected.voice is Voice.PERSON and not ties:
+        return any(cue.names_it and cue.strength >= PASSWORD for cue in _cues_in_sentence(before, after))
     if shape >= Shape.HOMEMADE:
         return any(
             (tie.link in _DIRECT and tie.strength >= SECRET)
@@ -284,7 +292,8 @@ def _standing(value: Value, before: str, around: Surroundings) -> Iterator[str]:
         yield "in backticks" if quote == "`" else "quoted"
     elif not value.is_quoted:
         is_in_a_string = before.count('"') % 2 or before.count("'") % 2
-        if around.file is File.CODE and not is_in_a_string:
+        is_noted = shape_of(value.text) >= Shape.HASH and _COMMENT.search(before)  # and so is no variable
+        if around.file is File.CODE and not (is_in_a_string or is_noted):
             yield "bare in source code"
         if " " in value.text:
             yield "several bare words"

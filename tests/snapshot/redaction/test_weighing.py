@@ -81,7 +81,11 @@ SECRETS = [
     ),
     agent("Your recovery codes:\n\n1. ⟦4821-9930⟧\n2. ⟦k2m9x-7qp4d⟧\n\nKeep them safe."),
     person("here is the token\n```\n⟦{HEX32}⟧\n```"),
+    file("a.py", 'TOKEN = (\n    "⟦{HEX32}⟧"\n)'),
+    file("a.yml", "token: >-\n  ⟦{HEX32}{HEX32}⟧"),
     # By their place
+    command("curl -b 'sid=⟦{HEX32}⟧' https://shop.invalid"),
+    command("cargo login ⟦{UUID}⟧"),
     file("a.js", "await bcrypt.hash('⟦mapleriver204⟧', 10)"),
     file("a.py", 'hmac.new(b"⟦{HEX32}⟧", body, sha256)'),
     file("a.js", "fetch(`https://tiles.invalid/v1?key=⟦{HEX32}⟧&zoom=3`)"),
@@ -149,6 +153,8 @@ SECRETS = [
     output("secret-tool lookup service vpn", "⟦split tunnel vision⟧"),
     file("/srv/.erlang.cookie", "⟦KX2XO4DWOT42WLIQIJ8E⟧"),
     # In a sentence
+    file("a.py", "# old key: ⟦{HEX32}⟧"),
+    person("it should be ⟦mapleriver204⟧, the password I mean"),
     person("here's the key for the tile server ⟦{KEY}⟧ put it in the env file"),
     person("⟦{UUID}⟧ is the token for the prod database"),
     person("for the token, put in ⟦{COMMIT}⟧"),
