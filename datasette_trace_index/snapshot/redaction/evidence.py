@@ -133,8 +133,7 @@ _IN_A_LOGIN = re.compile(
 _STEM = re.compile(r"[\w.@-]{3,40}[_.@-](?=[^\W_]{1,8}$)")
 _ONE_KEY = re.compile(r"[\w+/=-]{20,}")
 _STANDS_ALONE = re.compile(r"(?:^|[\s:：(])\Z")
-# A change is "in" a commit, but a key is "put in".
-_A_PLACE = re.compile(r"(?<!log |put )(?<!sign |fill |type |plug |swap |pass )\b(?:in|at|since|from|onto) \Z")
+_BEFORE_A_COMMIT = re.compile(r"\b(?:fixed|introduced|landed|merged|reverted) in \Z")
 _SENTENCE_END = re.compile(r"[.!?;](?: |$)|[。！？]")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//) ")
 _CLOSING = re.compile(QUOTE)
@@ -173,7 +172,7 @@ def evidence_of(value: Value, ties: list[Tie], around: Surroundings) -> set[str]
     is_far_from_cues = not ties and not _speaks_of_secrets(before, around)
     if is_far_from_cues and around.is_long:
         evidence.add("in a long text, far from any cue")
-    if _CHECKSUM.match(value.text) and (is_far_from_cues or _A_PLACE.search(before)):
+    if _CHECKSUM.match(value.text) and (is_far_from_cues or (not ties and _BEFORE_A_COMMIT.search(before))):
         evidence.add(A_PLAIN_CHECKSUM)
     return evidence
 
@@ -194,7 +193,7 @@ def _is_a_key_in_chat(value: Value, before: str, after: str, around: Surrounding
     lead = _SENTENCE_END.split(before)[-1]
     if (
         not _STANDS_ALONE.search(lead)
-        or _A_PLACE.search(lead)
+        or _BEFORE_A_COMMIT.search(lead)
         or not _TOPICS["public"].isdisjoint(words_of(lead))
     ):
         return False
