@@ -18,7 +18,8 @@ from tests.web.pages.reader import Reader
 
 # Each folder holds what that format's release made of the demo. The traces themselves are gone.
 # From format 2 on, one Session has a star, a tag and a note.
-RELEASED = sorted(int(folder.name) for folder in Path(__file__).with_name("formats").iterdir())
+FORMATS = Path(__file__).with_name("formats")
+RELEASED = sorted(int(folder.name) for folder in FORMATS.iterdir())
 older = pytest.mark.parametrize("released", [each for each in RELEASED if each < FORMAT], indirect=True)
 with_marks = pytest.mark.parametrize("released", [each for each in RELEASED if each >= 2], indirect=True)
 # All but the order of a table's columns, which no statement depends on.
@@ -34,7 +35,7 @@ def released(request, tmp_path):
     """A folder with traces.db, its archive and snapshot.db."""
     folder = tmp_path / "released"
     folder.mkdir()
-    for packed in (Path(__file__).with_name("formats") / str(request.param)).iterdir():
+    for packed in (FORMATS / str(request.param)).iterdir():
         (folder / packed.stem).write_bytes(zstd.decompress(packed.read_bytes()))
     return folder
 

@@ -185,8 +185,9 @@ def _is_the_password_asked_for(value: Value, ties: list[Tie], around: Surroundin
 def _is_a_key_in_chat(value: Value, before: str, after: str, around: Surroundings) -> bool:
     """A long random word in a sentence about a key, such as "here is the key for the tile server …"."""
     voice = around.expected.voice
-    is_random = _ONE_KEY.fullmatch(value.text) and shape_of(value.text) in (Shape.HASH, Shape.GENERATED)
-    if voice not in (Voice.PERSON, Voice.AGENT) or not is_random:
+    if voice not in (Voice.PERSON, Voice.AGENT):
+        return False
+    if not _ONE_KEY.fullmatch(value.text) or shape_of(value.text) not in (Shape.HASH, Shape.GENERATED):
         return False
     if voice is Voice.AGENT and (UUID.search(value.text) or _CHECKSUM.match(value.text)):
         return False  # it names commits and ids in any sentence
@@ -290,9 +291,7 @@ def _standing(value: Value, before: str, around: Surroundings) -> Iterator[str]:
     if quote and quote in QUOTES:
         yield "in backticks" if quote == "`" else "quoted"
     elif not value.is_quoted:
-        is_in_a_string = before.count('"') % 2 or before.count("'") % 2
-        is_noted = shape_of(value.text) >= Shape.HASH and _COMMENT.search(before)  # and so is no variable
-        if around.file is File.CODE and not (is_in_a_string or is_noted):
+        if around.file is File.CODE and _may_be_a_variable(value, before):
             yield "bare in source code"
         if " " in value.text:
             yield "several bare words"
@@ -307,6 +306,13 @@ def _standing(value: Value, before: str, around: Surroundings) -> Iterator[str]:
         yield "in wrapped Base64"
     if around.file is File.UNKNOWN and not (around.above.strip() or around.below.strip()):
         yield "in the only line"
+
+
+def _may_be_a_variable(value: Value, before: str) -> bool:
+    """Nothing in a string is one, and no odd word in a comment."""
+    if before.count('"') % 2 or before.count("'") % 2:
+        return False
+    return shape_of(value.text) < Shape.HASH or not _COMMENT.search(before)
 
 
 def _tied(tie: Tie, file: File) -> Iterator[str]:

@@ -30,7 +30,7 @@ class Shape(IntEnum):
 
 
 _REMARKS = listed("values", "remarks")
-_DECLINING = listed("questions", "declining")
+_REPLYING = _REMARKS | listed("questions", "declining")
 GRAMMAR = listed("values", "grammar") | _REMARKS
 KEYWORDS = listed("values", "keywords")
 _DESCRIBING = tuple(listed("values", "describing"))
@@ -234,7 +234,7 @@ def may_be_a_passphrase(value: str) -> bool:
     return (
         2 <= len(parts) <= 8
         and not re.search("[?,:;]", value)
-        and not any(part.lower().strip(".!") in _REMARKS | _DECLINING for part in parts)
+        and not any(part.lower().strip(".!") in _REPLYING for part in parts)
         and all(shape_of(part) < Shape.HOMEMADE for part in parts)
         and not names_a_secret(value)
     )
